@@ -1,0 +1,53 @@
+//! Read-only access to the run's scratch folder (grant "run-files") and the project ("project-files").
+//!
+//! These need the host. To test natively, keep the parsing in functions that take `impl Read`.
+
+pub use crate::bindings::imports::glassbox::plugin::files::{FileInfo, Root, find, read};
+use crate::{Error, Result};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+
+/// Large enough that crossing into the host costs little per byte.
+const BUFFER_BYTES: usize = 256 * 1024;
+
+/// A file of the host, as `Read` and `Seek`.
+pub struct File {
+    root: Root,
+    info: FileInfo,
+    position: u64,
+}
+
+impl File {
+    /// Opens a file that [`find`] listed.
+    pub fn buffered(root: Root, info: FileInfo) -> BufReader<File> {
+        BufReader::with_capacity(BUFFER_BYTES, File { root, info, position: 0 })
+    }
+}
+
+pub fn open(root: Root, path: &str) -> Result<BufReader<File>> {
+    let literal: String =
+        path.chars().flat_map(|c| "\\*?[]{}".contains(c).then_some('\\').into_iter().chain([c])).collect();
+    let info = find(root, &literal)?.pop().ok_or_else(|| Error::new("not-found", format!("no file {path}")))?;
+    Ok(File::buffered(root, info))
+}
+
+impl Read for File {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = buffer.len().min(BUFFER_BYTES) as u32;
+        let bytes = read(self.root, &self.info.path, self.position, length).map_err(|e| io::Error::other(e.message))?;
+        buffer[..bytes.len()].copy_from_slice(&bytes);
+        self.position += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+}
+
+impl Seek for File {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::End(delta) => self.info.size.checked_add_signed(delta),
+            SeekFrom::Current(delta) => self.position.checked_add_signed(delta),
+        };
+        self.position = position.ok_or_else(|| io::Error::other("seek before the start of the file"))?;
+        Ok(self.position)
+    }
+}
