@@ -1,1 +1,16 @@
+//! How hooks inside a test process report to their adapter. `docs/runners.md` has the format.
+//!
+//! Hooks append JSON lines to `journal/ADAPTER/*.jsonl` in the scratch folder, and [`read`] turns
+//! them into a report. [`node::preload`] gets a hook into every Node process.
+//!
+//! Invariant (partial results): a damaged line costs that line, and a warning says so.
+//! Invariant (bounded): no journal makes a report larger than the limits in `reader` allow.
 
+mod attempts;
+pub mod command;
+mod line;
+pub mod node;
+mod reader;
+pub mod text;
+
+pub use reader::{Reader, read};

@@ -1,0 +1,70 @@
+// @ts-check
+// Appends to an adapter's journal, one file per process or thread. docs/runners.md has the format.
+// Each line is on disk when the call returns, and no failure to write reaches the tests.
+"use strict";
+
+// Taken now, as tests mock `fs` and fake the clock.
+const { mkdirSync, openSync, writeSync } = require("node:fs");
+const { join } = require("node:path");
+const { stringify } = JSON;
+const hrtime = process.hrtime.bigint;
+const origin = { wall: Date.now() + 0.5, monotonic: hrtime() };
+
+const MAX_TEXT_CHARS = 256 * 1024;
+
+/**
+ * `true` is a flag, an array repeats the key, and `false` and `undefined` leave it out.
+ * @typedef {Record<string, string | number | boolean | string[] | undefined>} Attrs
+ * @typedef {{ file: string, line?: number, column?: number }} Location
+ * @typedef {{ id: string, name: string, started?: number, location?: Location, attrs?: Attrs }} Begin
+ * @typedef {Begin & { outcome: string, duration?: number, message?: string, stack?: string }} Test
+ * @typedef {{ kind: string, id?: string, time?: number, level?: "info" | "warn" | "error", test?: string,
+ *   text?: string, attrs?: Attrs }} Event
+ */
+
+/** Milliseconds since the epoch, whatever a test does to `Date`. */
+const now = () => origin.wall + Number(hrtime() - origin.monotonic) / 1e6;
+
+/** @type {(key: string, value: unknown) => unknown} */
+function bounded(_, value) {
+  if (typeof value !== "string") return value;
+  const half = MAX_TEXT_CHARS / 2;
+  const text = value.length > MAX_TEXT_CHARS ? `${value.slice(0, half)}\n…\n${value.slice(-half)}` : value;
+  return text.replace(/\p{Surrogate}/gu, "\ufffd");
+}
+
+/** @param {string} adapter */
+function open(adapter) {
+  /** @type {number | undefined} */
+  let file;
+  /** @param {object} line */
+  function write(line) {
+    try {
+      if (file === undefined) {
+        const folder = join(__dirname, "../../../journal", adapter);
+        mkdirSync(folder, { recursive: true });
+        file = openSync(join(folder, `${process.pid}-${hrtime()}.jsonl`), "a");
+      }
+      writeSync(file, `${stringify(line, bounded)}\n`);
+    } catch {
+      // A full disk costs the evidence, not the test.
+    }
+  }
+  return {
+    /** The runner was seen, even if it runs no test. @param {string} name */
+    runner: (name) => write({ type: "runner", name }),
+    /** An attempt that no `test` line ends was interrupted. @param {Begin} test */
+    begin: (test) => write({ type: "begin", started: now(), ...test }),
+    /** One attempt, told from the test's others by `attrs.attempt`. @param {Test} test */
+    test: (test) => write({ type: "test", ...test }),
+    /** A later event with the same `id` replaces this one. @param {Event} event */
+    event: (event) => write({ type: "event", time: now(), ...event }),
+    /** What failed outside any test. @type {(type: string, text: string, attrs?: Attrs) => void} */
+    problem: (type, text, attrs) =>
+      write({ type: "event", kind: "problem", level: "error", time: now(), text, attrs: { type, ...attrs } }),
+    /** @param {string} text */
+    warning: (text) => write({ type: "warning", text }),
+  };
+}
+
+module.exports = { open, now };

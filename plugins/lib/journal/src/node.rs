@@ -1,0 +1,49 @@
+//! Gets an adapter's hook into every Node process of a run.
+//!
+//! The scratch folder mirrors `plugins/`, so a hook finds the writer by the same path in both:
+//! `require("../../../lib/journal/hooks/journal.cjs").open("NAME")`.
+
+use crate::command;
+use glassbox_sdk::adapter::{Launch, Run};
+use glassbox_sdk::files::{self, Root};
+
+const SHIM_FOLDER: &str = "lib/journal/bin";
+
+/// Writes `source` to `adapters/ADAPTER/hooks/preload.cjs` and has Node require it first. What it
+/// throws is dropped. It runs in every process and worker thread, so it should load the rest lazily.
+#[must_use]
+pub fn preload(launch: Launch, run: &Run, adapter: &str, source: &str) -> Launch {
+    let path = format!("adapters/{adapter}/hooks/preload.cjs");
+    let option = require_option(&run.scratch_path(&path));
+    let launch = launch
+        .file("lib/journal/hooks/journal.cjs", include_str!("../hooks/journal.cjs"))
+        .file(&path, format!("\"use strict\"; try {{ {source}\n}} catch {{}}\n"))
+        .file(&format!("adapters/{adapter}/node-option"), format!("{option}\n"))
+        .append("NODE_OPTIONS", &option, " ");
+    if !expects_node(run) {
+        return launch;
+    }
+    launch.executable(&format!("{SHIM_FOLDER}/node"), include_str!("../hooks/node")).prepend(
+        "PATH",
+        &run.scratch_path(SHIM_FOLDER),
+        ":",
+    )
+}
+
+/// On a machine without Node, the shim would fool a test that looks for it.
+fn expects_node(run: &Run) -> bool {
+    command::names_any(&run.command, &["node", "npm", "npx", "pnpm", "yarn", "NODE_OPTIONS"])
+        || cfg!(target_family = "wasm") && files::read(Root::Project, "package.json", 0, 1).is_ok()
+}
+
+fn require_option(path: &str) -> String {
+    format!("--require \"{}\"", path.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_path_is_quoted_as_node_reads_it() {
+        assert_eq!(super::require_option(r#"/a b/"c"\d"#), r#"--require "/a b/\"c\"\\d""#);
+    }
+}

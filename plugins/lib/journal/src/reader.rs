@@ -1,0 +1,146 @@
+//! Turns an adapter's journal files into a report.
+
+use crate::attempts::Attempts;
+use crate::line::Line;
+use crate::text::for_each_line;
+use glassbox_sdk::adapter::Run;
+use glassbox_sdk::files::{self, File, Root};
+use glassbox_sdk::{AttrsExt, Event, Report, Result, level};
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::io::BufRead;
+
+const MAX_LINE_BYTES: usize = 8 << 20;
+/// Past this many bytes of lines, events below `warn` lose their text.
+const FULL_DETAIL_BYTES: usize = 12 << 20;
+/// Past this many, such events are left out, and tests lose their stack and output.
+const ROUTINE_EVENT_BYTES: usize = 20 << 20;
+/// Past this many, nothing more is read.
+const MAX_REPORT_BYTES: usize = 40 << 20;
+const MAX_WARNINGS: usize = 20;
+
+/// What the hooks of `adapter` wrote. The attr `runner` is absent if none of them saw its runner.
+pub fn read(run: &Run, adapter: &str) -> Result<Report> {
+    let mut reader = Reader::new(run.attrs.value("cwd").unwrap_or_default());
+    for info in files::find(Root::Run, &format!("journal/{adapter}/*.jsonl"))? {
+        reader.add_file(File::buffered(Root::Run, info));
+    }
+    Ok(reader.finish())
+}
+
+#[derive(Default)]
+pub struct Reader {
+    cwd: String,
+    report: Report,
+    tests: Vec<Attempts>,
+    test_by_id: BTreeMap<String, usize>,
+    /// Each with the id of its test, which may be in a file that is read later.
+    events: Vec<(Event, String)>,
+    /// Ids of events hold within one file.
+    event_by_id: BTreeMap<String, usize>,
+    bytes: usize,
+    damaged: usize,
+    shortened: usize,
+}
+
+impl Reader {
+    pub fn new(cwd: &str) -> Reader {
+        Reader { cwd: cwd.to_owned(), ..Reader::default() }
+    }
+
+    pub fn add_file(&mut self, file: impl BufRead) {
+        self.event_by_id.clear();
+        if let Err(error) = for_each_line(file, MAX_LINE_BYTES, |line| self.add_line(line)) {
+            self.warn(format!("a journal file could not be read to its end: {error}"));
+        }
+    }
+
+    pub fn finish(mut self) -> Report {
+        self.report.tests = self.tests.into_iter().filter_map(Attempts::fold).collect();
+        for (mut event, test) in self.events {
+            event.test = self.test_by_id.get(&test).map(|&index| index as u32);
+            self.report.events.push(event);
+        }
+        if self.damaged > 0 {
+            self.report.warnings.push(format!("skipped {} damaged or cut line(s) of the journal", self.damaged));
+        }
+        if self.shortened > 0 {
+            let count = self.shortened;
+            self.report.warnings.push(format!("the journal is too large: {count} record(s) were cut or left out"));
+        }
+        self.report
+    }
+
+    fn add_line(&mut self, text: &str) {
+        if text.trim().is_empty() {
+            return;
+        }
+        if self.bytes > MAX_REPORT_BYTES {
+            return self.shortened += 1;
+        }
+        let Ok(json @ Value::Object(_)) = serde_json::from_str(text) else { return self.damaged += 1 };
+        let cwd = self.cwd.clone();
+        let line = Line { json: &json, cwd: &cwd };
+        match json["type"].as_str() {
+            Some("begin" | "test") => self.add_test(&line),
+            Some("event") => self.add_event(&line),
+            Some("warning") => self.warn(line.text("text")),
+            Some("runner") if self.report.attrs.is_empty() => self.report.attrs.add("runner", line.text("name")),
+            _ => {}
+        }
+    }
+
+    fn add_test(&mut self, line: &Line) {
+        let (id, mut test) = (line.text("id"), line.test());
+        if id.is_empty() {
+            return self.damaged += 1;
+        }
+        if self.bytes > ROUTINE_EVENT_BYTES && !test.stack.is_empty() {
+            test.stack = String::new();
+            test.attrs.retain(|(key, _)| key != "output");
+            self.shortened += 1;
+        }
+        let index = *self.test_by_id.entry(id).or_insert(self.tests.len());
+        if index == self.tests.len() {
+            self.tests.push(Attempts::default());
+            self.bytes += test.name.len() + size(&test.attrs);
+        }
+        self.bytes += test.message.len() + test.stack.len() + test.attrs.value("output").map_or(0, str::len);
+        self.tests[index].add(test);
+    }
+
+    fn add_event(&mut self, line: &Line) {
+        let (id, mut event) = (line.text("id"), line.event());
+        let known = self.event_by_id.get(&id).copied();
+        if event.level < level::WARN && self.bytes > FULL_DETAIL_BYTES {
+            event.text = String::new();
+            self.shortened += 1;
+            if known.is_none() && self.bytes > ROUTINE_EVENT_BYTES {
+                return;
+            }
+        }
+        self.bytes += event.text.len() + size(&event.attrs);
+        let entry = (event, line.text("test"));
+        if let Some(index) = known {
+            let (replaced, _) = std::mem::replace(&mut self.events[index], entry);
+            self.bytes -= replaced.text.len() + size(&replaced.attrs);
+        } else {
+            if !id.is_empty() {
+                self.event_by_id.insert(id, self.events.len());
+            }
+            self.events.push(entry);
+        }
+    }
+
+    fn warn(&mut self, text: String) {
+        if self.report.warnings.len() < MAX_WARNINGS && !self.report.warnings.contains(&text) {
+            self.report.warnings.push(text);
+        }
+    }
+}
+
+/// About what a record with these attrs takes in memory, less its texts.
+fn size(attrs: &[(String, String)]) -> usize {
+    const OVERHEAD: usize = 32;
+    attrs.iter().map(|(key, value)| key.len() + value.len() + OVERHEAD).sum::<usize>() + OVERHEAD
+}

@@ -1,0 +1,85 @@
+//! Makes a runner's text fit to be evidence.
+
+use std::io::{self, BufRead, Read};
+
+/// Of one message, stack or attr. The start and the end are kept.
+pub const MAX_TEXT_BYTES: usize = 256 * 1024;
+
+/// Without terminal escapes, and within [`MAX_TEXT_BYTES`].
+pub fn clean(text: &str) -> String {
+    let plain = strip_escapes(text);
+    if plain.len() <= MAX_TEXT_BYTES {
+        return plain;
+    }
+    let half = MAX_TEXT_BYTES / 2;
+    let (head, tail) = (plain.floor_char_boundary(half), plain.ceil_char_boundary(plain.len() - half));
+    format!("{}\n… {} bytes cut …\n{}", &plain[..head], tail - head, &plain[tail..])
+}
+
+fn strip_escapes(text: &str) -> String {
+    let mut pieces = text.split('\x1b');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        plain.push_str(match piece.as_bytes().first() {
+            Some(b'[') => piece[1..].split_once(|c| ('@'..='~').contains(&c)).map_or("", |(_, rest)| rest),
+            Some(b']') => piece.split_once('\x07').map_or("", |(_, rest)| rest),
+            Some(b'(') => piece.get(2..).unwrap_or(""),
+            _ => piece.get(1..).unwrap_or(piece),
+        });
+    }
+    plain
+}
+
+/// Shortens the paths in `text` that lie under `folder`.
+pub fn relative(text: &str, folder: &str) -> String {
+    let prefix = format!("{}/", folder.trim_end_matches('/'));
+    if prefix.len() == 1 {
+        return text.to_owned();
+    }
+    let mut pieces = text.split(&prefix);
+    let mut short = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        if let Some(before) = short.strip_suffix("file://") {
+            short.truncate(before.len());
+        } else if short.ends_with(|c: char| c.is_alphanumeric() || "/._-".contains(c)) {
+            short.push_str(&prefix);
+        }
+        short.push_str(piece);
+    }
+    short
+}
+
+/// Calls `each` with every line, without its line break and cut to `max_bytes`.
+pub fn for_each_line(mut input: impl BufRead, max_bytes: usize, mut each: impl FnMut(&str)) -> io::Result<()> {
+    let mut line = Vec::new();
+    while (&mut input).take(max_bytes as u64).read_until(b'\n', &mut line)? > 0 {
+        if !line.ends_with(b"\n") {
+            input.skip_until(b'\n')?;
+        }
+        each(String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']));
+        line.clear();
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn colours_and_links_are_stripped() {
+        assert_eq!(clean("\x1b[1;31mé\x1b(B\x1b[m \x1b]8;;http://x\x1b\\b\x1b]8;;\x07!\x1b[3"), "é b!");
+    }
+
+    #[test]
+    fn a_long_text_keeps_both_ends() {
+        let text = clean(&format!("a{}z", "é".repeat(MAX_TEXT_BYTES)));
+        assert!(text.starts_with("aé") && text.ends_with("éz") && text.len() < MAX_TEXT_BYTES + 40);
+    }
+
+    #[test]
+    fn only_whole_paths_become_relative() {
+        let text = "(/app/a.js) file:///app/b.js /srv/app/c.js http://x/app/d.js";
+        assert_eq!(relative(text, "/app"), "(a.js) b.js /srv/app/c.js http://x/app/d.js");
+    }
+}
