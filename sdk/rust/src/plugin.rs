@@ -1,6 +1,6 @@
 use crate::bindings::plugin::exports::glassbox::plugin::plugin::Guest;
 pub use crate::bindings::plugin::exports::glassbox::plugin::plugin::Manifest;
-use crate::{AttrsExt, Result};
+use crate::{AttrsExt, Result, host, level};
 
 /// What every plugin implements.
 pub trait Plugin {
@@ -14,12 +14,19 @@ pub trait Plugin {
 
 impl<T: Plugin> Guest for T {
     fn describe() -> Manifest {
+        report_panics();
         <T as Plugin>::describe()
     }
 
     fn configure(config_json: String) -> Result<()> {
+        report_panics();
         <T as Plugin>::configure(&config_json)
     }
+}
+
+/// A panic is a bare trap to the host, which quotes the last fatal message that was logged.
+fn report_panics() {
+    std::panic::set_hook(Box::new(|panic| host::log(level::FATAL, &panic.to_string())));
 }
 
 /// A [`Manifest`] with the name, version and description of the calling crate.

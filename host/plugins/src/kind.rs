@@ -1,0 +1,103 @@
+//! Reads from a component's exports what kinds of plugin it is, without compiling it.
+
+use crate::Fault;
+use wasmparser::{BinaryReaderError, Chunk, Parser, Payload};
+
+pub(crate) const WIT_VERSION: &str = "0.1.0";
+/// The releases of the interface that link with ours.
+const COMPATIBLE_VERSIONS: &str = "0.1.";
+const PACKAGE: &str = "glassbox:plugin/";
+
+/// A world of `wit/plugin.wit`. One component may be of several kinds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    TestAdapter,
+    ReportReader,
+    LogParser,
+    TelemetryFilter,
+    KbRetriever,
+    Embedder,
+}
+
+impl Kind {
+    pub const ALL: [Kind; 6] = [
+        Kind::TestAdapter,
+        Kind::ReportReader,
+        Kind::LogParser,
+        Kind::TelemetryFilter,
+        Kind::KbRetriever,
+        Kind::Embedder,
+    ];
+
+    /// The name of the world.
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::TestAdapter => "test-adapter",
+            Kind::ReportReader => "report-reader",
+            Kind::LogParser => "log-parser",
+            Kind::TelemetryFilter => "telemetry-filter",
+            Kind::KbRetriever => "kb-retriever",
+            Kind::Embedder => "embedder",
+        }
+    }
+
+    fn interface(self) -> &'static str {
+        match self {
+            Kind::TestAdapter => "adapter",
+            Kind::ReportReader => "reports",
+            Kind::LogParser => "logs",
+            Kind::TelemetryFilter => "filter",
+            Kind::KbRetriever => "retrieval",
+            Kind::Embedder => "embedding",
+        }
+    }
+}
+
+pub(crate) fn kinds_of(wasm: &[u8]) -> Result<Vec<Kind>, Fault> {
+    if Parser::is_core_wasm(wasm) {
+        return Err(Fault::CoreModule);
+    }
+    if !Parser::is_component(wasm) {
+        return Err(Fault::NotWasm);
+    }
+    let mut interfaces = Vec::new();
+    for export in export_names(wasm)? {
+        let Some(ours) = export.strip_prefix(PACKAGE) else { continue };
+        let (interface, version) = ours.split_once('@').unwrap_or((ours, "(none)"));
+        if !version.starts_with(COMPATIBLE_VERSIONS) {
+            return Err(Fault::OtherVersion(crate::error::excerpt(version)));
+        }
+        interfaces.push(interface);
+    }
+    if !interfaces.contains(&"plugin") {
+        return Err(Fault::NotAPlugin("glassbox:plugin/plugin"));
+    }
+    let kinds: Vec<Kind> = Kind::ALL.into_iter().filter(|kind| interfaces.contains(&kind.interface())).collect();
+    if kinds.is_empty() { Err(Fault::NotAPlugin("the interface of any kind")) } else { Ok(kinds) }
+}
+
+/// Steps over the nested modules, so that the code is not even paged in.
+fn export_names(mut rest: &[u8]) -> Result<Vec<&str>, Fault> {
+    let damaged = |error: BinaryReaderError| Fault::Damaged(error.message().to_owned());
+    let cut_short = || Fault::Damaged("the file is cut short".to_owned());
+    let mut parser = Parser::new(0);
+    let mut names = Vec::new();
+    loop {
+        let Chunk::Parsed { consumed, payload } = parser.parse(rest, true).map_err(damaged)? else {
+            return Err(cut_short());
+        };
+        rest = &rest[consumed..];
+        match payload {
+            Payload::ModuleSection { unchecked_range, .. } | Payload::ComponentSection { unchecked_range, .. } => {
+                rest = rest.get(unchecked_range.len()..).ok_or_else(cut_short)?;
+            }
+            Payload::ComponentExportSection(exports) => {
+                for export in exports {
+                    names.push(export.map_err(damaged)?.name.name);
+                }
+            }
+            Payload::End(_) => return Ok(names),
+            _ => {}
+        }
+    }
+}
