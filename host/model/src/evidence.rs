@@ -10,6 +10,7 @@ pub mod kind {
     pub const PROBLEM: &str = "problem";
     pub const ACTION: &str = "action";
     pub const NETWORK: &str = "network";
+    pub const REQUEST_BODY: &str = "request-body";
     pub const CONSOLE: &str = "console";
     pub const PAGE_ERROR: &str = "page-error";
     pub const BROWSER_ISSUE: &str = "browser-issue";

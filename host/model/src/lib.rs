@@ -6,6 +6,8 @@ mod attrs;
 mod evidence;
 mod level;
 mod log;
+mod run;
+mod secrets;
 mod selection;
 mod time;
 
@@ -13,5 +15,7 @@ pub use attrs::Attrs;
 pub use evidence::{Event, Location, Outcome, Report, Test, kind};
 pub use level::Level;
 pub use log::{Arrival, LogBatch, LogRecord};
+pub use run::{Run, Status, TestCounts};
+pub use secrets::{Masker, Secrets};
 pub use selection::{Item, Pick, SelectionRequest, Span};
 pub use time::{MILLISECOND, SECOND, Timestamp, now};

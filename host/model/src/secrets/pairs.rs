@@ -1,0 +1,303 @@
+//! Finds the value that belongs to a secret name, in any of the notations that pair the two.
+
+use super::names::{self, Kind};
+use super::scan::{Find, Origin, Scan};
+use super::syntax::*;
+use super::{headers, values};
+use std::ops::Range;
+
+const MAX_NAME: usize = 64;
+/// A value without quotes is judged by this much of its start.
+const JUDGED_LENGTH: usize = 256;
+/// How far a value may stand from its name when other text comes between.
+const REACH: usize = 200;
+
+/// How firmly the notation says that a value follows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Link {
+    /// `name=value`
+    Tight,
+    /// `name: value`, `name = value` or `--name value`, which prose and code use too.
+    Loose,
+    /// `"name", "value"`, which may be a list of names.
+    Listed,
+}
+
+struct Pair {
+    kind: Kind,
+    name: Range<usize>,
+    name_quote: Option<Quote>,
+    link: Link,
+}
+
+/// Looks at the name around `part`.
+pub fn after_name(scan: &mut Scan, part: Range<usize>) {
+    let text = scan.text;
+    let end = skip(window(text, part.start, MAX_NAME), part.start, is_name);
+    let start = skip_back(text, part.start, MAX_NAME, is_name);
+    let is_flag = text[start] == b'-';
+    if byte(text, end) == b' ' && !is_flag && byte(text, end + 1).is_ascii_alphabetic() {
+        return;
+    }
+    // In `\npassword` the `n` belongs to the escape.
+    let name = start + usize::from(byte_before(text, start) == b'\\' && start < part.start)..end;
+    let in_query = matches!(byte_before(text, start), b'?' | b'&') && &text[name.clone()] == b"key";
+    let Some(kind) = names::classify(&text[name.clone()]).or(in_query.then_some(Kind::Doubtful)) else { return };
+
+    let name_quote = Quote::at(text, end).filter(|_| !opens_value(text, end));
+    let after = end + name_quote.map_or(0, Quote::width);
+    let after = skip_one_of(text, after, &["]", "%5D", "%5d"]).unwrap_or(after);
+    let pair = |link| Pair { kind, name: name.clone(), name_quote, link };
+    if let Some((link, at)) = separator(text, after, is_flag) {
+        return value(scan, &pair(link), at);
+    }
+    if let Some(at) = labelled_value(text, after) {
+        return value(scan, &pair(Link::Loose), at);
+    }
+    if name_quote.is_some() && byte(text, after) == b',' {
+        let link = if is_flag { Link::Loose } else { Link::Listed };
+        return value(scan, &pair(link), skip_blanks(text, after + 1));
+    }
+    match element_content(text, &name).or_else(|| form_part(text, &name, after)) {
+        Some(content) => whole_value(scan, kind, content),
+        None => nearby_known_value(scan, after),
+    }
+}
+
+/// In `password"x"` the quote does not close the name.
+fn opens_value(text: &[u8], at: usize) -> bool {
+    byte(text, at + 1).is_ascii_alphanumeric()
+}
+
+/// The kind of separator at `at`, and where the value starts.
+fn separator(text: &[u8], at: usize, is_flag: bool) -> Option<(Link, usize)> {
+    let sign = skip_blanks(text, skip_colours(text, at));
+    let (link, after) = match rest(text, sign) {
+        [b':', b':', ..] | [b'=', b'=' | b'~', ..] => return None,
+        [b'=', b'>', ..] | [b':', b'=', ..] => (Link::Loose, sign + 2),
+        [b'=', ..] if is_blank(byte_before(text, sign)) => (Link::Loose, sign + 1),
+        [b'=', ..] => return Some((Link::Tight, skip_colours(text, sign + 1))),
+        [b'%', b'3', b'D' | b'd', ..] => return Some((Link::Tight, sign + 3)),
+        [b':', ..] => (Link::Loose, sign + 1),
+        [first, ..] if is_flag && sign > at && *first != b'-' => (Link::Loose, sign),
+        _ => return None,
+    };
+    Some((link, skip_colours(text, skip_blanks(text, skip_colours(text, after)))))
+}
+
+/// Terminals get names and values in different colours.
+fn skip_colours(text: &[u8], mut at: usize) -> usize {
+    while let Some(code) = skip_one_of(text, at, &["\x1b[", "\\u001b["]) {
+        let end = skip(text, code, |byte| byte.is_ascii_digit() || byte == b';');
+        if byte(text, end) != b'm' {
+            break;
+        }
+        at = end + 1;
+    }
+    at
+}
+
+/// The value in `name="password" value="x"`, `{"name": "password", "value": "x"}` and Kubernetes' `env`.
+fn labelled_value(text: &[u8], after_name: usize) -> Option<usize> {
+    let is_filler = |byte: u8| byte.is_ascii_whitespace() || matches!(byte, b',' | b'"' | b'\\' | b'[');
+    let label = skip(window(text, after_name, REACH), after_name, is_filler);
+    let end = skip_one_of(text, label, &["value", "Value"])?;
+    let end = end + Quote::at(text, end).map_or(0, Quote::width);
+    separator(text, end, false).map(|(_, at)| at)
+}
+
+/// The content of `<password>x</password>`.
+fn element_content(text: &[u8], name: &Range<usize>) -> Option<Range<usize>> {
+    let tag = skip_back(text, name.start, MAX_NAME, |byte| is_name(byte) || byte == b':');
+    if byte_before(text, tag) != b'<' {
+        return None;
+    }
+    let tag_end = skip(window(text, name.end, REACH), name.end, |byte| !matches!(byte, b'>' | b'\n'));
+    let start = skip_one_of(text, tag_end, &["><![CDATA[", ">"])?;
+    let end = skip(text, start, |byte| !matches!(byte, b'<' | b'"') && !is_line_break(byte));
+    let content = start..end - if text[start..end].ends_with(b"]]>") { 3 } else { 0 };
+    rest(text, end).starts_with(b"</").then_some(content)
+}
+
+/// The content of a part of a multipart form, also when the form is quoted in JSON.
+fn form_part(text: &[u8], name: &Range<usize>, after_name: usize) -> Option<Range<usize>> {
+    let quote = skip_back(text, name.start, MAX_NAME, |byte| !matches!(byte, b'=' | b'\n'));
+    if !text[..quote].ends_with(b"; name=") {
+        return None;
+    }
+    if let Some(start) = skip_one_of(text, after_name, &["\r\n\r\n", "\n\n"]) {
+        return Some(start..line_end(text, start));
+    }
+    let start = skip_one_of(text, after_name, &["\\r\\n\\r\\n", "\\n\\n"])?;
+    Some(start..skip(text, start, |byte| !matches!(byte, b'\\' | b'"') && !is_line_break(byte)))
+}
+
+/// Where the last lines of `text` hold a name whose value would stand on a line yet to come.
+pub fn open_pair(text: &[u8]) -> Option<usize> {
+    let end = text.trim_ascii_end().len();
+    let start = skip_back(text, end, REACH, |byte| byte != b'\n');
+    let line = &text[start..end];
+    let name_end = line.iter().rposition(|&byte| is_name(byte))? + 1;
+    let name = &line[skip_back(line, name_end, MAX_NAME, is_name)..name_end];
+    (text.len() - end < REACH && names::classify(name).is_some()).then_some(start)
+}
+
+/// Finds a common word that is known to be a password, as in `getByLabel('Password').fill('admin')`.
+fn nearby_known_value(scan: &mut Scan, after_name: usize) {
+    let text = scan.text;
+    let near = window(text, after_name, MAX_NAME);
+    let end = line_end(near, after_name);
+    for at in (after_name..end).filter(|&at| matches!(text[at], b'"' | b'\'' | b'=')) {
+        let word = at + 1..skip(near, at + 1, |byte| is_bare(byte) && byte != b']');
+        let is_name_too = names::classify(&text[word.clone()]).is_some();
+        if scan.known.contains(&text[word.clone()]) && !is_name_too && !follows_string(text, word.start) {
+            return scan.found(word, Origin::Incidental);
+        }
+    }
+}
+
+fn value(scan: &mut Scan, pair: &Pair, at: usize) {
+    let text = scan.text;
+    if pair.link == Link::Listed {
+        let content = Quote::at(text, at).map(|quote| quote.content(text, at)).unwrap_or_default();
+        let candidate = &text[content.clone()];
+        let is_header = !matches!(pair.kind, Kind::Password | Kind::Token | Kind::Doubtful);
+        if is_header
+            || values::looks_random(candidate)
+            || (scan.known.contains(candidate) && names::classify(candidate).is_none())
+        {
+            whole_value(scan, pair.kind, content);
+        }
+        return;
+    }
+    let in_list = byte(text, at) == b'[' && Quote::at(text, skip_blanks(text, at + 1)).is_some();
+    let mut at = if in_list { skip_blanks(text, at + 1) } else { at };
+    if let Some(wrapped) = skip_one_of(text, at, &["Some(", "b", "u"]).filter(|&at| Quote::at(text, at).is_some()) {
+        at = wrapped;
+    }
+    if Quote::at(text, at).is_none() {
+        return bare_value(scan, pair, at);
+    }
+    while let Some(quote) = Quote::at(text, at) {
+        // In `"bad password: ", user` the quote closes the text that holds the name.
+        if pair.name_quote != Some(quote) && follows_string(text, at + quote.width()) {
+            return;
+        }
+        let content = quote.content(text, at);
+        at = content.end + quote.width();
+        if !is_syntax_error(text, pair) {
+            whole_value(scan, pair.kind, content);
+        }
+        if !in_list || byte(text, at) != b',' {
+            return;
+        }
+        at = skip_blanks(text, at + 1);
+    }
+}
+
+/// A parser's token is no credential: `Unexpected token: 'else'`.
+fn is_syntax_error(text: &[u8], pair: &Pair) -> bool {
+    let before = text[..pair.name.start].strip_suffix(b" ").unwrap_or_default();
+    let word = &before[skip_back(before, before.len(), MAX_NAME, is_word)..];
+    pair.kind == Kind::Token && is_among(word, "unexpected expected unrecognized illegal")
+}
+
+/// For a value whose extent is certain.
+fn whole_value(scan: &mut Scan, kind: Kind, range: Range<usize>) {
+    if !headers::header_value(scan, kind, range.clone()) && values::is_secret(kind, &scan.text[range.clone()]) {
+        scan.found(range, Origin::Named);
+    }
+}
+
+fn bare_value(scan: &mut Scan, pair: &Pair, start: usize) {
+    let text = scan.text;
+    if let Some(quote) = pair.name_quote.filter(|quote| quote.is_double() && byte(text, start).is_ascii_digit()) {
+        let range = start..skip(text, start, |byte| is_name(byte) || byte == b'+');
+        if range.len() >= 4 && values::is_secret(pair.kind, &text[range.clone()]) {
+            let quote = pair.name.end..pair.name.end + quote.width();
+            scan.finds.push(Find { range, quote, origin: Origin::Named });
+        }
+        return;
+    }
+    // Go prints a map of headers as `Authorization:[Bearer x]`.
+    let header =
+        start + usize::from(byte(text, start) == b'[' && !values::is_placeholder(window(rest(text, start), 0, 16)));
+    if headers::header_value(scan, pair.kind, header..text.len()) {
+        return;
+    }
+    let judged = start..bare_end(window(text, start, JUDGED_LENGTH), pair, start);
+    if is_bare_secret(scan, pair, judged) {
+        scan.found(start..bare_end(text, pair, start), Origin::Named);
+    }
+}
+
+fn bare_end(text: &[u8], pair: &Pair, start: usize) -> usize {
+    let is_encoded = byte_before(text, start) != b'=' && pair.link == Link::Tight;
+    let in_query = pair.link == Link::Tight && matches!(byte_before(text, pair.name.start), b'?' | b'&');
+    let mut end = start;
+    while is_bare(byte(text, end)) {
+        // `&`, `;` and `,` may be part of a password, unless another pair follows.
+        let starts_pair = || {
+            let name_end = skip(window(text, end, MAX_NAME), end + 1, |b| is_name(b) || b"%[]".contains(&b));
+            matches!(byte(text, name_end), b'=' | b':' | b' ') && name_end > end + 1
+        };
+        match text[end] {
+            b'&' if in_query => break,
+            b'&' | b';' | b',' if starts_pair() => break,
+            b'%' if is_encoded && rest(text, end).starts_with(b"%26") => break,
+            _ => end += 1,
+        }
+    }
+    let trimmed = skip_back(text, end, end - start, |byte| b",;&)]}>.".contains(&byte));
+    let is_call = text[start..trimmed].ends_with(b"(") || text[start..trimmed].starts_with(b"[");
+    if is_call { end } else { trimmed }
+}
+
+fn is_bare_secret(scan: &Scan, pair: &Pair, range: Range<usize>) -> bool {
+    let text = scan.text;
+    let value = &text[range.clone()];
+    let next = byte(text, range.end);
+    // After a quoted name, a value without quotes is a structure, a constant or code.
+    let is_structure = pair.name_quote.is_some() || matches!(value.first(), Some(b'{' | b'[' | b'(' | b'|' | b'>'));
+    if is_structure || values::is_placeholder(value) || is_syntax_error(text, pair) {
+        return false;
+    }
+    let is_identifier = value.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_');
+    if is_identifier && matches!(next, b',' | b')' | b';') && names::classify(value).is_some() {
+        return false;
+    }
+    if scan.known.contains(value) && pair.kind != Kind::Doubtful {
+        return true;
+    }
+    let is_count = value.len() < 4 && value.iter().all(u8::is_ascii_digit);
+    if is_count || values::is_expression(value) || !values::is_secret(pair.kind, value) {
+        return false;
+    }
+    pair.link == Link::Tight || values::looks_random(value) || is_loose_secret(text, pair, range)
+}
+
+/// Judges the word after `name: `, which may as well start a sentence.
+fn is_loose_secret(text: &[u8], pair: &Pair, range: Range<usize>) -> bool {
+    let value = &text[range.clone()];
+    let before = byte_before(text, pair.name.start);
+    let is_label = value.ends_with(b":") || !value.iter().any(u8::is_ascii_alphanumeric);
+    let is_place =
+        before == b'/' || value.iter().all(|b| b.is_ascii_digit() || b":.".contains(b)) && value.contains(&b':');
+    if is_label || is_place || values::is_error_name(value) {
+        return false;
+    }
+    let is_plain = |byte: &u8| byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'-' | b'.') || !byte.is_ascii();
+    if !value.iter().all(is_plain) {
+        return value.len() >= 6 || pair.kind == Kind::Password;
+    }
+    if text[pair.name.start] == b'-' {
+        return true;
+    }
+    let next = skip_blanks(text, range.end);
+    let ends_value = !is_bare(byte(text, next)) || matches!(byte(text, next), b',' | b'}' | b')' | b'#');
+    let indent = skip_back(text, pair.name.start, MAX_NAME, |byte| is_blank(byte) || byte == b'-');
+    let starts_entry = matches!(byte_before(text, indent), b'\n' | b'{' | b',' | b'|' | b'"');
+    let is_assigned_in_code = text[pair.name.end..range.start].contains(&b'=') && !starts_entry;
+    let is_variable = names::classify(value).is_some() && value.iter().any(|b| b.is_ascii_uppercase() || *b == b'_');
+    ends_value && !is_assigned_in_code && !is_variable && (starts_entry || pair.kind == Kind::Password)
+}

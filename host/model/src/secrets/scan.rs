@@ -1,0 +1,108 @@
+//! One vectorised pass finds the few places where a secret may stand; the rules look only there.
+
+use super::known::Known;
+use super::{headers, pairs, shapes};
+use aho_corasick::{AhoCorasick, Input, MatchKind};
+use std::ops::Range;
+use std::sync::LazyLock;
+
+/// A secret's place: within one line, on character boundaries.
+pub struct Find {
+    pub range: Range<usize>,
+    /// Where a quote stands that must go around the mark, as when it replaces a number in JSON.
+    pub quote: Range<usize>,
+    pub origin: Origin,
+}
+
+/// What a find is worth learning.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Named,
+    /// Base64 of `user:password`.
+    Basic,
+    /// Masked for where it stands, and likely harmless elsewhere: a cookie that holds a language.
+    Incidental,
+}
+
+pub struct Scan<'a> {
+    pub text: &'a [u8],
+    pub known: &'a Known,
+    pub finds: Vec<Find>,
+}
+
+impl Scan<'_> {
+    pub fn found(&mut self, range: Range<usize>, origin: Origin) {
+        if !range.is_empty() {
+            self.finds.push(Find { range, quote: 0..0, origin });
+        }
+    }
+}
+
+/// Gets the place of its trigger.
+type Rule = fn(&mut Scan, Range<usize>);
+
+/// Parts of secret names. A part without its first letter also matches the capitalised word.
+const NAME_PARTS: &[&str] = &[
+    "pass",
+    "Pass",
+    "PASS",
+    "pwd",
+    "Pwd",
+    "PWD",
+    "ecret",
+    "ECRET",
+    "oken",
+    "OKEN",
+    "key",
+    "Key",
+    "KEY",
+    "auth",
+    "Auth",
+    "AUTH",
+    "ookie",
+    "OOKIE",
+    "edential",
+    "EDENTIAL",
+    "sessid",
+    "SESSI",
+    "sessionid=",
+    "ignature=",
+    "sig=",
+];
+
+const RULES: &[(&[&str], Rule)] = &[
+    (NAME_PARTS, pairs::after_name),
+    (&["earer "], headers::bearer),
+    (&["Basic "], headers::basic),
+    (&["://"], shapes::url_password),
+    (&["@tcp(", "@unix("], shapes::dsn_password),
+    (&[" -u ", "--user "], shapes::user_flag),
+    (&["PRIVATE KEY"], shapes::private_key),
+    (shapes::KEY_STARTS, shapes::well_known_key),
+];
+
+static TRIGGERS: LazyLock<(AhoCorasick, Vec<Rule>)> = LazyLock::new(|| {
+    let (triggers, rules): (Vec<&str>, Vec<Rule>) =
+        RULES.iter().flat_map(|(triggers, rule)| triggers.iter().map(|trigger| (*trigger, *rule))).unzip();
+    let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(triggers);
+    (searcher.expect("a few short patterns are within every limit"), rules)
+});
+
+/// Sorted by start; finds may overlap.
+pub fn find_all(text: &[u8], known: &Known) -> Vec<Find> {
+    let (searcher, rules) = &*TRIGGERS;
+    let mut scan = Scan { text, known, finds: Vec::new() };
+    let mut at = 0;
+    while let Some(trigger) = searcher.find(Input::new(text).range(at..)) {
+        let before = scan.finds.len();
+        rules[trigger.pattern()](&mut scan, trigger.range());
+        at = trigger.start() + 1;
+        // Not searching inside a long secret keeps the pass linear.
+        if let [only] = &scan.finds[before..] {
+            at = at.max(only.range.end);
+        }
+    }
+    known.find_in(&mut scan);
+    scan.finds.sort_by_key(|find| find.range.start);
+    scan.finds
+}

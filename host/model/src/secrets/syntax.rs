@@ -1,0 +1,133 @@
+//! Small readers of quotes, words and lines. They stop only at ASCII, so on character boundaries.
+
+use std::ops::Range;
+
+/// The byte at `at`; the text's end reads as a line break.
+pub fn byte(text: &[u8], at: usize) -> u8 {
+    text.get(at).copied().unwrap_or(b'\n')
+}
+
+/// The byte before `at`; the text's start reads as a line break.
+pub fn byte_before(text: &[u8], at: usize) -> u8 {
+    byte(text, at.wrapping_sub(1))
+}
+
+pub fn rest(text: &[u8], at: usize) -> &[u8] {
+    text.get(at..).unwrap_or_default()
+}
+
+/// The text up to `length` bytes past `at`.
+pub fn window(text: &[u8], at: usize, length: usize) -> &[u8] {
+    &text[..text.len().min(at + length)]
+}
+
+pub fn skip(text: &[u8], at: usize, wanted: impl Fn(u8) -> bool) -> usize {
+    at + rest(text, at).iter().take_while(|&&byte| wanted(byte)).count()
+}
+
+pub fn skip_back(text: &[u8], at: usize, limit: usize, wanted: impl Fn(u8) -> bool) -> usize {
+    at - text[..at].iter().rev().take(limit).take_while(|&&byte| wanted(byte)).count()
+}
+
+pub fn skip_blanks(text: &[u8], at: usize) -> usize {
+    skip(text, at, is_blank)
+}
+
+/// The position after whichever of `options` stands at `at`.
+pub fn skip_one_of(text: &[u8], at: usize, options: &[&str]) -> Option<usize> {
+    options.iter().find(|option| rest(text, at).starts_with(option.as_bytes())).map(|option| at + option.len())
+}
+
+pub fn line_start(text: &[u8], at: usize) -> usize {
+    memchr::memrchr(b'\n', &text[..at]).map_or(0, |found| found + 1)
+}
+
+pub fn line_end(text: &[u8], at: usize) -> usize {
+    memchr::memchr2(b'\n', b'\r', rest(text, at)).map_or(text.len(), |found| at + found)
+}
+
+pub fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t')
+}
+
+pub fn is_line_break(byte: u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+pub fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+pub fn is_name(byte: u8) -> bool {
+    is_word(byte) || matches!(byte, b'-' | b'.')
+}
+
+pub fn is_base64(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
+}
+
+/// Whether a value without quotes may hold this byte.
+pub fn is_bare(byte: u8) -> bool {
+    byte > b' ' && !matches!(byte, b'"' | b'\'' | b'`' | b'\\' | b'<')
+}
+
+/// Whether a word may start at `at`: also after an escape such as `\n` or `%20`, or a colour code.
+pub fn starts_word(text: &[u8], at: usize) -> bool {
+    !byte_before(text, at).is_ascii_alphanumeric()
+        || matches!(text[..at], [.., b'\\', _] | [.., b'%', _, _] | [.., b'0'..=b'9' | b'[', b'm'])
+}
+
+/// Whether `word` is in the space-separated `list`, in any letter case.
+pub fn is_among(word: &[u8], list: &str) -> bool {
+    list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
+/// A quotation mark with the backslashes before it: one in JSON inside JSON, three a level deeper.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Quote {
+    mark: u8,
+    backslashes: usize,
+}
+
+impl Quote {
+    pub fn at(text: &[u8], at: usize) -> Option<Quote> {
+        let end = skip(window(text, at, 16), at, |byte| byte == b'\\');
+        let mark = byte(text, end);
+        matches!(mark, b'"' | b'\'' | b'`').then_some(Quote { mark, backslashes: end - at })
+    }
+
+    pub fn width(self) -> usize {
+        self.backslashes + 1
+    }
+
+    pub fn is_double(self) -> bool {
+        self.mark == b'"'
+    }
+
+    /// The content of the string that this quote opens at `at`. One that is never closed ends with
+    /// its line, or with the JSON string around it.
+    pub fn content(self, text: &[u8], at: usize) -> Range<usize> {
+        let start = at + self.width();
+        let mut backslashes = 0;
+        for (index, &current) in text.iter().enumerate().skip(start) {
+            if current == self.mark && backslashes % (2 * self.width()) == self.backslashes {
+                return start..index - self.backslashes;
+            }
+            let ends_outer = current == b'"'
+                && match self.is_double() {
+                    true => backslashes % self.width() != self.backslashes,
+                    false => backslashes % 2 == 0 && follows_string(text, index + 1),
+                };
+            if ends_outer || is_line_break(current) {
+                return start..index - backslashes;
+            }
+            backslashes = if current == b'\\' { backslashes + 1 } else { 0 };
+        }
+        start..text.len()
+    }
+}
+
+/// Whether what stands at `at` comes after a string rather than at the start of one.
+pub fn follows_string(text: &[u8], at: usize) -> bool {
+    matches!(byte(text, at), b',' | b'}' | b']' | b')' | b':' | b';' | b' ' | b'\t' | b'\r' | b'\n')
+}

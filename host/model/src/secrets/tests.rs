@@ -1,0 +1,274 @@
+//! Every key here is made up, and put together from parts so that secret scanners pass this file.
+
+use super::*;
+use crate::{Event, Location, Test};
+use serde_json::{Value, json};
+
+/// In `marked`, each secret stands between `«` and `»`.
+#[track_caller]
+fn check_with(masker: &Masker, marked: &str) {
+    let text = marked.replace(['«', '»'], "");
+    let parts = marked.split(['«', '»']).enumerate();
+    let expected: String = parts.map(|(index, part)| if index % 2 == 0 { part } else { MARK }).collect();
+    assert_eq!(masker.mask(&text), expected);
+    assert_eq!(masker.mask(&expected), expected, "masking twice changed the text");
+}
+
+/// Checks each line alone, and reports all that differ.
+#[track_caller]
+fn check_lines(masker: &Masker, lines: &str) {
+    let fails =
+        |line: &&str| std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check_with(masker, line))).is_err();
+    let failed: Vec<&str> = lines.lines().filter(fails).collect();
+    assert!(failed.is_empty(), "{} lines differ; see above", failed.len());
+}
+
+fn knowing(values: &[&str]) -> Masker {
+    let mut secrets = Secrets::default();
+    values.iter().for_each(|value| secrets.add(value));
+    secrets.masker()
+}
+
+#[test]
+fn named_values_are_masked_in_every_notation() {
+    check_lines(&Masker::default(), include_str!("cases/masked.txt"));
+}
+
+#[test]
+fn evidence_stays() {
+    check_lines(&Masker::default(), include_str!("cases/kept.txt"));
+}
+
+#[test]
+fn values_on_a_later_line() {
+    let masker = Masker::default();
+    check_with(&masker, "Content-Disposition: form-data; name=\"password\"\r\n\r\n«open sesame»\r\n--b\r\n");
+    check_with(&masker, "Content-Disposition: form-data; name=\"user\"\n\nada\n--b\n");
+    check_with(&masker, "- name: DB_PASSWORD\n  value: «made-up-1»\n- name: DB_HOST\n  value: db\n");
+    check_with(&masker, "password:\nretrying\n");
+}
+
+#[test]
+fn a_number_in_json_becomes_a_string() {
+    let masker = Masker::default();
+    assert_eq!(masker.mask(r#"{"password":123456,"n":1}"#), r#"{"password":"[redacted]","n":1}"#);
+    assert_eq!(masker.mask(r#""{\"password\":123456}""#), r#""{\"password\":\"[redacted]\"}""#);
+}
+
+#[test]
+fn well_known_keys() {
+    let filler = "Made0Up1".repeat(5);
+    for prefix in [
+        ["gh", "p_"],
+        ["github", "_pat_"],
+        ["gl", "pat-"],
+        ["xo", "xb-"],
+        ["sk_", "live_"],
+        ["sk-", "proj-"],
+        ["sk-", "ant-api03-"],
+        ["AI", "za"],
+        ["np", "m_"],
+        ["wh", "sec_"],
+    ] {
+        check_with(&Masker::default(), &format!("sent «{}{filler}».", prefix.concat()));
+    }
+    check_with(&Masker::default(), &format!("id «{}{}» refused", "AK", "IAMADEUPMADEUP0000"));
+    check_with(&Masker::default(), &format!(r"jwt\n«{0}J{filler}.{0}J{filler}.{filler}» expired", "ey"));
+    check_with(&Masker::default(), &format!("POST https://hooks.{}/services/«T0/B0/{filler}» 404", "slack.com"));
+}
+
+fn private_key(prefix: &str, line_break: &str) -> String {
+    let label = ["RSA PRIVATE", "KEY-----"].join(" ");
+    let body = format!("«{}»", "Made+Up/".repeat(8));
+    [&format!("-----BEGIN {label}"), &body, &body, "«bWFkZQ==»", &format!("-----END {label}")]
+        .map(|line| format!("{prefix}{line}{line_break}"))
+        .concat()
+}
+
+#[test]
+fn private_keys_keep_their_lines() {
+    let masker = Masker::default();
+    check_with(&masker, &private_key("", "\n"));
+    check_with(&masker, &private_key("2026-01-02T03:04:05Z web | ", "\r\n"));
+    check_with(&masker, &format!(r#"{{"pem":"{}","next":1}}"#, private_key("", r"\n")));
+    check_with(&masker, &format!(r#"{{"private_key":"«{}»"}}"#, private_key("", r"\n").replace(['«', '»'], "")));
+    let cut_off: String = private_key("", "\n").split_inclusive('\n').take(3).collect();
+    check_with(&masker, &format!("{cut_off}ERROR cannot read the key\n"));
+}
+
+#[test]
+fn a_stream_is_settled_up_to_an_unfinished_secret() {
+    let masker = Masker::default();
+    let key = private_key("", "\n");
+    let begun: String = key.split_inclusive('\n').take(2).collect();
+    assert_eq!(masker.settled_length(&format!("one\n{begun}")), 4);
+    assert_eq!(masker.settled_length(&key), key.len());
+    assert_eq!(masker.settled_length("one\nContent-Disposition: form-data; name=\"password\"\n\n"), 4);
+    assert_eq!(masker.settled_length("one\ntwo\n"), 8);
+}
+
+#[test]
+fn known_values_are_masked_in_their_encodings() {
+    let lines = r#"raw «p@ss "w/rd" é1» here
+/in?next=«p%40ss%20%22w%2Frd%22%20%C3%A91»&x=1
+a=«p%40ss+%22w%2Frd%22+%C3%A91»&x=1
+{"said":"«p@ss \"w/rd\" é1»"}
+{"said":"«p@ss \"w/rd\" \u00e91»"}
+"{\"said\":\"«p@ss \\\"w/rd\\\" é1»\"}"
+sent YWRhO«m1hZGUtdXAtNDIt»
+xx«made-up-42»yy
+typed «swordfish», twice
+at /srv/swordfish/main.js"#;
+    let lines = lines.replace("YWRhO«m1hZGUtdXAtNDIt»", "YWRhOm«1hZGUtdXAtND»I=");
+    check_lines(&knowing(&[r#"p@ss "w/rd" é1"#, "made-up-42", "swordfish"]), &lines);
+}
+
+#[test]
+fn common_words_are_masked_only_as_a_secrets_value() {
+    let lines = r#"1 test failed: admin cannot reach postgres, wrong password
+postgres://postgres:«postgres»@db/test
+{"user":"admin","password":"«admin»"}
+POSTGRES_PASSWORD=«password»
+login with token: «test» refused
+getByLabel('Password').fill('«admin»')
+[textbox "Password" [value=«admin»]]
+fields ["token", "password"]
+{"order":87654321,"typed":"«87654321»"}"#;
+    check_lines(&knowing(&["test", "postgres", "password", "admin", "1", "87654321"]), lines);
+}
+
+#[test]
+fn variables_teach_by_name_and_by_content() {
+    let mut secrets = Secrets::default();
+    for (name, value) in [
+        ("PAYMENT_API_KEY", "made-up-1"),
+        ("DATABASE_URL", "postgres://app:made%2Dup%2D2@db/shop"),
+        ("MAPS_KEY", "0madeup0madeup0madeup"),
+        ("PWD", "/home/ada/shop2"),
+        ("OLDPWD", "/home/ada/shop3"),
+        ("SSH_AUTH_SOCK", "/tmp/agent.1234"),
+        ("GIT_AUTHOR_NAME", "Ada Example 1"),
+        ("TOKEN_TTL", "3600seconds"),
+        ("DB_PASSWORD_FILE", "/run/db1"),
+    ] {
+        secrets.learn_from_env(name, value);
+    }
+    let text = "«made-up-1» «made-up-2» «0madeup0madeup0madeup» /home/ada/shop2 /home/ada/shop3 /tmp/agent.1234 Ada Example 1 3600seconds /run/db1";
+    check_with(&secrets.masker(), text);
+}
+
+#[test]
+fn a_report_teaches_its_secrets_and_loses_them() {
+    let attrs = Attrs::default()
+        .with("url", "http://shop/in?api_key=made-up-1")
+        .with("request-header", "authorization: Basic YWRhOm1hZGUtdXAtMg==")
+        .with("request-header", "cookie: sid=made-up-3; zone=Europe-Oslo1")
+        .with("request-body", r#"{"password":"made-up-4"}"#)
+        .with("secret", "made-up-5");
+    let said = "made-up-1 made-up-2 made-up-3 made-up-4 made-up-5 made-up-6";
+    let location = Some(Location { file: said.into(), ..Location::default() });
+    let mut report = Report {
+        tests: vec![Test { name: said.into(), message: said.into(), stack: said.into(), location, ..Test::default() }],
+        events: vec![Event {
+            kind: "network".into(),
+            text: r#"{"token":"made-up-6"}"#.into(),
+            attrs,
+            ..Event::default()
+        }],
+        warnings: vec![format!("{said} Europe-Oslo1")],
+        attrs: Attrs::default().with("note", said),
+    };
+    let mut secrets = Secrets::default();
+    secrets.learn_from_report(&report);
+    secrets.masker().mask_report(&mut report);
+    let stored = serde_json::to_string(&report).unwrap();
+    assert!(!stored.contains("made-up") && !stored.contains("YWRh"), "{stored}");
+    assert!(report.warnings[0].ends_with("Europe-Oslo1"));
+    assert!(!report.events[0].attrs.has("secret"));
+}
+
+/// Text made of the pieces that the rules react to.
+fn jumble(random: &mut fastrand::Rng) -> String {
+    const PIECES: &[&str] = &[
+        "password",
+        "token",
+        "Authorization",
+        "cookie",
+        "--secret",
+        "Bearer ",
+        "Basic ",
+        "Digest ",
+        "=",
+        ": ",
+        ":",
+        " ",
+        "\"",
+        "'",
+        "\\",
+        ",",
+        ";",
+        "&",
+        "[",
+        "]",
+        "{",
+        "}",
+        "(",
+        ")",
+        "<",
+        ">",
+        "</",
+        "://",
+        "@",
+        "/",
+        "\n",
+        "é",
+        "made-up-42",
+        "value",
+        "12345",
+        "x",
+        "a=b",
+        "%3D",
+        "@tcp(",
+        "\t",
+        ".",
+    ];
+    (0..random.usize(1..12)).map(|_| PIECES[random.usize(..PIECES.len())]).collect()
+}
+
+fn jumbled_json(random: &mut fastrand::Rng, depth: u32) -> Value {
+    match random.u32(..if depth == 0 { 2 } else { 6 }) {
+        0 => json!(random.u32(..)),
+        1 | 2 => json!(jumble(random)),
+        3 => json!([jumbled_json(random, depth - 1), jumbled_json(random, depth - 1)]),
+        4 => json!(jumbled_json(random, depth - 1).to_string()),
+        _ => {
+            let key = random.choice(["password", "cookie", "authorization", "note"]).unwrap();
+            json!({ key: jumbled_json(random, depth - 1), jumble(random): jumbled_json(random, depth - 1) })
+        }
+    }
+}
+
+#[test]
+fn any_text_keeps_its_lines_and_is_masked_once_and_for_all() {
+    let masker = knowing(&["made-up-42", "x"]);
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..20_000 {
+        let text = jumble(&mut random);
+        let masked = masker.mask(&text);
+        assert_eq!(masked.matches('\n').count(), text.matches('\n').count(), "{text:?}");
+        assert_eq!(masker.mask(&masked), masked, "{text:?}");
+        assert!(!masked.contains("made-up-42"), "{text:?}");
+    }
+}
+
+#[test]
+fn any_json_stays_valid() {
+    let masker = knowing(&["made-up-42", "x"]);
+    let mut random = fastrand::Rng::with_seed(2);
+    for round in 0..10_000 {
+        let value = jumbled_json(&mut random, 3);
+        let text = if round % 2 == 0 { format!("{value}") } else { format!("{value:#}") };
+        let masked = masker.mask(&text);
+        assert!(serde_json::from_str::<Value>(&masked).is_ok(), "{text}\n{masked}");
+    }
+}
