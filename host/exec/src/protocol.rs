@@ -1,0 +1,46 @@
+//! What the host and a supervisor say over their socket: JSON, a message a line.
+//!
+//! The host sends one [`Start`]. Any later line interrupts the command; closing the socket also frees the scratch folder.
+
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+
+/// The `argv[0]` of a supervisor, whose only argument is the scratch folder.
+pub const SUPERVISOR_NAME: &str = "glassbox-supervisor";
+
+pub const INTERRUPT: &[u8] = b"\n";
+
+#[derive(Serialize, Deserialize)]
+pub struct Start {
+    pub line: String,
+    pub env: Vec<(String, String)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Report {
+    NotStarted {
+        why: String,
+    },
+    Started {
+        group: i32,
+    },
+    /// The whole tree is gone.
+    Ended {
+        exit: Exit,
+        elapsed: Duration,
+        leftovers: Vec<String>,
+    },
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+    Interrupted,
+}
+
+pub fn encode(message: &impl Serialize) -> Vec<u8> {
+    let mut line = serde_json::to_vec(message).expect("messages hold only strings and numbers");
+    line.push(b'\n');
+    line
+}

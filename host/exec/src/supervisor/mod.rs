@@ -1,0 +1,88 @@
+//! The supervisor: a process that stands between the host and one command.
+//!
+//! Its stdin is the socket to the host; its stdout and stderr are the command's, so it never prints.
+//!
+//! Invariant (last one out): it leaves the host's session and blocks the signals that end a program politely, so only
+//! the closing of the socket makes it exit, after the tree and the scratch folder are gone.
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "other_unix.rs")]
+mod platform;
+mod shell;
+mod sys;
+mod tree;
+
+use crate::protocol::{self, Exit, Report, SUPERVISOR_NAME, Start};
+use crate::{Error, scratch};
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Instant;
+use tree::Tree;
+
+/// Whether starting this executable again gives a supervisor, rather than a second copy of the program.
+static CAN_SUPERVISE: AtomicBool = AtomicBool::new(false);
+
+/// Belongs on the first line of `main`. If this process was started as a supervisor, does that and never returns.
+pub fn supervise_if_asked() {
+    let mut args = std::env::args_os();
+    if args.next().is_some_and(|name| name == SUPERVISOR_NAME)
+        && let Some(folder) = args.next()
+    {
+        let result = supervise();
+        scratch::remove(Path::new(&folder));
+        std::process::exit(i32::from(result.is_err()));
+    }
+    CAN_SUPERVISE.store(true, Ordering::Relaxed);
+}
+
+/// The command that starts a supervisor.
+pub(crate) fn command(scratch: &Path) -> Result<Command, Error> {
+    if !CAN_SUPERVISE.load(Ordering::Relaxed) {
+        return Err(Error::NoSupervisor);
+    }
+    let mut command = Command::new(platform::own_executable()?);
+    command.arg0(SUPERVISOR_NAME).arg(scratch);
+    Ok(command)
+}
+
+fn supervise() -> io::Result<()> {
+    sys::detach()?;
+    let _pipes = platform::become_supervisor();
+    let mut host = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let mut requests = BufReader::new(host.try_clone()?).lines();
+    let start: Start = serde_json::from_str(&requests.next().unwrap_or(Ok(String::new()))?)?;
+
+    let started = Instant::now();
+    let tree = match Tree::start(shell::command(&start)) {
+        Ok(tree) => tree,
+        Err(error) => return host.write_all(&protocol::encode(&Report::NotStarted { why: error.to_string() })),
+    };
+    // From here on the host may be gone at any moment, which must not cut the cleaning short.
+    let _ = host.write_all(&protocol::encode(&Report::Started { group: tree.group().as_raw() }));
+    let interrupt = tree.interrupter();
+    let listener = thread::spawn(move || {
+        requests.next();
+        interrupt();
+        requests.map_while(Result::ok).for_each(drop);
+    });
+
+    let exit = tree.wait_for_command();
+    let elapsed = started.elapsed();
+    let leftovers = match exit {
+        Exit::Interrupted => {
+            tree.interrupt();
+            Vec::new()
+        }
+        Exit::Code(_) | Exit::Signal(_) => tree.leftovers(),
+    };
+    drop(tree);
+    let _ = host.write_all(&protocol::encode(&Report::Ended { exit, elapsed, leftovers }));
+    let _ = listener.join();
+    Ok(())
+}

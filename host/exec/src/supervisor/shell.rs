@@ -1,0 +1,115 @@
+//! Hands a command line to the shell.
+//!
+//! A shell that waits for its last command turns death by a signal into the exit code 128 + n, which a program may
+//! also choose. So where it changes nothing else, that command replaces the shell through `exec`, as bash does unasked.
+
+use crate::protocol::Start;
+use std::ffi::OsString;
+use std::process::{Command, Stdio};
+
+/// Built-in commands that leave the shell nothing to do at its exit. Some also exist as programs, which differ.
+const PLAIN_BUILTINS: [&str; 13] =
+    ["[", "cd", "echo", "export", "false", "kill", "printf", "pwd", "test", "true", "ulimit", "umask", "unset"];
+/// Words that mean something to the shell, though a program of that name may exist.
+const SHELL_WORDS: [&str; 9] = ["alias", "command", "getopts", "hash", "jobs", "read", "time", "type", "wait"];
+
+pub fn command(start: &Start) -> Command {
+    let given_path = start.env.iter().rfind(|(name, _)| name == "PATH").map(|(_, value)| OsString::from(value));
+    let path = given_path.or_else(|| std::env::var_os("PATH")).unwrap_or_default();
+    let is_on_path = |name: &str| std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
+    let mut command = Command::new("/bin/sh");
+    command.arg("-c").arg(with_exec(&start.line, is_on_path).as_deref().unwrap_or(&start.line));
+    command.envs(start.env.iter().cloned()).stdin(Stdio::null());
+    command
+}
+
+fn with_exec(line: &str, is_on_path: impl Fn(&str) -> bool) -> Option<String> {
+    let is_program = |name: &str| {
+        let is_shells = PLAIN_BUILTINS.contains(&name) || SHELL_WORDS.contains(&name);
+        !is_shells && !name.contains(['$', '<', '>']) && (name.contains('/') || is_on_path(name))
+    };
+    let names = command_names(line)?;
+    let (&(at, last), earlier) = names.split_last()?;
+    let is_plain = earlier.iter().all(|(_, name)| PLAIN_BUILTINS.contains(name) || is_program(name));
+    (is_plain && is_program(last)).then(|| format!("{}exec {}", &line[..at], &line[at..]))
+}
+
+/// Where each command's name starts, and that name, if the line is only simple commands joined by `;`, `&&` or `||`.
+fn command_names(line: &str) -> Option<Vec<(usize, &str)>> {
+    if line.contains(['`', '\n']) || line.contains("$(") || line.contains("${") || line.contains("$'") {
+        return None;
+    }
+    let mut names = Vec::new();
+    let mut is_named = false;
+    let mut at = 0;
+    while let Some(rest) = line.get(at..).filter(|rest| !rest.is_empty()) {
+        if rest.starts_with([' ', '\t']) {
+            at += 1;
+        } else if let Some(joint) = [";", "&&", "||"].into_iter().find(|joint| rest.starts_with(joint)) {
+            is_named = false;
+            at += joint.len();
+        } else {
+            let word = first_word(rest)?;
+            if !is_named && !is_assignment(word) {
+                names.push((at, word));
+                is_named = true;
+            }
+            at += word.len();
+        }
+    }
+    is_named.then_some(names)
+}
+
+/// `None` at any syntax other than quotes and redirections.
+fn first_word(text: &str) -> Option<&str> {
+    let mut quote = None;
+    let mut characters = text.char_indices();
+    while let Some((at, character)) = characters.next() {
+        match (quote, character) {
+            (Some(open), _) if open == character => quote = None,
+            (None | Some('"'), '\\') => _ = characters.next(),
+            (Some(_), _) => {}
+            (None, '\'' | '"') => quote = Some(character),
+            (None, '&') if text[..at].ends_with('>') => {}
+            (None, ' ' | '\t' | ';' | '&' | '|') => return (at > 0).then(|| &text[..at]),
+            (None, '(' | ')' | '#') => return None,
+            (None, _) => {}
+        }
+    }
+    quote.is_none().then_some(text)
+}
+
+fn is_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| {
+        name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::with_exec;
+
+    #[track_caller]
+    fn check(line: &str, expect: Option<&str>) {
+        assert_eq!(with_exec(line, |name| ["npm", "echo", "time"].contains(&name)).as_deref(), expect, "{line}");
+    }
+
+    #[test]
+    fn the_last_program_of_a_plain_list_replaces_the_shell() {
+        check("npm test", Some("exec npm test"));
+        check("CI=1 A='b c' ./t.sh >log 2>&1", Some("CI=1 A='b c' exec ./t.sh >log 2>&1"));
+        check(
+            "cd é && npm ci; npm t -- 'a; b' \"c\\\" | d\"",
+            Some("cd é && npm ci; exec npm t -- 'a; b' \"c\\\" | d\""),
+        );
+    }
+
+    #[test]
+    fn anything_else_is_left_as_written() {
+        let builtins = ["", "exit 3", "echo a", "time npm t", "missing", "npm t; A=1", "$RUN/x", ">/tmp/x cd ."];
+        let lists = ["npm t | npm x", "npm x & npm t", "trap ./x EXIT; npm t", ". ./env; npm t", "npm t # ; npm x"];
+        let nested = ["(npm t)", "if npm t; then npm x; fi", "npm \"$(a \"; npm x\")\"", "npm 'open", "npm a\nnpm b"];
+        builtins.into_iter().chain(lists).chain(nested).for_each(|line| check(line, None));
+    }
+}
