@@ -1,0 +1,235 @@
+//! A message as its constant words, with one blank for each stretch of values. Punctuation is dropped.
+
+use crate::vocabulary as english;
+use log_lines::{is_exception_name, mix};
+use std::ops::Range;
+
+/// The rest of a message does not count.
+const MAX_MESSAGE_BYTES: usize = 2048;
+/// A quoted text up to this long counts as one word.
+const MAX_QUOTE_BYTES: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Blank,
+    /// Never variable: an outcome, an exception's type, a constant.
+    Fixed,
+    /// Stands where values stand: after `=`, or in quotes.
+    Value,
+    /// Follows a word like `user`.
+    Name,
+    Prose,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Word {
+    pub hash: u64,
+    pub role: Role,
+}
+
+pub(crate) const BLANK: Word = Word { hash: 1, role: Role::Blank };
+
+/// Reusable, so that reading a message allocates nothing.
+#[derive(Default)]
+pub struct Words {
+    pub(crate) list: Vec<Word>,
+    pub(crate) names_exception: bool,
+    status: Option<Range<usize>>,
+}
+
+impl Words {
+    pub fn read(&mut self, message: &[u8]) {
+        self.list.clear();
+        self.names_exception = false;
+        self.status = None;
+        let text = &message[..message.len().min(MAX_MESSAGE_BYTES)];
+        let mut previous: &[u8] = &[];
+        let mut quote: Option<(usize, usize)> = None;
+        let mut at = 0;
+        while at < text.len() {
+            if let Some((_, first)) = quote.take_if(|(end, _)| at >= *end) {
+                self.fold_quote(first);
+                at += 1;
+            } else if !is_word_byte(text[at]) {
+                quote = quote.or_else(|| Some((closing_quote(text, at)?, self.list.len())));
+                at += 1;
+            } else {
+                let end = word_end(text, at);
+                let word = trim(&text[at..end]);
+                if !word.is_empty() {
+                    self.add(word, previous, text, at..end);
+                    previous = word;
+                }
+                at = end;
+            }
+        }
+    }
+
+    /// `context` is whatever else tells the record from others. Never 0.
+    pub fn template(&self, context: u64) -> u64 {
+        template_of(self.list.iter().copied(), context)
+    }
+
+    /// Where the message has a status or an exit code: the one number that its template depends on.
+    pub fn status(&self) -> Option<Range<usize>> {
+        self.status.clone()
+    }
+
+    fn add(&mut self, word: &[u8], previous: &[u8], text: &[u8], place: Range<usize>) {
+        let before = text[..place.start].trim_ascii_end().last().copied();
+        let after_blank = self.list.last().is_some_and(|last| last.role == Role::Blank);
+        let traits = word.iter().fold(0, |traits, &byte| traits | TRAITS[usize::from(byte)]);
+        let last_part = word.rsplit(|&byte| byte == b'.').next().unwrap_or(word);
+        let mut push = |hash, role| self.list.push(Word { hash, role });
+
+        if traits & (UPPER | SLASH) == UPPER && word.len() > 5 && is_exception_name(word) {
+            self.names_exception = true;
+            return push(hash(last_part), Role::Fixed);
+        }
+        if traits & DIGIT != 0 && self.status.is_none() && english::introduces_status(previous) {
+            self.status = Some(place.clone());
+            // 404 is an everyday answer: probes and optional files get it all the time.
+            if let [class @ (b'4' | b'5'), b'0'..=b'9', b'0'..=b'9'] | [class @ b'0'] = word
+                && word != b"404"
+            {
+                return push(hash(&[*class]), Role::Fixed);
+            }
+        }
+        let is_call = text.get(place.end) == Some(&b'(');
+        let in_address = text.get(place.end) == Some(&b':') || before == Some(b':');
+        let is_value = traits & DIGIT != 0 && traits & FOREIGN == 0
+            || traits & SLASH != 0 && is_path(word)
+            || traits & DOT != 0 && !is_call && is_host_or_file(word, last_part, traits)
+            || traits & !(UPPER | LOWER) == 0 && is_hex(word, in_address)
+            || english::is_day_or_month(word)
+            || after_blank && english::is_unit(word);
+        if is_value {
+            if !after_blank {
+                self.list.push(BLANK);
+            }
+            return;
+        }
+        let is_constant = traits & LOWER == 0 && traits & UPPER != 0 && word.len() > 1;
+        let last_term = word.rsplit(|byte| b"._-".contains(byte)).next().unwrap_or(word);
+        let role = if english::is_outcome(last_term) && !english::introduces_name(previous) || english::is_outcome(word)
+        {
+            Role::Fixed
+        } else if before == Some(b'=') {
+            Role::Value
+        } else if is_constant || is_call || text.get(place.end) == Some(&b'=') {
+            Role::Fixed
+        } else if english::introduces_name(previous) {
+            Role::Name
+        } else {
+            Role::Prose
+        };
+        let without_digits =
+            || word.iter().filter(|byte| !byte.is_ascii_digit()).fold(0, |sum, &byte| mix(sum, byte.into()));
+        push(if traits & DIGIT == 0 { hash(word) } else { without_digits() }, role);
+    }
+
+    fn fold_quote(&mut self, first: usize) {
+        let quoted = &self.list[first..];
+        if quoted.iter().any(|word| word.role != Role::Blank) {
+            let role = if quoted.len() > 1 && quoted[0].role == Role::Fixed { Role::Fixed } else { Role::Value };
+            let word = Word { hash: template_of(quoted.iter().copied(), 0), role };
+            self.list.truncate(first);
+            self.list.push(word);
+        }
+    }
+}
+
+/// Blanks in a row count as one, and not at all at the start.
+pub(crate) fn template_of(words: impl Iterator<Item = Word>, context: u64) -> u64 {
+    let mut template = mix(0x7e3a, context);
+    let mut after_blank = true;
+    for word in words {
+        let is_blank = word.role == Role::Blank;
+        if !(is_blank && after_blank) {
+            template = mix(template, word.hash);
+        }
+        after_blank = is_blank;
+    }
+    template.max(1)
+}
+
+/// A hash of the exact bytes that is the same on every machine.
+pub fn hash(bytes: &[u8]) -> u64 {
+    let (blocks, rest) = bytes.as_chunks::<8>();
+    let sum = blocks.iter().fold(mix(2, bytes.len() as u64), |sum, block| mix(sum, u64::from_le_bytes(*block)));
+    mix(sum, rest.iter().fold(0, |tail, &byte| tail << 8 | u64::from(byte)))
+}
+
+const LOWER: u8 = 1;
+const UPPER: u8 = 2;
+const DIGIT: u8 = 4;
+const DOT: u8 = 8;
+const SLASH: u8 = 16;
+const JOINER: u8 = 32;
+const FOREIGN: u8 = 64;
+
+static TRAITS: [u8; 256] = {
+    let mut table = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        table[byte] = match byte as u8 {
+            b'a'..=b'z' => LOWER,
+            b'A'..=b'Z' => UPPER,
+            b'0'..=b'9' => DIGIT,
+            b'.' => DOT,
+            b'/' | b'\\' | b'@' => SLASH,
+            b'_' | b'-' | b'$' | b'%' | b'+' | b'~' => JOINER,
+            0x80.. => FOREIGN,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    table
+};
+
+fn is_word_byte(byte: u8) -> bool {
+    TRAITS[usize::from(byte)] != 0
+}
+
+fn word_end(text: &[u8], start: usize) -> usize {
+    let mut end = start + 1;
+    // A row of dots leads the eye from a name to its value.
+    while end < text.len() && is_word_byte(text[end]) && !(text[end] == b'.' && text[end - 1] == b'.') {
+        end += 1;
+    }
+    if text[end..].starts_with(b"://") || text[start] == b'/' && text[end..].starts_with(b"?") {
+        end += text[end..].iter().take_while(|byte| !b" \t\"'<>),]".contains(byte)).count();
+    }
+    end
+}
+
+fn trim(mut word: &[u8]) -> &[u8] {
+    while let [b'.' | b'-' | b'+' | b'%', rest @ ..] | [rest @ .., b'.' | b'-' | b'\\'] = word {
+        word = rest;
+    }
+    word
+}
+
+fn closing_quote(text: &[u8], at: usize) -> Option<usize> {
+    let opens = b"\"'`".contains(&text[at]) && (at == 0 || !text[at - 1].is_ascii_alphanumeric());
+    opens
+        .then(|| text[at + 1..].iter().take(MAX_QUOTE_BYTES).position(|&byte| byte == text[at]))?
+        .map(|end| at + 1 + end)
+}
+
+/// Also a URL or a mail address, but not `I/O` or `read/write`.
+fn is_path(word: &[u8]) -> bool {
+    !word[0].is_ascii_alphabetic()
+        || word.iter().filter(|byte| b"/\\@.".contains(byte)).count() > 1
+        || word.contains(&b'@')
+}
+
+fn is_host_or_file(word: &[u8], last_part: &[u8], traits: u8) -> bool {
+    let has_three_parts = word[..word.len() - last_part.len() - 1].contains(&b'.');
+    english::is_name_ending(last_part) || traits & UPPER == 0 && has_three_parts && !english::is_outcome(last_part)
+}
+
+/// Hexadecimal that happens to lack digits: a short hash, or a group of a MAC or IPv6 address.
+fn is_hex(word: &[u8], in_address: bool) -> bool {
+    (word.len() >= 6 || in_address && matches!(word.len(), 2 | 4)) && word.iter().all(u8::is_ascii_hexdigit)
+}
