@@ -1,0 +1,88 @@
+//! The connection to an engine.
+
+mod address;
+mod clock;
+mod container;
+
+use crate::Error;
+use crate::error::{ApiResult, reason};
+use bollard::errors::Error as ApiError;
+use bytes::Bytes;
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::Mutex;
+
+pub use clock::{Clock, parse_time, unix_time};
+pub use container::Container;
+
+/// For a request that only asks something.
+pub const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub type Body = BoxStream<'static, Result<Bytes, ApiError>>;
+
+#[derive(Clone)]
+pub struct Engine {
+    pub api: bollard::Docker,
+    clock: Arc<Mutex<Option<Clock>>>,
+}
+
+impl Engine {
+    pub async fn connect() -> Result<Engine, Error> {
+        let host = address::find();
+        let unreachable = |why: String, remedy| Error::Unreachable { host: host.clone(), why, remedy };
+        if let Some(why) = address::unsupported(&host) {
+            return Err(unreachable(why.to_owned(), "set DOCKER_HOST to a unix:// socket or a plain tcp:// address"));
+        }
+        let connect = async {
+            let api = bollard::Docker::connect_with_host(&host)?.with_timeout(ANSWER_TIMEOUT);
+            api.negotiate_version().await
+        };
+        match connect.await.map_err(|error| reason(&error)) {
+            Ok(api) => Ok(Engine { api, clock: Arc::default() }),
+            Err(why) if why.contains("ermission denied") => Err(unreachable(why, "add this user to the docker group")),
+            Err(why) => Err(unreachable(why, "start Docker, or set DOCKER_HOST")),
+        }
+    }
+
+    pub async fn clock(&self) -> Result<Clock, Error> {
+        let mut known = self.clock.lock().await;
+        match known.filter(Clock::is_recent) {
+            Some(clock) => Ok(clock),
+            None => Ok(*known.insert(Clock::measure(&self.api).await?)),
+        }
+    }
+
+    /// The container with exactly this name or id. The engine alone would also take the name "db" for an id's start.
+    pub async fn container(&self, name_or_id: &str) -> Result<Option<Container>, Error> {
+        if !name_or_id.chars().all(|character| character.is_ascii_alphanumeric() || "_.-".contains(character))
+            || !name_or_id.starts_with(|first: char| first.is_ascii_alphanumeric())
+        {
+            return Ok(None);
+        }
+        let inspect = async {
+            let chunks: Vec<Bytes> = self.get(format!("/containers/{name_or_id}/json")).try_collect().await?;
+            Ok(Container::from_json(&chunks.concat())?)
+        };
+        let found = inspect.await.if_found().doing(format!("inspect container \"{name_or_id}\""))?;
+        Ok(found.filter(|container| container.name == name_or_id || container.id == name_or_id))
+    }
+
+    /// The plain bytes of an answer.
+    ///
+    /// bollard's typed calls drop the fields that they do not know, and hold a terminal's line in memory however long
+    /// it is. It has no untyped call, so this redirects one that returns bytes.
+    pub fn get(&self, path_and_query: String) -> Body {
+        let redirected = self.api.clone().with_request_modifier(move |mut request| {
+            let (scheme, host) = (request.uri().scheme_str().unwrap_or("http"), request.uri().authority());
+            let uri = format!("{scheme}://{}{path_and_query}", host.map_or("", |host| host.as_str()));
+            *request.uri_mut() = uri.parse().unwrap_or_default();
+            request
+        });
+        let (chunks, body) = futures::channel::mpsc::channel(0);
+        // The stream borrows its client, so one future owns both.
+        let pump = async move { redirected.export_container("-").map(Ok).forward(chunks).await };
+        futures::stream::select(body, futures::stream::once(pump).filter_map(|_| async { None })).boxed()
+    }
+}

@@ -1,0 +1,89 @@
+//! Words what happens to containers as `container` events.
+
+use crate::engine::Container;
+use glassbox_model::{Attrs, Event, Level, Timestamp, kind};
+use std::collections::HashSet;
+
+/// A container in a crash loop has told its story by then.
+const MAX_EVENTS: usize = 20;
+
+#[derive(Default)]
+pub struct Lifecycle {
+    events: Vec<Event>,
+    /// By id.
+    running: HashSet<String>,
+    /// The names under which a container has exited during the run.
+    exited: HashSet<String>,
+    /// What was wrong at the start, which stands unless the run starts the container.
+    not_running: Option<Event>,
+}
+
+impl Lifecycle {
+    pub fn found(&mut self, container: &Container, time: Timestamp) {
+        let state = &container.state;
+        if state.running && !state.restarting {
+            self.running.insert(container.id.clone());
+        }
+        let memory = if state.out_of_memory { " after it ran out of memory" } else { "" };
+        let why = match container.started() {
+            _ if state.paused => "it is paused".to_owned(),
+            _ if state.running && !state.restarting => return,
+            _ if !state.error.is_empty() => format!("it could not start: {}", state.error),
+            None => "it was never started".to_owned(),
+            Some(_) => format!("before the run it {}{memory}", exited_with(state.exit_code)),
+        };
+        let text = format!("is not running: {why}");
+        self.not_running = Some(event(&container.name, "not-running", Level::ERROR, time, &text));
+    }
+
+    pub fn started(&mut self, id: &str, name: &str, time: Timestamp) {
+        if self.running.insert(id.to_owned()) {
+            self.resumed();
+            if self.exited.contains(name) {
+                self.add(event(name, "restarted", Level::WARN, time, "restarted"));
+            }
+        }
+    }
+
+    pub fn resumed(&mut self) {
+        self.not_running = None;
+    }
+
+    pub fn ran_out_of_memory(&mut self, name: &str, time: Timestamp) {
+        self.add(event(name, "out-of-memory", Level::ERROR, time, "ran out of memory"));
+    }
+
+    pub fn exited(&mut self, id: &str, name: &str, code: i64, time: Timestamp) {
+        if self.running.remove(id) {
+            self.exited.insert(name.to_owned());
+            let level = if code == 0 { Level::WARN } else { Level::ERROR };
+            self.add(event(name, "exited", level, time, &exited_with(code)));
+        }
+    }
+
+    pub fn into_events(self) -> Vec<Event> {
+        self.not_running.into_iter().chain(self.events).collect()
+    }
+
+    fn add(&mut self, event: Event) {
+        if self.events.len() < MAX_EVENTS {
+            self.events.push(event);
+        }
+    }
+}
+
+fn exited_with(code: i64) -> String {
+    let signal = match code {
+        134 => " (SIGABRT)",
+        137 => " (SIGKILL)",
+        139 => " (SIGSEGV)",
+        143 => " (SIGTERM)",
+        _ => "",
+    };
+    format!("exited with code {code}{signal}")
+}
+
+fn event(name: &str, what: &str, level: Level, time: Timestamp, text: &str) -> Event {
+    let attrs = Attrs::default().with("name", name).with("type", what);
+    Event { kind: kind::CONTAINER.to_owned(), time, level, test: None, text: format!("container {name} {text}"), attrs }
+}
