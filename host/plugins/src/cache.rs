@@ -14,7 +14,7 @@ use std::time::{Duration, SystemTime};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-const FOLDER: &str = "compiled";
+const FOLDER: &str = "compiled-plugins";
 const MAX_TOTAL_BYTES: u64 = 512 << 20;
 const MAX_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
 /// An entry's modification time is that of its last use, to within this.

@@ -26,7 +26,7 @@ pub(crate) struct InFlight<'a>(&'a Mutex<Activity>);
 /// Counting ticks rather than reading the time is lenient when the machine is overloaded or asleep.
 pub(crate) fn ticks_in(time: Duration) -> u64 {
     // The first tick may come at once.
-    time.div_duration_f64(TICK).ceil() as u64 + 1
+    u64::from(time.div_duration_f64(TICK).ceil() as u32) + 1
 }
 
 impl Ticker {

@@ -2,10 +2,17 @@
 //!
 //! Invariant (empty): no files, variables or sockets; what a plugin prints is dropped, as the
 //! host's own stdout may carry MCP.
+//! Invariant (no sleep): every timer is due at once, as a deadline can only interrupt running code.
 
 use super::State;
+use wasmtime::StoreContextMut;
 use wasmtime::component::{Linker, ResourceTable};
+use wasmtime_wasi::clocks::WasiClocksView;
+use wasmtime_wasi::p2::bindings::clocks::monotonic_clock::Host as _;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+/// Exactly as wasmtime-wasi defines it.
+const CLOCK: &str = "wasi:clocks/monotonic-clock@0.2.12";
 
 pub(super) struct Context {
     ctx: WasiCtx,
@@ -26,5 +33,12 @@ impl WasiView for State {
 }
 
 pub(super) fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
-    wasmtime_wasi::p2::add_to_linker_sync(linker)
+    wasmtime_wasi::p2::add_to_linker_sync(linker)?;
+    let mut clock = linker.allow_shadowing(true).instance(CLOCK)?;
+    for timer in ["subscribe-duration", "subscribe-instant"] {
+        clock.func_wrap(timer, |mut store: StoreContextMut<'_, State>, (_when,): (u64,)| {
+            Ok((store.data_mut().clocks().subscribe_duration(0)?,))
+        })?;
+    }
+    Ok(())
 }

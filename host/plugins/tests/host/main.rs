@@ -1,0 +1,10 @@
+//! Tests of the host with real components, mostly `tests/fixtures/plugins/unruly`.
+
+mod answers;
+mod bundled;
+mod cache;
+mod capabilities;
+mod choosing;
+mod limits;
+mod support;
+mod tokens;
