@@ -1,0 +1,220 @@
+//! Reads the events of `go test -json`.
+//!
+//! A test that has subtests is a case of its own only if it failed for a reason of its own.
+
+use glassbox_sdk::{AttrsExt, Report, Test};
+use reporting::failure::Failure;
+use reporting::json::{self, Fields, Value};
+use reporting::{Findings, frames, has_failed, lines, text, time, title_path};
+use std::collections::BTreeMap;
+use std::io::BufRead;
+
+const ACTIONS: [&str; 11] =
+    ["start", "run", "pause", "cont", "pass", "bench", "fail", "output", "skip", "build-output", "build-fail"];
+const TIMEOUT_PANIC: &str = "panic: test timed out";
+
+/// Whether `head` starts such a stream. The go command's own messages may come first.
+pub fn recognize(head: &str) -> bool {
+    let is_message = |line: &&str| {
+        lines::is_banner(line) || ["go: ", "# ", "FAIL\t", "\t"].iter().any(|start| line.starts_with(start)) || {
+            line.split_once(": ").is_some_and(|(place, _)| place.contains(".go:") && !place.contains([' ', '{']))
+        }
+    };
+    head.lines().find(|line| !is_message(line)).is_some_and(|line| {
+        let event = json::parse(line).value;
+        ACTIONS.contains(&event.text("Action")) && ["Package", "ImportPath", "Test"].iter().any(|key| event.has(key))
+    })
+}
+
+pub fn read(input: impl BufRead) -> Report {
+    let mut stream = Stream::default();
+    if let Err(error) = lines::each(input, |line| stream.line(line)) {
+        stream.findings.warn(format!("the events could not be read to their end: {error}"));
+    }
+    for (name, package) in std::mem::take(&mut stream.packages) {
+        stream.findings.warn(format!("the events end before package {name} does"));
+        stream.add_tests(&name, package);
+    }
+    if !stream.is_build_told && stream.stray.contains(".go:") {
+        stream.findings.problem("load-error", &stream.stray, "");
+    }
+    stream.findings.of_runner("go-test")
+}
+
+#[derive(Default)]
+struct Stream {
+    findings: Findings,
+    packages: BTreeMap<String, Package>,
+    /// The compiler's output by import path, until a package fails because of it.
+    builds: BTreeMap<String, String>,
+    /// Lines that are no events. Before Go 1.24 the compiler's errors came this way.
+    stray: String,
+    is_build_told: bool,
+}
+
+#[derive(Default)]
+struct Package {
+    runs: Vec<Run>,
+    /// Each name's latest run; `-count` repeats them.
+    latest: BTreeMap<String, usize>,
+    output: String,
+}
+
+struct Run {
+    test: Test,
+    output: String,
+    has_subtests: bool,
+    failed_subtest: Option<usize>,
+}
+
+impl Stream {
+    fn line(&mut self, line: &str) {
+        if !line.starts_with('{') {
+            return if line.starts_with("go: downloading") { () } else { text::append_line(&mut self.stray, line) };
+        }
+        let json::Document { value: event, damage } = json::parse(line);
+        if damage.is_some() {
+            return self.findings.warn("a line that is cut off or damaged was skipped");
+        }
+        let name = event.text("Package");
+        match event.text("Action") {
+            "build-output" => {
+                text::append(self.builds.entry(event.text("ImportPath").to_owned()).or_default(), event.text("Output"));
+            }
+            "" | "build-fail" => {}
+            "pass" | "fail" | "skip" if !event.has("Test") => self.end_package(name, &event),
+            _ => self.packages.entry(name.to_owned()).or_default().event(&event),
+        }
+    }
+
+    fn end_package(&mut self, name: &str, event: &Value) {
+        let mut package = self.packages.remove(name).unwrap_or_default();
+        let has_passed = event.text("Action") != "fail";
+        if has_passed {
+            // A benchmark starts like a test, but nothing marks its end.
+            package.runs.retain(|run| run.test.outcome != "interrupted");
+        }
+        let (output, first) = (package.output.clone(), self.findings.tests().len());
+        self.add_tests(name, package);
+        if has_passed || self.findings.tests()[first..].iter().any(has_failed) {
+            return;
+        }
+        if let Some(build) = self.builds.get(event.text("FailedBuild")) {
+            let file = build.lines().find_map(frames::location).map(|at| at.file);
+            self.findings.problem("load-error", build, &file.unwrap_or_default());
+        } else if output.contains(" failed]") {
+            self.is_build_told = true;
+            self.findings.problem("load-error", &(std::mem::take(&mut self.stray) + &output), "");
+        } else {
+            self.findings.problem("crash", &output, "");
+        }
+    }
+
+    fn add_tests(&mut self, name: &str, mut package: Package) {
+        let has_timed_out = package
+            .runs
+            .iter()
+            .map(|run| &run.output)
+            .chain([&package.output])
+            .any(|output| output.contains(TIMEOUT_PANIC));
+        package.hand_panics_down();
+        for Run { mut test, output, has_subtests, failed_subtest } in package.runs {
+            let is_own_failure = has_failed(&test) && (failed_subtest.is_none() || !output.trim().is_empty());
+            if has_subtests && !is_own_failure {
+                continue;
+            }
+            if has_failed(&test) {
+                let is_unfinished = test.outcome == "interrupted";
+                describe(&mut test, if is_unfinished && output.is_empty() { &package.output } else { &output });
+                if is_unfinished && has_timed_out {
+                    "timed-out".clone_into(&mut test.outcome);
+                }
+            }
+            test.name = title_path(test.name.split('/'));
+            if !name.is_empty() {
+                test.attrs.add("project", name);
+            }
+            self.findings.test(test);
+        }
+    }
+}
+
+impl Package {
+    fn event(&mut self, event: &Value) {
+        let (name, action, output) = (event.text("Test"), event.text("Action"), event.text("Output"));
+        if name.is_empty() {
+            return text::append(&mut self.output, output);
+        }
+        let index = match self.latest.get(name) {
+            Some(&index) if action != "run" => index,
+            _ => self.start(name, event),
+        };
+        let run = &mut self.runs[index];
+        let outcome = match action {
+            "pass" | "bench" => "passed",
+            "fail" => "failed",
+            "skip" => "skipped",
+            _ if is_framing(output) => return,
+            _ => return text::append(&mut run.output, output),
+        };
+        outcome.clone_into(&mut run.test.outcome);
+        run.test.duration_ms = (event.number("Elapsed") * 1000.0).round() as u64;
+        if outcome != "failed" {
+            run.output = String::new();
+        }
+    }
+
+    fn start(&mut self, name: &str, event: &Value) -> usize {
+        if let Some(parent) = self.parent(name) {
+            self.runs[parent].has_subtests = true;
+        }
+        let test = Test { started: time::parse(event.text("Time")), ..Test::new(name, "interrupted") };
+        self.runs.push(Run { test, output: String::new(), has_subtests: false, failed_subtest: None });
+        self.latest.insert(name.to_owned(), self.runs.len() - 1);
+        self.runs.len() - 1
+    }
+
+    /// A subtest's own name may hold a slash, so the parent is the longest prefix that ran.
+    fn parent(&self, name: &str) -> Option<usize> {
+        name.rmatch_indices('/').find_map(|(end, _)| self.latest.get(&name[..end]).copied())
+    }
+
+    /// A subtest's panic is printed after its parents have failed, as the output of the outermost.
+    fn hand_panics_down(&mut self) {
+        self.latest.clear();
+        for index in 0..self.runs.len() {
+            let test = &self.runs[index].test;
+            let (name, parent) = (test.name.clone(), self.parent(&test.name).filter(|_| has_failed(test)));
+            if let Some(parent) = parent {
+                self.runs[parent].failed_subtest = Some(index);
+            }
+            self.latest.insert(name, index);
+        }
+        for index in 0..self.runs.len() {
+            let run = &mut self.runs[index];
+            if let (Some(subtest), Some(start)) = (run.failed_subtest, run.output.find("panic: ")) {
+                let panic = run.output.split_off(start);
+                text::append(&mut self.runs[subtest].output, &panic);
+            }
+        }
+    }
+}
+
+fn is_framing(output: &str) -> bool {
+    const MARKS: [&str; 7] = ["=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- PASS:", "--- FAIL:", "--- SKIP:"];
+    MARKS.iter().any(|mark| output.trim_start().starts_with(mark))
+}
+
+fn describe(test: &mut Test, output: &str) {
+    let mut failure = Failure::parse(output);
+    if failure.stack.is_empty() {
+        // `t.Log` and `t.Error` print alike; the last of them is most often the one that failed.
+        let mut places = failure.message.lines().filter_map(|line| line.trim_start().split_once(": "));
+        failure.location =
+            places.rfind(|(place, _)| place.contains(".go:")).and_then(|(place, _)| frames::location(place));
+    }
+    failure.add_to(test);
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,112 @@
+use super::*;
+use expect_test::{Expect, expect};
+use report_checks::{fixture, render, survives_damage};
+
+#[track_caller]
+fn check(events: &str, expect: Expect) {
+    assert!(recognize(events));
+    expect.assert_eq(&render(&read(events.as_bytes())));
+}
+
+#[test]
+fn interleaved_packages_subtests_a_panic_and_a_failed_build() {
+    check(
+        &fixture("go-test.jsonl"),
+        expect![[r#"
+        failed TestTotal › two_items at cart_test.go:11:0 @1740823201000 250ms
+          message: cart_test.go:8: cart 7
+            | cart_test.go:11: got 20, want 30
+          project: shop/cart
+        passed TestTotal › empty
+          project: shop/cart
+        skipped TestPrint
+          project: shop/cart
+        failed TestPay › card at /shop/pay/pay.go:3:0
+          message: panic: assignment to entry in nil map
+          stack: goroutine 7 [running]:
+            | panic({0x55a8c0?, 0x6cbe10?})
+            | 	/usr/local/go/src/runtime/panic.go:860 +0x13a
+            | shop/pay.Charge()
+            | 	/shop/pay/pay.go:3 +0x25
+          project: shop/pay
+        problem
+          text: # shop/tax [shop/tax.test]
+            | tax/tax.go:2:11: undefined: rate
+          type: load-error
+          file: tax/tax.go
+    "#]],
+    );
+}
+
+#[test]
+fn a_test_that_never_ends_has_timed_out() {
+    let events = r#"{"Action":"run","Package":"p","Test":"TestSlow"}
+{"Action":"output","Package":"p","Test":"TestSlow","Output":"panic: test timed out after 1s\n"}
+{"Action":"fail","Package":"p"}"#;
+    check(
+        events,
+        expect![[r#"
+        timed-out TestSlow
+          message: panic: test timed out after 1s
+          project: p
+    "#]],
+    );
+}
+
+#[test]
+fn a_package_that_fails_after_passing_tests_has_crashed() {
+    let events = r#"{"Action":"pass","Package":"p","Test":"TestA"}
+{"Action":"output","Package":"p","Output":"leaked 2 goroutines\n"}
+{"Action":"fail","Package":"p"}"#;
+    check(
+        events,
+        expect![[r#"
+        passed TestA
+          project: p
+        problem
+          text: leaked 2 goroutines
+          type: crash
+    "#]],
+    );
+}
+
+#[test]
+fn older_compilers_print_plain_text() {
+    let events = r#"# p
+./a.go:2:11: undefined: y
+FAIL	p [build failed]
+{"Action":"skip","Package":"q"}"#;
+    check(
+        events,
+        expect![[r#"
+        problem
+          text: # p
+            | ./a.go:2:11: undefined: y
+            | FAIL	p [build failed]
+          type: load-error
+    "#]],
+    );
+}
+
+#[test]
+fn a_cut_leaves_the_running_test_interrupted() {
+    check(
+        "{\"Action\":\"run\",\"Package\":\"p\",\"Test\":\"TestA\"}\n{\"Action\":\"pa",
+        expect![[r#"
+        interrupted TestA
+          project: p
+        warning: a line that is cut off or damaged was skipped
+        warning: the events end before package p does
+    "#]],
+    );
+}
+
+#[test]
+fn json_logs_are_not_events() {
+    assert!(!recognize(r#"{"Time":"2025-03-01T10:00:00Z","Action":"start","User":"ada"}"#));
+}
+
+#[test]
+fn damage_never_panics() {
+    survives_damage(fixture("go-test.jsonl").as_bytes(), false, |bytes| read(bytes));
+}

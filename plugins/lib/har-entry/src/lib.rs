@@ -1,0 +1,103 @@
+//! Turns an entry of an HTTP archive into a `network` event. HAR files and Playwright traces both hold them.
+
+use base64::Engine;
+use glassbox_sdk::{AttrsExt, Event, level};
+use reporting::json::{Fields, Value};
+use reporting::{text, time};
+
+/// How Chromium, Firefox and WebKit say that the page dropped a request.
+const CANCELLATIONS: [&str; 4] = ["net::ERR_ABORTED", "NS_BINDING_ABORTED", "cancelled", "canceled"];
+
+/// `attached` gives the bytes of a body that is kept beside the entry, from its `content` or `postData`.
+/// An entry that is cut off before its URL, or is about a `data:` URL, gives no event.
+pub fn event(entry: &Value, attached: &mut dyn FnMut(&Value) -> Option<Vec<u8>>) -> Option<Event> {
+    let (request, response) = (&entry["request"], &entry["response"]);
+    let url = Some(request.text("url")).filter(|url| !url.is_empty() && !url.starts_with("data:"))?;
+    let (status, resource) = (response.number("status") as u16, resource(entry));
+    let mut event = Event::new("network", level::INFO, "").attr("method", request.text("method")).attr("url", url);
+    event.time = time::parse(entry.text("startedDateTime"));
+    event.attrs.add("resource", resource);
+    if status > 0 {
+        event.attrs.add("status", status);
+    }
+    let failure = [response.text("_failureText"), response.text("_error")].into_iter().find(|text| !text.is_empty());
+    match failure {
+        Some(failure) if CANCELLATIONS.iter().any(|words| failure.ends_with(words)) => event.attrs.add("canceled", ""),
+        Some(failure) => event.attrs.add("failure", failure),
+        None if status == 0 => event.attrs.add("unanswered", ""),
+        None => {}
+    }
+    if status >= 500 || event.attrs.has("failure") {
+        event.level = level::ERROR;
+    } else if status >= 400 || event.attrs.has("unanswered") {
+        event.level = level::WARN;
+    }
+    if entry.number("time") > 0.0 {
+        event.attrs.add("duration-ms", entry.number("time").round() as u64);
+    }
+    for (key, message) in [("request-header", request), ("response-header", response)] {
+        for header in message.items("headers").iter().filter(|header| !header.text("name").starts_with(':')) {
+            event.attrs.add(key, format!("{}: {}", header.text("name").to_ascii_lowercase(), header.text("value")));
+        }
+    }
+    if let Some(sent) = body(&request["postData"], attached).ok().or_else(|| form(&request["postData"])) {
+        event.attrs.add("request-body", sent);
+    }
+    let is_asset = matches!(resource, "script" | "stylesheet" | "image" | "font") && status < 400;
+    let has_body = status >= 200 && !matches!(status, 204 | 300..400) && response["content"]["size"] != 0;
+    match if is_asset { Err("a static asset") } else { body(&response["content"], attached) } {
+        Ok(received) => event.text = received,
+        Err(reason) if has_body => event.attrs.add("body-missing", reason),
+        Err(_) => {}
+    }
+    Some(event)
+}
+
+fn resource(entry: &Value) -> &str {
+    const BY_MEDIA_TYPE: [(&str, &str); 6] = [
+        ("html", "document"),
+        ("javascript", "script"),
+        ("css", "stylesheet"),
+        ("image/", "image"),
+        ("font", "font"),
+        ("json", "fetch"),
+    ];
+    let media_type = entry["response"]["content"].text("mimeType");
+    match entry.text("_resourceType") {
+        _ if entry.has("_apiRequest") || entry.has("_apiRequestRef") => "api",
+        known @ ("document" | "fetch" | "script" | "stylesheet" | "image" | "font" | "websocket") => known,
+        "xhr" | "eventsource" => "fetch",
+        "" => {
+            let mut headers = entry["request"].items("headers").iter();
+            let destination = headers.find(|header| header.text("name").eq_ignore_ascii_case("sec-fetch-dest"));
+            match destination.map(|header| header.text("value")) {
+                Some("empty") => "fetch",
+                Some("style") => "stylesheet",
+                Some(known @ ("document" | "script" | "image" | "font")) => known,
+                // Without a response there is no media type, and a request that never ends is rarely for an asset.
+                _ if entry["response"].number("status") <= 0.0 => "fetch",
+                _ => BY_MEDIA_TYPE.iter().find(|(part, _)| media_type.contains(part)).map_or("other", |(_, kind)| kind),
+            }
+        }
+        _ => "other",
+    }
+}
+
+fn body(content: &Value, attached: &mut dyn FnMut(&Value) -> Option<Vec<u8>>) -> Result<String, &'static str> {
+    let inline = content.text("text");
+    let bytes = if inline.is_empty() {
+        attached(content).ok_or("it was not recorded")?
+    } else if content.text("encoding") == "base64" {
+        let start = &inline.as_bytes()[..inline.len().min(text::MAX_TEXT_BYTES)];
+        base64::engine::general_purpose::STANDARD.decode(start).map_err(|_| "its base64 is damaged")?
+    } else {
+        return Ok(inline.to_owned());
+    };
+    if bytes.contains(&0) { Err("it is binary") } else { Ok(String::from_utf8_lossy(&bytes).into_owned()) }
+}
+
+fn form(post_data: &Value) -> Option<String> {
+    let fields =
+        post_data.items("params").iter().map(|field| format!("{}={}", field.text("name"), field.text("value")));
+    Some(fields.collect::<Vec<_>>().join("&")).filter(|form| !form.is_empty())
+}

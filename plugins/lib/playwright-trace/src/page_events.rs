@@ -1,0 +1,46 @@
+//! What a page said and what happened to it.
+
+use glassbox_sdk::{Event, level};
+use reporting::json::{Fields, Value};
+
+pub fn event(record: &Value) -> Option<Event> {
+    let params = &record["params"];
+    match (record.text("type"), record.text("method")) {
+        ("console", _) => Some(console(record)),
+        ("event", "pageError") => Some(page_error(&params["error"])),
+        ("event", "dialog") => {
+            let text = format!("{} dialog: {}", params.text("type"), params.text("message"));
+            Some(Event::new("browser-issue", level::INFO, text).attr("type", "dialog"))
+        }
+        _ => None,
+    }
+}
+
+fn console(record: &Value) -> Event {
+    let level = match record.text("messageType") {
+        "error" | "assert" => level::ERROR,
+        "warning" => level::WARN,
+        "debug" | "verbose" | "trace" => level::DEBUG,
+        _ => level::INFO,
+    };
+    let (event, at) = (Event::new("console", level, record.text("text")), &record["location"]);
+    let (line, column) = (at.number("lineNumber") as u32, at.number("columnNumber") as u32);
+    match at.text("url") {
+        "" => event,
+        // The browser's own messages have no arguments, and point at the resource that they are about.
+        url if record.items("args").is_empty() && (line, column) == (0, 0) => event.attr("url", url),
+        url => event.attr("stack", format!("    at {url}:{}:{}", line.saturating_add(1), column.saturating_add(1))),
+    }
+}
+
+fn page_error(thrown: &Value) -> Event {
+    let error = &thrown["error"];
+    let text = match (error.text("name"), error.text("message")) {
+        ("", "") => thrown["value"].text("s").to_owned(),
+        ("", message) => message.to_owned(),
+        (name, message) => format!("{name}: {message}"),
+    };
+    let frames: Vec<&str> = error.text("stack").lines().filter(|line| line.trim_start().starts_with("at ")).collect();
+    let event = Event::new("page-error", level::ERROR, text);
+    if frames.is_empty() { event } else { event.attr("stack", frames.join("\n")) }
+}

@@ -1,0 +1,145 @@
+//! Takes a failure apart, as a runner printed it, into message, stack, location and source line.
+
+use crate::{frames, text};
+use glassbox_sdk::{AttrsExt, Location, Test};
+
+const PYTHON_TRACEBACK: &str = "Traceback (most recent call last):";
+
+#[derive(Default)]
+pub struct Failure {
+    pub message: String,
+    pub stack: String,
+    pub location: Option<Location>,
+    /// The source line that a code frame pointed at.
+    pub code: String,
+}
+
+impl Failure {
+    pub fn parse(printed: &str) -> Failure {
+        let printed = text::clean(&text::clip(printed.to_owned(), text::MAX_TEXT_BYTES));
+        let lines: Vec<&str> = printed.lines().map(str::trim_end).collect();
+        from_pytest(&lines).or_else(|| from_traceback(&lines)).unwrap_or_else(|| from_message_and_frames(&lines))
+    }
+
+    /// For formats that have a message and, beside it, details that may or may not repeat it.
+    pub fn with_summary(summary: &str, details: &str) -> Failure {
+        let (summary, mut failure) = (Failure::parse(summary), Failure::parse(details));
+        let squeeze = |text: &str| text.split_whitespace().collect::<String>();
+        let (short, long) = (squeeze(&summary.message), squeeze(&failure.message));
+        if !long.contains(short.trim_end_matches(['.', '…'])) {
+            failure.message =
+                if short.contains(&long) { summary.message } else { summary.message + "\n" + &failure.message };
+        }
+        if failure.stack.is_empty() {
+            failure.stack = summary.stack;
+        }
+        failure.location = failure.location.or(summary.location);
+        failure
+    }
+
+    /// Adds this to the test's failures. The first one that has a location says where the test failed.
+    pub fn add_to(self, test: &mut Test) {
+        if test.location.is_none() && self.location.is_some() {
+            test.location = self.location;
+            if !self.code.is_empty() {
+                test.attrs.add("code", self.code);
+            }
+        }
+        for (all, part) in [(&mut test.message, self.message), (&mut test.stack, self.stack)] {
+            if !part.is_empty() && !all.ends_with(&part) {
+                text::append(all, if all.is_empty() { "" } else { "\n\n" });
+                text::append(all, &part);
+            }
+        }
+    }
+
+    /// Message and stack as one text, as a problem has them.
+    pub fn text(&self) -> String {
+        format!("{}\n{}", self.message, self.stack).trim_matches('\n').to_owned()
+    }
+}
+
+fn join(lines: &[&str]) -> String {
+    text::dedent(&lines.join("\n"))
+}
+
+/// pytest prints each frame's source, marks the line with `>` and the exception with `E`, and ends with `file:line:`.
+fn from_pytest(lines: &[&str]) -> Option<Failure> {
+    let is_error = |line: &&str| line.starts_with("E  ") || *line == "E";
+    let is_frame = |line: &str| line.split(' ').next().is_some_and(|word| word.contains(".py:") && word.ends_with(':'));
+    let end = lines.iter().rposition(is_error)? + 1;
+    let start = lines[..end].iter().rposition(|line| !is_error(line)).map_or(0, |before| before + 1);
+    let message: Vec<&str> = lines[start..end].iter().map(|line| &line[1..]).collect();
+    let mut failure = Failure { message: join(&message), ..Failure::default() };
+    let mut marked = "";
+    for (index, line) in lines.iter().enumerate() {
+        if let Some(source) = line.strip_prefix("> ") {
+            marked = source.trim();
+        } else if is_frame(line) {
+            // In the short style the source follows its frame.
+            let source =
+                if line.contains(": in ") { lines.get(index + 1).map_or("", |next| next.trim()) } else { marked };
+            failure.stack += &format!("{line}\n    {source}\n");
+            if let Some(location) = frames::own_location(line) {
+                (failure.location, failure.code) = (Some(location), source.to_owned());
+            }
+        } else if (index < start && is_error(line)) || line.ends_with(" exception:") || line.ends_with(" occurred:") {
+            failure.stack += &format!("{}\n", line.strip_prefix("E ").unwrap_or(line).trim());
+        }
+    }
+    failure.stack.truncate(failure.stack.trim_end().len());
+    Some(failure)
+}
+
+/// Python prints the innermost frame last, and the exception after it.
+fn from_traceback(lines: &[&str]) -> Option<Failure> {
+    let last = lines.iter().rposition(|line| line.trim() == PYTHON_TRACEBACK)?;
+    let first = lines.iter().position(|line| line.trim() == PYTHON_TRACEBACK)?;
+    let is_exception = |line: &&str| !line.is_empty() && text::indentation(line) <= text::indentation(lines[last]);
+    let end = last + 1 + lines[last + 1..].iter().position(is_exception)?;
+    let own = (last..end).rev().find_map(|index| {
+        let location = frames::own_location(lines[index]).filter(|_| lines[index].contains("File \""))?;
+        Some((location, lines[index + 1].trim()))
+    });
+    let code = own.as_ref().map(|(_, next)| *next).filter(|next| !next.starts_with("File \"")).unwrap_or("");
+    Some(Failure {
+        message: join(&[&lines[..first], &lines[end..]].concat()),
+        stack: join(&lines[first..end]),
+        code: code.to_owned(),
+        location: own.map(|(location, _)| location),
+    })
+}
+
+fn from_message_and_frames(lines: &[&str]) -> Failure {
+    let has_code_frame = lines.iter().any(|line| marked_source(line).is_some());
+    let code = lines.iter().find_map(|line| marked_source(line)).unwrap_or("").to_owned();
+    // Playwright lists a test's attachments after its errors.
+    let told = lines.iter().copied().take_while(|line| !line.trim_start().starts_with("attachment #"));
+    let lines: Vec<&str> = told.filter(|line| !(has_code_frame && is_code_frame(line))).collect();
+    let (message, stack) = lines.split_at(lines.iter().position(|line| starts_stack(line)).unwrap_or(lines.len()));
+    let location = stack.iter().chain(message).find_map(|line| frames::own_location(line));
+    Failure { message: join(message), stack: stack.join("\n").trim_end().to_owned(), location, code }
+}
+
+fn starts_stack(line: &str) -> bool {
+    let frame = line.trim_start();
+    let is_call = frame.starts_with("at ") && frame.ends_with(')') && frame.contains('(');
+    // Perl's `at file line 9.` stands in the middle of its message.
+    let is_marked = ["at ", "❯ ", "#0 ", "# ./"].iter().any(|mark| frame.starts_with(mark)) && !frame.ends_with('.');
+    let is_bare_place =
+        !frame.contains(' ') && frame.ends_with(|c: char| c.is_ascii_digit()) && frame.contains(['/', '\\']);
+    is_call
+        || frame == "stack backtrace:"
+        || (frame.starts_with("goroutine ") && frame.ends_with("]:"))
+        || ((is_marked || is_bare_place || frame.contains(":in ")) && frames::location(frame).is_some())
+}
+
+/// The source of the line `> 12 | source`.
+fn marked_source(line: &str) -> Option<&str> {
+    let (number, source) = line.trim_start().strip_prefix('>')?.split_once('|')?;
+    number.trim().parse::<u32>().is_ok().then(|| source.trim())
+}
+
+fn is_code_frame(line: &str) -> bool {
+    line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ' || c == '>').starts_with('|')
+}

@@ -1,0 +1,218 @@
+//! Reads the Test Anything Protocol, versions 12 to 14, and several streams of it as `prove -v` prints them.
+//!
+//! A test point that has subtests is a case of its own only if it failed for a reason of its own.
+
+mod line;
+mod point;
+mod yaml;
+
+use glassbox_sdk::{AttrsExt, Report, Test};
+use line::Line;
+use point::Point;
+use reporting::{Findings, has_failed, lines, text, title_path};
+use std::io::BufRead;
+
+const MAX_DEPTH: usize = 64;
+
+/// Whether `head` starts as TAP does. A log that only has TAP somewhere in it does not.
+pub fn recognize(head: &str) -> bool {
+    let lines = head.lines().filter(|line| !lines::is_banner(line)).map(|line| Line::parse(line.trim()));
+    let mut lines = lines.filter(|line| !matches!(line, Line::Comment(_) | Line::Subtest(_) | Line::File(_)));
+    match lines.next() {
+        Some(Line::Version | Line::Plan { .. }) => true,
+        Some(Line::Point(point)) => point.number == Some(1) || lines.any(|line| matches!(line, Line::Plan { .. })),
+        _ => false,
+    }
+}
+
+pub fn read(input: impl BufRead) -> Report {
+    let mut reader = Reader::default();
+    if let Err(error) = lines::each(input, |line| reader.line(&text::clean(line))) {
+        reader.findings.warn(format!("the TAP could not be read to its end: {error}"));
+    }
+    reader.end_stream();
+    reader.findings.of_runner("tap")
+}
+
+/// The stream itself, or the subtests of one point.
+#[derive(Default)]
+struct Level {
+    indentation: usize,
+    /// From `# Subtest:`; the name of the subtests that follow, should their own point never come.
+    announced: String,
+    plan: Option<usize>,
+    points: usize,
+    tests: Vec<(Test, String)>,
+}
+
+#[derive(Default)]
+struct Reader {
+    findings: Findings,
+    /// Outermost first.
+    levels: Vec<Level>,
+    /// The last point, whose diagnostics may still follow, and its subtests.
+    open: Option<(Point, Option<Level>)>,
+    /// The indentation of the YAML block that is being read.
+    yaml: Option<usize>,
+    /// What was printed since the last point and belongs to none yet.
+    output: String,
+    file: String,
+    has_bailed_out: bool,
+}
+
+impl Reader {
+    fn line(&mut self, raw: &str) {
+        let (indentation, content) = (text::indentation(raw), raw.trim());
+        if let (Some(block), Some((point, _))) = (self.yaml, &mut self.open) {
+            let has_ended = indentation <= block && content == "...";
+            if !has_ended && (indentation >= block || content.is_empty()) {
+                return text::append_line(&mut point.yaml, raw.get(block..).unwrap_or(""));
+            }
+            self.yaml = None;
+            if has_ended {
+                return;
+            }
+        }
+        match Line::parse(content) {
+            Line::YamlStart if self.open.is_some() && indentation > 0 => self.yaml = Some(indentation),
+            Line::Comment(comment) => self.comment(comment),
+            Line::Other if content.is_empty() => {}
+            Line::Other | Line::YamlStart => text::append_line(&mut self.output, raw),
+            Line::Version if indentation > 0 || self.levels.iter().all(|level| level.points == 0) => {}
+            Line::Version => self.end_stream(),
+            Line::File(file) => {
+                self.end_stream();
+                file.clone_into(&mut self.file);
+            }
+            Line::Subtest(name) => {
+                self.close_point();
+                if let Some(level) = self.levels.last_mut().filter(|level| level.indentation >= indentation) {
+                    name.clone_into(&mut level.announced);
+                } else if self.enter(indentation) {
+                    name.clone_into(&mut self.innermost().announced);
+                }
+            }
+            Line::Plan { count } => {
+                self.close_point();
+                if self.enter(indentation) {
+                    self.leave(indentation);
+                    self.innermost().plan = Some(count);
+                }
+            }
+            // prove follows the stream of a file that passed with a verdict of its own.
+            Line::Point(_) if content == "ok" && !self.file.is_empty() => {}
+            Line::Point(point) => self.point(point, indentation),
+            Line::BailOut(_) if self.has_bailed_out => {}
+            Line::BailOut(reason) => {
+                self.has_bailed_out = true;
+                self.findings.problem("global-error", &format!("Bail out! {reason}"), &self.file);
+            }
+        }
+    }
+
+    fn comment(&mut self, comment: &str) {
+        match &mut self.open {
+            _ if comment.starts_with("Looks like you") => {}
+            Some((point, _)) if !point.is_ok && point.yaml.is_empty() => {
+                text::append_line(&mut point.comments, comment)
+            }
+            _ => text::append_line(&mut self.output, comment),
+        }
+    }
+
+    fn point(&mut self, mut point: Point, indentation: usize) {
+        self.close_point();
+        if !self.enter(indentation) {
+            return;
+        }
+        let subtests = self.leave_to_subtests(indentation);
+        point.output = std::mem::take(&mut self.output);
+        self.innermost().points += 1;
+        self.open = Some((point, subtests));
+    }
+
+    fn innermost(&mut self) -> &mut Level {
+        self.levels.last_mut().expect("`enter` has made a level")
+    }
+
+    /// Makes sure that there is a level with this indentation, unless there are too many.
+    fn enter(&mut self, indentation: usize) -> bool {
+        let Err(position) = self.levels.binary_search_by_key(&indentation, |level| level.indentation) else {
+            return true;
+        };
+        if self.levels.len() == MAX_DEPTH {
+            self.findings.warn(format!("subtests nested more than {MAX_DEPTH} levels deep were skipped"));
+            return false;
+        }
+        self.levels.insert(position, Level { indentation, ..Level::default() });
+        true
+    }
+
+    /// Ends the levels deeper than `indentation`, and gives the outermost of them.
+    fn leave_to_subtests(&mut self, indentation: usize) -> Option<Level> {
+        let first = self.levels.iter().find(|level| level.indentation > indentation)?.indentation;
+        self.leave(first);
+        self.levels.pop()
+    }
+
+    /// Ends the levels deeper than `indentation`, whose own points never came.
+    fn leave(&mut self, indentation: usize) {
+        while self.levels.len() > 1 && self.innermost().indentation > indentation {
+            let orphans = self.levels.pop().unwrap_or_default();
+            let name = self.innermost().announced.clone();
+            self.adopt(&name, orphans);
+        }
+    }
+
+    fn adopt(&mut self, name: &str, subtests: Level) {
+        for (mut test, output) in subtests.tests {
+            test.name = title_path([name, &test.name]);
+            self.innermost().tests.push((test, output));
+        }
+    }
+
+    fn close_point(&mut self) {
+        let Some((point, subtests)) = self.open.take() else { return };
+        let subtests = subtests.filter(|subtests| subtests.points > 0 || !subtests.tests.is_empty());
+        let has_failed_subtest = subtests.as_ref().map(|level| level.tests.iter().any(|(test, _)| has_failed(test)));
+        let ordinal = self.innermost().points;
+        if let Some(subtests) = subtests {
+            self.check_plan(&subtests);
+            self.adopt(&point.description, subtests);
+        }
+        if let Some(test) = point.conclude(ordinal, has_failed_subtest, &mut self.findings) {
+            self.innermost().tests.push(test);
+        }
+    }
+
+    fn check_plan(&mut self, level: &Level) {
+        if let Some(planned) = level.plan.filter(|&planned| planned != level.points && !self.has_bailed_out) {
+            let text =
+                format!("planned {planned} tests but ran {}\n{}", level.points, std::mem::take(&mut self.output));
+            self.findings.problem(if level.points < planned { "crash" } else { "global-error" }, &text, &self.file);
+        }
+    }
+
+    fn end_stream(&mut self) {
+        self.close_point();
+        self.leave(0);
+        if let Some(level) = self.levels.pop() {
+            self.check_plan(&level);
+            if level.plan.is_none() && !self.has_bailed_out {
+                self.findings.warn("the TAP has no plan (1..N), so it may be cut off");
+            }
+            for (mut test, output) in level.tests {
+                if !self.file.is_empty() {
+                    test.attrs.add("file", &self.file);
+                }
+                if let Some(index) = self.findings.test(test) {
+                    self.findings.output(index, &output);
+                }
+            }
+        }
+        self.output.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests;
