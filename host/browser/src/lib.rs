@@ -1,1 +1,34 @@
+//! Records the test's own Chromium as a second DevTools client, and resolves source maps.
+//!
+//! A [`Recorder`] listens on a socket for the hooks inside the test's processes, which tell it of browsers and test
+//! attempts, and hold the test back at the few moments when evidence would be lost. `docs/browser.md` has the protocol.
+//!
+//! Invariant (no runner): nothing here knows Playwright, Puppeteer or Selenium.
+//! Invariant (only watching): the recorder never pauses a target, so a test passes with the recorder stalled or dead.
+//! The one exception is a scenario's trace header, which needs each request to pass through the recorder.
 
+mod browser;
+mod cdp;
+mod console;
+mod hooks;
+mod http;
+mod launches;
+mod network;
+mod page;
+mod processes;
+mod recorder;
+mod scripts;
+mod source_maps;
+mod text;
+mod timeline;
+
+pub use recorder::{Recorder, RecorderOptions};
+pub use source_maps::{Frame, Resolved, SourceMaps};
+pub use timeline::{Recording, Screenshot};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Evidence stays usable after a task has panicked.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

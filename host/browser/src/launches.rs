@@ -1,0 +1,216 @@
+//! Follows each browser from its launch until the recorder is connected to it.
+
+use crate::browser::Browser;
+use crate::cdp::{self, Fields};
+use crate::recorder::Shared;
+use crate::{http, lock, processes};
+use serde::Deserialize;
+use serde_json::Value;
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant, SystemTime};
+use tokio::sync::Notify;
+use url::Url;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+const MAX_START_TIME: Duration = Duration::from_secs(60);
+/// How long a hook is kept waiting for a browser that is still starting.
+const MAX_WAIT: Duration = Duration::from_secs(4);
+/// File times are coarser than the clock.
+const FILE_TIME_SLACK: Duration = Duration::from_secs(2);
+const MAX_VERSION_BYTES: usize = 64 << 10;
+
+/// How a hook names a browser: by the process that it started, or by the port that it connected to.
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Address {
+    Pid(u32),
+    Port(u16),
+}
+
+#[derive(Debug, PartialEq)]
+enum Endpoint {
+    /// The browser picks a port, and writes it into this profile folder.
+    Profile(String),
+    Port(u16),
+}
+
+pub struct Launch {
+    /// The browser's process, then its ancestors.
+    lineage: Vec<u32>,
+    endpoint: Endpoint,
+}
+
+impl Launch {
+    /// The arguments are parted by NUL, or by spaces once Chromium has made them its title.
+    pub fn new(lineage: Vec<u32>, command_line: &str) -> Option<Launch> {
+        let switch = |name: &str| command_line.rsplit_once(name)?.1.split('\0').next()?.split(" --").next();
+        let endpoint = match switch("--remote-debugging-port=")?.split(' ').next()?.parse().ok()? {
+            0 => Endpoint::Profile(switch("--user-data-dir=")?.to_owned()),
+            port => Endpoint::Port(port),
+        };
+        Some(Launch { lineage, endpoint })
+    }
+
+    async fn url(&self, not_before: SystemTime) -> Option<Url> {
+        let pid = self.lineage[0];
+        let (port, path) = match &self.endpoint {
+            Endpoint::Profile(profile) => {
+                // In a title, the start page may follow the folder's name.
+                let ends = [profile.len()].into_iter().chain(profile.rmatch_indices(' ').map(|(at, _)| at));
+                let base = PathBuf::from(format!("/proc/{pid}/cwd"));
+                ends.into_iter().find_map(|end| read_port_file(&base.join(&profile[..end]), not_before))?
+            }
+            Endpoint::Port(port) if processes::listens_on(pid, *port) => {
+                let url = Url::parse(&format!("http://127.0.0.1:{port}/json/version")).ok()?;
+                let version: Value = serde_json::from_slice(&http::get(&url, MAX_VERSION_BYTES).await?).ok()?;
+                (*port, Url::parse(version.text("webSocketDebuggerUrl")).ok()?.path().to_owned())
+            }
+            Endpoint::Port(_) => return None,
+        };
+        Url::parse(&format!("ws://127.0.0.1:{port}")).ok().map(|mut url| {
+            url.set_path(&path);
+            url
+        })
+    }
+}
+
+/// An older file is that of a browser which is not the run's.
+fn read_port_file(profile: &Path, not_before: SystemTime) -> Option<(u16, String)> {
+    let file = profile.join("DevToolsActivePort");
+    fs::metadata(&file).ok()?.modified().ok().filter(|&written| written >= not_before)?;
+    let text = fs::read_to_string(file).ok()?;
+    let (port, path) = text.split_once('\n')?;
+    Some((port.parse().ok()?, path.trim().to_owned()))
+}
+
+enum Progress {
+    Starting,
+    /// A wrapper script and the browser that it starts are two launches of one browser.
+    Connected(Url, Arc<Browser>),
+}
+
+pub struct Launches {
+    shared: Arc<Shared>,
+    started: SystemTime,
+    by_pid: Mutex<HashMap<u32, Progress>>,
+    connecting: tokio::sync::Mutex<()>,
+    changed: Notify,
+}
+
+impl Launches {
+    pub fn new(shared: Arc<Shared>) -> Launches {
+        let started = SystemTime::now() - FILE_TIME_SLACK;
+        Launches { shared, started, by_pid: Mutex::default(), connecting: Default::default(), changed: Notify::new() }
+    }
+
+    pub fn add(self: &Arc<Self>, launch: Launch) {
+        let (pid, launches) = (launch.lineage[0], self.clone());
+        let mut by_pid = lock(&self.by_pid);
+        by_pid.retain(|_, progress| !matches!(progress, Progress::Connected(_, browser) if browser.is_gone()));
+        if by_pid.contains_key(&pid) {
+            return;
+        }
+        by_pid.insert(pid, Progress::Starting);
+        self.shared.spawn(async move {
+            if !launches.follow(&launch).await {
+                lock(&launches.by_pid).remove(&pid);
+            }
+            launches.changed.notify_waiters();
+        });
+    }
+
+    async fn follow(&self, launch: &Launch) -> bool {
+        let deadline = Instant::now() + MAX_START_TIME;
+        while !processes::has_exited(launch.lineage[0]) {
+            if let Some(url) = launch.url(self.started).await
+                && self.connect(launch, url).await
+            {
+                return true;
+            }
+            if Instant::now() > deadline {
+                lock(&self.shared.timeline)
+                    .warn("a browser was not recorded: its debugging port never opened".to_owned());
+                break;
+            }
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+        false
+    }
+
+    async fn connect(&self, launch: &Launch, url: Url) -> bool {
+        let _one_at_a_time = self.connecting.lock().await;
+        let known = lock(&self.by_pid).values().find_map(|progress| match progress {
+            Progress::Connected(known, browser) if *known == url && !browser.is_gone() => Some(browser.clone()),
+            _ => None,
+        });
+        let browser = match known {
+            Some(browser) => browser,
+            None => {
+                let Some(connection) = cdp::connect(url.as_str()).await else { return false };
+                Browser::record(connection, self.shared.clone(), launch.lineage.clone())
+            }
+        };
+        lock(&self.by_pid).insert(launch.lineage[0], Progress::Connected(url, browser));
+        true
+    }
+
+    pub fn browsers(&self) -> Vec<Arc<Browser>> {
+        let mut browsers: Vec<Arc<Browser>> = Vec::new();
+        for progress in lock(&self.by_pid).values() {
+            if let Progress::Connected(_, browser) = progress
+                && !browsers.iter().any(|listed| Arc::ptr_eq(listed, browser))
+            {
+                browsers.push(browser.clone());
+            }
+        }
+        browsers
+    }
+
+    pub fn connected(&self, address: Address) -> Option<Arc<Browser>> {
+        lock(&self.by_pid).iter().find_map(|(&pid, progress)| match progress {
+            Progress::Connected(url, browser) if !browser.is_gone() => (address == Address::Pid(pid)
+                || Some(address) == url.port().map(Address::Port))
+            .then(|| browser.clone()),
+            _ => None,
+        })
+    }
+
+    /// Waits for the browser if it may be one of those that are starting.
+    pub async fn find(&self, address: Address) -> Option<Arc<Browser>> {
+        let may_be = |pid: u32| matches!(address, Address::Port(_)) || address == Address::Pid(pid);
+        let wait = async {
+            loop {
+                let changed = self.changed.notified();
+                let is_starting =
+                    lock(&self.by_pid).iter().any(|(&pid, p)| may_be(pid) && matches!(p, Progress::Starting));
+                match self.connected(address) {
+                    None if is_starting => changed.await,
+                    found => return found,
+                }
+            }
+        };
+        tokio::time::timeout(MAX_WAIT, wait).await.ok()?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(command_line: &str, expected: Option<Endpoint>) {
+        assert_eq!(Launch::new(vec![1], command_line).map(|launch| launch.endpoint), expected);
+    }
+
+    #[test]
+    fn reads_the_endpoint_from_arguments_or_a_title() {
+        let profile = |path: &str| Some(Endpoint::Profile(path.to_owned()));
+        check("chrome\0--user-data-dir=/tmp/a b\0--remote-debugging-port=0\0", profile("/tmp/a b"));
+        check("chrome --user-data-dir=/tmp/a b --remote-debugging-port=0 about:blank", profile("/tmp/a b"));
+        check("chrome --remote-debugging-port=9222 data:,", Some(Endpoint::Port(9222)));
+        check("chrome --remote-debugging-pipe", None);
+    }
+}

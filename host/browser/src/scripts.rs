@@ -1,0 +1,171 @@
+//! Fetches the source maps that recorded stacks need, while their page and server are still there.
+//!
+//! Invariant (own origin): the recorder downloads only from the origin that really served the script.
+
+use crate::browser::Browser;
+use crate::cdp::Fields;
+use crate::network::{decode, headers};
+use crate::source_maps::{Link, MAX_MAP_BYTES, SourceMaps};
+use crate::{http, lock};
+use serde_json::{Value, json};
+use std::collections::HashMap;
+use std::sync::Arc;
+use url::Url;
+
+/// Responses remembered per browser; a development server sends a script for each module.
+const MAX_REMEMBERED: usize = 20_000;
+/// Scripts studied per run.
+const MAX_STUDIED: usize = 500;
+const READ_CHUNK_BYTES: usize = 4 << 20;
+
+/// The response that brought a script, or a document with scripts in it.
+#[derive(Clone, Default)]
+struct Response {
+    session: String,
+    request_id: String,
+    is_document: bool,
+    is_mocked: bool,
+    map_header: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Scripts {
+    responses: HashMap<String, Response>,
+    /// Scripts to study only if a test fails, with the session that mentioned each.
+    deferred: HashMap<String, String>,
+}
+
+impl Scripts {
+    pub fn note_response(&mut self, session: &str, params: &Value) {
+        let response = &params["response"];
+        if !matches!(params.text("type"), "Script" | "Document") || !response.text("url").contains("://") {
+            return;
+        }
+        if self.responses.len() >= MAX_REMEMBERED {
+            self.responses.clear();
+        }
+        let map_header = headers(&response["headers"]).find(|(name, _)| name == "sourcemap" || name == "x-sourcemap");
+        let entry = Response {
+            session: session.to_owned(),
+            request_id: params.text("requestId").to_owned(),
+            is_document: params.text("type") == "Document",
+            is_mocked: response.text("remoteIPAddress").is_empty() && !response.is_set("fromServiceWorker"),
+            map_header: map_header.map(|(_, value)| value.to_owned()),
+        };
+        self.responses.insert(response.text("url").to_owned(), entry);
+    }
+}
+
+impl Browser {
+    pub fn note_stack(self: &Arc<Self>, session: &str, stack: &str, is_urgent: bool) {
+        for script in SourceMaps::script_urls(stack) {
+            if is_urgent {
+                self.study(session, script);
+            } else if let deferred = &mut self.state().scripts.deferred
+                && deferred.len() < MAX_STUDIED
+            {
+                deferred.insert(script.to_owned(), session.to_owned());
+            }
+        }
+    }
+
+    pub fn study_deferred_scripts(self: &Arc<Self>) {
+        let deferred = std::mem::take(&mut self.state().scripts.deferred);
+        deferred.iter().for_each(|(script, session)| self.study(session, script));
+    }
+
+    fn study(self: &Arc<Self>, session: &str, script: &str) {
+        let Ok(url) = Url::parse(script) else { return };
+        {
+            let mut studied = lock(&self.shared.studied_scripts);
+            if studied.len() >= MAX_STUDIED || !studied.insert(script.to_owned()) {
+                return;
+            }
+        }
+        // The inline scripts of a document go by its address, fragment included.
+        let known = self.state().scripts.responses.get(script.split('#').next().unwrap_or(script)).cloned();
+        // A stack is only text that the page made up, so an address that it never loaded is not visited.
+        let response =
+            known.unwrap_or(Response { session: session.to_owned(), is_mocked: true, ..Response::default() });
+        let (browser, script) = (self.clone(), script.to_owned());
+        self.start_job(async move { browser.learn(&script, &url, &response).await });
+    }
+
+    async fn learn(&self, script: &str, url: &Url, response: &Response) {
+        let maps = &self.shared.source_maps;
+        let text = match self.response_body(&response.session, &response.request_id).await {
+            None if !response.is_document => self.download(url, url, response).await,
+            text => text,
+        };
+        let text = text.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        if !response.is_document {
+            let link = response.map_header.as_deref().and_then(Link::parse).or_else(|| Link::in_script(text.as_ref()?));
+            let map = match link {
+                Some(Link::Inline(json)) => Some((url.clone(), json)),
+                Some(Link::Reference(target)) => self.download_map(url, &target, response).await,
+                // Builds often ship their maps without the link. Only a minified script is worth a guess.
+                None if text.as_deref().is_some_and(looks_minified) && !maps.folder_has_map(url) => {
+                    self.download_map(url, &format!("{}.map", url.path()), response).await
+                }
+                None => None,
+            };
+            if let Some((home, json)) = map {
+                let (maps, script) = (maps.clone(), script.to_owned());
+                if tokio::task::spawn_blocking(move || maps.add_map(&script, &home, &json)).await.unwrap_or(false) {
+                    return;
+                }
+            }
+        }
+        match text {
+            Some(text) => maps.add_plain(script, &text),
+            // Its page went first; the next stack in it gets another try.
+            None => drop(lock(&self.shared.studied_scripts).remove(script)),
+        }
+    }
+
+    async fn download_map(&self, script: &Url, target: &str, response: &Response) -> Option<(Url, Vec<u8>)> {
+        let url = script.join(target).ok()?;
+        let json = self.download(script, &url, response).await?;
+        Some((url, json))
+    }
+
+    /// Through the browser, which has the page's cookies and trust, and does not report the request; else directly.
+    async fn download(&self, script: &Url, url: &Url, response: &Response) -> Option<Vec<u8>> {
+        if response.is_mocked || url.origin() != script.origin() {
+            return None;
+        }
+        let frame = self.state().targets.get(&response.session).map(|target| target.id.clone());
+        let options = json!({ "disableCache": false, "includeCredentials": true });
+        let request = json!({ "frameId": frame, "url": url.as_str(), "options": options });
+        let answer = self.cdp.call(&response.session, "Network.loadNetworkResource", request).await.unwrap_or_default();
+        if answer["resource"]["httpStatusCode"].as_u64().is_some_and(|status| status >= 400) {
+            return None;
+        }
+        match self.read_stream(&response.session, answer["resource"]["stream"].as_str()).await {
+            None => http::get(url, MAX_MAP_BYTES).await,
+            bytes => bytes,
+        }
+    }
+
+    async fn read_stream(&self, session: &str, handle: Option<&str>) -> Option<Vec<u8>> {
+        let (handle, mut bytes) = (handle?, Vec::new());
+        while bytes.len() <= MAX_MAP_BYTES {
+            let chunk =
+                self.cdp.call(session, "IO.read", json!({ "handle": handle, "size": READ_CHUNK_BYTES })).await?;
+            bytes.extend(decode(&chunk, "data")?);
+            if chunk.is_set("eof") {
+                break;
+            }
+        }
+        self.cdp.send(session, "IO.close", json!({ "handle": handle }));
+        Some(bytes)
+    }
+}
+
+/// Or bundled: a script that people wrote has neither very long lines nor very many.
+fn looks_minified(script: &str) -> bool {
+    const LONG_LINE_BYTES: usize = 200;
+    const MANY_LINES: usize = 1_000;
+    let lines = script.lines().count();
+    lines <= 2 || lines > MANY_LINES || script.lines().any(|line| line.len() > LONG_LINE_BYTES)
+}

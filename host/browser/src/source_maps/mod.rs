@@ -1,0 +1,235 @@
+//! Rewrites the frames in a text to the sources that they were built from.
+//!
+//! Invariant (no network): served scripts and maps are handed in by the recorder, while their server is alive.
+//! Invariant (no guess): a position that its map does not cover stays as it was.
+
+mod disk;
+mod function_name;
+mod map;
+mod source_path;
+
+use crate::lock;
+use disk::Disk;
+use map::{Home, Map, Position};
+use regex::{Captures, Regex};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock, Mutex};
+use url::Url;
+
+pub(crate) use map::{Link, MAX_MAP_BYTES};
+
+/// All the scripts and maps that a run's browsers may hand in.
+const MAX_SERVED_BYTES: usize = 128 << 20;
+/// Compiler, bundler, minifier, and one to spare.
+const MAX_CHAINED_MAPS: usize = 4;
+/// Of a longer source line, the part around the column is shown.
+const MAX_CODE_CHARS: usize = 200;
+
+/// A place in a script, with the function name that V8 puts before it. A path may hold spaces only after `at`.
+static FRAME: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?x-u)
+        (?: (?<at> \bat\ (?:async\ |new\ )? ) (?: (?<function> [\w$.<>]+ ) \ \( )? )?
+        (?<script>
+            (?u: (?: https?://[^/\s]+ | file:// ) / [^\s"'<>\\]*? )
+          | (?u: [^\s"'`<>()\\:=,]+ ) \.[cm]?js
+        )
+        : (?<line> \d+ ) (?: : (?<column> \d+ ) )? \b
+      | (?<spaced_at> \bat\ (?: [^()\n"\\&&[:ascii:]]+\ \( )? ) (?<spaced> / (?u: [^()\n"\\:]+ ) \.[cm]?js )
+        : (?<spaced_line> \d+ ) : (?<spaced_column> \d+ )"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// A place in the user's sources. Line and column count from 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    /// The source line, trimmed.
+    pub code: Option<String>,
+    /// The identifier at that place, if the map names it.
+    pub name: Option<String>,
+    /// On the map's ignore list, or under `node_modules`.
+    pub is_library: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Resolved {
+    pub text: String,
+    /// The frames that were mapped, and those in a page's scripts that need no map, in order.
+    pub frames: Vec<Frame>,
+}
+
+/// What the recorder has learnt of a script that a page ran.
+enum Served {
+    Mapped(Arc<Map>),
+    Plain(Arc<str>),
+}
+
+#[derive(Default)]
+struct ServedScripts {
+    by_url: HashMap<String, Served>,
+    bytes: usize,
+}
+
+/// The source maps of one run: those that were served, those under a folder, and those beside local files.
+pub struct SourceMaps {
+    disk: Disk,
+    served: Mutex<ServedScripts>,
+}
+
+impl SourceMaps {
+    pub fn new(project: PathBuf, folder: Option<PathBuf>) -> SourceMaps {
+        SourceMaps { disk: Disk::new(project, folder), served: Mutex::default() }
+    }
+
+    /// Rewrites every `url-or-path:line[:column]` in `text` that has a map.
+    pub fn resolve_text(&self, text: &str) -> Resolved {
+        let mut frames = Vec::new();
+        if !text.contains("js:") && !text.contains("://") {
+            return Resolved { text: text.to_owned(), frames };
+        }
+        let text = FRAME.replace_all(text, |found: &Captures| {
+            let mention = Mention::new(found);
+            if let Some((frame, function)) = self.original(&mention) {
+                let rewritten = mention.rewrite(&frame, function.as_deref());
+                frames.push(frame);
+                return rewritten;
+            }
+            frames.extend(self.unmapped(&mention));
+            found[0].to_owned()
+        });
+        Resolved { text: text.into_owned(), frames }
+    }
+
+    /// The URLs of the scripts that the frames of `text` lie in.
+    pub(crate) fn script_urls(text: &str) -> impl Iterator<Item = &str> {
+        FRAME
+            .captures_iter(text)
+            .filter_map(|found| found.name("script"))
+            .map(|s| s.as_str())
+            .filter(|s| s.contains("://"))
+    }
+
+    pub(crate) fn folder_has_map(&self, url: &Url) -> bool {
+        self.disk.map_in_folder(url.path()).is_some()
+    }
+
+    /// Takes the map of a served script. Returns whether it is a map, and there was room for it.
+    pub(crate) fn add_map(&self, script: &str, url: &Url, json: &[u8]) -> bool {
+        let Some(map) = Map::parse(json, Home::Served(url.clone())) else { return false };
+        self.add(script, json.len(), Served::Mapped(Arc::new(map)))
+    }
+
+    /// Takes the text of a served script or document that has no map.
+    pub(crate) fn add_plain(&self, script: &str, text: &str) {
+        self.add(script, text.len(), Served::Plain(text.into()));
+    }
+
+    fn add(&self, script: &str, bytes: usize, entry: Served) -> bool {
+        let mut served = lock(&self.served);
+        let fits = served.bytes + bytes <= MAX_SERVED_BYTES;
+        if fits {
+            served.bytes += bytes;
+            served.by_url.insert(script.to_owned(), entry);
+        }
+        fits
+    }
+
+    fn map_of(&self, script: &str) -> Option<Arc<Map>> {
+        if let Some(Served::Mapped(map)) = lock(&self.served).by_url.get(script) {
+            return Some(map.clone());
+        }
+        self.disk.map_of(script)
+    }
+
+    /// Follows maps of maps to the first source. Also gives the name of the function there.
+    fn original(&self, mention: &Mention) -> Option<(Frame, Option<String>)> {
+        let mut map = self.map_of(mention.script)?;
+        let mut position = map.look_up(mention.line.checked_sub(1)?, mention.column.map(|c| c.saturating_sub(1)))?;
+        for _ in 1..MAX_CHAINED_MAPS {
+            let Some(next) = self.disk.map_of_source(&map, &position) else { break };
+            let Some(earlier) = next.look_up(position.line, Some(position.column)) else { break };
+            (map, position) = (next, earlier);
+        }
+        Some(self.describe(&map, position, mention))
+    }
+
+    fn describe(&self, map: &Map, position: Position, mention: &Mention) -> (Frame, Option<String>) {
+        let source = map.source(&position);
+        let file = source_path::shorten(source, &map.home, self.disk.project());
+        let from_disk = map.content(&position).is_none().then(|| self.disk.read_source(source, &map.home, &file));
+        let content = map.content(&position).or(from_disk.as_ref().and_then(Option::as_deref));
+        let function = content
+            .filter(|_| mention.function.is_some_and(function_name::is_minified))
+            .and_then(|content| function_name::enclosing(content, position.line as usize));
+        let frame = Frame {
+            line: position.line.saturating_add(1),
+            column: position.column.saturating_add(1),
+            code: content.and_then(|content| code_at(content, position.line, position.column)),
+            is_library: map.is_ignored(&position) || source_path::is_library(source),
+            name: position.name,
+            file,
+        };
+        (frame, function)
+    }
+
+    fn unmapped(&self, mention: &Mention) -> Option<Frame> {
+        let text = match lock(&self.served).by_url.get(mention.script)? {
+            Served::Plain(text) => text.clone(),
+            Served::Mapped(_) => return None,
+        };
+        let url = Url::parse(mention.script).ok()?;
+        let column = mention.column.unwrap_or(1);
+        Some(Frame {
+            file: source_path::of_script(&url, self.disk.project()),
+            line: mention.line,
+            column,
+            code: code_at(&text, mention.line.checked_sub(1)?, column.saturating_sub(1)),
+            name: None,
+            is_library: source_path::is_library(url.path()),
+        })
+    }
+}
+
+/// A match of [`FRAME`].
+struct Mention<'a> {
+    at: &'a str,
+    function: Option<&'a str>,
+    script: &'a str,
+    line: u32,
+    column: Option<u32>,
+}
+
+impl<'a> Mention<'a> {
+    fn new(found: &Captures<'a>) -> Mention<'a> {
+        let group = |names: [&str; 2]| names.iter().find_map(|name| found.name(name)).map(|group| group.as_str());
+        Mention {
+            at: group(["at", "spaced_at"]).unwrap_or_default(),
+            function: found.name("function").map(|group| group.as_str()),
+            script: group(["script", "spaced"]).unwrap_or_default(),
+            line: group(["line", "spaced_line"]).and_then(|line| line.parse().ok()).unwrap_or(0),
+            column: group(["column", "spaced_column"]).and_then(|column| column.parse().ok()),
+        }
+    }
+
+    fn rewrite(&self, frame: &Frame, original_function: Option<&str>) -> String {
+        let function = original_function.or(self.function).map(|name| format!("{name} (")).unwrap_or_default();
+        let column = self.column.map(|_| format!(":{}", frame.column)).unwrap_or_default();
+        format!("{}{function}{}:{}{column}", self.at, frame.file, frame.line)
+    }
+}
+
+/// Line and column count from 0.
+fn code_at(content: &str, line: u32, column: u32) -> Option<String> {
+    let line = content.lines().nth(line as usize)?.trim_start_matches('\u{feff}');
+    if line.trim().chars().nth(MAX_CODE_CHARS).is_none() {
+        return Some(line.trim().to_owned()).filter(|code| !code.is_empty());
+    }
+    let start = (column as usize).saturating_sub(MAX_CODE_CHARS / 2);
+    let mut rest = line.chars().skip(start);
+    let window: String = rest.by_ref().take(MAX_CODE_CHARS).collect();
+    let mark = |is_cut: bool| if is_cut { "…" } else { "" };
+    Some(format!("{}{}{}", mark(start > 0), window.trim(), mark(rest.next().is_some())))
+}
