@@ -1,4 +1,6 @@
 use bollard::errors::Error as ApiError;
+use std::io;
+use std::path::PathBuf;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -8,6 +10,18 @@ pub enum Error {
     UnknownContainer { name: String, known: Vec<String> },
     #[error("Docker could not {action}: {why}")]
     Engine { action: String, why: String },
+    #[error("\"{name}\" means several containers, and a savepoint is of one; name one of {}", names.join(", "))]
+    SeveralContainers { name: String, names: Vec<String> },
+    #[error(
+        "no savepoint \"{name}\" for container \"{container}\"; nothing was changed\n  {}\n  \
+         to make one, call create_sandbox_savepoint or run `glassbox savepoint create`",
+        listing("savepoints", available)
+    )]
+    UnknownSavepoint { name: String, container: String, available: Vec<String> },
+    #[error("container \"{container}\": {what}; {state}")]
+    Savepoint { container: String, what: String, state: String },
+    #[error("cannot lock {}: {why}; remove that file, or make its folder writable", path.display())]
+    Lock { path: PathBuf, why: io::Error },
 }
 
 fn listing(what: &str, names: &[String]) -> String {

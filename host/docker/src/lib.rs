@@ -6,14 +6,17 @@ mod engine;
 mod error;
 mod logs;
 mod names;
+mod savepoints;
 
 use engine::Engine;
 use glassbox_sources::Spool;
+use savepoints::Savepoints;
 use std::sync::Arc;
 use tokio::sync::OnceCell;
 
 pub use error::Error;
 pub use logs::ContainerFollower;
+pub use savepoints::Savepoint;
 
 /// The engine that the `docker` command would use. Clones share one connection.
 #[derive(Clone, Default)]
@@ -32,6 +35,48 @@ impl Docker {
     /// A name that means no container yet is watched for, in any form that [`Docker::resolve`] takes.
     pub async fn follow(&self, container: &str, spool: Spool) -> Result<ContainerFollower, Error> {
         ContainerFollower::start(self.engine().await?.clone(), container, spool).await
+    }
+
+    /// Saves a container's files and volumes under a name, in place of any earlier savepoint of that name.
+    pub async fn create_savepoint(&self, container: &str, name: &str) -> Result<Savepoint, Error> {
+        let name = name.to_owned();
+        self.with_savepoints(container, |savepoints| async move { savepoints.create(&name).await }).await
+    }
+
+    /// The oldest first.
+    pub async fn savepoints(&self, container: &str) -> Result<Vec<Savepoint>, Error> {
+        self.with_savepoints(container, |savepoints| async move { savepoints.list().await }).await
+    }
+
+    /// Fails as [`Docker::restore_savepoint`] would before it changes anything.
+    pub async fn check_savepoint(&self, container: &str, name: &str) -> Result<(), Error> {
+        let name = name.to_owned();
+        self.with_savepoints(container, |savepoints| async move { savepoints.plan_restore(&name).await.map(drop) })
+            .await
+    }
+
+    pub async fn restore_savepoint(&self, container: &str, name: &str) -> Result<(), Error> {
+        let name = name.to_owned();
+        self.with_savepoints(container, |savepoints| async move { savepoints.restore(&name).await }).await
+    }
+
+    pub async fn remove_savepoint(&self, container: &str, name: &str) -> Result<(), Error> {
+        let name = name.to_owned();
+        self.with_savepoints(container, |savepoints| async move { savepoints.remove(&name).await }).await
+    }
+
+    /// In a task of its own, so that a caller who gives up does not leave the container halfway.
+    async fn with_savepoints<T: Send + 'static, Work: Future<Output = Result<T, Error>> + Send>(
+        &self,
+        container: &str,
+        work: impl FnOnce(Savepoints) -> Work + Send + 'static,
+    ) -> Result<T, Error> {
+        let (engine, container) = (self.engine().await?.clone(), container.to_owned());
+        let task = tokio::spawn(async move {
+            let savepoints = Savepoints::open(&engine, &container).await?;
+            work(savepoints).await
+        });
+        task.await.map_err(|error| Error::Engine { action: "finish the call".to_owned(), why: error.to_string() })?
     }
 
     async fn engine(&self) -> Result<&Engine, Error> {

@@ -59,6 +59,13 @@ pub async fn resolve(engine: &Engine, wanted: &str) -> Result<Vec<String>, Error
     }
 }
 
+/// The error for a name that was just found to be no container's.
+pub async fn unknown(engine: &Engine, name: &str) -> Error {
+    resolve(engine, name)
+        .await
+        .map_or_else(|error| error, |known| Error::UnknownContainer { name: name.to_owned(), known })
+}
+
 pub fn nearest(wanted: &str, known: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut known = Vec::from_iter(known);
     known.sort_by_cached_key(|name| (!name.contains(wanted), strsim::levenshtein(wanted, name)));

@@ -10,6 +10,8 @@ pub struct Container {
     pub id: String,
     pub name: String,
     pub state: State,
+    #[serde(default)]
+    pub mounts: Vec<Mount>,
     /// The whole answer.
     #[serde(skip)]
     pub json: serde_json::Value,
@@ -29,8 +31,21 @@ pub struct State {
     started_at: String,
 }
 
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub struct Mount {
+    #[serde(rename = "Type")]
+    pub kind: String,
+    /// Of a volume.
+    pub name: String,
+    pub source: String,
+    pub destination: String,
+    #[serde(rename = "RW")]
+    pub is_writable: bool,
+}
+
 impl Container {
-    pub(super) fn from_json(answer: &[u8]) -> serde_json::Result<Container> {
+    pub fn from_json(answer: &[u8]) -> serde_json::Result<Container> {
         let json: serde_json::Value = serde_json::from_slice(answer)?;
         let container = Container::deserialize(&json)?;
         Ok(Container { name: container.name.trim_start_matches('/').to_owned(), json, ..container })
@@ -38,6 +53,11 @@ impl Container {
 
     pub fn has_terminal(&self) -> bool {
         self.json["Config"]["Tty"] == true
+    }
+
+    /// Whether it was made with `--rm`.
+    pub fn removes_itself(&self) -> bool {
+        self.json["HostConfig"]["AutoRemove"] == true
     }
 
     /// By the engine's clock; `None` if it never ran.

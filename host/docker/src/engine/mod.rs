@@ -3,24 +3,24 @@
 mod address;
 mod clock;
 mod container;
+mod untyped;
 
 use crate::Error;
 use crate::error::{ApiResult, reason};
-use bollard::errors::Error as ApiError;
 use bytes::Bytes;
-use futures::stream::BoxStream;
-use futures::{StreamExt, TryStreamExt};
+use futures::TryStreamExt;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Mutex;
 
 pub use clock::{Clock, parse_time, unix_time};
 pub use container::Container;
+pub use untyped::Body;
 
 /// For a request that only asks something.
 pub const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
-
-pub type Body = BoxStream<'static, Result<Bytes, ApiError>>;
+/// For one that may copy gigabytes.
+const WORK_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Clone)]
 pub struct Engine {
@@ -46,6 +46,11 @@ impl Engine {
         }
     }
 
+    /// The same engine, for requests that take long.
+    pub fn patient(&self) -> Engine {
+        Engine { api: self.api.clone().with_timeout(WORK_TIMEOUT), clock: self.clock.clone() }
+    }
+
     pub async fn clock(&self) -> Result<Clock, Error> {
         let mut known = self.clock.lock().await;
         match known.filter(Clock::is_recent) {
@@ -67,22 +72,5 @@ impl Engine {
         };
         let found = inspect.await.if_found().doing(format!("inspect container \"{name_or_id}\""))?;
         Ok(found.filter(|container| container.name == name_or_id || container.id == name_or_id))
-    }
-
-    /// The plain bytes of an answer.
-    ///
-    /// bollard's typed calls drop the fields that they do not know, and hold a terminal's line in memory however long
-    /// it is. It has no untyped call, so this redirects one that returns bytes.
-    pub fn get(&self, path_and_query: String) -> Body {
-        let redirected = self.api.clone().with_request_modifier(move |mut request| {
-            let (scheme, host) = (request.uri().scheme_str().unwrap_or("http"), request.uri().authority());
-            let uri = format!("{scheme}://{}{path_and_query}", host.map_or("", |host| host.as_str()));
-            *request.uri_mut() = uri.parse().unwrap_or_default();
-            request
-        });
-        let (chunks, body) = futures::channel::mpsc::channel(0);
-        // The stream borrows its client, so one future owns both.
-        let pump = async move { redirected.export_container("-").map(Ok).forward(chunks).await };
-        futures::stream::select(body, futures::stream::once(pump).filter_map(|_| async { None })).boxed()
     }
 }

@@ -3,7 +3,7 @@
 //! An entry is a stamp, a space and a line. A line over 16 kB comes as several entries, of which only the last has the
 //! line break. Without a terminal, each entry has a header that gives its stream and length; with one, none has.
 
-use crate::engine::{Body, Engine, parse_time, unix_time};
+use crate::engine::{Body, Container, Engine, parse_time, unix_time};
 use bollard::errors::Error as ApiError;
 use bytes::{Buf, Bytes, BytesMut};
 use futures::TryStreamExt;
@@ -32,9 +32,9 @@ impl AsRef<[u8]> for Entry {
 /// One container's log.
 #[derive(Clone)]
 pub struct Log {
-    pub engine: Engine,
-    pub id: String,
-    pub has_terminal: bool,
+    engine: Engine,
+    id: String,
+    has_terminal: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +46,10 @@ pub enum Start {
 }
 
 impl Log {
+    pub fn of(engine: &Engine, container: &Container) -> Log {
+        Log { engine: engine.clone(), id: container.id.clone(), has_terminal: container.has_terminal() }
+    }
+
     pub fn open(&self, start: Start, follow: bool) -> Entries {
         let start = match start {
             Start::Last(count) => format!("tail={count}"),

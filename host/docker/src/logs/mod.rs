@@ -16,6 +16,8 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use watch::Watch;
 
+pub use entries::Log;
+
 /// Dropping it stops the following.
 pub struct ContainerFollower {
     name: String,

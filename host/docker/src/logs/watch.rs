@@ -64,7 +64,7 @@ impl Watch {
         if let Some(container) = &found {
             watch.lifecycle.found(container, now());
             // The container's events are worth having even if its logging driver keeps nothing.
-            let history = timeout(ANSWER_TIMEOUT, watch.log_of(container).last(LAST_WORDS_LINES)).await;
+            let history = timeout(ANSWER_TIMEOUT, Log::of(&watch.engine, container).last(LAST_WORDS_LINES)).await;
             match history.unwrap_or(Err(ApiError::RequestTimeoutError)).doing(format!("read the log of \"{name}\"")) {
                 Ok(history) => {
                     watch.add_reader(container, Cursor::after(&history));
@@ -166,13 +166,14 @@ impl Watch {
         }
     }
 
-    fn log_of(&self, container: &Container) -> Log {
-        Log { engine: self.engine.clone(), id: container.id.clone(), has_terminal: container.has_terminal() }
-    }
-
     fn add_reader(&mut self, container: &Container, cursor: Cursor) {
-        let reader =
-            reader::spawn(self.log_of(container), cursor, self.clock, self.spool.clone(), self.stop_readers.clone());
+        let reader = reader::spawn(
+            Log::of(&self.engine, container),
+            cursor,
+            self.clock,
+            self.spool.clone(),
+            self.stop_readers.clone(),
+        );
         self.readers.insert(container.id.clone(), reader);
     }
 
