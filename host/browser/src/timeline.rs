@@ -3,7 +3,7 @@
 //! Invariant (bounded): what is kept never exceeds [`MAX_BYTES`]; the evidence of failed attempts goes last.
 
 use glassbox_model::{Attrs, Event, Level, Timestamp, kind};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 const MAX_BYTES: usize = 48 << 20;
@@ -45,6 +45,13 @@ pub enum Verdict {
     Failed,
 }
 
+/// Whether a field that was read may have held only the start of its value.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Typing {
+    MayGoOn,
+    IsOver,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct EventId(u64);
 
@@ -66,7 +73,7 @@ pub struct Timeline {
     next_id: u64,
     bytes: usize,
     dropped: usize,
-    secrets: BTreeSet<String>,
+    secrets: BTreeMap<String, Typing>,
     recording: Recording,
 }
 
@@ -175,9 +182,9 @@ impl Timeline {
         self.entries.retain(|_| keep.next().unwrap_or(true));
     }
 
-    pub fn add_secret(&mut self, secret: String) {
+    pub fn add_secret(&mut self, secret: String, typing: Typing) {
         if self.secrets.len() < MAX_SECRETS {
-            self.secrets.insert(secret);
+            self.secrets.entry(secret).and_modify(|known| *known = typing.max(*known)).or_insert(typing);
         }
     }
 
@@ -234,10 +241,12 @@ fn labelled(Entry { scope, mut event, .. }: Entry) -> Event {
 }
 
 /// A field that was read while it was being typed holds the start of a secret, and masking "p" would ruin every text.
-fn whole_secrets(secrets: &BTreeSet<String>) -> impl Iterator<Item = &String> {
-    const LONG_ENOUGH_TO_MASK: usize = 8;
-    let is_start = |secret: &String| secrets.iter().any(|other| other != secret && other.starts_with(secret));
-    secrets.iter().filter(move |secret| secret.len() >= LONG_ENOUGH_TO_MASK || !is_start(secret))
+fn whole_secrets(secrets: &BTreeMap<String, Typing>) -> impl Iterator<Item = &String> {
+    let is_start = |secret: &String| secrets.keys().any(|other| other != secret && other.starts_with(secret));
+    secrets
+        .iter()
+        .filter(move |(secret, typing)| **typing == Typing::IsOver || !is_start(secret))
+        .map(|(secret, _)| secret)
 }
 
 fn size(event: &Event) -> usize {
@@ -309,7 +318,8 @@ mod tests {
 
     #[test]
     fn the_first_letters_of_a_password_are_no_secret() {
-        let secrets = ["h", "hun", "hunter22", "hunter22!", "pin4"].map(String::from).into();
+        let mut secrets = BTreeMap::from(["h", "hunter", "hunter22!", "pin4"].map(|s| (s.to_owned(), Typing::MayGoOn)));
+        secrets.insert("hunter22".to_owned(), Typing::IsOver);
         assert_eq!(whole_secrets(&secrets).collect::<Vec<_>>(), ["hunter22", "hunter22!", "pin4"]);
     }
 }

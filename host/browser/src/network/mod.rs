@@ -44,13 +44,6 @@ impl Requests {
             exchange.close(if with_its_page { End::Abandoned } else { End::Canceled }, None);
         }
     }
-
-    /// Chromium does not always report the requests that a frame leaves behind.
-    pub fn frame_navigated(&mut self, frame: &str, loader: &str) {
-        for (_, exchange) in self.open().filter(|(_, exchange)| exchange.belongs_to_earlier_document(frame, loader)) {
-            exchange.close(End::Canceled, None);
-        }
-    }
 }
 
 impl Browser {
@@ -80,6 +73,16 @@ impl Browser {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// Chromium does not always report the requests that a frame leaves behind when it navigates.
+    pub fn drop_earlier_requests(self: &Arc<Self>, frame: &str, loader: &str) {
+        let mut state = self.state();
+        for (id, exchange) in state.requests.open().filter(|(_, open)| open.belongs_to_earlier_document(frame, loader))
+        {
+            exchange.close(End::Canceled, None);
+            self.fetch_body(id, exchange);
         }
     }
 

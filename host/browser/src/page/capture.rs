@@ -64,7 +64,7 @@ impl Browser {
         self.state().aim = None;
         for session in self.latest_pages(|_| true) {
             let (browser, scope) = (self.clone(), scope.clone());
-            self.shared.spawn(async move { _ = browser.capture_dom(&session, &scope).await });
+            self.shared.spawn(async move { browser.capture_dom(&session, &scope).await });
         }
     }
 

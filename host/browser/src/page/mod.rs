@@ -8,7 +8,7 @@ use crate::browser::{Browser, Kind};
 use crate::cdp::Fields;
 use crate::lock;
 use crate::text::clip;
-use crate::timeline::{EventId, Scope, event};
+use crate::timeline::{EventId, Scope, Typing, event};
 use glassbox_model::{Attrs, Event, Level, Timestamp, kind, now};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -83,8 +83,7 @@ impl Page {
 
 impl Browser {
     pub fn on_page_event(self: &Arc<Self>, session: &str, name: &str, params: &Value) {
-        let mut guard = self.state();
-        let state = &mut *guard;
+        let mut state = self.state();
         let Some(target) = state.targets.get_mut(session) else { return };
         let page = &mut target.page;
         match name {
@@ -97,7 +96,8 @@ impl Browser {
                     target.origins.clear();
                 }
                 target.origins.insert(frame.text("id").to_owned(), frame.text("securityOrigin").to_owned());
-                state.requests.frame_navigated(frame.text("id"), frame.text("loaderId"));
+                drop(state);
+                self.drop_earlier_requests(frame.text("id"), frame.text("loaderId"));
             }
             "javascriptDialogOpening" => {
                 let call = format!("{}({:?})", params.text("type"), clip(params.text("message"), MAX_DIALOG_BYTES));
@@ -124,7 +124,7 @@ impl Browser {
                 if params.text("frameId") == target.id {
                     params.text("url").clone_into(&mut page.url);
                 }
-                drop(guard);
+                drop(state);
                 self.page_may_change(session);
             }
             _ => {}
@@ -158,7 +158,7 @@ impl Browser {
         self.shared.spawn(async move {
             tokio::time::sleep_until(due.into()).await;
             browser.with_page(&session, |page| page.is_dom_scheduled = false);
-            browser.capture_dom(&session, &browser.scope()).await;
+            browser.capture_dom_as(&session, &browser.scope(), Typing::MayGoOn).await;
         });
     }
 
@@ -166,14 +166,19 @@ impl Browser {
         self.state().targets.get_mut(session).map(|target| work(&mut target.page))
     }
 
+    /// While the test is held, or over.
+    async fn capture_dom(&self, session: &str, scope: &Scope) {
+        self.capture_dom_as(session, scope, Typing::IsOver).await;
+    }
+
     /// Records the DOM if it has changed. Of a frame in its own process, only the secrets are kept.
-    async fn capture_dom(&self, session: &str, scope: &Scope) -> Option<()> {
+    async fn capture_dom_as(&self, session: &str, scope: &Scope, typing: Typing) -> Option<()> {
         self.with_page(session, |page| page.obstacle().is_none().then_some(()))??;
         let started = Instant::now();
         let snapshot = self.cdp.call(session, "DOMSnapshot.captureSnapshot", json!({ "computedStyles": [] })).await?;
         let rest = (started.elapsed() * DOM_REST_FACTOR).min(MAX_DOM_REST);
         let dom::Rendered { url, text, secrets } = dom::render(snapshot)?;
-        secrets.into_iter().for_each(|secret| lock(&self.shared.timeline).add_secret(secret));
+        secrets.into_iter().for_each(|secret| lock(&self.shared.timeline).add_secret(secret, typing));
 
         let mut state = self.state();
         let page = &mut state.targets.get_mut(session).filter(|target| target.kind == Kind::Page)?.page;

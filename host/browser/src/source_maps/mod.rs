@@ -35,7 +35,7 @@ static FRAME: LazyLock<Regex> = LazyLock::new(|| {
           | (?u: [^\s"'`<>()\\:=,]+ ) \.[cm]?js
         )
         : (?<line> \d+ ) (?: : (?<column> \d+ ) )? \b
-      | (?<spaced_at> \bat\ (?: [^()\n"\\&&[:ascii:]]+\ \( )? ) (?<spaced> / (?u: [^()\n"\\:]+ ) \.[cm]?js )
+      | (?<spaced_at> \bat\ (?u: [^()\n"\\]+\ \( )? ) (?<spaced> / (?u: [^()\n"\\:]+ ) \.[cm]?js )
         : (?<spaced_line> \d+ ) : (?<spaced_column> \d+ )"#;
     Regex::new(pattern).expect("the pattern is valid")
 });

@@ -1,0 +1,26 @@
+// @ts-check
+// Runs in `playwright test` before it reads its arguments: keeps it from waiting for a person, and makes room
+// for the reporter beside one that the user has set in PW_TEST_REPORTER.
+"use strict";
+
+const { join } = require("node:path");
+const journal = require("../../../lib/journal/hooks/journal.cjs").open("playwright");
+
+const REPORTER = join(__dirname, "reporter.cjs");
+
+// A broken configuration ends the run before any reporter is made.
+journal.runner("playwright");
+
+for (let at; (at = process.argv.findIndex((argument) => /^--ui(?:-host|-port)?(?:=|$)/.test(argument))) >= 0; ) {
+  process.argv.splice(at, ["--ui-host", "--ui-port"].includes(process.argv[at]) ? 2 : 1);
+  journal.warning("Playwright's UI mode waits for a person, so the tests ran without it");
+}
+
+const usersReporter = process.env.PW_TEST_REPORTER;
+if (usersReporter && /^[a-z]+$/.test(usersReporter)) {
+  // The versions that take a built-in reporter's name here also have this option.
+  process.argv.splice(3, 0, `--add-reporter=${REPORTER}`);
+} else if (usersReporter !== REPORTER) {
+  process.env.PW_TEST_REPORTER = REPORTER;
+  if (usersReporter) process.env.GLASSBOX_PW_TEST_REPORTER = usersReporter;
+}

@@ -1,0 +1,63 @@
+//! Adds the evidence in the traces of browsers that the recorder cannot join.
+
+use glassbox_sdk::files::{self, File, Root};
+use glassbox_sdk::{AttrsExt, Event, Report, Result};
+
+/// The worker's hook names each after its attempt.
+const FOLDER: &str = "playwright-traces/";
+/// No further trace is read once their evidence has reached this size.
+const MAX_EVIDENCE_BYTES: usize = 16 << 20;
+
+pub fn add(report: &mut Report) -> Result<()> {
+    let (mut bytes, mut unread) = (0, 0);
+    for file in files::find(Root::Run, &format!("{FOLDER}*.zip"))? {
+        if bytes > MAX_EVIDENCE_BYTES {
+            unread += 1;
+            continue;
+        }
+        let attempt = file.path.trim_start_matches(FOLDER).trim_end_matches(".zip").to_owned();
+        let trace = playwright_trace::read(File::buffered(Root::Run, file));
+        report.warnings.extend(trace.warnings);
+        for event in page_events(trace.events, &attempt) {
+            bytes += event.text.len() + event.attrs.iter().map(|(_, value)| value.len()).sum::<usize>();
+            report.events.push(event);
+        }
+    }
+    if unread > 0 {
+        report
+            .warnings
+            .push(format!("{unread} trace(s) were not read: the others hold {} MiB", MAX_EVIDENCE_BYTES >> 20));
+    }
+    Ok(())
+}
+
+/// The reporter has told the actions already, and the `http-client` adapter the calls of the `request` fixture.
+fn page_events(events: Vec<Event>, attempt: &str) -> Vec<Event> {
+    let is_told = |event: &Event| event.kind == "action" || event.attrs.value("resource") == Some("api");
+    let (told, events): (Vec<_>, Vec<_>) = events.into_iter().partition(is_told);
+    let mut events: Vec<Event> =
+        events.into_iter().map(|event| Event { test: None, ..event }.attr("attempt", attempt)).collect();
+    if let Some(carrier) = events.first_mut() {
+        told.iter()
+            .flat_map(|event| event.attrs.values("secret"))
+            .for_each(|secret| carrier.attrs.add("secret", secret));
+    }
+    events
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use glassbox_sdk::level;
+
+    #[test]
+    fn a_dropped_action_still_gives_its_secret() {
+        let events = vec![
+            Event::new("action", level::INFO, "fill").attr("secret", "hunter22"),
+            Event { test: Some(0), ..Event::new("console", level::INFO, "hello") },
+        ];
+        let [event] = &page_events(events, "7-a-0")[..] else { panic!("one event stays") };
+        assert_eq!((event.test, event.attrs.value("attempt")), (None, Some("7-a-0")));
+        assert_eq!(event.attrs.value("secret"), Some("hunter22"));
+    }
+}
