@@ -170,6 +170,7 @@ impl Browser {
             ("Target", "attachedToTarget") => self.attached(session, params),
             ("Target", "detachedFromTarget") => self.detached(params.text("sessionId")),
             ("Network", name) => self.on_network_event(session, name, params),
+            ("Debugger", "scriptParsed") => self.script_listed(params),
             ("Fetch", "requestPaused") => self.add_trace_header(session, params),
             ("Page" | "Inspector", name) => self.on_page_event(session, name, params),
             ("Runtime" | "Log", name) => self.on_console_event(session, name, params),

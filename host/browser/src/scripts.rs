@@ -8,7 +8,7 @@ use crate::network::{decode, headers};
 use crate::source_maps::{Link, MAX_MAP_BYTES, SourceMaps};
 use crate::{http, lock};
 use serde_json::{Value, json};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use url::Url;
 
@@ -33,6 +33,8 @@ pub struct Scripts {
     responses: HashMap<String, Response>,
     /// Scripts to study only if a test fails, with the session that mentioned each.
     deferred: HashMap<String, String>,
+    /// Evaluated scripts that are wanted from a listing.
+    sought: HashSet<String>,
 }
 
 impl Scripts {
@@ -59,7 +61,7 @@ impl Scripts {
 impl Browser {
     pub fn note_stack(self: &Arc<Self>, session: &str, stack: &str, is_urgent: bool) {
         for script in SourceMaps::script_urls(stack) {
-            if is_urgent {
+            if is_urgent && !is_evaluated(script) {
                 self.study(session, script);
             } else if let deferred = &mut self.state().scripts.deferred
                 && deferred.len() < MAX_STUDIED
@@ -71,7 +73,27 @@ impl Browser {
 
     pub fn study_deferred_scripts(self: &Arc<Self>) {
         let deferred = std::mem::take(&mut self.state().scripts.deferred);
-        deferred.iter().for_each(|(script, session)| self.study(session, script));
+        let (evaluated, loaded): (HashMap<_, _>, _) =
+            deferred.into_iter().partition(|(script, _)| is_evaluated(script));
+        loaded.iter().for_each(|(script, session)| self.study(session, script));
+        self.state().scripts.sought.extend(evaluated.keys().cloned());
+        for session in evaluated.values().collect::<HashSet<_>>() {
+            // The debugger lists every script as it starts. It is stopped at once, as it slows and may pause the page.
+            self.cdp.send(session, "Debugger.enable", json!({}));
+            let stopping = self.cdp.call(session, "Debugger.disable", json!({}));
+            self.start_job(async move { _ = stopping.await });
+        }
+    }
+
+    pub fn script_listed(&self, script: &Value) {
+        let name = script.text("url");
+        let is_sought = self.state().scripts.sought.remove(name);
+        if is_sought
+            && let Ok(url) = Url::parse(name)
+            && let Some(Link::Inline(json)) = Link::parse(script.text("sourceMapURL"))
+        {
+            self.shared.source_maps.add_map(name, &url, &json);
+        }
     }
 
     fn study(self: &Arc<Self>, session: &str, script: &str) {
@@ -160,6 +182,11 @@ impl Browser {
         self.cdp.send(session, "IO.close", json!({ "handle": handle }));
         Some(bytes)
     }
+}
+
+/// In development, webpack passes each module to `eval`, with its map and a name of its own scheme.
+fn is_evaluated(script: &str) -> bool {
+    script.starts_with("webpack")
 }
 
 /// Or bundled: a script that people wrote has neither very long lines nor very many.

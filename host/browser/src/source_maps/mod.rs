@@ -31,7 +31,7 @@ static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x-u)
         (?: (?<at> \bat\ (?:async\ |new\ )? ) (?: (?<function> [\w$.<>]+ ) \ \( )? )?
         (?<script>
-            (?u: (?: https?://[^/\s]+ | file:// ) / [^\s"'<>\\]*? )
+            (?u: (?: https?://[^/\s]+ | file:// | webpack[a-z-]*://[^/\s]* ) / [^\s"'<>\\]*? )
           | (?u: [^\s"'`<>()\\:=,]+ ) \.[cm]?js
         )
         : (?<line> \d+ ) (?: : (?<column> \d+ ) )? \b
