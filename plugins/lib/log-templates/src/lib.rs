@@ -8,7 +8,7 @@ mod vocabulary;
 mod words;
 
 pub use clusters::Clusters;
-pub use words::{Words, hash};
+pub use words::{Words, hash, status_class};
 
 /// The hash of `message` with its variable parts masked. Never 0.
 pub fn template(message: &[u8]) -> u64 {

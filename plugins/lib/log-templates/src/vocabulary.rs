@@ -111,21 +111,22 @@ pub fn is_name_ending(word: &[u8]) -> bool {
 /// The number after it is an HTTP status or an exit code.
 pub fn introduces_status(word: &[u8]) -> bool {
     let mut buffer = [0; 12];
-    matches!(
-        lower(word, &mut buffer),
-        b"status"
-            | b"statuscode"
-            | b"status_code"
-            | b"code"
-            | b"exitcode"
-            | b"exit_code"
-            | b"http"
-            | b"returned"
-            | b"responded"
-            | b"answered"
-            | b"response"
-            | b"completed"
-    )
+    word.starts_with(b"HTTP/")
+        || matches!(
+            lower(word, &mut buffer),
+            b"status"
+                | b"statuscode"
+                | b"status_code"
+                | b"code"
+                | b"exitcode"
+                | b"exit_code"
+                | b"http"
+                | b"returned"
+                | b"responded"
+                | b"answered"
+                | b"response"
+                | b"completed"
+        )
 }
 
 /// The word after it tends to be somebody's or something's name.

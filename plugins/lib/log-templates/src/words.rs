@@ -70,6 +70,11 @@ impl Words {
         template_of(self.list.iter().copied(), context)
     }
 
+    /// `context` joined with the constant words, if there are any: for a name beside a message.
+    pub fn context(&self, context: u64) -> u64 {
+        self.list.iter().filter(|word| word.role != Role::Blank).fold(context, |sum, word| mix(sum, word.hash))
+    }
+
     /// Where the message has a status or an exit code: the one number that its template depends on.
     pub fn status(&self) -> Option<Range<usize>> {
         self.status.clone()
@@ -87,12 +92,9 @@ impl Words {
             return push(hash(last_part), Role::Fixed);
         }
         if traits & DIGIT != 0 && self.status.is_none() && english::introduces_status(previous) {
-            self.status = Some(place.clone());
-            // 404 is an everyday answer: probes and optional files get it all the time.
-            if let [class @ (b'4' | b'5'), b'0'..=b'9', b'0'..=b'9'] | [class @ b'0'] = word
-                && word != b"404"
-            {
-                return push(hash(&[*class]), Role::Fixed);
+            self.status = Some(place.start..place.start + word.len());
+            if let class @ (b'0' | b'4' | b'5') = status_class(&text[place.start..place.start + word.len()]) {
+                return push(hash(&[class]), Role::Fixed);
             }
         }
         let is_call = text.get(place.end) == Some(&b'(');
@@ -153,7 +155,19 @@ pub(crate) fn template_of(words: impl Iterator<Item = Word>, context: u64) -> u6
     template.max(1)
 }
 
+/// All that matters of an HTTP status or an exit code. 404 has a class of its own, as it is an
+/// everyday answer to probes and for optional files, which a message's template does not set apart.
+#[inline]
+pub fn status_class(number: &[u8]) -> u8 {
+    match number {
+        b"404" => b'?',
+        [class @ b'1'..=b'5', b'0'..=b'9', b'0'..=b'9'] | [class @ b'0'] => *class,
+        _ => 0,
+    }
+}
+
 /// A hash of the exact bytes that is the same on every machine.
+#[inline]
 pub fn hash(bytes: &[u8]) -> u64 {
     let (blocks, rest) = bytes.as_chunks::<8>();
     let sum = blocks.iter().fold(mix(2, bytes.len() as u64), |sum, block| mix(sum, u64::from_le_bytes(*block)));
