@@ -1,0 +1,119 @@
+//! Runs the three stages: prepare lines, parse them, store blocks.
+//!
+//! A small stream goes through them on the caller's thread. In a large one each stage has a thread,
+//! and short queues between them bound the memory.
+
+mod clock;
+mod lines;
+mod merges;
+mod parsing;
+mod records;
+
+use crate::decode::PIECE_BYTES;
+use crate::stored::{Block, Footer, Writer};
+use glassbox_model::{Arrival, Attrs, Masker};
+use glassbox_plugins::Plugins;
+use lines::{Lines, MAX_LINE_BYTES};
+use parsing::{Parsed, Parsing};
+use serde::{Deserialize, Serialize};
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::mpsc::sync_channel;
+use std::thread;
+
+/// As `wit/plugin.wit` promises.
+const MAX_SAMPLE_BYTES: usize = 256 << 10;
+/// Up to here, threads cost more than they save.
+const SMALL_BYTES: usize = 4 * PIECE_BYTES;
+/// Enough to keep a stage busy while its neighbour waits for a core.
+const QUEUE_LENGTH: usize = 8;
+
+pub struct Input<'a> {
+    pub name: String,
+    /// `stdout`, `stderr`, `container` or `file`.
+    pub stream: &'static str,
+    pub reader: Box<dyn Read + Send + 'a>,
+    /// Empty for a log that was not watched as it was written.
+    pub arrivals: Vec<Arrival>,
+}
+
+/// A stored format: fields are only added.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LogInfo {
+    pub name: String,
+    pub stream: String,
+    /// Of several, the one that read the most.
+    pub parser: Option<String>,
+    /// A program's output, as opposed to a service's records.
+    pub is_output: bool,
+    pub records: u64,
+    pub lines: u64,
+    /// Of the text as it is stored.
+    pub bytes: u64,
+    pub warnings: Vec<String>,
+}
+
+/// Reads the input to its end, and writes it to the file `path`.
+pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path) -> io::Result<LogInfo> {
+    let name = masker.mask(&input.name).into_owned();
+    let source = Attrs::default().with("name", &name).with("stream", input.stream);
+    let mut lines = Lines::new(input.reader, masker, !input.arrivals.is_empty());
+    let mut start = String::new();
+    while start.len() <= SMALL_BYTES
+        && let Some(chunk) = lines.next_chunk()?
+    {
+        start.push_str(&chunk);
+    }
+    let sample_end = memchr::memrchr(b'\n', &start.as_bytes()[..start.len().min(MAX_SAMPLE_BYTES)]);
+    let sample = &start[..sample_end.map_or(0, |end| end + 1)];
+
+    let mut writer = Writer::create(path)?;
+    let mut parsing = Parsing::new(plugins, &source, sample, input.arrivals);
+    parsing.push(&start).map_or(Ok(()), |block| writer.write(&block))?;
+    if start.len() > SMALL_BYTES {
+        run_in_parallel(&mut lines, &mut parsing, &mut writer)?;
+    }
+    let (last_block, Parsed { parser, records, lines: line_count, bytes, merges, mut warnings }) = parsing.finish();
+    last_block.map_or(Ok(()), |block| writer.write(&block))?;
+
+    let reads_output = parser.as_ref().is_some_and(|parser| parser.manifest().attrs.get("evidence") == Some("output"));
+    let is_output = reads_output || matches!(input.stream, "stdout" | "stderr");
+    let parser = parser.map(|parser| parser.name().to_owned());
+    writer.finish(&Footer { parser: parser.clone(), source: source.clone(), sample_bytes: sample.len(), merges })?;
+
+    if lines.cut_lines > 0 {
+        let subject =
+            if lines.cut_lines == 1 { "1 line was".into() } else { format!("{} lines were", lines.cut_lines) };
+        warnings.push(format!("in {name}, {subject} cut at {} KiB", MAX_LINE_BYTES >> 10));
+    }
+    warnings.iter_mut().for_each(|warning| masker.mask_in_place(warning));
+    Ok(LogInfo {
+        name,
+        stream: input.stream.to_owned(),
+        parser,
+        is_output,
+        records,
+        lines: line_count,
+        bytes,
+        warnings,
+    })
+}
+
+/// A stage that stops drops its queues, which stops the others.
+fn run_in_parallel(lines: &mut Lines<impl Read>, parsing: &mut Parsing, writer: &mut Writer) -> io::Result<()> {
+    thread::scope(|scope| {
+        let (send_chunk, chunks) = sync_channel::<String>(QUEUE_LENGTH);
+        let (send_block, blocks) = sync_channel::<Block>(QUEUE_LENGTH);
+        let parse =
+            move || chunks.iter().filter_map(|chunk| parsing.push(&chunk)).all(|block| send_block.send(block).is_ok());
+        let store = move || blocks.iter().try_for_each(|block| writer.write(&block));
+        thread::Builder::new().name("parse log".into()).spawn_scoped(scope, parse)?;
+        let storing = thread::Builder::new().name("store log".into()).spawn_scoped(scope, store)?;
+        while let Some(chunk) = lines.next_chunk()?
+            && send_chunk.send(chunk).is_ok()
+        {}
+        drop(send_chunk);
+        storing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -1,0 +1,100 @@
+//! A log on disk: compressed blocks of masked text, each with a table of its records.
+
+mod block;
+mod file;
+
+pub(crate) use block::{Block, BlockBuilder, Entry};
+pub(crate) use file::{Footer, Writer};
+
+use file::Reader;
+use glassbox_model::{Attrs, Level, Masker, Timestamp};
+use glassbox_plugins::{Kind, Plugins};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::mpsc::sync_channel;
+use std::{io, thread};
+
+/// A larger file is decompressed on a thread of its own, a few blocks ahead.
+const SMALL_FILE_BYTES: u64 = 1 << 20;
+const BLOCKS_AHEAD: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Record<'a> {
+    /// Its first line in the source, from 1.
+    pub line: u64,
+    pub time: Timestamp,
+    /// The true time may be up to this many nanoseconds earlier or later.
+    pub time_slack: u64,
+    pub level: Level,
+    /// After the parser's merges; 0 means none.
+    pub template: u64,
+    /// Before merges, so the same in every run.
+    pub own_template: u64,
+    /// Empty if it has none.
+    pub correlation: &'a str,
+    pub text: &'a str,
+    pub attrs: Option<&'a Attrs>,
+}
+
+pub struct StoredLog {
+    reader: Reader,
+    footer: Footer,
+}
+
+impl StoredLog {
+    pub fn open(path: &Path) -> io::Result<StoredLog> {
+        Reader::open(path).map(|(reader, footer)| StoredLog { reader, footer })
+    }
+
+    /// Visits the records in order, in bounded memory.
+    pub fn for_each(&self, visit: impl FnMut(&Record<'_>) -> ControlFlow<()>) -> io::Result<()> {
+        if self.reader.length() <= SMALL_FILE_BYTES {
+            return self.visit_blocks(self.reader.blocks(), visit);
+        }
+        thread::scope(|scope| {
+            let (send, blocks) = sync_channel(BLOCKS_AHEAD);
+            let read = move || self.reader.blocks().all(|block| send.send(block).is_ok());
+            thread::Builder::new().name("read log".into()).spawn_scoped(scope, read)?;
+            self.visit_blocks(blocks.into_iter(), visit)
+        })
+    }
+
+    fn visit_blocks(
+        &self,
+        blocks: impl Iterator<Item = io::Result<Block>>,
+        mut visit: impl FnMut(&Record<'_>) -> ControlFlow<()>,
+    ) -> io::Result<()> {
+        for block in blocks {
+            let flow = block?.visit(&self.footer.merges, &mut visit);
+            if flow.ok_or_else(|| self.reader.damaged("a record lies outside its text"))?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each record as the log's parser shows it to a person; as it is, if that parser is gone or fails.
+    pub fn display(&self, plugins: &Plugins, masker: &Masker, records: &[&str]) -> Vec<String> {
+        let unparsed = || records.iter().map(|&record| record.to_owned()).collect();
+        let mut texts = self.display_by_parser(plugins, records).unwrap_or_else(unparsed);
+        // Removing escapes and colours can bring a secret to light.
+        texts.iter_mut().for_each(|text| masker.mask_in_place(text));
+        texts
+    }
+
+    fn display_by_parser(&self, plugins: &Plugins, records: &[&str]) -> Option<Vec<String>> {
+        let name = self.footer.parser.as_deref().filter(|_| !records.is_empty())?;
+        let parsers = plugins.of_kind(Kind::LogParser, &mut Vec::new());
+        let plugin = parsers.iter().find(|plugin| plugin.name() == name)?;
+        plugin.open_parser(&self.footer.source, &self.sample()?).ok()?.display(records).ok()
+    }
+
+    fn sample(&self) -> Option<Vec<u8>> {
+        let (mut sample, mut blocks) = (Vec::new(), self.reader.blocks());
+        while sample.len() < self.footer.sample_bytes {
+            sample.extend_from_slice(blocks.next()?.ok()?.text.as_bytes());
+        }
+        sample.truncate(self.footer.sample_bytes);
+        Some(sample)
+    }
+}

@@ -1,0 +1,180 @@
+//! Finds the files in what a user points at: a file, a folder, an archive or standard input.
+//!
+//! Invariant (by content): a name never decides what a file is.
+//! Invariant (no extraction): an entry's name is only a label, and never a path that is written.
+
+mod archives;
+mod error;
+mod meter;
+
+pub use error::Error;
+
+use crate::decode::{Decoded, HEAD_BYTES, text_head};
+use meter::Meter;
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+
+/// Archives within archives; a `.tar.gz` counts twice.
+const MAX_DEPTH: usize = 5;
+/// In one folder or archive, at all depths.
+const MAX_FILES: usize = 10_000;
+/// Never evidence, and often huge. They are read only when named directly.
+const IGNORED_FOLDERS: [&str; 4] = [".git", ".glassbox", "node_modules", "__MACOSX"];
+
+pub struct Member<'a> {
+    /// Its path, which goes on inside archives: `logs.zip/web/1.txt`. A gzip's `.gz` is dropped.
+    pub name: String,
+    /// The first 64 KiB, as UTF-8 if it is text. For a zip: its signature, then its entries' names, one a line.
+    pub head: Vec<u8>,
+    pub is_text: bool,
+    /// The whole content, as UTF-8 if it is text.
+    pub reader: Box<dyn Read + Send + 'a>,
+}
+
+/// Visits each text file under `path`, in order of name, and returns warnings; `-` is standard input.
+///
+/// `wants_whole` gets the name and the head of each zip or binary file, and may claim it as it is.
+pub fn unpack(
+    path: &Path,
+    visit: &mut dyn FnMut(Member) -> io::Result<()>,
+    wants_whole: &dyn Fn(&str, &[u8]) -> bool,
+) -> Result<Vec<String>, Error> {
+    let root = if path == "-" { "stdin".to_owned() } else { path.display().to_string() };
+    let mut walk = Walk { root, visit, wants_whole, files: 0, binaries: Vec::new(), warnings: Vec::new() };
+    if path == "-" {
+        walk.metered("stdin", |walk, meter| walk.stream("stdin", &mut meter.packed(io::stdin()), Nest::top(meter)))?;
+    } else if path.is_dir() {
+        walk.folder(path)?;
+    } else {
+        walk.file(path)?;
+    }
+    Ok(walk.into_warnings())
+}
+
+struct Walk<'a> {
+    root: String,
+    visit: &'a mut dyn FnMut(Member) -> io::Result<()>,
+    wants_whole: &'a dyn Fn(&str, &[u8]) -> bool,
+    files: usize,
+    binaries: Vec<String>,
+    warnings: Vec<String>,
+}
+
+/// Where a stream lies within the archives of one file.
+#[derive(Clone, Copy)]
+struct Nest<'a> {
+    meter: &'a Meter,
+    depth: usize,
+}
+
+impl Nest<'_> {
+    fn top(meter: &Meter) -> Nest<'_> {
+        Nest { meter, depth: 0 }
+    }
+
+    fn inside(self, name: &str) -> Result<Self, Error> {
+        let inner = Nest { depth: self.depth + 1, ..self };
+        if inner.depth > MAX_DEPTH { Err(Error::TooDeep { name: name.to_owned() }) } else { Ok(inner) }
+    }
+}
+
+impl Walk<'_> {
+    fn folder(&mut self, path: &Path) -> Result<(), Error> {
+        // Through links, one file or folder may be reached many times.
+        let mut seen = HashSet::new();
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            let is_ignored = entry.depth() > 0 && IGNORED_FOLDERS.iter().any(|name| entry.file_name() == *name);
+            !is_ignored && entry.path().canonicalize().map_or(true, |real| seen.insert(real))
+        };
+        let mut files = Vec::new();
+        for entry in
+            walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted)
+        {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() => {
+                    self.count_files(1)?;
+                    files.push(entry.into_path());
+                }
+                Err(error) if error.loop_ancestor().is_none() => self.warnings.push(format!("skipped: {error}")),
+                _ => {}
+            }
+        }
+        if files.is_empty() {
+            self.warnings.push(format!("the folder {} holds no files", self.root));
+        }
+        for file in files {
+            match self.file(&file) {
+                Err(error @ (Error::Missing { .. } | Error::Unreadable { .. })) => {
+                    self.warnings.push(error.to_string())
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+
+    fn file(&mut self, path: &Path) -> Result<(), Error> {
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|source| match source.kind() {
+            io::ErrorKind::NotFound => Error::Missing { name: name.clone() },
+            _ => unreadable(&name)(source),
+        })?;
+        self.metered(&name, |walk, meter| match archives::is_zip_file(&file) {
+            true => walk.zip(&name, meter.packed(file), Nest::top(meter)),
+            false => walk.stream(&name, &mut meter.packed(file), Nest::top(meter)),
+        })
+    }
+
+    fn metered(&mut self, name: &str, read: impl FnOnce(&mut Self, &Meter) -> Result<(), Error>) -> Result<(), Error> {
+        let meter = Meter::default();
+        let outcome = read(self, &meter);
+        if meter.is_exceeded() {
+            return Err(Error::TooLarge { name: name.to_owned() });
+        }
+        self.warnings.extend(meter.into_warnings());
+        outcome
+    }
+
+    fn stream(&mut self, name: &str, source: &mut (dyn Read + Send), nest: Nest) -> Result<(), Error> {
+        let mut head = Vec::new();
+        source.take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(unreadable(name))?;
+        let mut content = Cursor::new(&head).chain(source);
+        if let Some(format) = archives::Format::of(&head) {
+            self.archive(format, name, &mut content, nest)
+        } else if let Some(text) = text_head(&head) {
+            self.deliver(name, text.into_bytes(), true, Decoded::new(content))
+        } else if (self.wants_whole)(name, &head) {
+            self.deliver(name, head.clone(), false, content)
+        } else {
+            self.binaries.push(name.to_owned());
+            Ok(())
+        }
+    }
+
+    fn deliver(&mut self, name: &str, head: Vec<u8>, is_text: bool, reader: impl Read + Send) -> Result<(), Error> {
+        let member = Member { name: name.to_owned(), head, is_text, reader: Box::new(reader) };
+        (self.visit)(member).map_err(|source| Error::Visit { name: name.to_owned(), source })
+    }
+
+    fn count_files(&mut self, count: usize) -> Result<(), Error> {
+        self.files += count;
+        if self.files > MAX_FILES { Err(Error::TooManyFiles { name: self.root.clone() }) } else { Ok(()) }
+    }
+
+    fn into_warnings(mut self) -> Vec<String> {
+        const NAMED: usize = 3;
+        let names = self.binaries[..self.binaries.len().min(NAMED)].join(", ");
+        self.warnings.extend(match self.binaries.len() {
+            0 => None,
+            1 => Some(format!("skipped {names}: it is neither text nor a gzip, zip or tar archive")),
+            count => Some(format!("skipped {count} binary files: {names}{}", if count > NAMED { ", …" } else { "" })),
+        });
+        self.warnings
+    }
+}
+
+fn unreadable(name: &str) -> impl Fn(io::Error) -> Error {
+    move |source| Error::Unreadable { name: name.to_owned(), source }
+}
