@@ -23,7 +23,7 @@ const MAX_QUEUED_REQUESTS: usize = 1_024;
 #[serde(tag = "op", rename_all = "kebab-case")]
 enum Request {
     Begin { attempt: String, pid: u32 },
-    Failed { attempt: String },
+    Failed { attempt: String, stack: Option<String> },
     Passed { attempt: String },
     End { attempt: String },
     Launched { pid: u32, parent: u32, arguments: Vec<String> },
@@ -86,9 +86,10 @@ async fn handle(request: Request, shared: &Shared, launches: &Arc<Launches>) -> 
     match request {
         Request::Begin { attempt, pid } => lock(&shared.timeline).begin(&attempt, pid),
         Request::Passed { attempt } => lock(&shared.timeline).judge(&attempt, Verdict::Passed),
-        Request::Failed { attempt } => {
+        Request::Failed { attempt, stack } => {
             lock(&shared.timeline).judge(&attempt, Verdict::Failed);
-            join_all(serving(&attempt).iter().map(|(scope, browser)| browser.capture_failure(scope))).await;
+            let stack = stack.unwrap_or_default();
+            join_all(serving(&attempt).iter().map(|(scope, browser)| browser.capture_failure(scope, &stack))).await;
         }
         Request::End { attempt } => {
             serving(&attempt).iter().for_each(|(scope, browser)| browser.attempt_ended(scope));
@@ -96,7 +97,9 @@ async fn handle(request: Request, shared: &Shared, launches: &Arc<Launches>) -> 
         }
         Request::Launched { pid, parent, arguments } => {
             let lineage = [pid].into_iter().chain(processes::lineage(parent)).collect();
-            launches.add(Launch::new(lineage, &arguments.join("\0"))?);
+            let mut launch = Launch::new(lineage, &arguments.join("\0"))?;
+            launch.is_announced = true;
+            launches.add(launch);
         }
         Request::Target { browser } => launches.find(browser).await?.catch_up().await,
         Request::Input { browser } => launches.connected(browser)?.input_happened(),

@@ -15,6 +15,8 @@ use tokio::sync::Notify;
 use url::Url;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
+/// The pause between polls grows to this fraction of the time waited.
+const POLL_BACK_OFF: u32 = 50;
 const MAX_START_TIME: Duration = Duration::from_secs(60);
 /// How long a hook is kept waiting for a browser that is still starting.
 const MAX_WAIT: Duration = Duration::from_secs(4);
@@ -41,6 +43,8 @@ pub struct Launch {
     /// The browser's process, then its ancestors.
     lineage: Vec<u32>,
     endpoint: Endpoint,
+    /// By a hook. One that was found by its arguments may be no browser, but a script that passes them on.
+    pub is_announced: bool,
 }
 
 impl Launch {
@@ -51,7 +55,7 @@ impl Launch {
             0 => Endpoint::Profile(switch("--user-data-dir=")?.to_owned()),
             port => Endpoint::Port(port),
         };
-        Some(Launch { lineage, endpoint })
+        Some(Launch { lineage, endpoint, is_announced: false })
     }
 
     async fn url(&self, not_before: SystemTime) -> Option<Url> {
@@ -87,7 +91,9 @@ fn read_port_file(profile: &Path, not_before: SystemTime) -> Option<(u16, String
 }
 
 enum Progress {
-    Starting,
+    Starting {
+        is_announced: bool,
+    },
     /// A wrapper script and the browser that it starts are two launches of one browser.
     Connected(Url, Arc<Browser>),
 }
@@ -113,7 +119,7 @@ impl Launches {
         if by_pid.contains_key(&pid) {
             return;
         }
-        by_pid.insert(pid, Progress::Starting);
+        by_pid.insert(pid, Progress::Starting { is_announced: launch.is_announced });
         self.shared.spawn(async move {
             if !launches.follow(&launch).await {
                 lock(&launches.by_pid).remove(&pid);
@@ -123,19 +129,21 @@ impl Launches {
     }
 
     async fn follow(&self, launch: &Launch) -> bool {
-        let deadline = Instant::now() + MAX_START_TIME;
+        let since = Instant::now();
         while !processes::has_exited(launch.lineage[0]) {
             if let Some(url) = launch.url(self.started).await
                 && self.connect(launch, url).await
             {
                 return true;
             }
-            if Instant::now() > deadline {
-                lock(&self.shared.timeline)
-                    .warn("a browser was not recorded: its debugging port never opened".to_owned());
+            if since.elapsed() > MAX_START_TIME {
+                if launch.is_announced {
+                    lock(&self.shared.timeline)
+                        .warn("a browser was not recorded: its debugging port never opened".to_owned());
+                }
                 break;
             }
-            tokio::time::sleep(POLL_INTERVAL).await;
+            tokio::time::sleep(POLL_INTERVAL.max(since.elapsed() / POLL_BACK_OFF)).await;
         }
         false
     }
@@ -180,12 +188,15 @@ impl Launches {
 
     /// Waits for the browser if it may be one of those that are starting.
     pub async fn find(&self, address: Address) -> Option<Arc<Browser>> {
-        let may_be = |pid: u32| matches!(address, Address::Port(_)) || address == Address::Pid(pid);
+        let may_be = |(&pid, progress): (&u32, &Progress)| match (address, progress) {
+            (Address::Port(_), Progress::Starting { is_announced }) => *is_announced,
+            (Address::Pid(wanted), Progress::Starting { .. }) => wanted == pid,
+            (_, Progress::Connected(..)) => false,
+        };
         let wait = async {
             loop {
                 let changed = self.changed.notified();
-                let is_starting =
-                    lock(&self.by_pid).iter().any(|(&pid, p)| may_be(pid) && matches!(p, Progress::Starting));
+                let is_starting = lock(&self.by_pid).iter().any(may_be);
                 match self.connected(address) {
                     None if is_starting => changed.await,
                     found => return found,

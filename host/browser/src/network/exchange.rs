@@ -277,6 +277,10 @@ impl Exchange {
             // The page is never shown a response that CORS blocks, but an error behind the block is the cause.
             let is_refused = is_last && matches!(self.end, Some(End::Failed(_)));
             hop.status = hop.status.or(received["statusCode"].as_u64().filter(|&status| !is_refused || status >= 400));
+            // A service worker's own script is answered before the recorder can join it.
+            if hop.status.is_none() && matches!(self.end, Some(End::Finished)) && self.resource == "script" {
+                continue;
+            }
             let mut network = hop_event(&hop, self.resource, &sent, &received);
             if is_last {
                 self.describe_end(&hop, &mut network);

@@ -68,10 +68,12 @@ impl Browser {
         }
     }
 
-    pub async fn capture_failure(self: &Arc<Self>, scope: &Scope) {
+    /// `stack` is the test's own, which has frames of the page if the test called into it.
+    pub async fn capture_failure(self: &Arc<Self>, scope: &Scope, stack: &str) {
         let deadline = Instant::now() + FAILURE_TIME;
         let pages = self.latest_pages(|_| true);
         self.stop_waiting_for_requests(&self.sessions(|_| true));
+        pages.last().into_iter().for_each(|session| self.note_stack(session, stack, false));
         self.study_deferred_scripts();
         let trees = async {
             for tree in self.trees(&pages, deadline).await {

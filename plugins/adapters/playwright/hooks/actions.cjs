@@ -38,6 +38,7 @@ class Actions {
   /** The steps that were in flight when the test's body was over, with that time. @type {Map<any, number>} */
   unfinished = new Map();
   count = 0;
+  isBodyOver = false;
 
   /**
    * @param {ReturnType<typeof import("../../../lib/journal/hooks/journal.cjs").open>} journal
@@ -51,10 +52,12 @@ class Actions {
   /** Written at once, as unfinished, so that a killed run shows what it was doing. @param {any} step */
   begin(step) {
     if (step.title === "After Hooks") {
+      this.isBodyOver = true;
       for (const open of this.open.keys()) this.unfinished.set(open, now());
     }
     if (!isAction(step)) return;
-    const isWritten = !isRoutine(step) && ++this.count <= MAX_ACTIONS;
+    // Tidying up would stand in the story between a failure and its evidence.
+    const isWritten = !isRoutine(step) && !this.isBodyOver && ++this.count <= MAX_ACTIONS;
     this.open.set(step, isWritten ? `${this.attempt}/${this.count}` : "");
     if (isWritten) this.write(step, { unfinished: true });
   }

@@ -1,6 +1,6 @@
 // @ts-check
 // Reads a worker's messages to its main process, to learn when an attempt begins, fails and ends.
-// The messages go on unchanged, whatever happens here.
+// The messages go on, whatever happens here.
 "use strict";
 
 const { setTimeout } = require("node:timers");
@@ -8,6 +8,8 @@ const journal = require("../../../lib/journal/hooks/journal.cjs").open("playwrig
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
 const keys = require("./keys.cjs");
 const tracing = require("./tracing.cjs");
+
+const MAX_STACK_CHARS = 16 * 1024;
 
 /** @typedef {{ attempt: string, info: any, isBodyOver: boolean, hasFailed: boolean, isTraced: boolean }} Running */
 
@@ -31,10 +33,10 @@ function begin() {
 
 /** Keeps the test's hooks and teardown from the page until the recorder has seen it. @param {Running} test */
 function checkForFailure(test) {
-  const { status, expectedStatus, timeout } = test.info;
+  const { errors, status, expectedStatus, timeout } = test.info;
   if (test.hasFailed || status === expectedStatus || status === "skipped") return;
   test.hasFailed = true;
-  const waits = [attempts.failed(test.attempt)];
+  const waits = [attempts.failed(test.attempt, errors[0]?.stack?.slice(-MAX_STACK_CHARS))];
   // The hooks have as much time again as the test had, and must keep most of it.
   if (timeout > 0) waits.push(new Promise((resolve) => setTimeout(resolve, timeout / 2).unref()));
   /** @type {NodeJS.EventEmitter} */ (process).emit("glassbox:hold", Promise.race(waits));
@@ -63,6 +65,10 @@ const send = /** @type {Function} */ (process.send);
 process.send = (/** @type {any} */ message, /** @type {any[]} */ ...rest) => {
   try {
     if (message?.method === "__dispatch__") observe(message.params.method, message.params.params);
+    // The variables that a project sets go to the workers of the projects that depend on it, whose hooks must run too.
+    if (message?.method === "__env_produced__") {
+      message.params = message.params.filter((/** @type {string[]} */ [name]) => name !== "GLASSBOX_IN_TEST");
+    }
   } catch (error) {
     journal.warning(`the hook in Playwright's worker failed, so browser evidence may be missing: ${error}`);
   }
