@@ -15,26 +15,26 @@ fn subtests_directives_and_both_kinds_of_diagnostics() {
     check(
         &fixture("checkout.tap"),
         expect![[r#"
-        passed cart › adds # of items 12ms
-        failed cart › totals at test/cart.js:14:3
-          message: the cart's total is wrong
-            | expected: 30
-            | actual: 20
-        skipped cart › rounds
-        skipped prints
-        failed pays at t/pay.t:9:0
-          message: Failed test 'pays'
-          stack:   at t/pay.t line 9.
-            |          got: '402'
-            |     expected: '200'
-        passed test 4
-        failed refunds at /shop/refund.mjs:2:71 6ms
-          message: TypeError: no such payment
-            | ...
-          stack:     at Test.run (node:internal/test_runner/test:796:25)
-            |     at refund (file:///shop/refund.mjs:2:71)
-          output: connecting to the bank
-    "#]],
+            passed cart › adds # of items 12ms
+            failed cart › totals at test/cart.js:14:3
+              message: the cart's total is wrong
+                | expected: 30
+                | actual: 20
+            skipped cart › rounds
+            skipped prints
+            failed pays at t/pay.t:9:0
+              message: Failed test 'pays'
+                | at t/pay.t line 9.
+                |        got: '402'
+                |   expected: '200'
+            passed test 4
+            failed refunds at /shop/refund.mjs:2:71 6ms
+              message: TypeError: no such payment
+                | ...
+              stack:     at Test.run (node:internal/test_runner/test:796:25)
+                |     at refund (file:///shop/refund.mjs:2:71)
+              output: connecting to the bank
+        "#]],
     );
 }
 

@@ -1,0 +1,89 @@
+//! What `mocha --reporter json` writes.
+//!
+//! `tests` lists every case, and `passes`, `pending` and `failures` list them again by outcome. What is
+//! in `failures` alone is a hook, or an error outside any test.
+
+use glassbox_sdk::{AttrsExt, Test};
+use reporting::failure::Failure;
+use reporting::json::{Fields, Value};
+use reporting::{Findings, has_failed, title_path};
+use std::collections::BTreeMap;
+
+pub const LISTS: [&str; 4] = ["tests", "passes", "pending", "failures"];
+
+#[derive(Default)]
+pub struct Lists {
+    all: Vec<Test>,
+    by_outcome: Vec<Test>,
+}
+
+impl Lists {
+    pub fn add(&mut self, list: &str, case: &Value) {
+        let error = &case["err"];
+        let has_error = error.as_object().is_some_and(|fields| !fields.is_empty());
+        let outcome = match list {
+            "pending" => "skipped",
+            "tests" if error.is_null() => return,
+            "tests" if !has_error && !case.has("duration") && !case.has("speed") => "skipped",
+            "tests" | "failures" if error.text("code") == "ERR_MOCHA_TIMEOUT" => "timed-out",
+            "tests" if has_error => "failed",
+            "failures" => "failed",
+            _ if case.number("currentRetry") > 0.0 => "flaky",
+            _ => "passed",
+        };
+        let (title, full_title) = (case.text("title"), case.text("fullTitle"));
+        let mut test = Test::new(title_path([full_title.strip_suffix(title).unwrap_or(""), title]), outcome);
+        test.duration_ms = case.number("duration") as u64;
+        if !case.text("file").is_empty() {
+            test.attrs.add("file", case.text("file"));
+        }
+        if has_failed(&test) {
+            failure(error).add_to(&mut test);
+        }
+        if list == "tests" { self.all.push(test) } else { self.by_outcome.push(test) }
+    }
+
+    /// The lists by outcome decide, as `tests` does not mark a case that skipped itself while it ran.
+    /// `tests` says which cases there are, and stands in where the others are cut off.
+    pub fn conclude(self, findings: &mut Findings) {
+        let key = |test: &Test| format!("{}\n{}", test.attrs.value("file").unwrap_or(""), test.name);
+        let mut decided: BTreeMap<String, Vec<Test>> = BTreeMap::new();
+        let mut tests = Vec::new();
+        for test in self.by_outcome {
+            if self.all.is_empty() && !is_hook(&test) {
+                tests.push(test)
+            } else {
+                decided.entry(key(&test)).or_default().push(test)
+            }
+        }
+        for test in self.all {
+            let namesakes = decided.entry(key(&test)).or_default();
+            let position = namesakes.iter().position(|other| has_failed(other) == has_failed(&test));
+            let position = position.or((!namesakes.is_empty() && !has_failed(&test)).then_some(0));
+            tests.push(position.map_or(test, |position| namesakes.remove(position)));
+        }
+        for test in tests {
+            findings.test(test);
+        }
+        for other in decided.into_values().flatten().filter(has_failed) {
+            let text = format!("{}: {}\n{}", other.name, other.message, other.stack);
+            findings.problem("global-error", &text, other.attrs.value("file").unwrap_or(""));
+        }
+    }
+}
+
+fn is_hook(test: &Test) -> bool {
+    has_failed(test) && [" all\" hook", " each\" hook"].iter().any(|words| test.name.contains(words))
+}
+
+fn failure(error: &Value) -> Failure {
+    let mut failure = Failure::with_summary(error.text("message"), error.text("stack"));
+    // Chai shortens objects in its message; the whole values are beside it.
+    let values = ["expected", "actual"].map(|key| (key, error.text(key)));
+    if error["showDiff"] == true && values.iter().any(|(_, value)| !failure.message.contains(value)) {
+        for (key, value) in values {
+            failure.message += &format!("\n{key}: {value}");
+        }
+    }
+    failure
+}

@@ -1,0 +1,169 @@
+//! JUnit XML, which has no standard: this is the union of what its writers do.
+
+use crate::xml::Element;
+use glassbox_sdk::{AttrsExt, Location, Test, Timestamp};
+use reporting::failure::Failure;
+use reporting::{Findings, frames, text, time, title_path};
+
+/// Surefire and nextest keep the failures of earlier attempts under these names.
+const EARLIER_FAILURES: [&str; 4] = ["flakyFailure", "flakyError", "rerunFailure", "rerunError"];
+
+#[derive(Default)]
+pub struct Reader {
+    /// When the last case of the current suite ended. Most writers give only the suite's start.
+    clock: Timestamp,
+    /// The first failed test of the current suite, which gets the output that is kept per suite.
+    first_failed: Option<usize>,
+}
+
+impl Reader {
+    pub fn visit(&mut self, ancestors: &[Element], element: &Element, findings: &mut Findings) -> bool {
+        let parent = ancestors.last();
+        match element.name.as_str() {
+            "testcase" => self.case(ancestors, element, findings),
+            _ if ancestors.iter().any(|outer| outer.name == "testcase") => return true,
+            "failure" | "error" if parent.is_some_and(|suite| suite.name.starts_with("testsuite")) => {
+                let description = failure(element, "").text();
+                let suite = parent.map_or("", |suite| suite.attr("name"));
+                findings.problem(
+                    "global-error",
+                    format!("{suite}: {description}").trim_start_matches(": "),
+                    file(ancestors, element),
+                );
+            }
+            "system-out" | "system-err" => return true,
+            "testsuite" => {
+                if let Some(index) = self.first_failed {
+                    findings.output(index, &output(element));
+                }
+                *self = Reader::default();
+            }
+            _ => {}
+        }
+        false
+    }
+
+    fn case(&mut self, ancestors: &[Element], case: &Element, findings: &mut Findings) {
+        let outcome = outcome(case);
+        if case.is_cut && outcome == "passed" {
+            return;
+        }
+        let mut test = Test::new(name(ancestors, case), outcome);
+        test.duration_ms = time::duration_ms(case.attr("time"));
+        let suite_start = || ancestors.last().map_or(0, |suite| time::parse(suite.attr("timestamp")));
+        test.started = [time::parse(case.attr("timestamp")), self.clock]
+            .into_iter()
+            .find(|&time| time > 0)
+            .unwrap_or_else(suite_start);
+        self.clock = time::after(test.started, test.duration_ms);
+        let file = file(ancestors, case);
+        if !file.is_empty() {
+            test.attrs.add("file", file);
+        }
+        let named = |names: &[&str]| {
+            case.children.iter().filter(|child| names.contains(&child.name.as_str())).collect::<Vec<_>>()
+        };
+        let failures = if outcome == "flaky" {
+            named(&EARLIER_FAILURES).pop().into_iter().collect()
+        } else {
+            named(&["failure", "error"])
+        };
+        for element in &failures {
+            failure(element, case.attr("classname")).add_to(&mut test);
+        }
+        if let Some(phase) = failures.first().and_then(|element| phase(element.attr("message"))) {
+            test.attrs.add("phase", phase);
+        }
+        let printed = output(failures.first().filter(|_| outcome == "flaky").unwrap_or(&case));
+        // CTest, for one, says no more than "Failed", and leaves the rest to the output.
+        if !failures.is_empty() && test.stack.is_empty() && !test.message.contains(' ') {
+            Failure::parse(&printed).add_to(&mut test);
+        }
+        test.location = test.location.or_else(|| place(case, file));
+        let is_told = test.message.ends_with(&text::dedent(&printed));
+        let Some(index) = findings.test(test) else { return };
+        if !is_told {
+            findings.output(index, &printed);
+        }
+        if !failures.is_empty() {
+            self.first_failed.get_or_insert(index);
+        }
+    }
+}
+
+fn outcome(case: &Element) -> &'static str {
+    let has = |name: &str| case.child(name).is_some();
+    let says = |words: &[&str]| {
+        ["status", "result"].iter().any(|key| words.contains(&case.attr(key).to_ascii_lowercase().as_str()))
+    };
+    match () {
+        () if has("failure") => "failed",
+        () if has("error") => "errored",
+        () if has("skipped") => "skipped",
+        () if says(&["fail", "failed", "failure"]) => "failed",
+        () if says(&["error"]) => "errored",
+        () if says(&["skip", "skipped", "disabled", "ignored", "notrun", "pending", "suppressed", "untested"]) => {
+            "skipped"
+        }
+        () if case.attr("ignored") == "true" => "skipped",
+        () if EARLIER_FAILURES.iter().any(|name| has(name)) => "flaky",
+        () => "passed",
+    }
+}
+
+/// Writers for JavaScript put a file where Java's put a class.
+fn is_file(name: &str) -> bool {
+    let is_script =
+        [".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts"].iter().any(|extension| name.ends_with(extension));
+    !name.contains(' ') && (is_script || (name.contains(['/', '\\']) && frames::has_source_extension(name)))
+}
+
+fn name(ancestors: &[Element], case: &Element) -> String {
+    let (class, name) = (case.attr("classname").trim(), case.attr("name").trim());
+    let suites = ancestors.iter().filter(|outer| outer.name == "testsuite").map(|suite| suite.attr("name"));
+    // Node's class is always "test", and its suites are the groups.
+    let groups: Vec<&str> = if class.is_empty() || class == "test" { suites.collect() } else { vec![class] };
+    let groups = groups.into_iter().filter(|group| name.is_empty() || !(is_file(group) || name.starts_with(group)));
+    title_path(groups.chain([name]))
+}
+
+fn file<'a>(ancestors: &'a [Element], element: &'a Element) -> &'a str {
+    let mut outwards = [element].into_iter().chain(ancestors.iter().rev());
+    let file = outwards.find_map(|element| {
+        let named = ["file", "filepath"].map(|key| element.attr(key)).into_iter().find(|file| !file.is_empty());
+        named.or_else(|| ["classname", "name"].map(|key| element.attr(key)).into_iter().find(|name| is_file(name)))
+    });
+    file.unwrap_or("")
+}
+
+fn place(element: &Element, file: &str) -> Option<Location> {
+    let line = element.attr("line").parse().ok().filter(|_| !file.is_empty())?;
+    Some(Location { file: file.to_owned(), line, column: 0 })
+}
+
+fn failure(element: &Element, class: &str) -> Failure {
+    let details = element.child("stackTrace").map_or(&element.text, |trace| &trace.text);
+    let message = element.attr("message");
+    // pytest wraps the error of a fixture: `failed on setup with "…"`.
+    let summary = if phase(message).is_some() && !details.trim().is_empty() { "" } else { message };
+    let mut failure = Failure::with_summary(summary, details);
+    if failure.message.is_empty() {
+        element.attr("type").clone_into(&mut failure.message);
+    }
+    // On the JVM nothing tells a library's frame from the user's, but the test's own class is surely theirs.
+    let in_class = failure.stack.lines().find(|line| class.contains('.') && line.contains(&format!("{class}.")));
+    let stated = place(element, element.attr("file"));
+    failure.location = stated.or_else(|| in_class.and_then(frames::location)).or(failure.location);
+    failure
+}
+
+fn phase(message: &str) -> Option<&'static str> {
+    ["setup", "teardown"]
+        .into_iter()
+        .find(|phase| message.strip_prefix("failed on ").is_some_and(|rest| rest.starts_with(phase)))
+}
+
+fn output(element: &Element) -> String {
+    let streams = element.children.iter().filter(|child| child.name.starts_with("system-"));
+    streams.map(|stream| text::dedent(&stream.text)).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,43 @@
+//! NUnit's own XML, versions 2 and 3.
+
+use crate::xml::Element;
+use glassbox_sdk::Test;
+use reporting::failure::Failure;
+use reporting::{Findings, has_failed, time};
+
+pub fn visit(ancestors: &[Element], element: &Element, findings: &mut Findings) -> bool {
+    match element.name.as_str() {
+        "test-case" => add_case(element, findings),
+        // A failed set-up is told again by each case under it; a failed tear-down only here.
+        "test-suite" if element.attr("site") == "TearDown" || element.attr("runstate") == "NotRunnable" => {
+            findings.problem("global-error", &format!("{}: {}", element.attr("name"), failure(element).text()), "");
+        }
+        "test-suite" => {}
+        _ => return !ancestors.is_empty(),
+    }
+    false
+}
+
+fn add_case(case: &Element, findings: &mut Findings) {
+    let outcome = match (case.attr("result"), case.attr("label")) {
+        ("Failed", "Cancelled") | ("Cancelled", _) => "interrupted",
+        ("Failed", "Error" | "Invalid") | ("Error" | "NotRunnable", _) => "errored",
+        ("Failed" | "Failure", _) => "failed",
+        ("Passed" | "Success" | "Warning", _) => "passed",
+        _ => "skipped",
+    };
+    let either = |keys: [&str; 2]| case.attr(if case.has(keys[0]) { keys[0] } else { keys[1] });
+    let mut test = Test::new(either(["fullname", "name"]), outcome);
+    test.started = time::parse(case.attr("start-time"));
+    test.duration_ms = time::duration_ms(either(["duration", "time"]));
+    if has_failed(&test) {
+        failure(case).add_to(&mut test);
+    }
+    if let Some(index) = findings.test(test) {
+        findings.output(index, case.text_at(&["output"]));
+    }
+}
+
+fn failure(element: &Element) -> Failure {
+    Failure::with_summary(element.text_at(&["failure", "message"]), element.text_at(&["failure", "stack-trace"]))
+}

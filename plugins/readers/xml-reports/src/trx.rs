@@ -1,0 +1,67 @@
+//! Visual Studio's TRX, which `dotnet test --logger trx` writes.
+//!
+//! A data-driven test has a result for each row within a result of its own; the rows are the cases.
+
+use crate::xml::Element;
+use glassbox_sdk::Test;
+use reporting::failure::Failure;
+use reporting::{Findings, has_failed, time};
+
+#[derive(Default)]
+pub struct Reader {
+    /// The depth of the result that ended last. A result that ends above it had rows.
+    last_depth: usize,
+}
+
+fn is_result(element: &Element) -> bool {
+    element.name.ends_with("TestResult") || element.name == "TestResultAggregation"
+}
+
+impl Reader {
+    pub fn visit(&mut self, ancestors: &[Element], element: &Element, findings: &mut Findings) -> bool {
+        if is_result(element) {
+            let has_rows = std::mem::replace(&mut self.last_depth, ancestors.len()) > ancestors.len();
+            if !has_rows {
+                add_result(element, findings);
+            }
+            return false;
+        }
+        if element.name == "RunInfo" {
+            add_run_info(element, findings);
+            return false;
+        }
+        ancestors.iter().any(|outer| is_result(outer) || outer.name == "RunInfo")
+    }
+}
+
+fn add_result(result: &Element, findings: &mut Findings) {
+    let outcome = match result.attr("outcome") {
+        "Passed" | "PassedButRunAborted" | "Completed" | "Warning" => "passed",
+        "Failed" => "failed",
+        "NotExecuted" | "NotRunnable" | "Inconclusive" | "Pending" => "skipped",
+        "Timeout" => "timed-out",
+        "Aborted" | "Disconnected" | "InProgress" => "interrupted",
+        // The writer leaves out the default, which is "Error".
+        _ => "errored",
+    };
+    let mut test = Test::new(result.attr("testName"), outcome);
+    test.started = time::parse(result.attr("startTime"));
+    test.duration_ms = time::duration_ms(result.attr("duration"));
+    if has_failed(&test) {
+        let part = |name| result.text_at(&["Output", "ErrorInfo", name]);
+        Failure::with_summary(part("Message"), part("StackTrace")).add_to(&mut test);
+    }
+    if let Some(index) = findings.test(test) {
+        findings.output(index, &["StdOut", "StdErr"].map(|stream| result.text_at(&["Output", stream])).join("\n"));
+    }
+}
+
+/// Says why a run was aborted or found nothing. xUnit also repeats each failed test's name here.
+fn add_run_info(info: &Element, findings: &mut Findings) {
+    let text = info.text_at(&["Text"]).trim();
+    match info.attr("outcome") {
+        "Error" if !text.ends_with("[FAIL]") => findings.problem("global-error", text, ""),
+        "Warning" if findings.tests().is_empty() => findings.problem("no-tests", text, ""),
+        _ => {}
+    }
+}

@@ -1,0 +1,41 @@
+//! The XML of xUnit.net, versions 2 and 3.
+
+use crate::xml::Element;
+use glassbox_sdk::{AttrsExt, Test};
+use reporting::failure::Failure;
+use reporting::{Findings, time};
+
+pub fn visit(ancestors: &[Element], element: &Element, findings: &mut Findings) -> bool {
+    let is_record = |element: &Element| matches!(element.name.as_str(), "test" | "error");
+    match element.name.as_str() {
+        "test" => add_test(element, findings),
+        "error" => {
+            findings.problem("global-error", &format!("{}: {}", element.attr("type"), failure(element).text()), "")
+        }
+        _ => return ancestors.iter().any(is_record),
+    }
+    false
+}
+
+fn add_test(element: &Element, findings: &mut Findings) {
+    let outcome = match element.attr("result") {
+        "Pass" => "passed",
+        "Fail" => "failed",
+        _ => "skipped",
+    };
+    let mut test = Test::new(element.attr("name"), outcome);
+    test.started = time::parse(element.attr("start-rtf"));
+    test.duration_ms = time::duration_ms(element.attr("time"));
+    if element.has("source-file") {
+        test.attrs.add("file", element.attr("source-file"));
+    }
+    failure(element).add_to(&mut test);
+    if let Some(index) = findings.test(test) {
+        findings.output(index, element.text_at(&["output"]));
+    }
+}
+
+fn failure(element: &Element) -> Failure {
+    let part = |name| element.text_at(&["failure", name]);
+    Failure::with_summary(part("message"), part("stack-trace"))
+}
