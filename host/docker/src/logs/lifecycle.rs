@@ -14,7 +14,7 @@ pub struct Lifecycle {
     running: HashSet<String>,
     /// The names under which a container has exited during the run.
     exited: HashSet<String>,
-    /// What was wrong at the start, which stands unless the run starts the container.
+    /// What is wrong, which stands unless the run starts the container.
     not_running: Option<Event>,
 }
 
@@ -34,6 +34,10 @@ impl Lifecycle {
         };
         let text = format!("is not running: {why}");
         self.not_running = Some(event(&container.name, "not-running", Level::ERROR, time, &text));
+    }
+
+    pub fn created(&mut self, name: &str, time: Timestamp) {
+        self.not_running = Some(event(name, "not-running", Level::ERROR, time, "was created, but did not start"));
     }
 
     pub fn started(&mut self, id: &str, name: &str, time: Timestamp) {

@@ -10,6 +10,8 @@ const RECORD_SPAN: u64 = 100 * MILLISECOND;
 /// How soon after them a line that is not indented counts as their end, as Python's exception or a closing brace does.
 const CLOSING_SPAN: u64 = 5 * MILLISECOND;
 const MAX_HELD_BYTES: usize = 1 << 20;
+/// An entry without a line break is a piece of a long line, or, if shorter than this, what a container printed last.
+const MIN_PIECE_BYTES: usize = 8000;
 
 struct Record {
     is_stderr: bool,
@@ -46,7 +48,9 @@ impl Records {
 
     /// `time` is by the host's clock.
     pub fn push(&mut self, entry: &Entry, time: Timestamp) {
-        let Entry { is_stderr, ref text, .. } = *entry;
+        let is_last_output = !entry.text.ends_with(b"\n") && entry.text.len() < MIN_PIECE_BYTES;
+        let text: &[u8] = if is_last_output { &[&entry.text[..], b"\n"].concat() } else { &entry.text };
+        let is_stderr = entry.is_stderr;
         let last_indented = continues_record(text).then_some(time);
         let open = self.held.iter_mut().rfind(|record| record.is_stderr == is_stderr);
         match open.filter(|record| record.takes(text, time)) {
@@ -93,11 +97,11 @@ mod tests {
 
     /// An entry is its stream's number, its time in milliseconds, and its text.
     #[track_caller]
-    fn check(entries: &[(u8, u64, &'static str)], expect: &str) {
+    fn check(entries: &[(u8, u64, &str)], expect: &str) {
         let spool = Spool::create(&tempfile::tempdir().unwrap().path().join("spool")).unwrap();
         let mut records = Records::new(spool.clone());
         for &(stream, time, text) in entries {
-            records.push(&Entry { is_stderr: stream == 2, stamp: 0, text: text.into() }, time * MILLISECOND);
+            records.push(&Entry { is_stderr: stream == 2, stamp: 0, text: text.to_owned().into() }, time * MILLISECOND);
         }
         records.flush();
         assert_eq!(std::io::read_to_string(spool.finish().unwrap().reader().unwrap()).unwrap(), expect);
@@ -116,6 +120,12 @@ mod tests {
 
     #[test]
     fn the_pieces_of_a_long_line_are_joined() {
-        check(&[(1, 0, "lo"), (2, 900, "other\n"), (1, 0, "ng\n"), (2, 901, "cut")], "long\nother\ncut\n");
+        let piece = "x".repeat(16 << 10);
+        check(&[(1, 0, &piece), (2, 900, "other\n"), (1, 0, "end\n")], &format!("{piece}end\nother\n"));
+    }
+
+    #[test]
+    fn a_last_line_without_a_break_is_not_joined_to_the_next_start() {
+        check(&[(1, 0, "bye"), (1, 900, "hello\n")], "bye\nhello\n");
     }
 }

@@ -110,7 +110,7 @@ impl Watch {
 
     async fn hear_events(&mut self, until: Option<Timestamp>) -> Result<(), ApiError> {
         let filter = |key: &str, values: &[&str]| (key.to_owned(), values.iter().map(ToString::to_string).collect());
-        let filters = [filter("type", &["container"]), filter("event", &["start", "unpause", "oom", "die"])];
+        let filters = [filter("type", &["container"]), filter("event", &["create", "start", "unpause", "oom", "die"])];
         let (since, until) = (Some(unix_time(self.events_seen_until)), until.map(unix_time));
         let api = self.engine.api.clone();
         let mut events = api.events(Some(EventsOptions { since, until, filters: Some(filters.into()) }));
@@ -137,9 +137,14 @@ impl Watch {
         }
         let time = self.clock.host_time(stamp, now());
         match event.action.as_deref() {
+            Some("create") if !self.readers.contains_key(&id) => {
+                self.lifecycle.created(name, time);
+                // Being ready before its start wins time against a container that exits at once and is removed.
+                self.read(&id, name).await;
+            }
             Some("start") => {
                 self.lifecycle.started(&id, name, time);
-                self.read_started(&id, name).await;
+                self.read(&id, name).await;
             }
             Some("unpause") => self.lifecycle.resumed(),
             Some("oom") => self.lifecycle.ran_out_of_memory(name, time),
@@ -151,7 +156,7 @@ impl Watch {
         }
     }
 
-    async fn read_started(&mut self, id: &str, name: &str) {
+    async fn read(&mut self, id: &str, name: &str) {
         if let Some(reader) = self.readers.get(id) {
             return reader.restarted.notify_one();
         }

@@ -13,11 +13,16 @@ use crate::Error;
 use crate::engine::Container;
 use crate::error::ApiResult;
 use crate::names::{NEXT_SUFFIX, PREVIOUS_SUFFIX};
+use std::time::Duration;
+
+/// The engine carries out the last request of a killed call, and shows nothing of it until then.
+const LAST_REQUEST: Duration = Duration::from_secs(1);
 
 impl Savepoints {
     /// Deals with the journal of a call that was killed, if there is one.
     pub(super) async fn recover(&self) -> Result<(), Error> {
         let Some(journal) = self.read_journal().await? else { return Ok(()) };
+        tokio::time::sleep(LAST_REQUEST).await;
         let what = || "an earlier savepoint call was interrupted".to_owned();
         match self.recover_from(&journal).await {
             Ok(None) => Ok(()),

@@ -4,6 +4,7 @@
 
 use crate::engine::Container;
 use serde_json::{Map, Value, json};
+use std::path::Path;
 
 /// What a user sets for a network. The rest is handed out by the engine.
 const ENDPOINT_SETTINGS: [&str; 5] = ["IPAMConfig", "Links", "Aliases", "DriverOpts", "GwPriority"];
@@ -63,19 +64,21 @@ fn is_fixed(binding: &Value) -> bool {
 
 /// Names the anonymous volumes, or the new container would get fresh ones.
 fn keep_volumes(model: &Container, host: &mut Value) {
-    let same_path = |a: &str, b: &str| a.trim_end_matches('/') == b.trim_end_matches('/');
-    let mut binds = host["Binds"].as_array().cloned().unwrap_or_default();
+    let binds = host["Binds"].as_array().into_iter().flatten();
+    let bound = Vec::from_iter(binds.filter_map(|bind| bind.as_str()?.split(':').nth(1)));
+    let mut mounts = host["Mounts"].as_array().cloned().unwrap_or_default();
     for volume in model.mounts.iter().filter(|mount| mount.kind == "volume") {
-        let is_here = |path: Option<&str>| path.is_some_and(|path| same_path(path, &volume.destination));
-        let mut mounts = host.get_mut("Mounts").and_then(Value::as_array_mut).into_iter().flatten();
-        if let Some(mount) = mounts.find(|mount| is_here(mount["Target"].as_str())) {
+        let is_here = |path: &str| Path::new(path) == Path::new(&volume.destination);
+        if let Some(mount) = mounts.iter_mut().find(|mount| mount["Target"].as_str().is_some_and(is_here)) {
             mount["Source"] = volume.name.as_str().into();
-        } else if !binds.iter().any(|bind| is_here(bind.as_str().and_then(|bind| bind.split(':').nth(1)))) {
-            binds.retain(|bind| !is_here(bind.as_str()));
-            let mode = if volume.is_writable { "" } else { ":ro" };
-            binds.push(format!("{}:{}{mode}", volume.name, volume.destination).into());
-            host["Binds"] = binds.clone().into();
+        } else if !bound.iter().copied().any(is_here) {
+            let (source, target) = (&volume.name, &volume.destination);
+            mounts
+                .push(json!({ "Type": "volume", "Source": source, "Target": target, "ReadOnly": !volume.is_writable }));
         }
+    }
+    if !mounts.is_empty() {
+        host["Mounts"] = mounts.into();
     }
 }
 
