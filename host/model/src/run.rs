@@ -62,6 +62,8 @@ pub struct Run {
     pub started: Timestamp,
     pub status: Status,
     pub exit_code: i32,
+    /// The signal that ended the command, if one did.
+    pub signal: Option<i32>,
     pub duration_ms: u64,
     pub tests: TestCounts,
 }

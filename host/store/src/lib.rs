@@ -1,1 +1,71 @@
+//! Runs and their evidence on disk: one SQLite database, and a folder of files per run.
+//!
+//! Invariant (all SQL is here): no other crate knows the database.
+//! Several processes may share a base directory. The process that works on a run holds a lock on
+//! a file in the run's folder, so a run that is unfinished and unlocked has lost its process.
 
+mod history;
+mod runs;
+mod schema;
+
+use rusqlite::Connection;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{fs, io};
+
+pub use runs::{Claim, StoredRun};
+
+const DATABASE: &str = "glassbox.sqlite";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot write to {path}: {source}\n  free some space or fix its permissions, or choose another --base-dir")]
+    Files { path: PathBuf, source: io::Error },
+    #[error(
+        "the database of runs failed: {0}\n  check the free space of the base directory; if {DATABASE} is damaged, move it away to start afresh"
+    )]
+    Database(#[from] rusqlite::Error),
+    #[error(
+        "{path} has schema version {found}, and this glassbox knows only up to {known}; nothing was changed\n  upgrade glassbox, or choose another --base-dir"
+    )]
+    Newer { path: PathBuf, found: u32, known: u32 },
+    #[error("a stored run is damaged: {0}\n  run the command again")]
+    Damaged(#[from] serde_json::Error),
+}
+
+type Result<T> = std::result::Result<T, Error>;
+
+pub struct Store {
+    base_dir: PathBuf,
+    connection: Mutex<Connection>,
+}
+
+impl Store {
+    /// Opens the store of a base directory, creating or migrating it as needed.
+    pub fn open(base_dir: &Path) -> Result<Store> {
+        create_base_dir(base_dir).map_err(|source| Error::Files { path: base_dir.to_owned(), source })?;
+        let connection = schema::open(&base_dir.join(DATABASE))?;
+        Ok(Store { base_dir: base_dir.to_owned(), connection: Mutex::new(connection) })
+    }
+
+    /// Whether anything was ever stored there, so that a reader need not create a store.
+    pub fn exists(base_dir: &Path) -> bool {
+        base_dir.join(DATABASE).exists()
+    }
+
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A folder that we create ignores itself in git; one that the user made is left as it is.
+fn create_base_dir(base_dir: &Path) -> io::Result<()> {
+    if !base_dir.exists() {
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(base_dir)?;
+        fs::write(base_dir.join(".gitignore"), "*\n")?;
+    }
+    fs::create_dir_all(base_dir.join(runs::FOLDER))
+}

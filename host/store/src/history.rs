@@ -1,0 +1,56 @@
+//! What earlier runs of a workspace say about a new one.
+
+use crate::{Result, Store};
+use glassbox_model::{Outcome, Run};
+use rusqlite::{OptionalExtension, params};
+use std::collections::HashMap;
+
+const RUNS_COMPARED: u32 = 20;
+const BASELINES_KEPT: u32 = 200;
+
+impl Store {
+    /// Each test's outcomes in the runs before this one, newest first, by its identity.
+    pub fn earlier_outcomes(&self, run: &Run) -> Result<HashMap<String, Vec<Outcome>>> {
+        let connection = self.connection();
+        let mut statement = connection.prepare_cached(
+            "SELECT identity, outcome FROM tests
+             WHERE run IN (SELECT seq FROM runs WHERE workspace = ?1 AND seq < (SELECT seq FROM runs WHERE id = ?2)
+                           ORDER BY seq DESC LIMIT ?3)
+             ORDER BY run DESC",
+        )?;
+        let mut rows = statement.query(params![run.workspace(), run.id, RUNS_COMPARED])?;
+        let mut outcomes = HashMap::<String, Vec<Outcome>>::new();
+        while let Some(row) = rows.next()? {
+            outcomes.entry(row.get(0)?).or_default().extend(Outcome::from_name(&row.get::<_, String>(1)?));
+        }
+        Ok(outcomes)
+    }
+
+    /// Remembers the templates of a green run as what is normal for its command.
+    pub fn set_baseline(&self, run: &Run, templates: impl IntoIterator<Item = u64>) -> Result<()> {
+        let blob: Vec<u8> = templates.into_iter().flat_map(u64::to_le_bytes).collect();
+        let connection = self.connection();
+        connection.execute(
+            "INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?)",
+            params![run.workspace(), run.command, run.started as i64, blob],
+        )?;
+        connection.execute(
+            "DELETE FROM baselines WHERE rowid NOT IN (SELECT rowid FROM baselines ORDER BY started DESC LIMIT ?)",
+            [BASELINES_KEPT],
+        )?;
+        Ok(())
+    }
+
+    /// The templates of the last green run of the same command, if that came before this run.
+    pub fn baseline(&self, run: &Run) -> Result<Vec<u64>> {
+        let blob: Option<Vec<u8>> = self
+            .connection()
+            .query_row(
+                "SELECT templates FROM baselines WHERE workspace = ? AND command = ? AND started < ?",
+                params![run.workspace(), run.command, run.started as i64],
+                |row| row.get(0),
+            )
+            .optional()?;
+        Ok(blob.unwrap_or_default().as_chunks().0.iter().copied().map(u64::from_le_bytes).collect())
+    }
+}

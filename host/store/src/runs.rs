@@ -1,0 +1,181 @@
+//! The life of a stored run: begun, finished or abandoned, read, evicted.
+
+use crate::{Error, Result, Store};
+use glassbox_model::{Event, Run, Status, Test};
+use rusqlite::{OptionalExtension, TransactionBehavior, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+pub const FOLDER: &str = "runs";
+const LOCK: &str = "lock";
+
+/// Held while this process works on a run.
+pub struct Claim {
+    folder: PathBuf,
+    _lock: File,
+}
+
+impl Claim {
+    /// Where the run's files go.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+}
+
+pub struct StoredRun<D> {
+    pub run: Run,
+    pub tests: Vec<Test>,
+    pub events: Vec<Event>,
+    /// None for a run that has not finished, or never will.
+    pub details: Option<D>,
+    pub folder: PathBuf,
+}
+
+impl Store {
+    pub fn begin(&self, run: &Run) -> Result<Claim> {
+        let folder = self.folder(&run.id);
+        let lock = fs::create_dir_all(&folder)
+            .and_then(|()| File::create(folder.join(LOCK)))
+            .and_then(|file| file.lock().map(|()| file))
+            .map_err(|source| Error::Files { path: folder.clone(), source })?;
+        self.connection().execute(
+            "INSERT INTO runs (id, workspace, run) VALUES (?, ?, ?)",
+            params![run.id, run.workspace(), serde_json::to_string(run)?],
+        )?;
+        Ok(Claim { folder, _lock: lock })
+    }
+
+    /// Stores all of a run's results, or none of them.
+    pub fn finish(
+        &self,
+        run: &Run,
+        tests: &[Test],
+        events: &[Event],
+        details: &impl Serialize,
+        summary: &str,
+    ) -> Result<()> {
+        let mut connection = self.connection();
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let seq: i64 = transaction.query_row(
+            "UPDATE runs SET run = ?, details = ?, summary = ? WHERE id = ? RETURNING seq",
+            params![serde_json::to_string(run)?, serde_json::to_string(details)?, summary, run.id],
+            |row| row.get(0),
+        )?;
+        let mut insert = transaction.prepare("INSERT INTO tests VALUES (?, ?, ?, ?, ?)")?;
+        for (position, test) in (0i64..).zip(tests) {
+            insert.execute(params![
+                seq,
+                position,
+                test.identity(),
+                test.outcome.name(),
+                serde_json::to_string(test)?
+            ])?;
+        }
+        drop(insert);
+        let mut insert = transaction.prepare("INSERT INTO events VALUES (?, ?, ?)")?;
+        for (position, event) in (0i64..).zip(events) {
+            insert.execute(params![seq, position, serde_json::to_string(event)?])?;
+        }
+        drop(insert);
+        Ok(transaction.commit()?)
+    }
+
+    /// The run with this id, or the only one whose id starts so.
+    pub fn find(&self, id: &str) -> Result<Option<Run>> {
+        let mut runs = self.select("SELECT run FROM runs WHERE substr(id, 1, length(?1)) = lower(?1) LIMIT 2", [id])?;
+        Ok(runs.pop().filter(|_| runs.is_empty()).map(|run| self.settled(run)))
+    }
+
+    /// Newest first.
+    pub fn list(&self, workspace: Option<&str>) -> Result<Vec<Run>> {
+        let runs =
+            self.select("SELECT run FROM runs WHERE ?1 IS NULL OR workspace = ?1 ORDER BY seq DESC", [workspace])?;
+        Ok(runs.into_iter().map(|run| self.settled(run)).collect())
+    }
+
+    /// The summary that the run gave when it finished.
+    pub fn summary(&self, id: &str) -> Result<Option<String>> {
+        let summary = self.connection().query_row("SELECT summary FROM runs WHERE id = ?", [id], |row| row.get(0));
+        Ok(summary.optional()?.flatten())
+    }
+
+    pub fn load<D: DeserializeOwned>(&self, run: Run) -> Result<StoredRun<D>> {
+        let id = [&run.id];
+        Ok(StoredRun {
+            tests: self.select(
+                "SELECT test FROM tests WHERE run = (SELECT seq FROM runs WHERE id = ?) ORDER BY position",
+                id,
+            )?,
+            events: self.select(
+                "SELECT event FROM events WHERE run = (SELECT seq FROM runs WHERE id = ?) ORDER BY position",
+                id,
+            )?,
+            details: self.select("SELECT details FROM runs WHERE id = ? AND details IS NOT NULL", id)?.pop(),
+            folder: self.folder(&run.id),
+            run,
+        })
+    }
+
+    /// Removes all but the newest `keep` runs with their files, and the files of runs that lost
+    /// their process. A run that is still being worked on stays.
+    pub fn evict(&self, keep: usize) -> Result<()> {
+        let rows: Vec<(String, bool)> = {
+            let connection = self.connection();
+            let mut statement = connection.prepare("SELECT id, details IS NULL FROM runs ORDER BY seq DESC")?;
+            statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<rusqlite::Result<_>>()?
+        };
+        for (age, (id, is_unfinished)) in rows.iter().enumerate() {
+            if (age < keep && !is_unfinished) || self.is_claimed(id) {
+                continue;
+            }
+            if age >= keep {
+                self.remove(id)?;
+            } else if self.summary(id)?.is_none() {
+                self.remove_files(id)?;
+            }
+        }
+        Ok(self.connection().execute_batch("PRAGMA incremental_vacuum")?)
+    }
+
+    /// Files go first: a kill in between then leaves a row to evict again, not files that nothing names.
+    pub fn remove(&self, id: &str) -> Result<()> {
+        self.remove_files(id)?;
+        self.connection().execute("DELETE FROM runs WHERE id = ?", [id])?;
+        Ok(())
+    }
+
+    fn remove_files(&self, id: &str) -> Result<()> {
+        let path = self.folder(id);
+        match fs::remove_dir_all(&path) {
+            Err(source) if source.kind() != std::io::ErrorKind::NotFound => Err(Error::Files { path, source }),
+            _ => Ok(()),
+        }
+    }
+
+    /// A run that says it is running has either finished since it was read, or lost its process.
+    fn settled(&self, run: Run) -> Run {
+        if run.status != Status::Running || self.is_claimed(&run.id) {
+            return run;
+        }
+        let finished = self.select("SELECT run FROM runs WHERE id = ? AND details IS NOT NULL", [&run.id]);
+        finished.ok().and_then(|mut runs| runs.pop()).unwrap_or(Run { status: Status::Killed, exit_code: 137, ..run })
+    }
+
+    fn is_claimed(&self, id: &str) -> bool {
+        File::open(self.folder(id).join(LOCK)).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
+    fn folder(&self, id: &str) -> PathBuf {
+        self.base_dir.join(FOLDER).join(id)
+    }
+
+    /// The JSON in the first column of each row.
+    fn select<T: DeserializeOwned>(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<T>> {
+        let connection = self.connection();
+        let mut statement = connection.prepare_cached(sql)?;
+        let rows = statement.query_map(params, |row| row.get::<_, String>(0))?;
+        rows.map(|json| Ok(serde_json::from_str(&json?)?)).collect()
+    }
+}

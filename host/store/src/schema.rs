@@ -1,0 +1,89 @@
+//! The schema, as the migrations that build it. A released migration is never edited: add one.
+
+use crate::{Error, Result};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// `PRAGMA user_version` counts how many of these have been applied.
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE runs (
+        seq        INTEGER PRIMARY KEY AUTOINCREMENT,
+        id         TEXT NOT NULL UNIQUE,
+        workspace  TEXT NOT NULL,
+        run        TEXT NOT NULL,  -- JSON
+        details    TEXT,           -- JSON; null until the run has finished
+        summary    TEXT
+    ) STRICT;
+    CREATE INDEX runs_by_workspace ON runs (workspace, seq);
+
+    CREATE TABLE tests (
+        run        INTEGER NOT NULL REFERENCES runs (seq) ON DELETE CASCADE,
+        position   INTEGER NOT NULL,
+        identity   TEXT NOT NULL,
+        outcome    TEXT NOT NULL,
+        test       TEXT NOT NULL,  -- JSON
+        PRIMARY KEY (run, position)
+    ) STRICT;
+
+    CREATE TABLE events (
+        run        INTEGER NOT NULL REFERENCES runs (seq) ON DELETE CASCADE,
+        position   INTEGER NOT NULL,
+        event      TEXT NOT NULL,  -- JSON
+        PRIMARY KEY (run, position)
+    ) STRICT;
+
+    -- Outlives its run, so that a long series of red runs still knows what green looked like.
+    CREATE TABLE baselines (
+        workspace  TEXT NOT NULL,
+        command    TEXT NOT NULL,
+        started    INTEGER NOT NULL,
+        templates  BLOB NOT NULL,  -- little-endian u64s
+        PRIMARY KEY (workspace, command)
+    ) STRICT;
+"];
+
+pub fn open(path: &Path) -> Result<Connection> {
+    let mut connection = Connection::open(path)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    let version = checked_version(&connection, path)?;
+    if version == 0 {
+        // Lets eviction give space back; it can only be chosen before the first table exists.
+        connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+    }
+    enable_wal(&connection)?;
+    connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;")?;
+    if version < MIGRATIONS.len() {
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for migration in &MIGRATIONS[checked_version(&transaction, path)?..] {
+            transaction.execute_batch(migration)?;
+        }
+        transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+        transaction.commit()?;
+    }
+    Ok(connection)
+}
+
+fn checked_version(connection: &Connection, path: &Path) -> Result<usize> {
+    let found: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    let known = MIGRATIONS.len() as u32;
+    if found > known {
+        return Err(Error::Newer { path: path.to_owned(), found, known });
+    }
+    Ok(found as usize)
+}
+
+/// SQLite does not wait for the lock that this switch needs, so two first starts can collide.
+fn enable_wal(connection: &Connection) -> rusqlite::Result<()> {
+    let deadline = Instant::now() + BUSY_TIMEOUT;
+    loop {
+        match connection.pragma_update(None, "journal_mode", "WAL") {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && Instant::now() < deadline => {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            result => return result,
+        }
+    }
+}
