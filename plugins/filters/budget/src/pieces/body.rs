@@ -1,0 +1,57 @@
+//! A request's or response's body: its start, and the parts that share words with the failure.
+
+use super::{Context, Piece, parts};
+use clues::is_failed_request;
+use glassbox_sdk::filter::Item;
+
+const PART: usize = 125;
+const DEFAULT_CHARS: usize = 500;
+
+pub fn pieces(item: &Item, context: &Context<'_>) -> Vec<Piece> {
+    let text = item.text.as_str();
+    let limit = context.body_chars.unwrap_or(DEFAULT_CHARS);
+    let is_markup = text.trim_start().starts_with('<');
+    let mut pieces = if is_markup && text.len() > 2 * PART { visible_text(text) } else { Vec::new() };
+    if pieces.is_empty() {
+        pieces = parts(text, PART).into_iter().map(|range| Piece { range, weight: 0.0 }).collect();
+    }
+    let matches: Vec<usize> = pieces.iter().map(|piece| context.keywords.matches(&text[piece.range.clone()])).collect();
+    // In a list, every element has the same keys: only what few parts have marks one out.
+    let usual = {
+        let mut sorted = matches.clone();
+        sorted.sort_unstable();
+        sorted[sorted.len() / 2]
+    };
+    let start_weight = if is_failed_request(item) { 0.85 } else { 0.7 };
+    for (number, (piece, matches)) in pieces.iter_mut().zip(matches).enumerate() {
+        let by_place = if number == 0 { 1.0 } else { start_weight / (1.0 + 0.25 * (number - 1) as f32) };
+        let by_words = if matches > usual { 0.75 + 0.05 * (matches - usual).min(4) as f32 } else { 0.0 };
+        piece.weight = f32::max(by_place, by_words).max(0.12);
+    }
+    // The host makes the exact cut when only the start is kept, so a little more than the limit goes to it.
+    pieces.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    let mut chars = 0;
+    pieces.retain(|piece| {
+        let has_room = chars <= limit;
+        chars += text[piece.range.clone()].chars().count();
+        has_room
+    });
+    pieces
+}
+
+/// The text between the tags of an error page, without its styles and scripts.
+fn visible_text(html: &str) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    let mut tag_start = 0;
+    for (end, _) in html.match_indices('>') {
+        tag_start = html[tag_start..end].rfind('<').map_or(tag_start, |at| tag_start + at);
+        let is_code = ["<style", "<script"].iter().any(|tag| html[tag_start..].starts_with(tag));
+        let between = html[end + 1..].split('<').next().unwrap_or_default();
+        if !is_code && between.contains(char::is_alphanumeric) && !between.contains('>') {
+            let start = end + 1 + between.len() - between.trim_start().len();
+            let shifted = parts(between.trim(), PART).into_iter().map(|part| start + part.start..start + part.end);
+            pieces.extend(shifted.map(|range| Piece { range, weight: 0.0 }));
+        }
+    }
+    pieces
+}

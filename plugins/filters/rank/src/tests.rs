@@ -1,0 +1,143 @@
+use super::*;
+use expect_test::{Expect, expect};
+use glassbox_sdk::level::{ERROR, FATAL, INFO, WARN};
+
+/// `attrs` are `key=value` words.
+fn item(kind: &str, level: u8, tests: &[u32], text: &str, attrs: &str) -> Item {
+    let pair = |word: &str| {
+        word.split_once('=').map_or((word.to_owned(), String::new()), |(k, v)| (k.to_owned(), v.to_owned()))
+    };
+    let count = tests.len().max(1) as u64;
+    Item {
+        tests: tests.to_vec(),
+        count,
+        attrs: attrs.split_whitespace().map(pair).collect(),
+        ..Item::new(kind, level, text)
+    }
+}
+
+fn test(number: u32, message: &str) -> Item {
+    Item { time: number.into(), ..item("test", ERROR, &[number], message, &format!("location=a.js:{number}")) }
+}
+
+#[track_caller]
+fn check(items: Vec<Item>, expect: Expect) {
+    let picks = Rank::select(Request { token_budget: 800, attrs: vec![] }, items.clone()).unwrap();
+    let line = |pick: &Pick| {
+        let cause = pick.cause.map_or("-".to_owned(), |cause| cause.to_string());
+        format!("{cause} {}{}\n", items[pick.index as usize].text, " +".repeat(pick.group.len()))
+    };
+    expect.assert_eq(&picks.iter().map(line).collect::<String>());
+}
+
+#[test]
+fn a_quiet_line_of_the_failed_request_beats_a_warning_that_passing_tests_have() {
+    check(
+        vec![
+            test(1, "expect(received).toBe(expected)"),
+            item("network", WARN, &[1], "conflict", "request=5 status=409 method=POST url=http://a/pay"),
+            item("log", WARN, &[1], "slow disk", "request=5 passing=4"),
+            item("log", INFO, &[1], "INFO POST /pay 409 3ms", "request=5"),
+            item("log", INFO, &[1], "card declined by the issuer", "request=5 last"),
+            item("network", WARN, &[1], "icon", "request=6 status=404 resource=other url=http://a/favicon.ico"),
+        ],
+        expect![[r#"
+            0 expect(received).toBe(expected)
+            0 conflict
+            0 card declined by the issuer
+        "#]],
+    );
+}
+
+#[test]
+fn failures_with_one_lead_are_one_cause_and_causes_take_turns() {
+    check(
+        vec![
+            test(1, "expect(a).toBe(b)"),
+            test(2, "expect(c).toBe(d)"),
+            test(3, "Timeout"),
+            item("log", ERROR, &[1, 2], "pool exhausted", "request=5"),
+            item("network", ERROR, &[1, 2], "internal", "request=5 status=500 url=http://a/x"),
+            item("page-error", ERROR, &[3], "x is not a function", ""),
+        ],
+        expect![[r#"
+            0 expect(a).toBe(b)
+            1 Timeout
+            1 x is not a function
+            0 pool exhausted
+            0 internal
+            0 expect(c).toBe(d)
+        "#]],
+    );
+}
+
+#[test]
+fn a_crash_is_the_cause_of_the_refused_connections_after_it() {
+    check(
+        vec![
+            test(1, "expect(a).toBe(b)"),
+            test(2, "goto failed"),
+            item("log", FATAL, &[1], "out of file handles", "last-of-source"),
+            item("network", ERROR, &[2], "refused", "request=9 failure=ECONNREFUSED url=http://a/y"),
+        ],
+        expect![[r#"
+            0 expect(a).toBe(b)
+            0 out of file handles
+            0 refused
+            0 goto failed
+        "#]],
+    );
+}
+
+#[test]
+fn with_no_error_the_response_that_shares_the_failures_words_comes_first() {
+    let response = |time, text, request| Item {
+        time,
+        ..item("network", INFO, &[1], text, &format!("request={request} status=200"))
+    };
+    check(
+        vec![
+            test(1, "expect: balance to be 10, was 0"),
+            response(1, "{\"balances\":[]}", 1),
+            response(2, "{\"theme\":\"dark\"}", 2),
+            item("accessibility-tree", INFO, &[1], "[text \"0\"]", ""),
+        ],
+        expect![[r#"
+            0 expect: balance to be 10, was 0
+            0 [text "0"]
+            0 {"balances":[]}
+            0 {"theme":"dark"}
+        "#]],
+    );
+}
+
+#[test]
+fn the_same_exception_is_one_cause_but_assertions_in_two_places_are_two() {
+    let failures = ["KeyError: user 17", "KeyError: user 18", "assert 1 == 2", "assert 3 == 4"];
+    check(
+        (1..).zip(failures).map(|(number, message)| test(number, message)).collect(),
+        expect![[r#"
+        0 KeyError: user 17 +
+        1 assert 1 == 2
+        2 assert 3 == 4
+    "#]],
+    );
+}
+
+#[test]
+fn in_a_bare_log_the_rare_error_beats_the_flood() {
+    let flood = |level, text| Item { count: 9_000, ..item("log", level, &[], text, "total=9000") };
+    check(
+        vec![
+            flood(WARN, "slow"),
+            flood(ERROR, "upstream timed out"),
+            item("log", ERROR, &[], "disk full", ""),
+            flood(INFO, "ok"),
+        ],
+        expect![[r#"
+            - disk full
+            - upstream timed out
+            - slow
+        "#]],
+    );
+}

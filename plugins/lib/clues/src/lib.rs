@@ -1,0 +1,201 @@
+//! What the bundled filters ask of an item: is it noise, did its request fail, which words mark it.
+
+use glassbox_sdk::AttrsExt;
+use glassbox_sdk::filter::Item;
+use std::collections::BTreeSet;
+
+/// Whether the like of it also occurs when all is well.
+pub fn is_familiar(item: &Item) -> bool {
+    item.attrs.has("passing") || item.attrs.has("green")
+}
+
+/// Familiar, down to its very words.
+pub fn is_noise(item: &Item) -> bool {
+    is_familiar(item) && !item.attrs.has("novel")
+}
+
+pub fn is_failure(item: &Item) -> bool {
+    item.kind == "test" || item.kind == "problem"
+}
+
+pub fn status(item: &Item) -> Option<u16> {
+    item.attrs.number("status")
+}
+
+pub fn is_failed_request(item: &Item) -> bool {
+    let broke = item.attrs.has("unanswered") || (item.attrs.has("failure") && !item.attrs.has("canceled"));
+    item.kind == "network" && (broke || status(item).is_some_and(|status| status >= 400))
+}
+
+/// A URL's path, without its query.
+pub fn path_of(url: &str) -> &str {
+    let after_scheme = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let path = after_scheme.find('/').map_or("/", |start| &after_scheme[start..]);
+    path.split(['?', '#']).next().unwrap_or(path)
+}
+
+/// The words of a text in lower case, with `camelCase` and `snake_case` taken apart.
+pub fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split(|c: char| !c.is_alphanumeric()).flat_map(|word| {
+        let bytes = word.as_bytes();
+        let humps =
+            (1..bytes.len()).filter(move |&i| bytes[i].is_ascii_uppercase() && bytes[i - 1].is_ascii_lowercase());
+        let mut start = 0;
+        humps.chain([word.len()]).map(move |end| word[std::mem::replace(&mut start, end)..end].to_lowercase())
+    })
+}
+
+/// Whether the text says that something did not happen, or not as it should.
+pub fn sounds_wrong(text: &str) -> bool {
+    const STEMS: &[&str] = &[
+        "abort",
+        "block",
+        "cancel",
+        "cannot",
+        "conflict",
+        "corrupt",
+        "deadlock",
+        "declin",
+        "denied",
+        "disabl",
+        "discard",
+        "dropp",
+        "duplicat",
+        "error",
+        "exceed",
+        "exception",
+        "exhaust",
+        "expir",
+        "fail",
+        "fallback",
+        "forbid",
+        "ignor",
+        "insufficient",
+        "invalid",
+        "locked",
+        "malform",
+        "mismatch",
+        "missing",
+        "refus",
+        "reject",
+        "retry",
+        "revok",
+        "rollback",
+        "skip",
+        "stale",
+        "suspend",
+        "throttl",
+        "timeout",
+        "truncat",
+        "unable",
+        "unauthor",
+        "unavailab",
+        "unexpected",
+        "unknown",
+        "unsupport",
+        "violat",
+        "waiting",
+        "wrong",
+    ];
+    const WHOLE: &[&str] = &["no", "not", "nan", "none", "null", "undefined", "off", "empty", "timed", "never"];
+    words(head(text, 600)).any(|word| WHOLE.contains(&word.as_str()) || STEMS.iter().any(|stem| word.starts_with(stem)))
+}
+
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// The words that mark a failure: those of its name and assertion, less what every assertion says.
+#[derive(Default)]
+pub struct Keywords(BTreeSet<String>);
+
+impl Keywords {
+    pub fn add(&mut self, failure: &Item) {
+        const COMMON: &[&str] = &[
+            "actual",
+            "and",
+            "api",
+            "are",
+            "assert",
+            "assertion",
+            "async",
+            "await",
+            "be",
+            "call",
+            "class",
+            "contain",
+            "count",
+            "deep",
+            "element",
+            "elements",
+            "equal",
+            "equality",
+            "error",
+            "exceeded",
+            "expect",
+            "expected",
+            "failed",
+            "false",
+            "for",
+            "found",
+            "from",
+            "get",
+            "has",
+            "have",
+            "http",
+            "json",
+            "locator",
+            "log",
+            "match",
+            "name",
+            "none",
+            "not",
+            "null",
+            "object",
+            "page",
+            "received",
+            "resolved",
+            "response",
+            "role",
+            "should",
+            "status",
+            "string",
+            "test",
+            "text",
+            "that",
+            "the",
+            "timeout",
+            "true",
+            "value",
+            "visible",
+            "waiting",
+            "when",
+            "where",
+            "with",
+        ];
+        let is_frame = |line: &&str| line.trim_start().starts_with("at ") || line.trim_start().starts_with("File \"");
+        let is_diff = failure.text.lines().any(|line| line.starts_with("+ ") || line.starts_with("- "));
+        let is_context = |line: &&str| is_diff && line.starts_with("  ");
+        let said = failure
+            .text
+            .lines()
+            .filter(|line| !is_frame(line) && !is_context(line))
+            .take(20)
+            .map(|line| head(line, 300));
+        let all = said.chain(failure.attrs.value("name")).chain(failure.attrs.value("code")).flat_map(words);
+        self.0.extend(all.filter(|word| word.len() >= 3 && !COMMON.contains(&word.as_str())).map(singular));
+    }
+
+    /// How many of them the text holds.
+    pub fn matches(&self, text: &str) -> usize {
+        let found = words(head(text, 4_000)).map(singular).filter(|word| self.0.contains(word));
+        found.collect::<BTreeSet<_>>().len()
+    }
+}
+
+fn singular(mut word: String) -> String {
+    if word.len() > 3 && word.ends_with('s') {
+        word.pop();
+    }
+    word
+}
