@@ -1,1 +1,10 @@
+//! glassbox's MCP tools, as routes for any rmcp server and as a server of their own.
+//!
+//! Invariant (stdout is the protocol's): nothing else is ever printed there.
 
+mod arguments;
+mod calls;
+mod catalog;
+mod server;
+
+pub use server::{serve_stdio, tool_router};

@@ -1,1 +1,35 @@
+//! The main job: run a command or digest files, correlate the evidence, and answer within a budget.
+//!
+//! ```text
+//! capture ─▶ correlate ─▶ summary (filters, then rendering)
+//!    └─▶ store ─▶ query
+//! ```
+//!
+//! Invariant (no strategy): nothing here knows a runner, a log format or a ranking formula.
+//! Invariant (degrade): a missing source or a failing plugin is a warning, never a failed run.
 
+mod budget;
+mod capture;
+mod correlate;
+mod error;
+mod evidence;
+mod history;
+mod levels;
+mod query;
+mod request;
+mod service;
+mod settings;
+mod summary;
+mod text;
+
+pub use budget::Budget;
+pub use capture::read_log;
+pub use error::Error;
+pub use glassbox_docker::Savepoint;
+pub use levels::Levels;
+pub use query::{Query, QueryType, Reply};
+pub use request::{DigestRequest, RunRequest, SummaryOptions};
+pub use service::{Finished, Runs, Started};
+pub use settings::Settings;
+
+pub type Result<T> = std::result::Result<T, Error>;

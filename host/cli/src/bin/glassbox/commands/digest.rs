@@ -1,0 +1,28 @@
+use crate::options::{PluginFlags, ReplyFlags};
+use crate::output;
+use glassbox_runs::DigestRequest;
+use std::path::PathBuf;
+
+/// Summarise logs, reports and traces that exist already, and store them as a run
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    reply: ReplyFlags,
+    /// Look for source maps under this folder
+    #[arg(long, value_name = "DIR")]
+    source_maps: Option<PathBuf>,
+    /// Label the workspace; runs with the same label are compared [default: the working directory]
+    #[arg(long, value_name = "ID")]
+    sandbox_id: Option<String>,
+    #[command(flatten)]
+    plugins: PluginFlags,
+    /// Files, folders, gzip or zip archives; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
+    let (source_maps, sandbox_id, summary) = (args.source_maps, args.sandbox_id, args.reply.options());
+    let request = DigestRequest { paths: args.files, text: None, source_maps, sandbox_id, summary };
+    output::summary(&args.plugins.runs(base_dir)?.digest(request).await?.summary, args.reply.json)
+}

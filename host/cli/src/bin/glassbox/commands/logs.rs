@@ -1,0 +1,56 @@
+use crate::options::PluginFlags;
+use crate::output;
+use console::Style;
+use glassbox_model::Level;
+use glassbox_runs::Levels;
+use serde_json::json;
+use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+/// Parse one log and print its records, with their secrets masked
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print a JSON object a record: line, level, template, text
+    #[arg(long)]
+    json: bool,
+    /// The levels to print, such as WARN,ERROR
+    #[arg(long, value_name = "LIST|full", value_parser = Levels::parse, default_value = "full")]
+    levels: Levels,
+    #[command(flatten)]
+    plugins: PluginFlags,
+    /// The log, which may be compressed; - is standard input
+    file: PathBuf,
+}
+
+pub fn execute(args: &Args) -> anyhow::Result<()> {
+    let runs = args.plugins.runs(None)?;
+    let mut out = BufWriter::new(io::stdout().lock());
+    let mut written = Ok(());
+    let warnings = glassbox_runs::read_log(runs.plugins(), &args.file, |record| {
+        if written.is_ok() && args.levels.keeps(record.level) {
+            written = if args.json {
+                let template = format!("{:016x}", record.template);
+                writeln!(
+                    out,
+                    "{}",
+                    json!({"line": record.line, "level": record.level.name(), "template": template, "text": record.text})
+                )
+            } else {
+                writeln!(out, "{}", colour(record.level).apply_to(output::plain(record.text)))
+            };
+        }
+        if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    output::unless_closed(written.and_then(|()| out.flush()))?;
+    warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    Ok(())
+}
+
+fn colour(level: Level) -> Style {
+    match level {
+        _ if level >= Level::ERROR => Style::new().red(),
+        _ if level >= Level::WARN => Style::new().yellow(),
+        _ => Style::new(),
+    }
+}

@@ -1,0 +1,9 @@
+//! One module per command, each with its `Args` and `execute`.
+
+pub mod digest;
+pub mod logs;
+pub mod mcp;
+pub mod query;
+pub mod run;
+pub mod runs;
+pub mod savepoint;

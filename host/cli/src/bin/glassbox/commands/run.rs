@@ -1,0 +1,101 @@
+use crate::options::{PluginFlags, ReplyFlags};
+use crate::output;
+use crate::signals::Signals;
+use glassbox_model::Status;
+use glassbox_runs::RunRequest;
+use indicatif::{ProgressBar, ProgressStyle};
+use std::path::PathBuf;
+use std::time::Duration;
+
+const TIMED_OUT: u8 = 124;
+const REDRAW: Duration = Duration::from_millis(120);
+
+/// Run a test command and show the cause of its failure
+///
+/// Exits as the command did; 124 on a timeout, 125 on an error of glassbox's own.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    reply: ReplyFlags,
+    /// Follow the logs of this container, Compose service or Compose project
+    #[arg(long, value_name = "NAME")]
+    container: Vec<String>,
+    /// Follow this log file
+    #[arg(long, value_name = "PATH")]
+    log_file: Vec<PathBuf>,
+    /// Look for source maps under this folder too
+    #[arg(long, value_name = "DIR")]
+    source_maps: Option<PathBuf>,
+    /// End the command after this long; 0 never does [default: 120000]
+    #[arg(long, value_name = "MS")]
+    timeout: Option<u32>,
+    /// Label the workspace; runs with the same label are compared [default: the working directory]
+    #[arg(long, value_name = "ID")]
+    sandbox_id: Option<String>,
+    #[command(flatten)]
+    plugins: PluginFlags,
+    /// The program and its arguments, or one quoted line for the shell
+    #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+    command: Vec<String>,
+}
+
+pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8> {
+    let runs = args.plugins.runs(base_dir)?;
+    let mut signals = Signals::listen()?;
+    let request = RunRequest {
+        command: shell_line(&args.command)?,
+        sandbox_id: args.sandbox_id,
+        containers: args.container,
+        log_files: args.log_file,
+        source_maps: args.source_maps,
+        timeout: args.timeout.map(|milliseconds| Duration::from_millis(milliseconds.into())),
+        summary: args.reply.options(),
+        ..RunRequest::default()
+    };
+    let mut started = runs.start(request).await?;
+
+    let progress = ProgressBar::new_spinner()
+        .with_style(ProgressStyle::with_template("{spinner:.cyan} {elapsed:>3} {wide_msg:.dim}")?);
+    let mut interrupted = None;
+    let finished = loop {
+        tokio::select! {
+            finished = started.finished() => break finished,
+            code = signals.next() => {
+                // At the second signal, leave the tree to its supervisor and the evidence unread.
+                if interrupted.replace(code).is_some() {
+                    progress.finish_and_clear();
+                    return Ok(code);
+                }
+                started.cancel();
+            }
+            () = tokio::time::sleep(REDRAW), if !progress.is_hidden() => {
+                let line = if interrupted.is_some() { "stopping…".to_owned() } else { started.last_line() };
+                progress.set_message(output::plain(line.trim()));
+                progress.tick();
+            }
+        }
+    };
+    progress.finish_and_clear();
+    let finished = finished?;
+    output::summary(&finished.summary, args.reply.json)?;
+    Ok(interrupted.unwrap_or(match finished.run.status {
+        Status::Timeout => TIMED_OUT,
+        _ => finished.run.signal.map_or(finished.run.exit_code, |signal| 128 + signal) as u8,
+    }))
+}
+
+/// Several words are an argument vector, kept as they are; leading `NAME=value` words still set variables.
+fn shell_line(words: &[String]) -> anyhow::Result<String> {
+    if let [line] = words
+        && !(line.contains(' ') && std::path::Path::new(line).is_file())
+    {
+        return Ok(line.clone());
+    }
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let assignments = words.iter().map_while(|word| word.split_once('=').filter(|(name, _)| is_name(name)));
+    let mut quoted = assignments
+        .map(|(name, value)| Ok(format!("{name}={}", shlex::try_quote(value)?)))
+        .collect::<anyhow::Result<Vec<_>>>()?;
+    quoted.push(shlex::try_join(words[quoted.len()..].iter().map(String::as_str))?);
+    Ok(quoted.join(" "))
+}

@@ -1,0 +1,54 @@
+use crate::options::PluginFlags;
+use crate::output;
+use console::style;
+use glassbox_model::{MILLISECOND, Run, Status};
+use serde_json::json;
+use std::path::PathBuf;
+
+/// List the stored runs, newest first
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print an array of JSON objects
+    #[arg(long)]
+    json: bool,
+    /// Only the runs with this label
+    #[arg(long, value_name = "ID")]
+    sandbox_id: Option<String>,
+}
+
+pub fn execute(args: &Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
+    let runs = PluginFlags::default().runs(base_dir)?.list(args.sandbox_id.as_deref())?;
+    let text = if args.json {
+        let entry = |run: &Run| {
+            json!({
+                "run_id": run.id, "status": run.status, "exit_code": run.exit_code, "execution_time_ms": run.duration_ms,
+                "startedAtMs": run.started / MILLISECOND, "command": run.command, "cwd": run.cwd,
+                "sandbox_id": run.sandbox_id.as_deref().unwrap_or_default(), "tests": run.tests,
+            })
+        };
+        json!(runs.iter().map(entry).collect::<Vec<_>>()).to_string()
+    } else if runs.is_empty() {
+        "no runs yet; start one with: glassbox run -- npm test".to_owned()
+    } else {
+        runs.iter().map(row).collect::<Vec<_>>().join("\n")
+    };
+    Ok(output::print(&text)?)
+}
+
+fn row(run: &Run) -> String {
+    let status = style(format!("{:<7}", run.status.name()));
+    let status = match run.status {
+        Status::Ok => status.green(),
+        Status::Running => status.cyan(),
+        _ => status.red(),
+    };
+    let tests = match run.tests {
+        tests if tests.total == 0 => String::new(),
+        tests if tests.failed == 0 => format!("{} passed", tests.passed + tests.flaky),
+        tests => format!("{}/{} failed", tests.failed, tests.total),
+    };
+    let label = run.sandbox_id.as_ref().map_or(String::new(), |label| format!("[{label}] "));
+    let command = output::plain(&format!("{label}{}", run.command)).replace('\n', " ");
+    let when = style(output::local_time(run.started)).dim();
+    format!("{}  {when}  {status}  {tests:<14} {}", run.id, console::truncate_str(&command, 70, "…"))
+}

@@ -1,0 +1,65 @@
+use crate::output;
+use anyhow::Context;
+use glassbox_docker::{Docker, Savepoint};
+
+/// Save and restore a container with its volumes
+#[derive(clap::Args)]
+pub struct Args {
+    /// The container, or its Compose service
+    #[arg(long, global = true, value_name = "NAME", env = "GLASSBOX_SAVEPOINT_CONTAINER")]
+    container: Option<String>,
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Save the container's present state; it is stopped meanwhile
+    Create { name: String },
+    /// Put the container back as it was saved
+    Restore { name: String },
+    /// List the container's savepoints
+    List {
+        /// Print an array of JSON objects
+        #[arg(long)]
+        json: bool,
+    },
+    /// Delete a savepoint
+    Remove { name: String },
+}
+
+pub async fn execute(args: Args) -> anyhow::Result<()> {
+    let container = args.container.filter(|name| !name.trim().is_empty());
+    let container = container.context("no container is named; give --container or set GLASSBOX_SAVEPOINT_CONTAINER")?;
+    let docker = Docker::default();
+    let said = match args.action {
+        Action::Create { name } => {
+            let savepoint = docker.create_savepoint(&container, &name).await?;
+            [format!("saved {container} as {name:?}")]
+                .into_iter()
+                .chain(savepoint.notes)
+                .collect::<Vec<_>>()
+                .join("\n  ")
+        }
+        Action::Restore { name } => {
+            docker.restore_savepoint(&container, &name).await?;
+            format!("restored {container} to {name:?}")
+        }
+        Action::Remove { name } => {
+            docker.remove_savepoint(&container, &name).await?;
+            format!("removed {name:?}")
+        }
+        Action::List { json } => match docker.savepoints(&container).await? {
+            savepoints if json => serde_json::to_string(&savepoints)?,
+            savepoints if savepoints.is_empty() => {
+                format!("{container} has no savepoints; make one with: glassbox savepoint create NAME")
+            }
+            savepoints => savepoints.iter().map(row).collect::<Vec<_>>().join("\n"),
+        },
+    };
+    Ok(output::print(&output::plain(&said))?)
+}
+
+fn row(savepoint: &Savepoint) -> String {
+    format!("{}  {}  {}", output::local_time(savepoint.created), savepoint.name, savepoint.volumes.join(", "))
+}

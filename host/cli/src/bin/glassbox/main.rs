@@ -1,0 +1,75 @@
+//! The `glassbox` command.
+
+mod commands;
+mod options;
+mod output;
+mod signals;
+mod summary_text;
+
+use clap::{Parser, Subcommand};
+use commands::{digest, logs, mcp, query, run, runs, savepoint};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// As `timeout` and `docker run` have it, so that it is not mistaken for the command's own code.
+const OWN_ERROR: u8 = 125;
+
+/// Runs a failing test and answers with the evidence that names the cause
+#[derive(Parser)]
+#[command(version, max_term_width = 110)]
+struct Cli {
+    /// Where runs are stored [default: $GLASSBOX_BASE_DIR, or ./.glassbox]
+    #[arg(long, global = true, value_name = "DIR")]
+    base_dir: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Query(query::Args),
+    Runs(runs::Args),
+    Digest(digest::Args),
+    Logs(logs::Args),
+    Savepoint(savepoint::Args),
+    Mcp(mcp::Args),
+}
+
+fn main() -> ExitCode {
+    glassbox::supervise_if_asked();
+    let is_run = std::env::args_os().take_while(|word| word != "--").any(|word| word == "run");
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && is_run => {
+            let _ = error.print();
+            return ExitCode::from(OWN_ERROR);
+        }
+        Err(error) => error.exit(),
+    };
+    let failure = if matches!(cli.command, Command::Run(_)) { OWN_ERROR } else { 1 };
+    ExitCode::from(execute(cli).unwrap_or_else(|error| {
+        eprintln!("{} {error}", console::style("error:").for_stderr().red().bold());
+        failure
+    }))
+}
+
+fn execute(Cli { base_dir, command }: Cli) -> anyhow::Result<u8> {
+    // The heavy work is on blocking threads; two workers keep the recorder prompt on any machine.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let result = runtime.block_on(async {
+        match command {
+            Command::Run(args) => return run::execute(args, base_dir).await,
+            Command::Query(args) => query::execute(args, base_dir).await,
+            Command::Runs(args) => runs::execute(&args, base_dir),
+            Command::Digest(args) => digest::execute(args, base_dir).await,
+            Command::Logs(args) => logs::execute(&args),
+            Command::Savepoint(args) => savepoint::execute(args).await,
+            Command::Mcp(args) => mcp::execute(&args, base_dir).await,
+        }
+        .map(|()| 0)
+    });
+    // A thread may still be waiting for standard input, and would hold up a plain drop.
+    runtime.shutdown_background();
+    result
+}

@@ -1,0 +1,48 @@
+//! The flags that several commands share.
+
+use glassbox_plugins::Choice;
+use glassbox_runs::{Budget, Levels, Runs, Settings, SummaryOptions};
+use std::path::PathBuf;
+
+#[derive(clap::Args, Default)]
+pub struct PluginFlags {
+    /// Prefer this plugin, or load it from a .wasm file
+    #[arg(long, value_name = "NAME|FILE")]
+    plugin: Vec<String>,
+    /// Leave this plugin out
+    #[arg(long, value_name = "NAME")]
+    without: Vec<String>,
+}
+
+impl PluginFlags {
+    pub fn runs(&self, base_dir: Option<PathBuf>) -> anyhow::Result<Runs> {
+        let choice = Choice { with: self.plugin.clone(), without: self.without.clone() };
+        Ok(glassbox::wiring::runs(Settings::from_env(), base_dir, &choice)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ReplyFlags {
+    /// Print what an MCP client would get
+    #[arg(long)]
+    pub json: bool,
+    /// The most tokens that the reply may take
+    #[arg(long, value_name = "TOKENS", value_parser = budget)]
+    budget: Option<Budget>,
+    /// The log levels to show, such as WARN,ERROR
+    #[arg(long, value_name = "LIST|full", value_parser = Levels::parse)]
+    levels: Option<Levels>,
+    /// How much of a response body to show
+    #[arg(long, value_name = "CHARS", allow_negative_numbers = true)]
+    body_chars: Option<i64>,
+}
+
+impl ReplyFlags {
+    pub fn options(&self) -> SummaryOptions {
+        SummaryOptions { budget: self.budget, body_chars: self.body_chars, levels: self.levels.clone() }
+    }
+}
+
+fn budget(text: &str) -> anyhow::Result<Budget> {
+    Ok(Budget::new(text.parse().map_err(|_| anyhow::anyhow!("give a whole number of tokens, such as 1000"))?)?)
+}

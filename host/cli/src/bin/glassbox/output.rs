@@ -1,0 +1,26 @@
+//! Writing to standard output.
+
+use std::io::{self, Write};
+
+/// Prints a line. A reader that has had enough, such as `head`, is no error.
+pub fn print(text: &str) -> io::Result<()> {
+    unless_closed(writeln!(io::stdout().lock(), "{text}"))
+}
+
+pub fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+/// Evidence is untrusted: its escape sequences must not steer the terminal.
+pub fn plain(text: &str) -> String {
+    console::strip_ansi_codes(text).chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+}
+
+pub fn summary(json: &str, as_json: bool) -> anyhow::Result<()> {
+    Ok(if as_json { print(json) } else { print(&crate::summary_text::render(&serde_json::from_str(json)?)) }?)
+}
+
+pub fn local_time(time: glassbox_model::Timestamp) -> String {
+    let moment = jiff::Timestamp::from_nanosecond(time.into()).unwrap_or_default();
+    moment.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+}

@@ -1,0 +1,188 @@
+//! A summary for a person at a terminal: the verdict, then each cause with its evidence.
+//!
+//! It is drawn from the JSON reply, so a person sees just what a model would.
+
+use crate::output::plain;
+use console::{Style, style};
+use serde_json::Value;
+
+const LABEL_WIDTH: usize = 9;
+
+pub fn render(reply: &Value) -> String {
+    let summary = &reply["summary"];
+    let mut page = Page { lines: vec![verdict(summary)], summary };
+    let causes = list(&summary["causes"]);
+    for cause in causes {
+        page.cause(cause, causes.len());
+    }
+    let before = page.lines.len();
+    page.evidence(if causes.len() == 1 { Scope::Nothing } else { Scope::Untagged });
+    page.row("output", Style::new(), &texts(&summary["output"]).collect::<Vec<_>>().join("\n"));
+    if page.lines.len() > before {
+        page.lines.insert(before, String::new());
+    }
+    page.lines.push(String::new());
+    page.row("fixed", Style::new().green(), &texts(&summary["newly_fixed"]).collect::<Vec<_>>().join("\n"));
+    for warning in texts(&summary["warnings"]) {
+        page.row("warning", Style::new().yellow(), &warning);
+    }
+    page.footer(&text(&reply["run_id"]));
+    page.lines.join("\n")
+}
+
+fn verdict(summary: &Value) -> String {
+    let status = text(&summary["status"]);
+    let colour = if status == "OK" { Style::new().green() } else { Style::new().red() };
+    let count =
+        |key: &str| summary["tests"][key].as_u64().filter(|&count| count > 0).map(|count| format!("{count} {key}"));
+    let counts: Vec<String> = ["failed", "flaky", "passed", "skipped"].into_iter().filter_map(count).collect();
+    let seconds = summary["execution_time_ms"].as_f64().unwrap_or_default() / 1000.0;
+    let exit =
+        summary["exit_code"].as_i64().filter(|&code| code != 0).map_or(String::new(), |code| format!("exit {code}, "));
+    let parts = [
+        colour.bold().apply_to(status).to_string(),
+        counts.join(", "),
+        style(format!("({exit}{seconds:.1} s)")).dim().to_string(),
+    ];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("  ")
+}
+
+/// Which evidence belongs in a section.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    All,
+    Cause(u64),
+    Untagged,
+    Nothing,
+}
+
+impl Scope {
+    fn holds(self, cause: Option<u64>) -> bool {
+        self == Scope::All || self == cause.map_or(Scope::Untagged, Scope::Cause)
+    }
+}
+
+struct Page<'a> {
+    summary: &'a Value,
+    lines: Vec<String>,
+}
+
+impl Page<'_> {
+    fn cause(&mut self, cause: &Value, causes: usize) {
+        let id = cause["id"].as_u64().unwrap_or_default();
+        let failures = cause["failures"].as_u64().filter(|&count| count > 1).map(|count| format!("{count} failures"));
+        let notes = ["type", "phase", "project", "history"].map(|key| text(&cause[key]));
+        let notes: Vec<String> = failures.into_iter().chain(notes).filter(|note| !note.is_empty()).collect();
+        let title = if causes > 1 { format!("Cause {id}") } else { "Cause".to_owned() };
+        self.lines.extend([
+            String::new(),
+            format!("{}  {}", style(title).bold().underlined(), style(notes.join(", ")).yellow()),
+        ]);
+
+        self.row("test", Style::new().bold(), &texts(&cause["tests"]).collect::<Vec<_>>().join("\n"));
+        self.row("at", Style::new().cyan(), &format!("{}  {}", text(&cause["at"]), text(&cause["code"])));
+        self.row("error", Style::new(), &text(&cause["error"]));
+        for also in list(&cause["also"]) {
+            let lines: Vec<String> = texts(&also["tests"]).chain([text(&also["error"])]).collect();
+            self.row("also", Style::new().dim(), &lines.join("\n"));
+        }
+        self.row("steps", Style::new(), &texts(&cause["steps"]).collect::<Vec<_>>().join("\n"));
+        self.row("covered", Style::new().red(), &text(&cause["obstruction"]));
+        self.evidence(if causes > 1 { Scope::Cause(id) } else { Scope::All });
+        let owns_first_tree = |cause: &&Value| !cause["page_url"].is_null() && cause["accessibility_tree"].is_null();
+        let first = list(&self.summary["causes"])
+            .iter()
+            .find(owns_first_tree)
+            .map_or(1, |cause| cause["id"].as_u64().unwrap_or(1));
+        let tree = if first == id { &self.summary["accessibility_tree"] } else { &cause["accessibility_tree"] };
+        self.row("page", Style::new().dim(), &format!("{}\n{}", text(&cause["page_url"]), text(tree)));
+    }
+
+    fn evidence(&mut self, scope: Scope) {
+        let summary = self.summary;
+        let objects = |key: &str| list(&summary[key]).iter().filter(move |entry| scope.holds(entry["cause"].as_u64()));
+        for (key, colour) in [("responses", Style::new()), ("network_failures", Style::new().red())] {
+            for request in objects(key) {
+                self.request(request, &colour);
+            }
+        }
+        let lists = [
+            ("leads", "lead", Style::new().yellow()),
+            ("backend_logs", "backend", Style::new().red()),
+            ("console_errors", "console", Style::new().yellow()),
+            ("page_errors", "thrown", Style::new().red()),
+        ];
+        for (key, label, colour) in lists {
+            for entry in texts(&summary[key]) {
+                let tagged = entry.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (cause "));
+                let (entry, cause) =
+                    tagged.map_or((entry.as_str(), None), |(entry, cause)| (entry, cause.parse().ok()));
+                if scope.holds(cause) {
+                    self.row(label, colour.clone(), entry);
+                }
+            }
+        }
+        for error in objects("resolved_errors") {
+            let place = format!(
+                "{}:{}  {}\n{}",
+                text(&error["source"]),
+                error["line"],
+                text(&error["code"]),
+                text(&error["stack"])
+            );
+            self.row("source", Style::new().cyan(), &place);
+        }
+    }
+
+    fn request(&mut self, request: &Value, colour: &Style) {
+        let mut line = format!("{} {}", text(&request["method"]), text(&request["url"]));
+        let parts = [
+            (" → ", "status"),
+            (" → ", "location"),
+            (" ×", "count"),
+            ("\nsent ", "request_body"),
+            ("\n", "response_body"),
+        ];
+        for (separator, key) in parts.into_iter().filter(|(_, key)| !request[key].is_null()) {
+            line = format!("{line}{separator}{}", text(&request[key]));
+        }
+        self.row("request", colour.clone(), &line);
+    }
+
+    fn footer(&mut self, run_id: &str) {
+        let id = run_id.get(..8).unwrap_or(run_id);
+        let omitted = self.summary["omitted"].as_object().into_iter().flatten();
+        let counts: Vec<String> =
+            omitted.filter_map(|(query, count)| Some(format!("{query} ({})", count.as_u64()?))).collect();
+        let hint = if counts.is_empty() {
+            format!("run {id}")
+        } else {
+            format!("glassbox query {id} TYPE, for: {}", counts.join(", "))
+        };
+        self.row("more", Style::new().dim(), &hint);
+    }
+
+    /// A label, and text whose further lines stay under its first.
+    fn row(&mut self, label: &str, colour: Style, text: &str) {
+        for (number, line) in text.trim_matches('\n').lines().filter(|line| !line.trim().is_empty()).enumerate() {
+            let label = style(format!("{:>LABEL_WIDTH$}", if number == 0 { label } else { "" })).dim();
+            self.lines.push(format!("{label}  {}", colour.apply_to(line.trim_end())));
+        }
+    }
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn texts(value: &Value) -> impl Iterator<Item = String> {
+    list(value).iter().map(text)
+}
+
+pub fn text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => plain(text),
+        other => other.to_string(),
+    }
+}

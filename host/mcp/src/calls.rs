@@ -1,0 +1,192 @@
+//! What each tool does. An error's text starts as the contract's does, and then says what to do.
+
+use crate::arguments::{Arguments, Result, invalid};
+use crate::catalog::Name;
+use glassbox_model::Status;
+use glassbox_runs::{DigestRequest, Error, Finished, Query, QueryType, Reply, RunRequest, Runs, Started};
+use rmcp::model::ProgressNotificationParam;
+use rmcp::service::{RequestContext, RoleServer};
+use serde_json::json;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// Keeps clients waiting that reset their timeout on progress.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
+
+pub struct Call<'a> {
+    pub runs: &'a Runs,
+    pub arguments: Arguments<'a>,
+    pub context: &'a RequestContext<RoleServer>,
+}
+
+impl Call<'_> {
+    pub async fn answer(&self, name: Name) -> Result<Reply> {
+        match name {
+            Name::Run => self.run().await,
+            Name::Query => self.query().await,
+            Name::Execute => {
+                let reply = self.runs.execute(self.run_request()?, self.context.ct.clone()).await;
+                reply.map(Reply::Json).map_err(|error| error.to_string())
+            }
+            Name::Digest => self.digest().await,
+            Name::InspectTrace => {
+                let text = Some(self.arguments.required("trace_id", Arguments::word)?);
+                self.read(Query { query_type: QueryType::Trace, text, ..paging(self.arguments)? }).await
+            }
+            Name::DomSnapshot => {
+                let at_ms = Some(self.arguments.required("millisecond_offset", Arguments::count)?);
+                self.read(Query { query_type: QueryType::Dom, at_ms, ..paging(self.arguments)? }).await
+            }
+            Name::CreateSavepoint => self.create_savepoint().await,
+            Name::Scenario => self.scenario().await,
+        }
+    }
+
+    fn run_request(&self) -> Result<RunRequest> {
+        let arguments = self.arguments;
+        Ok(RunRequest {
+            command: arguments.required("entry_command", Arguments::word)?,
+            cwd: arguments.text("cwd")?.filter(|cwd| !cwd.is_empty()).map(PathBuf::from),
+            env: arguments.env()?,
+            sandbox_id: arguments.text("sandbox_id")?,
+            containers: arguments.words("target_containers")?,
+            log_files: arguments.words("log_files")?.into_iter().map(PathBuf::from).collect(),
+            source_maps: arguments.text("source_map_base_path")?.map(PathBuf::from),
+            timeout: arguments.duration("timeout_ms")?,
+            summary: arguments.summary_options(false)?,
+            ..RunRequest::default()
+        })
+    }
+
+    /// None waits to the end.
+    fn wait(&self, given: Option<Duration>) -> Option<Duration> {
+        given.or(self.runs.settings().wait).filter(|wait| !wait.is_zero())
+    }
+
+    async fn run(&self) -> Result<Reply> {
+        let wait = self.wait(self.arguments.duration("wait_ms")?);
+        let mut started = self.runs.start(self.run_request()?).await.map_err(|error| error.to_string())?;
+        let finished = self.follow(&mut started, wait).await.map_err(|error| error.to_string())?;
+        Ok(Reply::Json(finished.map_or_else(|| started.still_running(), |finished| finished.summary)))
+    }
+
+    /// Its callers read `passed` from the reply, so it waits to the end unless told otherwise.
+    async fn scenario(&self) -> Result<Reply> {
+        let restores = self.arguments.required("restore_savepoint_after", Arguments::flag)?;
+        let restore = self.arguments.text("savepoint_name")?.filter(|name| restores && !name.is_empty());
+        if restores && restore.is_none() {
+            return Err(invalid("restore_savepoint_after needs savepoint_name; nothing was run"));
+        }
+        let wait = self.arguments.duration("wait_ms")?.filter(|wait| !wait.is_zero());
+        let explain = |error| match error {
+            Error::Docker(_) | Error::Restore { .. } => format!("Restore savepoint failed: {error}"),
+            _ => format!("run_deterministic_scenario: run failed before storing: {error}"),
+        };
+        let mut started =
+            self.runs.start(RunRequest { is_traced: true, restore, ..self.run_request()? }).await.map_err(explain)?;
+        let Some(Finished { run, .. }) = self.follow(&mut started, wait).await.map_err(explain)? else {
+            return Ok(Reply::Json(started.still_running()));
+        };
+        let reply = json!({
+            "passed": run.status == Status::Ok, "run_id": run.id, "trace_id": run.trace_id,
+            "exit_code": run.exit_code, "execution_time_ms": run.duration_ms, "status": run.status,
+        });
+        Ok(Reply::Json(reply.to_string()))
+    }
+
+    /// None if the run outlasts `wait`. Cancelling the call ends the command.
+    async fn follow(&self, started: &mut Started, wait: Option<Duration>) -> glassbox_runs::Result<Option<Finished>> {
+        let began = Instant::now();
+        loop {
+            let left = wait.map_or(PROGRESS_INTERVAL, |wait| wait.saturating_sub(began.elapsed()));
+            tokio::select! {
+                finished = started.finished() => return finished.map(Some),
+                () = self.context.ct.cancelled() => {
+                    started.cancel();
+                    return started.finished().await.map(Some);
+                }
+                () = tokio::time::sleep(left.min(PROGRESS_INTERVAL)) => {}
+            }
+            if wait.is_some_and(|wait| began.elapsed() >= wait) {
+                return Ok(None);
+            }
+            if let Some(token) = self.context.meta.get_progress_token() {
+                let progress = ProgressNotificationParam::new(token, began.elapsed().as_secs_f64());
+                // A client that has gone is noticed through the call's cancellation.
+                let _ = self.context.peer.notify_progress(progress.with_message(started.last_line())).await;
+            }
+        }
+    }
+
+    async fn query(&self) -> Result<Reply> {
+        let run_id = self.arguments.required("run_id", Arguments::word)?;
+        let asked = self.arguments.required("query", Arguments::object)?;
+        let mut query = Query {
+            query_type: QueryType::parse(&asked.required("type", Arguments::word)?).map_err(invalid)?,
+            status: asked.number("status")?.map(|status| status as u16),
+            request_url: asked.text("request_url")?.filter(|url| !url.is_empty()),
+            text: asked.text("text")?,
+            at_ms: asked.count("millisecond_offset")?,
+            ..paging(asked)?
+        };
+        query.options.budget = query.options.budget.or(self.arguments.summary_options(true)?.budget);
+        let wait = self.wait(asked.duration("wait_ms")?.or(self.arguments.duration("wait_ms")?));
+        self.ask(&run_id, query, wait).await.map_err(|error| error.to_string())
+    }
+
+    async fn read(&self, query: Query) -> Result<Reply> {
+        let run_id = self.arguments.required("run_id", Arguments::word)?;
+        self.ask(&run_id, query, self.wait(None)).await.map_err(|error| match error {
+            Error::RunNotFound(_) => error.to_string().replacen("run", "Run", 1),
+            _ => error.to_string(),
+        })
+    }
+
+    async fn ask(&self, run_id: &str, query: Query, wait: Option<Duration>) -> glassbox_runs::Result<Reply> {
+        let reply = self.context.ct.run_until_cancelled(self.runs.query(run_id, query, wait)).await;
+        reply.unwrap_or_else(|| Err(Error::Invalid("the query was cancelled".to_owned())))
+    }
+
+    async fn digest(&self) -> Result<Reply> {
+        let arguments = self.arguments;
+        // `log_files` is the name in the other tools, so a model may well use it here.
+        let paths = [arguments.words("files")?, arguments.words("paths")?, arguments.words("log_files")?].concat();
+        let text = arguments.text("text")?;
+        if paths.is_empty() && text.is_none() {
+            return Err(invalid("give `files` (paths) or `text` (the log itself)"));
+        }
+        if paths.iter().any(|path| ["-", "/dev/stdin", "/dev/fd/0"].contains(&path.as_str())) {
+            return Err(invalid("standard input carries this connection; pass the log as `text`"));
+        }
+        let cwd = PathBuf::from(arguments.text("cwd")?.unwrap_or_default());
+        let request = DigestRequest {
+            paths: paths.iter().map(|path| cwd.join(path)).collect(),
+            text,
+            source_maps: arguments.text("source_map_base_path")?.map(PathBuf::from),
+            sandbox_id: arguments.text("sandbox_id")?,
+            summary: arguments.summary_options(false)?,
+        };
+        self.runs.digest(request).await.map(|finished| Reply::Json(finished.summary)).map_err(|error| error.to_string())
+    }
+
+    async fn create_savepoint(&self) -> Result<Reply> {
+        let name = self.arguments.required("savepoint_name", Arguments::word)?;
+        let savepoint =
+            self.runs.create_savepoint(&name).await.map_err(|error| format!("createSavepoint failed: {error}"))?;
+        let mut reply = json!({"ok": true, "message": format!("Savepoint \"{name}\" created.")});
+        if !savepoint.notes.is_empty() {
+            reply["notes"] = json!(savepoint.notes);
+        }
+        Ok(Reply::Json(reply.to_string()))
+    }
+}
+
+/// The arguments that all reading tools share.
+fn paging(arguments: Arguments<'_>) -> Result<Query> {
+    Ok(Query {
+        test: arguments.text("test")?.filter(|name| !name.is_empty()),
+        offset: arguments.count("offset")?.unwrap_or_default().min(u64::from(u32::MAX)) as usize,
+        options: arguments.summary_options(true)?,
+        ..Query::default()
+    })
+}

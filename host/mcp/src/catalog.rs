@@ -1,0 +1,142 @@
+//! What `tools/list` says. Every session pays for these words, so they are few; the schemas are
+//! written out because generated ones carry `$ref`, `$schema` and titles.
+
+use glassbox_runs::QueryType;
+use rmcp::model::{Tool, ToolAnnotations};
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy)]
+pub enum Name {
+    Run,
+    Query,
+    Execute,
+    Digest,
+    InspectTrace,
+    DomSnapshot,
+    CreateSavepoint,
+    Scenario,
+}
+
+/// The two savepoint tools are listed only when there is a container to save.
+pub fn tools(has_savepoints: bool) -> Vec<(Name, Tool)> {
+    let mut names = vec![Name::Run, Name::Query, Name::Digest, Name::InspectTrace, Name::DomSnapshot, Name::Execute];
+    if has_savepoints {
+        names.extend([Name::CreateSavepoint, Name::Scenario]);
+    }
+    names.into_iter().map(|name| (name, describe(name))).collect()
+}
+
+fn describe(name: Name) -> Tool {
+    let (text, number) = (json!({"type": "string"}), json!({"type": "number"}));
+    let texts = json!({"type": "array", "items": text});
+    let about = |schema: &Value, description: &str| merged(schema.clone(), json!({"description": description}));
+    let run = json!({"entry_command": text, "sandbox_id": text, "target_containers": texts, "log_files": texts});
+    let summary = json!({"source_map_base_path": text, "truncate_body_chars": number, "backend_log_levels": texts});
+    match name {
+        Name::Run => tool(
+            "run_test_and_get_summary",
+            "Run a test command and get the cause of its failure in about 1,000 tokens: failed tests, their browser's \
+             requests, errors and page, and the backend's logs. Start here. Get detail with query_telemetry; if the \
+             status is RUNNING, query the type summary.",
+            merged(
+                summary,
+                json!({
+                    "entry_command": about(&text, "Shell line, e.g. npm test"),
+                    "sandbox_id": about(&text, "Workspace label; runs with the same one are compared"),
+                    "target_containers": about(&texts, "Backend containers, Compose services or projects"),
+                    "log_files": about(&texts, "Backend log files"),
+                    "cwd": text,
+                    "env": {"type": "object", "additionalProperties": text},
+                    "token_budget": number,
+                    "timeout_ms": number,
+                    "wait_ms": about(&number, "Answer RUNNING after this; 0 waits to the end"),
+                }),
+            ),
+            &["entry_command"],
+        ),
+        Name::Query => reading(tool(
+            "query_telemetry",
+            "Get what a summary left out. test: one test's message and timeline. search: text anywhere in the run. \
+             output: what the command printed. network_request_full: headers and bodies. Pass next_offset as offset \
+             for the next page.",
+            json!({
+                "run_id": about(&text, "Or latest"),
+                "query": {"type": "object", "required": ["type"], "properties": {
+                    "type": {"type": "string", "enum": QueryType::ALL.map(|(name, _)| name)},
+                    "test": about(&text, "Part of a test's name"),
+                    "text": text,
+                    "status": number,
+                    "request_url": text,
+                    "truncate_body_chars": number,
+                    "backend_log_levels": {"anyOf": [texts, {"type": "string", "enum": ["full"]}]},
+                    "offset": number,
+                    "token_budget": number,
+                    "wait_ms": number,
+                }},
+            }),
+            &["run_id", "query"],
+        )),
+        Name::Digest => reading(tool(
+            "digest_logs",
+            "Summarise existing logs, CI logs, test reports, HAR files or Playwright traces of any size, as a run \
+             that query_telemetry can read. Give files or text.",
+            json!({"files": about(&texts, "Files, folders or archives"), "text": text, "source_map_base_path": text, "token_budget": number}),
+            &[],
+        )),
+        Name::InspectTrace => reading(tool(
+            "inspect_trace_correlation",
+            "The requests and backend lines of a run that hold a trace or request id, in order of time.",
+            json!({"run_id": text, "trace_id": text, "offset": number}),
+            &["run_id", "trace_id"],
+        )),
+        Name::DomSnapshot => reading(tool(
+            "get_dom_snapshot_at_time",
+            "The page as text at a moment of a run (at_ms in its timeline).",
+            json!({"run_id": text, "millisecond_offset": number, "test": text, "offset": number}),
+            &["run_id", "millisecond_offset"],
+        )),
+        Name::Execute => tool(
+            "execute_with_telemetry",
+            "Legacy: run a command and get up to 20,000 tokens of raw telemetry. Prefer run_test_and_get_summary.",
+            run,
+            &["entry_command"],
+        ),
+        Name::CreateSavepoint => tool(
+            "create_sandbox_savepoint",
+            "Save the state of the savepoint container, with its volumes. Restarts it.",
+            json!({"savepoint_name": text}),
+            &["savepoint_name"],
+        ),
+        Name::Scenario => tool(
+            "run_deterministic_scenario",
+            "Run a test with a trace id on its requests, then restore a savepoint if asked. Read it with query_telemetry.",
+            merged(
+                merged(run, summary),
+                json!({"restore_savepoint_after": {"type": "boolean"}, "savepoint_name": text}),
+            ),
+            &["entry_command", "restore_savepoint_after"],
+        ),
+    }
+}
+
+fn tool(name: &'static str, description: &'static str, properties: Value, required: &[&str]) -> Tool {
+    let mut schema = serde_json::Map::new();
+    schema.insert("type".into(), "object".into());
+    schema.insert("properties".into(), properties);
+    if !required.is_empty() {
+        schema.insert("required".into(), json!(required));
+    }
+    Tool::new(name, description, schema)
+}
+
+fn reading(tool: Tool) -> Tool {
+    tool.annotate(ToolAnnotations::new().read_only(true))
+}
+
+/// The fields of both objects, those of `second` first.
+fn merged(first: Value, mut second: Value) -> Value {
+    if let (Value::Object(first), Value::Object(second)) = (first, &mut second) {
+        second.extend(first);
+    }
+    second
+}

@@ -1,0 +1,94 @@
+//! Token budgets. Invariant: a reply is counted as the bytes that are sent.
+
+use crate::{Error, Result, text};
+use glassbox_plugins::count_tokens;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// A number of o200k_base tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Budget(pub(crate) u32);
+
+impl Budget {
+    pub const SUMMARY: Budget = Budget(1_000);
+    pub const QUERY: Budget = Budget(4_000);
+    /// Below the 25,000 at which clients refuse a reply.
+    pub const FULL: Budget = Budget(20_000);
+    pub(crate) const GREEN: Budget = Budget(199);
+    const RANGE: std::ops::RangeInclusive<u64> = 100..=100_000;
+
+    pub fn new(tokens: u64) -> Result<Budget> {
+        if !Budget::RANGE.contains(&tokens) {
+            let (least, most) = Budget::RANGE.into_inner();
+            return Err(Error::Invalid(format!("a budget of {tokens} tokens is out of range; give {least} to {most}")));
+        }
+        Ok(Budget(tokens as u32))
+    }
+
+    pub(crate) fn holds(self, text: &str) -> bool {
+        // No token is shorter than a byte, which spares short replies the loading of the tables.
+        text.len() <= self.0 as usize || (text.len() <= self.most_bytes() && count_tokens(text) <= self.0)
+    }
+
+    /// More text than this is taken not to fit, without counting it.
+    pub(crate) fn most_bytes(self) -> usize {
+        self.0 as usize * 12
+    }
+
+    /// The text, cut at the end if it must be.
+    pub fn fit_text(self, text: &str) -> String {
+        if self.holds(text) {
+            return text.to_owned();
+        }
+        let bytes = largest(text.len().min(self.most_bytes()), |bytes| self.holds(&text::cut(text, bytes)));
+        text::cut(text, bytes).into_owned()
+    }
+
+    /// The last resort for a reply that paging cannot shrink: halves its largest parts until it fits.
+    pub(crate) fn fit_json(self, mut reply: Value) -> String {
+        loop {
+            let json = reply.to_string();
+            if self.holds(&json) {
+                return json;
+            }
+            let keep = if json.len() > 2 * self.most_bytes() { 0.5 } else { 0.8 };
+            if !shrink(&mut reply, keep) {
+                return self.fit_text(&json);
+            }
+        }
+    }
+}
+
+/// The largest `n` up to `most` that `fits`, taking it that what is smaller fits too; else 0.
+pub(crate) fn largest(most: usize, mut fits: impl FnMut(usize) -> bool) -> usize {
+    let (mut low, mut high) = (0, most);
+    while low < high {
+        let middle = high - (high - low) / 2;
+        if fits(middle) { low = middle } else { high = middle - 1 }
+    }
+    low
+}
+
+/// Makes `value` smaller, starting with its largest part; false if it cannot.
+fn shrink(value: &mut Value, keep: f64) -> bool {
+    /// Ids and statuses stay whole.
+    const SHORT: usize = 40;
+    let shrink_largest = |mut parts: Vec<&mut Value>| {
+        parts.sort_by_cached_key(|part| std::cmp::Reverse(part.to_string().len()));
+        parts.into_iter().any(|part| shrink(part, keep))
+    };
+    match value {
+        Value::String(text) if text.len() > SHORT => {
+            *text = text::cut(text, (text.len() as f64 * keep) as usize).into_owned();
+            true
+        }
+        Value::Array(items) => shrink_largest(items.iter_mut().collect()) || items.pop().is_some(),
+        Value::Object(fields) => {
+            let is_map = fields.len() > 16;
+            shrink_largest(fields.values_mut().collect())
+                || (is_map && fields.keys().next_back().cloned().is_some_and(|last| fields.remove(&last).is_some()))
+        }
+        _ => false,
+    }
+}

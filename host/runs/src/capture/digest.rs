@@ -1,0 +1,96 @@
+//! Evidence from files that exist already.
+
+use super::reports::Readers;
+use super::{Gathered, secrets_of};
+use crate::evidence::Evidence;
+use crate::{DigestRequest, Error, Result};
+use glassbox_logs::{Input, Member, Record};
+use glassbox_model::{Level, Report, Status, kind};
+use glassbox_plugins::{Plugins, Roots};
+use std::io;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+/// Fills `evidence`, whose run and folder are set. It fails only if no input could be read.
+pub fn digest(plugins: &Plugins, request: &DigestRequest, evidence: Evidence) -> Result<Evidence> {
+    let scratch = tempfile::tempdir_in(&evidence.folder).map_err(Error::io("make a scratch folder"))?;
+    let roots = Roots { run: scratch.path().to_owned(), project: evidence.run.cwd.clone().into() };
+    let maps = evidence.source_maps();
+    let mut gathered = Gathered { plugins, evidence, report: Report::default(), secrets: secrets_of(&[], "") };
+    let readers = Readers::new(plugins, &roots, &mut gathered.report.warnings);
+    let mut masker = gathered.masker();
+    let mut failures = Vec::new();
+    for path in &request.paths {
+        let mut visit = |member: Member<'_>| {
+            if let Some(reader) = readers.choose(&member.name, &member.head, &mut gathered.report.warnings) {
+                let report = readers.read(reader, member)?;
+                if !report.events.is_empty() {
+                    gathered.secrets.learn_from_report(&report);
+                    masker = gathered.secrets.masker();
+                }
+                gathered.report.append(report);
+            } else if member.is_text {
+                gathered.add_log(&masker, file_input(member.name, member.reader), false);
+            } else {
+                gathered.warn(format!("{} is neither text nor a known report, and was skipped", member.name));
+            }
+            Ok(())
+        };
+        let is_report = |name: &str, head: &[u8]| readers.choose(name, head, &mut Vec::new()).is_some();
+        match glassbox_logs::unpack(path, &mut visit, &is_report) {
+            Ok(warnings) => gathered.report.warnings.extend(warnings),
+            Err(error) => failures.push(error),
+        }
+    }
+    if let Some(text) = request.text.clone() {
+        gathered.add_log(&masker, file_input("text".to_owned(), Box::new(io::Cursor::new(text))), false);
+    } else if failures.len() == request.paths.len() && !failures.is_empty() {
+        return Err(failures.swap_remove(0).into());
+    }
+    gathered.report.warnings.extend(failures.iter().map(ToString::to_string));
+    let masker = gathered.masker();
+    let mut evidence = gathered.seal(&masker, &maps);
+    evidence.run.status = if shows_failure(&evidence)? { Status::Failed } else { Status::Ok };
+    Ok(evidence)
+}
+
+/// With no command to give a verdict, the reports give it, or else the errors in the evidence.
+fn shows_failure(evidence: &Evidence) -> Result<bool> {
+    let is_problem =
+        |event: &glassbox_model::Event| event.kind == kind::PROBLEM && event.attrs.get("type") != Some("no-tests");
+    let mut failed = evidence.run.tests.failed > 0 || evidence.events.iter().any(is_problem);
+    if evidence.tests.is_empty() {
+        failed |= evidence.events.iter().any(|event| event.kind != kind::PROBLEM && event.level >= Level::ERROR);
+        for log in &evidence.details.logs {
+            evidence.scan_while(log, |record| {
+                failed |= record.level >= Level::ERROR;
+                if failed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            })?;
+        }
+    }
+    Ok(failed)
+}
+
+/// Parses the logs at `path` without storing a run, and returns the warnings.
+pub fn read_log(
+    plugins: &Plugins,
+    path: &Path,
+    mut visit: impl FnMut(&Record<'_>) -> ControlFlow<()>,
+) -> Result<Vec<String>> {
+    let scratch = tempfile::tempdir().map_err(Error::io("make a scratch folder"))?;
+    let stored = scratch.path().join("log");
+    let masker = secrets_of(&[], "").masker();
+    let mut warnings = Vec::new();
+    let mut visit_member = |member: Member<'_>| {
+        let info = glassbox_logs::ingest(plugins, &masker, file_input(member.name, member.reader), &stored)?;
+        warnings.extend(info.warnings);
+        glassbox_logs::StoredLog::open(&stored)?.for_each(&mut visit)
+    };
+    let skipped = glassbox_logs::unpack(path, &mut visit_member, &|_, _| false)?;
+    warnings.extend(skipped);
+    Ok(warnings)
+}
+
+fn file_input<'a>(name: String, reader: Box<dyn io::Read + Send + 'a>) -> Input<'a> {
+    Input { name, stream: "file", reader, arrivals: Vec::new() }
+}

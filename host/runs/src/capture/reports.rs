@@ -1,0 +1,96 @@
+//! Hands report files to the report readers.
+
+use glassbox_logs::Member;
+use glassbox_model::{Report, SECOND, Timestamp};
+use glassbox_plugins::{Kind, Plugin, Plugins, Roots};
+use globset::{GlobBuilder, GlobSetBuilder};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::{fs, io};
+
+/// Folders that hold many files and no report.
+const NEVER_SEARCHED: [&str; 7] =
+    ["node_modules", ".git", ".glassbox", ".venv", "venv", "site-packages", "__pycache__"];
+const SEARCH_TIME: Duration = Duration::from_secs(2);
+const MOST_COLLECTED: usize = 5_000;
+/// File systems stamp by a coarse clock, which may lag a few milliseconds behind ours.
+const STAMP_LAG: u64 = SECOND / 100;
+
+pub struct Readers<'a> {
+    readers: Vec<Plugin>,
+    roots: &'a Roots,
+}
+
+impl<'a> Readers<'a> {
+    pub fn new(plugins: &Plugins, roots: &'a Roots, warnings: &mut Vec<String>) -> Readers<'a> {
+        Readers { readers: plugins.of_kind(Kind::ReportReader, warnings), roots }
+    }
+
+    /// The reader that is surest of a file; one that the user chose goes first.
+    pub fn choose(&self, name: &str, head: &[u8], warnings: &mut Vec<String>) -> Option<&Plugin> {
+        let mut confidence = |reader: &Plugin| reader.recognize(name, head).map_err(|e| warnings.push(e.to_string()));
+        let claims = self.readers.iter().map(|reader| (confidence(reader).unwrap_or(0), reader));
+        let claims = claims.filter(|(confidence, _)| *confidence > 0);
+        claims
+            .min_by_key(|(confidence, reader)| std::cmp::Reverse((reader.is_chosen(), *confidence)))
+            .map(|(_, reader)| reader)
+    }
+
+    pub fn read(&self, reader: &Plugin, mut member: Member<'_>) -> io::Result<Report> {
+        let file_name = Path::new(&member.name).file_name().unwrap_or("report".as_ref());
+        let path = Path::new("report").join(file_name);
+        let copy = self.roots.run.join(&path);
+        fs::create_dir_all(self.roots.run.join("report"))?;
+        io::copy(&mut member.reader, &mut fs::File::create(&copy)?)?;
+        let result = reader.read_report(self.roots, &path.to_string_lossy());
+        fs::remove_file(copy)?;
+        let mut report =
+            result.unwrap_or_else(|error| Report { warnings: vec![error.to_string()], ..Report::default() });
+        for warning in &mut report.warnings {
+            *warning = format!("{}: {warning}", member.name);
+        }
+        Ok(report)
+    }
+
+    /// Reads the files that a command wrote, passing over those that are no reports.
+    pub fn read_all(&self, paths: &[PathBuf]) -> Report {
+        let mut report = Report::default();
+        for path in paths {
+            let mut visit = |member: Member<'_>| {
+                if let Some(reader) = self.choose(&member.name, &member.head, &mut report.warnings) {
+                    report.append(self.read(reader, member)?);
+                }
+                Ok(())
+            };
+            if let Err(error) = glassbox_logs::unpack(path, &mut visit, &|_, _| true) {
+                report.warnings.push(error.to_string());
+            }
+        }
+        report
+    }
+}
+
+/// The files of the project that match a glob and were written since `since`.
+pub fn written_since(project: &Path, globs: &[String], since: Timestamp) -> Vec<PathBuf> {
+    let mut set = GlobSetBuilder::new();
+    for glob in globs.iter().filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok()) {
+        set.add(glob);
+    }
+    let Ok(set) = set.build() else { return Vec::new() };
+    let since = UNIX_EPOCH + Duration::from_nanos(since - STAMP_LAG);
+    let deadline = Instant::now() + SEARCH_TIME;
+    let is_searched =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !NEVER_SEARCHED.iter().any(|name| entry.file_name() == *name);
+    let entries = walkdir::WalkDir::new(project).same_file_system(true).into_iter().filter_entry(is_searched).flatten();
+    let mut paths: Vec<PathBuf> = entries
+        .take_while(|_| !set.is_empty() && Instant::now() < deadline)
+        .filter(|entry| {
+            entry.file_type().is_file() && entry.path().strip_prefix(project).is_ok_and(|path| set.is_match(path))
+        })
+        .filter(|entry| entry.metadata().ok().and_then(|data| data.modified().ok()).is_some_and(|time| time >= since))
+        .map(walkdir::DirEntry::into_path)
+        .take(MOST_COLLECTED)
+        .collect();
+    paths.sort();
+    paths
+}

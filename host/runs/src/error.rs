@@ -1,0 +1,29 @@
+/// Each message names the cause and the next step.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("run not found: {0}\n  only the newest runs are kept; use the run_id of a recent reply, or \"latest\"")]
+    RunNotFound(String),
+    /// The caller asked for something that cannot be, or is not there.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("cannot {action}: {source}\n  check the free space and the permissions there")]
+    Io { action: String, source: std::io::Error },
+    #[error("the command could not be started: {0}")]
+    Exec(#[from] glassbox_exec::Error),
+    #[error("the command ran as {run_id}, but the savepoint was not restored: {source}")]
+    Restore { run_id: String, source: glassbox_docker::Error },
+    #[error(transparent)]
+    Docker(#[from] glassbox_docker::Error),
+    #[error(transparent)]
+    Input(#[from] glassbox_logs::Error),
+    #[error(transparent)]
+    Store(#[from] glassbox_store::Error),
+    #[error("glassbox has a bug: {0}\n  please report it with the command that you ran")]
+    Panic(#[from] tokio::task::JoinError),
+}
+
+impl Error {
+    pub(crate) fn io(action: impl ToString) -> impl FnOnce(std::io::Error) -> Error {
+        move |source| Error::Io { action: action.to_string(), source }
+    }
+}

@@ -1,0 +1,293 @@
+//! The front door: starts runs, keeps track of them, and hands out what they stored.
+
+use crate::capture::{self, Live, Progress};
+use crate::evidence::{Details, Evidence};
+use crate::{
+    Budget, DigestRequest, Error, Query, Reply, Result, RunRequest, Savepoint, Settings, history, query, summary,
+};
+use glassbox_docker::Docker;
+use glassbox_model::{Run, Status};
+use glassbox_plugins::Plugins;
+use glassbox_store::Store;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+use tokio::task::{JoinHandle, spawn_blocking};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+/// The run may belong to another process, which cannot wake us.
+const POLL: Duration = Duration::from_millis(50);
+
+/// Cheap to clone and to create: the store, Docker and the plugins are opened on first use.
+#[derive(Clone)]
+pub struct Runs(Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub settings: Settings,
+    pub plugins: Plugins,
+    pub docker: Docker,
+    store: OnceLock<Store>,
+    shutdown: CancellationToken,
+    tasks: TaskTracker,
+}
+
+/// A run under way. It goes on when this is dropped.
+pub struct Started {
+    pub run: Run,
+    cancel: CancellationToken,
+    progress: Progress,
+    task: JoinHandle<Result<Finished>>,
+}
+
+pub struct Finished {
+    pub run: Run,
+    /// The reply, as compact JSON.
+    pub summary: String,
+}
+
+impl Started {
+    /// May be called again after its future was dropped, but not after it has answered.
+    pub async fn finished(&mut self) -> Result<Finished> {
+        (&mut self.task).await?
+    }
+
+    /// Ends the command. The run still finishes, with the evidence so far.
+    pub fn cancel(&self) {
+        self.cancel.cancel();
+    }
+
+    pub fn last_line(&self) -> String {
+        self.progress.last_line()
+    }
+
+    /// The reply for a caller that cannot wait any longer.
+    pub fn still_running(&self) -> String {
+        summary::still_running(&self.run)
+    }
+}
+
+impl Runs {
+    pub fn new(settings: Settings, plugins: Plugins) -> Runs {
+        let (store, shutdown, tasks) = (OnceLock::new(), CancellationToken::new(), TaskTracker::new());
+        Runs(Arc::new(Shared { settings, plugins, docker: Docker::default(), store, shutdown, tasks }))
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    pub fn plugins(&self) -> &Plugins {
+        &self.0.plugins
+    }
+
+    pub async fn start(&self, request: RunRequest) -> Result<Started> {
+        let mut evidence = self.0.evidence_for(&request)?;
+        if let Some(name) = &request.restore {
+            self.0.docker.check_savepoint(self.0.savepoint_container()?, name).await?;
+        }
+        let run = evidence.run.clone();
+        let claim = self.blocking({
+            let run = run.clone();
+            move |shared| Ok(shared.store()?.begin(&run)?)
+        });
+        let claim = claim.await?;
+        evidence.folder = claim.folder().to_owned();
+        let (cancel, progress) = (self.0.shutdown.child_token(), Progress::default());
+        let restore = request.restore.clone();
+        let live =
+            Live { shared: self.0.clone(), request, evidence, cancel: cancel.clone(), progress: progress.clone() };
+        let (runs, run_id) = (self.clone(), run.id.clone());
+        let task = self.0.tasks.spawn(async move {
+            let mut captured = live.run().await.map(|(evidence, _scratch)| evidence);
+            // The run counts as finished only once the container is ready for the next one.
+            let restored = runs.restore_after_run(restore).await;
+            if let (Ok(evidence), Err(error)) = (&mut captured, &restored) {
+                evidence.details.warnings.insert(0, format!("the savepoint was not restored: {error}"));
+            }
+            let id = run_id.clone();
+            let finished = runs.blocking(move |shared| shared.conclude(&id, captured)).await?;
+            drop(claim);
+            restored.map(|()| finished).map_err(|source| Error::Restore { run_id, source })
+        });
+        Ok(Started { run, cancel, progress, task })
+    }
+
+    async fn restore_after_run(&self, name: Option<String>) -> std::result::Result<(), glassbox_docker::Error> {
+        match (name, &self.0.settings.savepoint_container) {
+            (Some(name), Some(container)) => self.0.docker.restore_savepoint(container, &name).await,
+            _ => Ok(()),
+        }
+    }
+
+    /// Runs a command and answers with all its telemetry, storing nothing.
+    pub async fn execute(&self, request: RunRequest, cancel: CancellationToken) -> Result<String> {
+        let evidence = self.0.evidence_for(&request)?;
+        let either = self.0.shutdown.child_token();
+        let live =
+            Live { shared: self.0.clone(), request, evidence, cancel: either.clone(), progress: Progress::default() };
+        let mut run = std::pin::pin!(self.0.tasks.track_future(live.run()));
+        let (evidence, _scratch) = match cancel.run_until_cancelled(&mut run).await {
+            Some(captured) => captured?,
+            None => {
+                either.cancel();
+                run.await?
+            }
+        };
+        spawn_blocking(move || query::legacy_telemetry(&evidence)).await?
+    }
+
+    pub async fn digest(&self, request: DigestRequest) -> Result<Finished> {
+        self.blocking(move |shared| {
+            let started = Instant::now();
+            let names: Vec<_> = request.paths.iter().map(|path| path.to_string_lossy()).collect();
+            let mut evidence = shared.evidence_for(&RunRequest {
+                command: format!("digest {}", names.join(" ")),
+                sandbox_id: request.sandbox_id.clone(),
+                source_maps: request.source_maps.clone(),
+                summary: request.summary.clone(),
+                ..RunRequest::default()
+            })?;
+            evidence.run.is_digest = true;
+            let (id, claim) = (evidence.run.id.clone(), shared.store()?.begin(&evidence.run)?);
+            evidence.folder = claim.folder().to_owned();
+            let digested = capture::digest(&shared.plugins, &request, evidence).map(|mut evidence| {
+                evidence.run.duration_ms = started.elapsed().as_millis() as u64;
+                evidence
+            });
+            shared.conclude(&id, digested)
+        })
+        .await
+    }
+
+    /// Waits for a run that is under way, up to `wait` if that is given.
+    pub async fn query(&self, run_id: &str, query: Query, wait: Option<Duration>) -> Result<Reply> {
+        let began = Instant::now();
+        let run = loop {
+            let id = run_id.to_owned();
+            let run = self.blocking(move |shared| shared.find(&id)).await?;
+            if run.status != Status::Running {
+                break run;
+            }
+            if wait.is_some_and(|wait| began.elapsed() >= wait) || self.0.shutdown.is_cancelled() {
+                return Ok(Reply::Json(summary::still_running(&run)));
+            }
+            tokio::time::sleep(POLL).await;
+        };
+        self.blocking(move |shared| query::answer(shared, run, &query)).await
+    }
+
+    /// Newest first.
+    pub fn list(&self, sandbox_id: Option<&str>) -> Result<Vec<Run>> {
+        if !Store::exists(&self.0.settings.base_dir) {
+            return Ok(Vec::new());
+        }
+        Ok(self.0.store()?.list(sandbox_id)?)
+    }
+
+    pub async fn create_savepoint(&self, name: &str) -> Result<Savepoint> {
+        let container = self.0.savepoint_container()?;
+        Ok(self.0.tasks.track_future(self.0.docker.create_savepoint(container, name)).await?)
+    }
+
+    /// Ends every command under way, and waits until their runs are stored.
+    pub async fn shut_down(&self) {
+        self.0.shutdown.cancel();
+        self.0.tasks.close();
+        self.0.tasks.wait().await;
+    }
+
+    async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&Shared) -> Result<T> + Send + 'static) -> Result<T> {
+        let shared = self.0.clone();
+        spawn_blocking(move || work(&shared)).await?
+    }
+}
+
+impl Shared {
+    pub fn store(&self) -> Result<&Store> {
+        if let Some(store) = self.store.get() {
+            return Ok(store);
+        }
+        let store = Store::open(&self.settings.base_dir)?;
+        Ok(self.store.get_or_init(|| store))
+    }
+
+    fn savepoint_container(&self) -> Result<&str> {
+        let unset =
+            || Error::Invalid("no savepoint container is set; name one in GLASSBOX_SAVEPOINT_CONTAINER".to_owned());
+        self.settings.savepoint_container.as_deref().ok_or_else(unset)
+    }
+
+    fn find(&self, id: &str) -> Result<Run> {
+        let run = match id.trim() {
+            _ if !Store::exists(&self.settings.base_dir) => None,
+            "" => None,
+            "latest" => self.store()?.list(None)?.into_iter().next(),
+            id => self.store()?.find(id)?,
+        };
+        run.ok_or_else(|| Error::RunNotFound(crate::text::cut(id, 100).into_owned()))
+    }
+
+    /// The empty evidence of a new run, once the request has been checked.
+    fn evidence_for(&self, request: &RunRequest) -> Result<Evidence> {
+        check(request)?;
+        let cwd = request.cwd.as_deref().unwrap_or(Path::new("."));
+        let no_folder = || Error::Invalid(format!("cwd {} is not a folder; give one that exists", cwd.display()));
+        let cwd = cwd.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(no_folder)?;
+        let random = || uuid::Uuid::new_v4().to_string();
+        let run = Run {
+            id: random(),
+            command: capture::secrets_of(&request.env, &request.command).masker().mask(&request.command).into_owned(),
+            cwd: cwd.to_string_lossy().into_owned(),
+            sandbox_id: request.sandbox_id.clone().filter(|id| !id.is_empty()),
+            trace_id: request.is_traced.then(|| format!("req_{}", &random()[..8])),
+            started: glassbox_model::now(),
+            ..Run::default()
+        };
+        let given = |folder: &&PathBuf| !folder.as_os_str().is_empty();
+        let source_maps = request.source_maps.as_ref().filter(given).or(self.settings.source_maps.as_ref());
+        let details = Details {
+            source_maps: source_maps.map(|folder| cwd.join(folder)),
+            options: request.summary.clone().or_defaults(&self.settings),
+            ..Details::default()
+        };
+        Ok(Evidence { run, details, ..Evidence::default() })
+    }
+
+    /// Compares with earlier runs, summarises and stores. A run that could not be made leaves nothing behind.
+    fn conclude(&self, id: &str, evidence: Result<Evidence>) -> Result<Finished> {
+        let store = self.store()?;
+        let mut evidence = evidence.inspect_err(|_| drop(store.remove(id)))?;
+        if let Some(folder) = evidence.details.source_maps.as_ref().filter(|folder| !folder.is_dir()) {
+            let warning =
+                format!("the source map folder {} does not exist; give the build's output folder", folder.display());
+            evidence.details.warnings.push(warning);
+        }
+        if !evidence.tests.is_empty() {
+            history::mark(&mut evidence.tests, &store.earlier_outcomes(&evidence.run)?);
+        }
+        let summary = summary::summarize(self, &evidence, &evidence.details.options)?;
+        let Evidence { run, tests, events, details, .. } = evidence;
+        store.finish(&run, &tests, &events, &details, &summary.json)?;
+        if run.status == Status::Ok && run.tests.flaky == 0 && !run.is_digest {
+            store.set_baseline(&run, summary.templates)?;
+        }
+        store.evict(self.settings.runs_kept)?;
+        Ok(Finished { run, summary: summary.json })
+    }
+}
+
+fn check(request: &RunRequest) -> Result<()> {
+    let is_bad_variable =
+        |(name, value): &&(String, String)| name.is_empty() || name.contains(['=', '\0']) || value.contains('\0');
+    let problem = if request.command.trim().is_empty() {
+        "the command is empty; give the line that runs the test, such as `npm test`".to_owned()
+    } else if request.command.contains('\0') {
+        "the command holds a NUL character, which no shell can run; remove it".to_owned()
+    } else if let Some((name, _)) = request.env.iter().find(is_bad_variable) {
+        format!("the variable {name:?} cannot be set; a name may hold no `=`, and neither it nor its value a NUL")
+    } else {
+        return Ok(());
+    };
+    Err(Error::Invalid(Budget::SUMMARY.fit_text(&problem)))
+}

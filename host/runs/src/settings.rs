@@ -1,0 +1,81 @@
+use crate::Levels;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// The defaults of a process. A request may override most of them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    pub base_dir: PathBuf,
+    /// None means no limit.
+    pub timeout: Option<Duration>,
+    /// How long an MCP call waits before it answers `RUNNING`; None waits to the end.
+    pub wait: Option<Duration>,
+    pub body_chars: usize,
+    pub runs_kept: usize,
+    /// None when the user has not chosen, which allows leads below the default levels.
+    pub levels: Option<Levels>,
+    pub source_maps: Option<PathBuf>,
+    pub savepoint_container: Option<String>,
+}
+
+impl Settings {
+    /// Reads the `GLASSBOX_*` variables. As the contract has it, a value that cannot be used means the default.
+    pub fn from_env() -> Settings {
+        Settings::read(|name| std::env::var(name).ok())
+    }
+
+    fn read(variable: impl Fn(&str) -> Option<String>) -> Settings {
+        let text = |name| variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
+        let number = |name| text(name)?.parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
+        let count = |name, default| number(name).filter(|&n| n > 0.0).map_or(default, |n| n.ceil() as usize);
+        let limit = |milliseconds: f64| (milliseconds > 0.0).then(|| Duration::from_millis(milliseconds.ceil() as u64));
+        let timeout_is_empty = variable("GLASSBOX_EXECUTE_TIMEOUT_MS").is_some_and(|value| value.trim().is_empty());
+        Settings {
+            base_dir: text("GLASSBOX_BASE_DIR")
+                .or(text("DEBUG_AGENT_BASE_DIR"))
+                .map_or_else(default_base_dir, PathBuf::from),
+            timeout: limit(number("GLASSBOX_EXECUTE_TIMEOUT_MS").unwrap_or(120_000.0)).filter(|_| !timeout_is_empty),
+            wait: limit(number("GLASSBOX_WAIT_MS").unwrap_or(55_000.0)),
+            body_chars: count("GLASSBOX_TRUNCATE_BODY_CHARS", 500),
+            runs_kept: count("GLASSBOX_RUN_STORE_MAX_ENTRIES", 50),
+            levels: variable("GLASSBOX_BACKEND_LOG_LEVELS").map(|list| Levels::lenient(&list)),
+            source_maps: text("GLASSBOX_SOURCE_MAP_BASE_PATH").map(PathBuf::from),
+            savepoint_container: text("GLASSBOX_SAVEPOINT_CONTAINER"),
+        }
+    }
+}
+
+fn default_base_dir() -> PathBuf {
+    // Many projects have a config.json; ours is known by its fields.
+    let config = std::fs::read_to_string(Path::new("config.json")).unwrap_or_default();
+    let is_ours = ["\"version\"", "\"repos\"", "\"model\"", "\"provider\""].iter().all(|field| config.contains(field));
+    PathBuf::from(if is_ours { "." } else { ".glassbox" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(name: &str, value: &str) -> Settings {
+        Settings::read(|asked| (asked == name).then(|| value.to_owned()))
+    }
+
+    #[test]
+    fn the_timeout_follows_the_contract() {
+        let timeout = |value| with("GLASSBOX_EXECUTE_TIMEOUT_MS", value).timeout.map(|limit| limit.as_millis());
+        assert_eq!(["250", "-1", "soon", "0", ""].map(timeout), [Some(250), Some(120_000), Some(120_000), None, None]);
+    }
+
+    #[test]
+    fn counts_that_cannot_be_used_mean_the_default() {
+        let body_chars = |value| with("GLASSBOX_TRUNCATE_BODY_CHARS", value).body_chars;
+        assert_eq!([" 20 ", "", "0", "-3", "many", "NaN"].map(body_chars), [20, 500, 500, 500, 500, 500]);
+    }
+
+    #[test]
+    fn an_empty_list_of_levels_keeps_nothing() {
+        let levels = with("GLASSBOX_BACKEND_LOG_LEVELS", "").levels.unwrap();
+        assert!(!levels.keeps(glassbox_model::Level::FATAL));
+    }
+}

@@ -1,0 +1,97 @@
+//! Runs the filters, one after the other.
+//!
+//! Invariant (no invention): an item's text is only ever replaced by spans of itself, and its
+//! count, tests and attrs only by those of the items that it stands for.
+
+use crate::text::CUT_MARK;
+use glassbox_model::{Item, Pick, SelectionRequest, Span};
+use glassbox_plugins::{Kind, Plugins};
+
+/// What a folded item remembers of the others: enough to name a few and to find their requests.
+const INHERITED: [&str; 2] = ["name", "request"];
+const MOST_INHERITED: usize = 200;
+
+pub fn select(
+    plugins: &Plugins,
+    request: &SelectionRequest,
+    mut items: Vec<Item>,
+    warnings: &mut Vec<String>,
+) -> Vec<Item> {
+    if items.is_empty() {
+        return items;
+    }
+    for filter in plugins.of_kind(Kind::TelemetryFilter, warnings) {
+        match filter.select(request, &items) {
+            Ok(picks) => items = picks.iter().map(|pick| apply(pick, &mut items)).collect(),
+            Err(error) => warnings.push(format!("{error}; the summary was made without it")),
+        }
+    }
+    items
+}
+
+/// The plugin host has checked that each index is used once and that the spans are sound.
+fn apply(pick: &Pick, items: &mut [Item]) -> Item {
+    let mut item = std::mem::take(&mut items[pick.index as usize]);
+    item.cause = pick.cause.or(item.cause);
+    if !pick.spans.is_empty() {
+        item.text = keep(&item.text, &pick.spans);
+    }
+    for (number, &index) in pick.group.iter().enumerate() {
+        let other = std::mem::take(&mut items[index as usize]);
+        item.count = item.count.saturating_add(other.count);
+        item.tests.extend(other.tests);
+        if number < MOST_INHERITED {
+            item.attrs.0.extend(other.attrs.0.into_iter().filter(|(key, _)| INHERITED.contains(&key.as_str())));
+        }
+    }
+    if !pick.group.is_empty() {
+        let mut seen = rustc_hash::FxHashSet::default();
+        item.tests.retain(|&test| seen.insert(test));
+    }
+    item
+}
+
+/// The spans of the text, with a mark wherever more than white space was dropped.
+fn keep(text: &str, spans: &[Span]) -> String {
+    let mut kept = String::new();
+    let mut end = 0;
+    for span in spans {
+        let dropped = &text[end..span.start as usize];
+        let starts_line = dropped.ends_with('\n');
+        if !dropped.trim().is_empty() {
+            kept.truncate(kept.trim_end_matches('\n').len());
+            kept.push_str(CUT_MARK);
+            kept.push_str(if starts_line && end > 0 { "\n" } else { "" });
+        } else if !dropped.is_empty() && end > 0 && !kept.ends_with('\n') {
+            kept.push(if dropped.contains('\n') { '\n' } else { ' ' });
+        }
+        end = span.end as usize;
+        kept.push_str(&text[span.start as usize..end]);
+    }
+    kept.truncate(kept.trim_end().len());
+    if !text[end..].trim().is_empty() {
+        kept.push_str(CUT_MARK);
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(text: &str, spans: &[(u32, u32)]) -> String {
+        keep(text, &spans.iter().map(|&(start, end)| Span { start, end }).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn every_cut_is_marked() {
+        assert_eq!(check("one two three", &[(4, 7)]), "…two…");
+        assert_eq!(check("one\ntwo\nthree\n", &[(0, 4), (8, 14)]), "one…\nthree");
+    }
+
+    #[test]
+    fn dropped_white_space_still_separates() {
+        assert_eq!(check("not\n\n  ok", &[(0, 3), (7, 9)]), "not\nok");
+        assert_eq!(check("4 2", &[(0, 1), (2, 3)]), "4 2");
+    }
+}

@@ -1,0 +1,99 @@
+//! The one reply that should name the cause: evidence becomes items, the filters choose among
+//! them, and the host renders what fits.
+
+mod chain;
+mod items;
+mod log_items;
+mod output_items;
+mod recurrence;
+mod render;
+
+use crate::evidence::Evidence;
+use crate::service::Shared;
+use crate::{Budget, Result, SummaryOptions, budget, text};
+use glassbox_model::{Attrs, Item, Level, MILLISECOND, Run, SelectionRequest, Status};
+use glassbox_plugins::count_tokens;
+use render::Renderer;
+use serde_json::json;
+
+/// After the first item that does not fit, this many more are tried in the room that is left.
+const SMALLER_ONES_TRIED: usize = 40;
+
+pub struct Summary {
+    pub json: String,
+    /// Every template that occurred, to tell noise from leads in later runs.
+    pub templates: Vec<u64>,
+}
+
+pub fn summarize(shared: &Shared, evidence: &Evidence, options: &SummaryOptions) -> Result<Summary> {
+    let levels = options.levels.clone().unwrap_or_default();
+    let green = shared.store()?.baseline(&evidence.run)?;
+    let items::Items { items, totals, templates } = items::collect(&shared.plugins, evidence, &levels, &green)?;
+
+    let mut renderer = Renderer::new(evidence, &levels, options.body_chars, totals);
+    let limit = options.budget.unwrap_or(Budget::SUMMARY);
+    renderer.warn(&evidence.details.warnings, limit);
+    let is_green = evidence.run.status == Status::Ok && evidence.run.tests.failed + evidence.run.tests.flaky == 0;
+    let budget = if is_green && !evidence.run.is_digest && options.budget.is_none() {
+        Budget(Budget::GREEN.0 + renderer.warning_tokens())
+    } else {
+        limit
+    };
+
+    let mut attrs =
+        Attrs::default().with("status", evidence.run.status.name()).with("passed", evidence.run.tests.passed);
+    let named = [Level::TRACE, Level::DEBUG, Level::INFO, Level::WARN, Level::ERROR, Level::FATAL];
+    for name in named.into_iter().filter(|&level| levels.keeps(level)).filter_map(Level::name) {
+        attrs.push("log-level", name);
+    }
+    if options.levels.is_some() {
+        attrs.flag("strict-levels");
+    }
+    attrs.push("body-chars", options.body_chars.unwrap_or_default());
+    let request =
+        SelectionRequest { token_budget: budget.0.saturating_sub(count_tokens(&renderer.render(&[]))), attrs };
+    let mut warnings = Vec::new();
+    let chosen = chain::select(&shared.plugins, &request, items, &mut warnings);
+    renderer.warn(&warnings, limit);
+    Ok(Summary {
+        json: fit(&renderer, chosen, Budget((budget.0 + renderer.tokens_of(&warnings)).min(limit.0))),
+        templates,
+    })
+}
+
+/// Takes the items in order while they fit, then any smaller ones that still do.
+fn fit(renderer: &Renderer<'_>, mut chosen: Vec<Item>, budget: Budget) -> String {
+    let fits = |items: &[&Item]| budget.holds(&renderer.render(items));
+    if !fits(&[]) {
+        return budget.fit_json(renderer.bare());
+    }
+    // Without a filter that cuts, the most important item may be too large by itself.
+    if let Some(first) = chosen.first_mut().filter(|first| !fits(&[first])) {
+        let cut = |bytes| Item { text: text::cut_middle(&first.text, bytes).into_owned(), ..first.clone() };
+        let bytes = budget::largest(first.text.len().min(budget.most_bytes()), |bytes| fits(&[&cut(bytes)]));
+        if bytes >= 80 {
+            *first = cut(bytes);
+        }
+    }
+    let all: Vec<&Item> = chosen.iter().take(budget.0 as usize / 2).collect();
+    let prefix = budget::largest(all.len(), |count| fits(&all[..count]));
+    let mut shown = all[..prefix].to_vec();
+    for item in all.iter().skip(prefix + 1).take(SMALLER_ONES_TRIED) {
+        shown.push(item);
+        if !fits(&shown) {
+            shown.pop();
+        }
+    }
+    renderer.render(&shown)
+}
+
+pub fn still_running(run: &Run) -> String {
+    let elapsed = glassbox_model::now().saturating_sub(run.started) / MILLISECOND;
+    let next = "call query_telemetry with the type summary, which waits for the run";
+    let mut reply =
+        json!({"run_id": run.id, "summary": {"status": Status::Running, "execution_time_ms": elapsed, "next": next}});
+    if let Some(trace_id) = &run.trace_id {
+        reply["trace_id"] = trace_id.as_str().into();
+    }
+    reply.to_string()
+}

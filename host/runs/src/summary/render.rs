@@ -1,0 +1,365 @@
+//! Writes items in the contract's shape. Fields follow the story: what the test did, what was
+//! asked and what came back, what the backend said, what the page showed.
+
+use super::items::Totals;
+use crate::evidence::{Evidence, console_entry, is_network_failure, net};
+use crate::{Budget, Levels, text};
+use glassbox_model::{Item, kind};
+use glassbox_plugins::count_tokens;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+const NAMES_PER_CAUSE: usize = 3;
+const FIXED_TESTS_NAMED: usize = 2;
+const LONGEST_WARNING: usize = 400;
+const LONGEST_CODE: usize = 160;
+
+pub struct Renderer<'a> {
+    evidence: &'a Evidence,
+    levels: &'a Levels,
+    body_chars: Option<i64>,
+    totals: Totals,
+    warnings: Vec<String>,
+    warnings_omitted: u64,
+}
+
+/// The lists that the contract has are always there; ours only when they hold something.
+#[derive(Default, Serialize)]
+struct Fields {
+    causes: Vec<Map<String, Value>>,
+    network_failures: Vec<Map<String, Value>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    responses: Vec<Map<String, Value>>,
+    backend_logs: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    leads: Vec<String>,
+    console_errors: Vec<String>,
+    page_errors: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    resolved_errors: Vec<Map<String, Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    accessibility_tree: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    output: Vec<String>,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(evidence: &'a Evidence, levels: &'a Levels, body_chars: Option<i64>, totals: Totals) -> Renderer<'a> {
+        Renderer { evidence, levels, body_chars, totals, warnings: Vec::new(), warnings_omitted: 0 }
+    }
+
+    /// Warnings may take a quarter of the budget; the rest of them are counted.
+    pub fn warn(&mut self, warnings: &[String], budget: Budget) {
+        for warning in warnings {
+            let words: Vec<&str> = warning.lines().map(str::trim).collect();
+            self.warnings.push(text::cut(&words.join("; "), LONGEST_WARNING).into_owned());
+            if self.warning_tokens() > budget.0 / 4 {
+                self.warnings.pop();
+                self.warnings_omitted += 1;
+            }
+        }
+    }
+
+    pub fn warning_tokens(&self) -> u32 {
+        self.tokens_of(&self.warnings)
+    }
+
+    pub fn tokens_of(&self, warnings: &[String]) -> u32 {
+        if warnings.is_empty() { 0 } else { count_tokens(&json!({"warnings": warnings}).to_string()) }
+    }
+
+    /// For a budget that does not hold even the empty lists.
+    pub fn bare(&self) -> Value {
+        let run = &self.evidence.run;
+        let omitted = json!({"summary": 1, "get_with": "query_telemetry, with a larger token_budget"});
+        json!({"run_id": run.id, "summary": {"status": run.status, "exit_code": run.exit_code, "tests": run.tests, "omitted": omitted}})
+    }
+
+    /// `items` come most important first.
+    pub fn render(&self, items: &[&Item]) -> String {
+        let fields = self.fields(items);
+        let run = &self.evidence.run;
+        let mut summary = json!({
+            "run_id": run.id, "status": run.status, "exit_code": run.exit_code,
+            "execution_time_ms": run.duration_ms, "tests": run.tests,
+        });
+        let counts = json!({
+            "network_failures": fields.network_failures.len(), "console_errors": fields.console_errors.len(),
+            "page_errors": fields.page_errors.len(), "backend_warn_error_lines": fields.backend_logs.len(),
+        });
+        if let (Value::Object(summary), Value::Object(fields)) = (&mut summary, json!(fields)) {
+            summary.extend(fields);
+        }
+        summary["counts"] = counts;
+        let fixed = self.evidence.tests.iter().filter(|test| test.attrs.get("history") == Some("newly fixed"));
+        if fixed.clone().next().is_some() {
+            summary["newly_fixed"] = json!(first_names(fixed.map(|test| test.name.as_str()), FIXED_TESTS_NAMED, 50));
+        }
+        if !self.warnings.is_empty() {
+            summary["warnings"] = json!(self.warnings);
+        }
+        summary["known_issues"] = json!([]);
+        summary["omitted"] = self.omitted(items);
+        json!({"run_id": run.id, "summary": summary}).to_string()
+    }
+
+    /// What is not shown, counted by the query type that gets it.
+    fn omitted(&self, items: &[&Item]) -> Value {
+        let mut left = self.totals;
+        for item in items.iter().filter(|item| item.kind != kind::REQUEST_BODY) {
+            let total = left.of(&item.kind, item.level, &item.attrs, self.levels);
+            *total = total.saturating_sub(item.count);
+        }
+        let counts = [
+            ("tests", left.tests),
+            ("network_by_status", left.network_failures),
+            ("backend_logs", left.backend_logs),
+            ("console_errors", left.console_errors),
+            ("page_errors", left.page_errors),
+            ("timeline", left.timeline),
+            ("output", left.output),
+            ("warnings", self.warnings_omitted),
+        ];
+        let mut omitted: Map<_, _> =
+            counts.iter().filter(|(_, n)| *n > 0).map(|&(query, n)| (query.into(), n.into())).collect();
+        if !omitted.is_empty() {
+            omitted.insert("get_with".into(), "query_telemetry".into());
+        }
+        omitted.into()
+    }
+
+    fn fields(&self, items: &[&Item]) -> Fields {
+        let mut fields = Fields::default();
+        let mut causes = Vec::<Option<u32>>::new();
+        for item in items.iter().filter(|item| is_failure(item)) {
+            match causes.iter().position(|&cause| cause == item.cause && cause.is_some()) {
+                Some(index) => add_to_cause(&mut fields.causes[index], item),
+                None => {
+                    causes.push(item.cause);
+                    fields.causes.push(new_cause(causes.len(), item));
+                }
+            }
+        }
+        let cause_of = |item: &Item| causes.iter().position(|&cause| cause == item.cause && cause.is_some());
+        let mut evidence: Vec<&Item> = items.iter().copied().filter(|item| !is_failure(item)).collect();
+        evidence.sort_by_key(|item| (cause_of(item).unwrap_or(usize::MAX), item.time));
+        for item in &evidence {
+            let place = Place { cause: cause_of(item), is_tagged: causes.len() > 1 };
+            match item.kind.as_str() {
+                kind::NETWORK => self.add_request(&mut fields, item, place, &evidence),
+                kind::REQUEST_BODY | kind::OUTPUT => {}
+                _ => self.add_text(&mut fields, item, place),
+            }
+        }
+        fields.output = output(&evidence);
+        for item in evidence.iter().filter(|item| item.kind == kind::OUTPUT) {
+            fields.resolved_errors.extend(resolved_error(item, &item.text, "", None));
+        }
+        fields
+    }
+
+    fn add_request(&self, fields: &mut Fields, item: &Item, place: Place, evidence: &[&Item]) {
+        let is_failure = is_network_failure(&item.attrs);
+        // A filter may have kept a part from far inside the body, which a cut from its start would lose.
+        let is_cut = item.text.contains(text::CUT_MARK) && self.body_chars.is_some_and(|units| units >= 200);
+        let units = self.body_chars.filter(|_| !is_cut && !item.text.is_empty());
+        let mut entry =
+            net(&item.attrs, &units.map_or(item.text.as_str().into(), |units| text::cut_body(&item.text, units)));
+        let is_its_body = |other: &&&Item| {
+            other.kind == kind::REQUEST_BODY && other.attrs.get("request") == item.attrs.get("request")
+        };
+        put(&mut entry, "request_body", evidence.iter().find(is_its_body).map(|body| body.text.as_str()));
+        put(&mut entry, "location", item.attrs.get("location"));
+        put(&mut entry, "count", (item.count > 1).then_some(item.count));
+        put(&mut entry, "cause", place.number());
+        if is_failure { &mut fields.network_failures } else { &mut fields.responses }.push(entry);
+    }
+
+    fn add_text(&self, fields: &mut Fields, item: &Item, place: Place) {
+        let cause = place.cause.map(|index| &mut fields.causes[index]);
+        match (item.kind.as_str(), cause) {
+            (kind::ACTION, Some(cause)) => {
+                let state = ["failed", "unfinished"].into_iter().find(|flag| item.attrs.has(flag));
+                push(cause, "steps", state.map_or(item.text.clone(), |state| format!("{} ({state})", item.text)));
+            }
+            (kind::OBSTRUCTION, Some(cause)) => put(cause, "obstruction", Some(item.text.as_str())),
+            (kind::ACCESSIBILITY_TREE, cause) => {
+                let tree = item.attrs.get("missing").filter(|_| item.text.is_empty());
+                let tree = tree.map_or(item.text.clone(), |reason| format!("(none: {reason})"));
+                let later = fields.accessibility_tree.is_some().then(|| tree.clone());
+                fields.accessibility_tree.get_or_insert(tree);
+                if let Some(cause) = cause {
+                    put(cause, "page_url", item.attrs.get("url").map(|url| text::cut(url, 150)));
+                    put(cause, "accessibility_tree", later);
+                }
+            }
+            (kind::LOG, _) => {
+                let before = if item.attrs.has("before-run") { ", before the run" } else { "" };
+                let line = place.tag(format!("[{}{before}] {}", item.source, item.text), item);
+                if self.levels.keeps(item.level) { &mut fields.backend_logs } else { &mut fields.leads }.push(line);
+                fields.resolved_errors.extend(resolved_error(item, &item.text, "", place.number()));
+            }
+            (kind::CONSOLE | kind::PAGE_ERROR, _) => {
+                let frames = item.attrs.has("frame-file").then(|| first_frame(&item.text)).flatten();
+                let (message, stack) = item.text.split_at(frames.unwrap_or(item.text.len()));
+                let (list, entry) = match console_entry(item.level, message) {
+                    _ if item.kind == kind::PAGE_ERROR => (&mut fields.page_errors, message.to_owned()),
+                    Some(entry) => (&mut fields.console_errors, entry),
+                    None => (&mut fields.leads, format!("[console] {message}")),
+                };
+                list.push(place.tag(entry.clone(), item));
+                fields.resolved_errors.extend(resolved_error(item, &entry, stack, place.number()));
+            }
+            (kind, _) => {
+                let label = if kind == kind::BROWSER_ISSUE { "browser" } else { kind };
+                fields.leads.push(place.tag(format!("[{}] {}", text::cut(label, 40), item.text), item));
+            }
+        }
+    }
+}
+
+/// Which cause a piece of evidence is told under.
+#[derive(Clone, Copy)]
+struct Place {
+    cause: Option<usize>,
+    /// With one cause, strings stay exactly as the contract has them.
+    is_tagged: bool,
+}
+
+impl Place {
+    fn number(self) -> Option<usize> {
+        self.cause.map(|index| index + 1)
+    }
+
+    fn tag(self, text: String, item: &Item) -> String {
+        let tag = self.number().filter(|_| self.is_tagged).map_or(String::new(), |number| format!(" (cause {number})"));
+        format!("{text}{}{tag}", times(item))
+    }
+}
+
+fn times(item: &Item) -> String {
+    if item.count > 1 { format!(" (×{})", item.count) } else { String::new() }
+}
+
+fn is_failure(item: &Item) -> bool {
+    item.kind == kind::TEST || item.kind == kind::PROBLEM
+}
+
+fn new_cause(id: usize, item: &Item) -> Map<String, Value> {
+    let attr = |key| item.attrs.get(key);
+    let mut cause = Map::new();
+    cause.insert("id".into(), id.into());
+    put(&mut cause, "type", attr("type").or(attr("outcome").filter(|&outcome| outcome != "failed")));
+    put(&mut cause, "failures", (item.kind == kind::TEST || item.count > 1).then_some(item.count));
+    put(&mut cause, "tests", item.attrs.has("name").then(|| first_names(item.attrs.all("name"), NAMES_PER_CAUSE, 200)));
+    for key in ["project", "phase", "history"] {
+        put(&mut cause, key, attr(key).filter(|value| !value.is_empty()));
+    }
+    put(&mut cause, "at", attr("location").or(attr("file")));
+    put(&mut cause, "code", attr("code").map(|code| text::cut(code.trim(), LONGEST_CODE)));
+    cause.insert("error".into(), item.text.as_str().into());
+    cause
+}
+
+/// A test that fails of the same cause, in other words.
+fn add_to_cause(cause: &mut Map<String, Value>, item: &Item) {
+    let failures = cause.get("failures").and_then(Value::as_u64).unwrap_or_default();
+    put(cause, "failures", Some(failures + item.count));
+    let mut also = Map::new();
+    put(&mut also, "tests", item.attrs.has("name").then(|| first_names(item.attrs.all("name"), NAMES_PER_CAUSE, 200)));
+    also.insert("error".into(), item.text.as_str().into());
+    push(cause, "also", also);
+}
+
+fn first_names<'a>(names: impl Iterator<Item = &'a str>, most: usize, longest: usize) -> Vec<String> {
+    let mut names: Vec<String> = names.take(most + 1).map(|name| text::cut(name, longest).into_owned()).collect();
+    if let Some(more) = names.get_mut(most) {
+        text::CUT_MARK.clone_into(more);
+    }
+    names
+}
+
+/// Where the frames begin in a message that is followed by its stack.
+fn first_frame(text: &str) -> Option<usize> {
+    text.match_indices('\n').map(|(at, _)| at).find(|&at| text[at..].trim_start().starts_with("at "))
+}
+
+fn resolved_error(item: &Item, original: &str, stack: &str, cause: Option<usize>) -> Option<Map<String, Value>> {
+    let (source, line) = (item.attrs.get("frame-file")?, item.attrs.number::<u32>("frame-line")?);
+    let is_record = item.kind == kind::LOG || item.kind == kind::OUTPUT;
+    let mut entry = Map::new();
+    let first_line = original.lines().next().unwrap_or_default();
+    entry
+        .insert("original".into(), if is_record { text::cut(first_line, 60) } else { text::cut(original, 200) }.into());
+    entry.insert("source".into(), source.into());
+    entry.insert("line".into(), line.into());
+    put(&mut entry, "column", item.attrs.number::<u32>("frame-column").and_then(|column| column.checked_sub(1)));
+    put(&mut entry, "code", item.attrs.get("frame-code").map(|code| text::cut(code, LONGEST_CODE)));
+    let position = format!("{source}:{line}");
+    let callers: Vec<&str> =
+        stack.lines().map(str::trim).filter(|frame| !frame.is_empty() && !frame.contains(&position)).collect();
+    put(&mut entry, "stack", (!callers.is_empty()).then(|| callers.join("\n")));
+    put(&mut entry, "cause", cause);
+    Some(entry)
+}
+
+/// Output in the order it was written, a string for each stretch, under the headings of its steps.
+fn output(evidence: &[&Item]) -> Vec<String> {
+    let line = |item: &Item| item.attrs.number::<u64>("line").unwrap_or_default();
+    let mut items: Vec<&Item> = evidence.iter().copied().filter(|item| item.kind == kind::OUTPUT).collect();
+    items.sort_by_key(|item| (item.source == "stderr", &item.source, line(item)));
+    let has_several_sources = items.iter().any(|item| item.source != items[0].source);
+    let mut stretches = Vec::<String>::new();
+    let mut previous: Option<&Item> = None;
+    for item in items {
+        let same_source = previous.filter(|previous| previous.source == item.source);
+        let same_step = same_source.filter(|previous| previous.attrs.get("step") == item.attrs.get("step"));
+        if has_several_sources && same_source.is_none() {
+            stretches.push(format!("[{}]", item.source));
+        }
+        stretches.extend(
+            item.attrs.get("step").filter(|_| same_step.is_none()).map(|step| format!("[{}]", text::cut(step, 120))),
+        );
+        let text = format!("{}{}", item.text, times(item));
+        let follows =
+            same_step.is_some_and(|previous| line(item) <= line(previous) + previous.text.lines().count() as u64 + 1);
+        match stretches.last_mut().filter(|_| follows) {
+            Some(stretch) => *stretch = format!("{stretch}\n{text}"),
+            None => stretches.push(text),
+        }
+        previous = Some(item);
+    }
+    stretches
+}
+
+fn put(object: &mut Map<String, Value>, key: &str, value: Option<impl Into<Value>>) {
+    if let Some(value) = value {
+        object.insert(key.into(), value.into());
+    }
+}
+
+fn push(object: &mut Map<String, Value>, key: &str, value: impl Into<Value>) {
+    if let Value::Array(list) = object.entry(key).or_insert(json!([])) {
+        list.push(value.into());
+    }
+}
+
+/// About how many tokens an item's field names and attrs take in a reply.
+pub fn overhead(item: &Item) -> u32 {
+    const BYTES_PER_TOKEN: usize = 3;
+    let (fixed, shown): (u32, &[&str]) = match item.kind.as_str() {
+        kind::TEST | kind::PROBLEM => (14, &["name", "location", "code", "project", "history"]),
+        kind::NETWORK => (22, &["url", "failure", "location"]),
+        kind::ACCESSIBILITY_TREE => (9, &["url"]),
+        kind::OUTPUT => (1, &[]),
+        _ => (4, &[]),
+    };
+    let length = |key: &&str| item.attrs.get(key).map_or(0, |value| value.len().min(300));
+    let frame = if item.attrs.has("frame-file") {
+        150 + length(&"frame-file") + length(&"frame-code").min(LONGEST_CODE)
+    } else {
+        0
+    };
+    let source = if item.kind == kind::LOG { item.source.len() } else { 0 };
+    fixed + ((shown.iter().map(length).sum::<usize>() + frame + source) / BYTES_PER_TOKEN) as u32
+}

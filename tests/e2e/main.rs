@@ -1,0 +1,12 @@
+//! End-to-end tests of the binary, built as one executable. Those that need an installed runner,
+//! browser or engine are `#[ignore]`d; `scripts/test` provides these and runs them all.
+
+mod engine;
+mod support;
+
+mod cli;
+mod contract;
+mod invariants;
+mod processes;
+mod savepoints;
+mod sources;
