@@ -44,6 +44,10 @@ impl Known {
         Known { values: values.iter().map(|value| value.clone().into_bytes()).collect(), searcher }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
     pub fn contains(&self, value: &[u8]) -> bool {
         self.values.contains(value)
     }

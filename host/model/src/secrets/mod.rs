@@ -6,6 +6,7 @@
 
 mod headers;
 mod known;
+mod markup;
 mod names;
 mod pairs;
 mod scan;
@@ -26,6 +27,8 @@ const MARK: &str = "[redacted]";
 const SECRET_ATTR: &str = "secret";
 /// Bounds the cost of building a masker. Further values are still masked wherever a rule finds them.
 const MAX_LEARNED_VALUES: usize = 2_000;
+/// Real text needs one.
+const MAX_PASSES: usize = 8;
 
 /// Values known to be secret.
 #[derive(Default, Clone)]
@@ -94,21 +97,30 @@ pub struct Masker {
 
 impl Masker {
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let finds = scan::find_all(text.as_bytes(), &self.known);
-        if finds.is_empty() {
-            return Cow::Borrowed(text);
-        }
-        let mut masked = String::with_capacity(text.len() + MARK.len());
-        let mut copied = 0;
-        for Find { range, quote, .. } in finds {
-            if range.start >= copied {
-                let quote = &text[quote];
-                masked.extend([&text[copied..range.start], quote, MARK, quote]);
+        let mut masked = Cow::Borrowed(text);
+        for _ in 0..MAX_PASSES {
+            let finds = scan::find_all(masked.as_bytes(), &self.known);
+            if finds.is_empty() {
+                break;
             }
-            copied = copied.max(range.end);
+            let (next, marks) = replace(&masked, finds);
+            masked = Cow::Owned(next);
+            if !self.finds_more_beside(masked.as_bytes(), &marks) {
+                break;
+            }
         }
-        masked.push_str(&text[copied..]);
-        Cow::Owned(masked)
+        masked
+    }
+
+    /// A mark changes how the rest of its line reads: a name that it was glued to now stands alone.
+    fn finds_more_beside(&self, text: &[u8], marks: &[usize]) -> bool {
+        let mut checked = 0;
+        marks.iter().any(|&mark| {
+            mark >= checked && {
+                checked = memchr::memchr(b'\n', &text[mark..]).map_or(text.len(), |end| mark + end);
+                !scan::find_all(&text[syntax::line_start(text, mark)..checked], &self.known).is_empty()
+            }
+        })
     }
 
     /// For masking a stream piece by piece: how much of `lines` can be masked without seeing what
@@ -151,4 +163,21 @@ impl Masker {
             self.mask_in_place(value);
         }
     }
+}
+
+/// The text with a mark for each find, and where the marks are.
+fn replace(text: &str, finds: Vec<Find>) -> (String, Vec<usize>) {
+    let mut masked = String::with_capacity(text.len() + finds.len() * MARK.len());
+    let mut marks = Vec::with_capacity(finds.len());
+    let mut copied = 0;
+    for Find { range, quote, .. } in finds {
+        if range.start >= copied {
+            masked.push_str(&text[copied..range.start]);
+            marks.push(masked.len());
+            masked.extend([&text[quote.clone()], MARK, &text[quote]]);
+        }
+        copied = copied.max(range.end);
+    }
+    masked.push_str(&text[copied..]);
+    (masked, marks)
 }

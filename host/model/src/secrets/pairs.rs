@@ -3,14 +3,14 @@
 use super::names::{self, Kind};
 use super::scan::{Find, Origin, Scan};
 use super::syntax::*;
-use super::{headers, values};
+use super::{headers, markup, values};
 use std::ops::Range;
 
-const MAX_NAME: usize = 64;
+pub const MAX_NAME: usize = 64;
 /// A value without quotes is judged by this much of its start.
 const JUDGED_LENGTH: usize = 256;
 /// How far a value may stand from its name when other text comes between.
-const REACH: usize = 200;
+pub const REACH: usize = 200;
 
 /// How firmly the notation says that a value follows.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,35 +33,56 @@ struct Pair {
 /// Looks at the name around `part`.
 pub fn after_name(scan: &mut Scan, part: Range<usize>) {
     let text = scan.text;
-    let end = skip(window(text, part.start, MAX_NAME), part.start, is_name);
-    let start = skip_back(text, part.start, MAX_NAME, is_name);
-    let is_flag = text[start] == b'-';
-    if byte(text, end) == b' ' && !is_flag && byte(text, end + 1).is_ascii_alphabetic() {
-        return;
-    }
-    // In `\npassword` the `n` belongs to the escape.
-    let name = start + usize::from(byte_before(text, start) == b'\\' && start < part.start)..end;
-    let in_query = matches!(byte_before(text, start), b'?' | b'&') && &text[name.clone()] == b"key";
-    let Some(kind) = names::classify(&text[name.clone()]).or(in_query.then_some(Kind::Doubtful)) else { return };
-
-    let name_quote = Quote::at(text, end).filter(|_| !opens_value(text, end));
-    let after = end + name_quote.map_or(0, Quote::width);
+    let Some((name, kind)) = secret_name(text, part.start) else { return };
+    let is_flag = text[name.start] == b'-';
+    let name_quote = Quote::at(text, name.end).filter(|_| !opens_value(text, name.end));
+    let after = name.end + name_quote.map_or(0, Quote::width);
     let after = skip_one_of(text, after, &["]", "%5D", "%5d"]).unwrap_or(after);
     let pair = |link| Pair { kind, name: name.clone(), name_quote, link };
     if let Some((link, at)) = separator(text, after, is_flag) {
-        return value(scan, &pair(link), at);
+        value(scan, &pair(link), at);
+    } else if let Some((label, at)) = labelled_value(text, kind, after) {
+        value(scan, &label, at);
+    } else if name_quote.is_some() && byte(text, after) == b',' {
+        value(scan, &pair(if is_flag { Link::Loose } else { Link::Listed }), skip_blanks(text, after + 1));
+    } else if let Some(content) = markup::element_content(text, &name)
+        .or_else(|| markup::form_part(text, &name, after))
+        .or_else(|| value_in_prose(text, &pair(Link::Loose)))
+    {
+        whole_value(scan, kind, content);
+    } else {
+        nearby_known_value(scan, after);
     }
-    if let Some(at) = labelled_value(text, after) {
-        return value(scan, &pair(Link::Loose), at);
+}
+
+fn secret_name(text: &[u8], inside: usize) -> Option<(Range<usize>, Kind)> {
+    let end = skip(window(text, inside, MAX_NAME), inside, is_name);
+    let mut start = skip_back(text, inside, MAX_NAME, is_name);
+    // In `\npassword` the `n` belongs to the escape.
+    start += usize::from(byte_before(text, start) == b'\\' && start < inside);
+    if text[start..end].eq_ignore_ascii_case(b"key") {
+        match &text[..start] {
+            [.., b'?' | b'&'] => return Some((start..end, Kind::Doubtful)),
+            [.., b'a' | b'A', b'p' | b'P', b'i' | b'I', b' '] => start -= 4,
+            _ => return None,
+        }
     }
-    if name_quote.is_some() && byte(text, after) == b',' {
-        let link = if is_flag { Link::Loose } else { Link::Listed };
-        return value(scan, &pair(link), skip_blanks(text, after + 1));
+    names::classify(&text[start..end]).map(|kind| (start..end, kind))
+}
+
+/// The value in `WITH PASSWORD 'x'`, or a random one in `refused token x`.
+fn value_in_prose(text: &[u8], pair: &Pair) -> Option<Range<usize>> {
+    let at = skip_one_of(text, pair.name.end, &[" "])?;
+    let quote = Quote::at(text, at).filter(|quote| !follows_string(text, at + quote.width()));
+    if text[pair.name.clone()].eq_ignore_ascii_case(b"password") {
+        return quote.map(|quote| quote.content(text, at));
     }
-    match element_content(text, &name).or_else(|| form_part(text, &name, after)) {
-        Some(content) => whole_value(scan, kind, content),
-        None => nearby_known_value(scan, after),
-    }
+    let start = at + quote.map_or(0, Quote::width);
+    let end = skip(window(text, start, JUDGED_LENGTH), start, |byte| is_base64(byte) || matches!(byte, b'-' | b'_'));
+    let is_pair = text[start..end].split(|&byte| byte == b'=').skip(1).any(|part| !part.is_empty())
+        || byte_before(text, end) == b'=' && Quote::at(text, end).is_some();
+    let is_token = pair.kind == Kind::Token && !is_pair && byte_before(text, pair.name.start) == b' ';
+    (is_token && values::looks_random(&text[start..end])).then(|| start..skip(text, end, is_base64))
 }
 
 /// In `password"x"` the quote does not close the name.
@@ -98,38 +119,13 @@ fn skip_colours(text: &[u8], mut at: usize) -> usize {
 }
 
 /// The value in `name="password" value="x"`, `{"name": "password", "value": "x"}` and Kubernetes' `env`.
-fn labelled_value(text: &[u8], after_name: usize) -> Option<usize> {
+fn labelled_value(text: &[u8], kind: Kind, after_name: usize) -> Option<(Pair, usize)> {
     let is_filler = |byte: u8| byte.is_ascii_whitespace() || matches!(byte, b',' | b'"' | b'\\' | b'[');
-    let label = skip(window(text, after_name, REACH), after_name, is_filler);
-    let end = skip_one_of(text, label, &["value", "Value"])?;
-    let end = end + Quote::at(text, end).map_or(0, Quote::width);
-    separator(text, end, false).map(|(_, at)| at)
-}
-
-/// The content of `<password>x</password>`.
-fn element_content(text: &[u8], name: &Range<usize>) -> Option<Range<usize>> {
-    let tag = skip_back(text, name.start, MAX_NAME, |byte| is_name(byte) || byte == b':');
-    if byte_before(text, tag) != b'<' {
-        return None;
-    }
-    let tag_end = skip(window(text, name.end, REACH), name.end, |byte| !matches!(byte, b'>' | b'\n'));
-    let start = skip_one_of(text, tag_end, &["><![CDATA[", ">"])?;
-    let end = skip(text, start, |byte| !matches!(byte, b'<' | b'"') && !is_line_break(byte));
-    let content = start..end - if text[start..end].ends_with(b"]]>") { 3 } else { 0 };
-    rest(text, end).starts_with(b"</").then_some(content)
-}
-
-/// The content of a part of a multipart form, also when the form is quoted in JSON.
-fn form_part(text: &[u8], name: &Range<usize>, after_name: usize) -> Option<Range<usize>> {
-    let quote = skip_back(text, name.start, MAX_NAME, |byte| !matches!(byte, b'=' | b'\n'));
-    if !text[..quote].ends_with(b"; name=") {
-        return None;
-    }
-    if let Some(start) = skip_one_of(text, after_name, &["\r\n\r\n", "\n\n"]) {
-        return Some(start..line_end(text, start));
-    }
-    let start = skip_one_of(text, after_name, &["\\r\\n\\r\\n", "\\n\\n"])?;
-    Some(start..skip(text, start, |byte| !matches!(byte, b'\\' | b'"') && !is_line_break(byte)))
+    let start = skip(window(text, after_name, REACH), after_name, is_filler);
+    let end = skip_one_of(text, start, &["value", "Value"])?;
+    let name_quote = Quote::at(text, end);
+    let (link, at) = separator(text, end + name_quote.map_or(0, Quote::width), false)?;
+    Some((Pair { kind, name: start..end, name_quote, link }, at))
 }
 
 /// Where the last lines of `text` hold a name whose value would stand on a line yet to come.
@@ -145,6 +141,9 @@ pub fn open_pair(text: &[u8]) -> Option<usize> {
 /// Finds a common word that is known to be a password, as in `getByLabel('Password').fill('admin')`.
 fn nearby_known_value(scan: &mut Scan, after_name: usize) {
     let text = scan.text;
+    if scan.known.is_empty() {
+        return;
+    }
     let near = window(text, after_name, MAX_NAME);
     let end = line_end(near, after_name);
     for at in (after_name..end).filter(|&at| matches!(text[at], b'"' | b'\'' | b'=')) {
@@ -159,7 +158,8 @@ fn nearby_known_value(scan: &mut Scan, after_name: usize) {
 fn value(scan: &mut Scan, pair: &Pair, at: usize) {
     let text = scan.text;
     if pair.link == Link::Listed {
-        let content = Quote::at(text, at).map(|quote| quote.content(text, at)).unwrap_or_default();
+        let Some(quote) = Quote::at(text, at).filter(|&quote| pair.name_quote == Some(quote)) else { return };
+        let content = quote.content(text, at);
         let candidate = &text[content.clone()];
         let is_header = !matches!(pair.kind, Kind::Password | Kind::Token | Kind::Doubtful);
         if is_header
@@ -290,14 +290,14 @@ fn is_loose_secret(text: &[u8], pair: &Pair, range: Range<usize>) -> bool {
     if !value.iter().all(is_plain) {
         return value.len() >= 6 || pair.kind == Kind::Password;
     }
-    if text[pair.name.start] == b'-' {
-        return true;
+    let is_variable = names::classify(value).is_some() && value.iter().any(|b| b.is_ascii_uppercase() || *b == b'_');
+    if is_variable || text[pair.name.start] == b'-' {
+        return !is_variable;
     }
     let next = skip_blanks(text, range.end);
     let ends_value = !is_bare(byte(text, next)) || matches!(byte(text, next), b',' | b'}' | b')' | b'#');
     let indent = skip_back(text, pair.name.start, MAX_NAME, |byte| is_blank(byte) || byte == b'-');
     let starts_entry = matches!(byte_before(text, indent), b'\n' | b'{' | b',' | b'|' | b'"');
     let is_assigned_in_code = text[pair.name.end..range.start].contains(&b'=') && !starts_entry;
-    let is_variable = names::classify(value).is_some() && value.iter().any(|b| b.is_ascii_uppercase() || *b == b'_');
-    ends_value && !is_assigned_in_code && !is_variable && (starts_entry || pair.kind == Kind::Password)
+    ends_value && !is_assigned_in_code && (starts_entry || pair.kind == Kind::Password)
 }

@@ -1,7 +1,7 @@
 //! One vectorised pass finds the few places where a secret may stand; the rules look only there.
 
 use super::known::Known;
-use super::{headers, pairs, shapes};
+use super::{MARK, headers, pairs, shapes};
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -32,7 +32,10 @@ pub struct Scan<'a> {
 
 impl Scan<'_> {
     pub fn found(&mut self, range: Range<usize>, origin: Origin) {
-        if !range.is_empty() {
+        // What holds the mark has been judged before, when it was still whole.
+        let is_masked =
+            || memchr::memmem::find(&self.text[range.clone()], &MARK.as_bytes()[..MARK.len() - 1]).is_some();
+        if !range.is_empty() && !is_masked() {
             self.finds.push(Find { range, quote: 0..0, origin });
         }
     }
@@ -64,8 +67,8 @@ const NAME_PARTS: &[&str] = &[
     "edential",
     "EDENTIAL",
     "sessid",
+    "jsessi",
     "SESSI",
-    "sessionid=",
     "ignature=",
     "sig=",
 ];
@@ -94,12 +97,11 @@ pub fn find_all(text: &[u8], known: &Known) -> Vec<Find> {
     let mut scan = Scan { text, known, finds: Vec::new() };
     let mut at = 0;
     while let Some(trigger) = searcher.find(Input::new(text).range(at..)) {
-        let before = scan.finds.len();
-        rules[trigger.pattern()](&mut scan, trigger.range());
         at = trigger.start() + 1;
-        // Not searching inside a long secret keeps the pass linear.
-        if let [only] = &scan.finds[before..] {
-            at = at.max(only.range.end);
+        // Not searching inside a secret keeps the pass linear.
+        match scan.finds.last().filter(|find| find.range.contains(&trigger.start())) {
+            Some(find) => at = find.range.end,
+            None => rules[trigger.pattern()](&mut scan, trigger.range()),
         }
     }
     known.find_in(&mut scan);

@@ -102,9 +102,10 @@ pub fn url_password(scan: &mut Scan, trigger: Range<usize>) {
     {
         return;
     }
-    // People leave `/` and `@` unescaped in passwords: the host follows the last `@` before the path.
+    // People leave `/` and `@` unescaped in passwords: the host follows the last `@`, but a web path may hold one too.
     let first_sign = skip(text, password, |byte| is_bare(byte) && byte != b'@');
-    let host_end = skip(text, first_sign, |byte| is_bare(byte) && !b"/?,".contains(&byte));
+    let is_web = matches!(text[..trigger.start], [.., b't', b'p'] | [.., b't', b'p', b's']);
+    let host_end = skip(text, first_sign, |byte| is_bare(byte) && !b"?,".contains(&byte) && !(is_web && byte == b'/'));
     if let Some(sign) = memchr::memrchr(b'@', &text[first_sign..host_end]) {
         password_at(scan, password..first_sign + sign);
     }

@@ -93,7 +93,8 @@ impl Quote {
     pub fn at(text: &[u8], at: usize) -> Option<Quote> {
         let end = skip(window(text, at, 16), at, |byte| byte == b'\\');
         let mark = byte(text, end);
-        matches!(mark, b'"' | b'\'' | b'`').then_some(Quote { mark, backslashes: end - at })
+        let quote = Quote { mark, backslashes: end - at };
+        (matches!(mark, b'"' | b'\'' | b'`') && quote.width().is_power_of_two()).then_some(quote)
     }
 
     pub fn width(self) -> usize {

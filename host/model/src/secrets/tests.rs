@@ -4,23 +4,25 @@ use super::*;
 use crate::{Event, Location, Test};
 use serde_json::{Value, json};
 
-/// In `marked`, each secret stands between `«` and `»`.
+/// In each case the secrets stand between `«` and `»`. Masking the result must change nothing more.
 #[track_caller]
-fn check_with(masker: &Masker, marked: &str) {
-    let text = marked.replace(['«', '»'], "");
-    let parts = marked.split(['«', '»']).enumerate();
-    let expected: String = parts.map(|(index, part)| if index % 2 == 0 { part } else { MARK }).collect();
-    assert_eq!(masker.mask(&text), expected);
-    assert_eq!(masker.mask(&expected), expected, "masking twice changed the text");
+fn check_all<'a>(masker: &Masker, cases: impl IntoIterator<Item = &'a str>) {
+    let mut differences = String::new();
+    for marked in cases {
+        let parts = marked.split(['«', '»']).enumerate();
+        let expected: String = parts.map(|(index, part)| if index % 2 == 0 { part } else { MARK }).collect();
+        for text in [&marked.replace(['«', '»'], ""), &expected] {
+            if masker.mask(text) != expected {
+                differences += &format!("\nwanted {expected}\n   got {}", masker.mask(text));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{differences}");
 }
 
-/// Checks each line alone, and reports all that differ.
 #[track_caller]
-fn check_lines(masker: &Masker, lines: &str) {
-    let fails =
-        |line: &&str| std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check_with(masker, line))).is_err();
-    let failed: Vec<&str> = lines.lines().filter(fails).collect();
-    assert!(failed.is_empty(), "{} lines differ; see above", failed.len());
+fn check(masker: &Masker, marked: &str) {
+    check_all(masker, [marked]);
 }
 
 fn knowing(values: &[&str]) -> Masker {
@@ -31,21 +33,21 @@ fn knowing(values: &[&str]) -> Masker {
 
 #[test]
 fn named_values_are_masked_in_every_notation() {
-    check_lines(&Masker::default(), include_str!("cases/masked.txt"));
+    check_all(&Masker::default(), include_str!("cases/masked.txt").lines());
 }
 
 #[test]
 fn evidence_stays() {
-    check_lines(&Masker::default(), include_str!("cases/kept.txt"));
+    check_all(&Masker::default(), include_str!("cases/kept.txt").lines());
 }
 
 #[test]
 fn values_on_a_later_line() {
     let masker = Masker::default();
-    check_with(&masker, "Content-Disposition: form-data; name=\"password\"\r\n\r\n«open sesame»\r\n--b\r\n");
-    check_with(&masker, "Content-Disposition: form-data; name=\"user\"\n\nada\n--b\n");
-    check_with(&masker, "- name: DB_PASSWORD\n  value: «made-up-1»\n- name: DB_HOST\n  value: db\n");
-    check_with(&masker, "password:\nretrying\n");
+    check(&masker, "Content-Disposition: form-data; name=\"password\"\r\n\r\n«open sesame»\r\n--b\r\n");
+    check(&masker, "Content-Disposition: form-data; name=\"user\"\n\nada\n--b\n");
+    check(&masker, "- name: DB_PASSWORD\n  value: «made-up-1»\n- name: DB_HOST\n  value: db\n");
+    check(&masker, "password:\nretrying\n");
 }
 
 #[test]
@@ -70,11 +72,11 @@ fn well_known_keys() {
         ["np", "m_"],
         ["wh", "sec_"],
     ] {
-        check_with(&Masker::default(), &format!("sent «{}{filler}».", prefix.concat()));
+        check(&Masker::default(), &format!("sent «{}{filler}».", prefix.concat()));
     }
-    check_with(&Masker::default(), &format!("id «{}{}» refused", "AK", "IAMADEUPMADEUP0000"));
-    check_with(&Masker::default(), &format!(r"jwt\n«{0}J{filler}.{0}J{filler}.{filler}» expired", "ey"));
-    check_with(&Masker::default(), &format!("POST https://hooks.{}/services/«T0/B0/{filler}» 404", "slack.com"));
+    check(&Masker::default(), &format!("id «{}{}» refused", "AK", "IAMADEUPMADEUP0000"));
+    check(&Masker::default(), &format!(r"jwt\n«{0}J{filler}.{0}J{filler}.{filler}» expired", "ey"));
+    check(&Masker::default(), &format!("POST https://hooks.{}/services/«T0/B0/{filler}» 404", "slack.com"));
 }
 
 fn private_key(prefix: &str, line_break: &str) -> String {
@@ -88,12 +90,12 @@ fn private_key(prefix: &str, line_break: &str) -> String {
 #[test]
 fn private_keys_keep_their_lines() {
     let masker = Masker::default();
-    check_with(&masker, &private_key("", "\n"));
-    check_with(&masker, &private_key("2026-01-02T03:04:05Z web | ", "\r\n"));
-    check_with(&masker, &format!(r#"{{"pem":"{}","next":1}}"#, private_key("", r"\n")));
-    check_with(&masker, &format!(r#"{{"private_key":"«{}»"}}"#, private_key("", r"\n").replace(['«', '»'], "")));
+    check(&masker, &private_key("", "\n"));
+    check(&masker, &private_key("2026-01-02T03:04:05Z web | ", "\r\n"));
+    check(&masker, &format!(r#"{{"pem":"{}","next":1}}"#, private_key("", r"\n")));
+    check(&masker, &format!(r#"{{"private_key":"«{}»"}}"#, private_key("", r"\n").replace(['«', '»'], "")));
     let cut_off: String = private_key("", "\n").split_inclusive('\n').take(3).collect();
-    check_with(&masker, &format!("{cut_off}ERROR cannot read the key\n"));
+    check(&masker, &format!("{cut_off}ERROR cannot read the key\n"));
 }
 
 #[test]
@@ -115,12 +117,11 @@ a=«p%40ss+%22w%2Frd%22+%C3%A91»&x=1
 {"said":"«p@ss \"w/rd\" é1»"}
 {"said":"«p@ss \"w/rd\" \u00e91»"}
 "{\"said\":\"«p@ss \\\"w/rd\\\" é1»\"}"
-sent YWRhO«m1hZGUtdXAtNDIt»
+sent YWRhOm«1hZGUtdXAtND»I=
 xx«made-up-42»yy
 typed «swordfish», twice
 at /srv/swordfish/main.js"#;
-    let lines = lines.replace("YWRhO«m1hZGUtdXAtNDIt»", "YWRhOm«1hZGUtdXAtND»I=");
-    check_lines(&knowing(&[r#"p@ss "w/rd" é1"#, "made-up-42", "swordfish"]), &lines);
+    check_all(&knowing(&[r#"p@ss "w/rd" é1"#, "made-up-42", "swordfish"]), lines.lines());
 }
 
 #[test]
@@ -134,7 +135,7 @@ getByLabel('Password').fill('«admin»')
 [textbox "Password" [value=«admin»]]
 fields ["token", "password"]
 {"order":87654321,"typed":"«87654321»"}"#;
-    check_lines(&knowing(&["test", "postgres", "password", "admin", "1", "87654321"]), lines);
+    check_all(&knowing(&["test", "postgres", "password", "admin", "1", "87654321"]), lines.lines());
 }
 
 #[test]
@@ -154,7 +155,7 @@ fn variables_teach_by_name_and_by_content() {
         secrets.learn_from_env(name, value);
     }
     let text = "«made-up-1» «made-up-2» «0madeup0madeup0madeup» /home/ada/shop2 /home/ada/shop3 /tmp/agent.1234 Ada Example 1 3600seconds /run/db1";
-    check_with(&secrets.masker(), text);
+    check(&secrets.masker(), text);
 }
 
 #[test]

@@ -64,7 +64,7 @@ pub fn is_expression(value: &[u8]) -> bool {
     let has_digits = path.iter().any(u8::is_ascii_digit);
     match after.first() {
         Some(b'(' | b'[' | b'{') => !has_digits || path.contains(&b'.') || after.len() == 1 || after.ends_with(b")"),
-        None | Some(b')' | b'!') => !has_digits && path.contains(&b'.') && !looks_random(path) && is_reference(path),
+        None | Some(b')' | b'!') => !has_digits && path.contains(&b'.') && is_reference(path),
         Some(_) => false,
     }
 }
