@@ -1,0 +1,1 @@
+export default { test: { include: ['tests/js/*.test.js'], diff: { expand: true } } };
