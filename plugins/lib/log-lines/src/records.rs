@@ -214,7 +214,7 @@ impl Records {
             (Cue::Section, _) if part.announces => Phase::Exception,
             (Cue::Frame | Cue::GoFrame | Cue::Section, _) => Phase::Frames,
             (Cue::Traceback | Cue::PythonFrame, _) => Phase::PythonFrames,
-            (Cue::Trailer, _) => Phase::Closed,
+            (Cue::Trailer, _) | (Cue::Closer, Phase::Block) => Phase::Closed,
             (_, Phase::Message) => Phase::Block,
             (_, phase) => phase,
         };

@@ -52,7 +52,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// For each line, the level and merged template of the record that starts on it.
 fn parse(log: &str) -> Vec<Option<(u8, u64)>> {
-    let mut reader = Reader::open(Format::Text, &Vec::new(), &log.as_bytes()[..log.len().min(256 * 1024)]);
+    let mut reader = Reader::open(Format::Text, &log.as_bytes()[..log.len().min(256 * 1024)]);
     let mut batch = Batch::default();
     reader.feed(log.as_bytes(), &mut batch);
     reader.finish(&mut batch);

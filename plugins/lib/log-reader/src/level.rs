@@ -30,6 +30,7 @@ pub fn of_word(word: &[u8]) -> Option<(Level, Needs)> {
         b"log" | b"note" | b"information" => (INFO, Needs::Punctuation),
         b"fail" | b"eror" => (ERROR, Needs::Punctuation),
         b"crit" | b"alert" | b"emerg" | b"emergency" => (FATAL, Needs::Punctuation),
+        b"failure" => (ERROR, Needs::Column),
         b"silly" => (TRACE, Needs::Column),
         b"system" | b"config" | b"http" | b"success" => (INFO, Needs::Column),
         _ => match word {

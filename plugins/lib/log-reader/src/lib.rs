@@ -25,7 +25,6 @@ pub use survey::{Fit, Survey};
 
 use dissect::Dialect;
 use glassbox_sdk::logs::Batch;
-use glassbox_sdk::{Attrs, AttrsExt};
 use log_lines::{Lines, Records};
 use memo::Memo;
 
@@ -48,11 +47,11 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn open(format: Format, source: &Attrs, sample: &[u8]) -> Reader {
+    pub fn open(format: Format, sample: &[u8]) -> Reader {
         Reader {
             dialect: Dialect { format, layout: survey::infer_layout(sample) },
             lines: Lines::default(),
-            memo: Memo::new(time::Clock::new(source.number("now"))),
+            memo: Memo::default(),
             records: Records::default(),
         }
     }
@@ -83,8 +82,8 @@ impl Reader {
 #[macro_export]
 macro_rules! delegate_to_reader {
     ($format:expr) => {
-        fn open(source: &glassbox_sdk::Attrs, sample: &[u8]) -> glassbox_sdk::Result<Self> {
-            Ok(Self($crate::Reader::open($format, source, sample)))
+        fn open(_: &glassbox_sdk::Attrs, sample: &[u8]) -> glassbox_sdk::Result<Self> {
+            Ok(Self($crate::Reader::open($format, sample)))
         }
 
         fn feed(&mut self, chunk: &[u8], batch: &mut glassbox_sdk::logs::Batch) {

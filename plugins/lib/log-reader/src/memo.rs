@@ -37,6 +37,7 @@ enum Entry {
     },
 }
 
+#[derive(Default)]
 pub struct Memo {
     shapes: FxHashMap<u64, Entry>,
     edges: Edges,
@@ -47,10 +48,6 @@ pub struct Memo {
 }
 
 impl Memo {
-    pub fn new(clock: Clock) -> Memo {
-        Memo { shapes: FxHashMap::default(), edges: Edges::default(), clock, judge: Judge::default(), copy: Vec::new() }
-    }
-
     pub fn take_merges(&mut self) -> Vec<(u64, u64)> {
         self.judge.clusters.take_merges()
     }

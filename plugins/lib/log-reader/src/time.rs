@@ -4,6 +4,9 @@ use glassbox_sdk::Timestamp;
 
 const NANOS: i64 = 1_000_000_000;
 const DAY: i64 = 86_400;
+/// A plugin has no clock, so a stamp with no year or no day is put in this leap year, on its first
+/// day. That keeps order and intervals, and the host corrects it for a log that it watched.
+const UNKNOWN_YEAR: u32 = 1972;
 
 /// How a stamp is written. Lines of one style are taken to share a layout.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,28 +38,21 @@ pub fn recognize(text: &[u8]) -> Option<(Style, usize)> {
 
 /// Reads the stamps of one stream. Neighbours mostly share their minute, so that part is kept.
 pub struct Clock {
-    /// In seconds; it dates the stamps that lack a year or a day, which are unknown without it.
-    now: Option<i64>,
     prefix: [u64; 3],
     prefix_mask: [u64; 3],
     prefix_length: usize,
     minute: Minute,
-    minute_seconds: Option<i64>,
+    minute_seconds: i64,
+}
+
+impl Default for Clock {
+    /// With a prefix that nothing matches.
+    fn default() -> Clock {
+        Clock { prefix: [1; 3], prefix_mask: [0; 3], prefix_length: 0, minute: Minute::default(), minute_seconds: 0 }
+    }
 }
 
 impl Clock {
-    pub fn new(now: Option<Timestamp>) -> Clock {
-        let now = now.map(|nanos| (nanos / NANOS as u64) as i64);
-        Clock {
-            now,
-            prefix: [1; 3],
-            prefix_mask: [0; 3],
-            prefix_length: 0,
-            minute: Minute::default(),
-            minute_seconds: None,
-        }
-    }
-
     /// The stamp at the start of `padded[..length]`, or 0. At least 24 bytes must be readable.
     #[inline(always)]
     pub fn read(&mut self, padded: &[u8], length: usize) -> Timestamp {
@@ -72,19 +68,17 @@ impl Clock {
         }
         let Some(rest) = (Cursor { text, at: self.prefix_length }).rest(self.minute.style) else { return 0 };
         let minute =
-            if rest.year == 0 { self.minute_seconds } else { self.seconds(Minute { year: rest.year, ..self.minute }) };
+            if rest.year == 0 { self.minute_seconds } else { Minute { year: rest.year, ..self.minute }.seconds() };
         let half_days = rest.afternoon.map_or(0, |afternoon| i64::from(afternoon) - i64::from(self.minute.hour / 12));
-        let seconds = minute.map(|minute| minute + rest.seconds + half_days * DAY / 2);
-        seconds
-            .and_then(|seconds| u64::try_from(seconds.checked_mul(NANOS)?).ok())
-            .map_or(0, |nanos| nanos + rest.nanos)
+        let seconds = minute + rest.seconds + half_days * DAY / 2;
+        if (0..i64::MAX / NANOS).contains(&seconds) { (seconds * NANOS) as u64 + rest.nanos } else { 0 }
     }
 
     #[inline(never)]
     fn turn_minute(&mut self, text: &[u8], start: [u64; 3]) -> bool {
         let mut cursor = Cursor { text, at: 0 };
         let Some(minute) = cursor.minute() else { return false };
-        (self.minute, self.minute_seconds, self.prefix_length) = (minute, self.seconds(minute), cursor.at);
+        (self.minute, self.minute_seconds, self.prefix_length) = (minute, minute.seconds(), cursor.at);
         let mut mask = [0; 24];
         if let Some(kept) = mask.get_mut(..cursor.at) {
             kept.fill(0xff);
@@ -94,21 +88,6 @@ impl Clock {
             (self.prefix_mask, self.prefix) = ([0; 3], [1; 3]);
         }
         true
-    }
-
-    fn seconds(&self, minute: Minute) -> Option<i64> {
-        let time = i64::from(minute.hour * 3600 + minute.minute * 60);
-        let in_year = |year: i64| days_since_1970(year, minute.month.into(), minute.day.into()) * DAY + time;
-        if minute.year != 0 {
-            return Some(in_year(minute.year.into()));
-        }
-        // The writer's zone may be half a day ahead of UTC.
-        let latest = self.now? + DAY / 2;
-        if minute.month == 0 {
-            return Some(latest - (latest - time).rem_euclid(DAY));
-        }
-        let next_year = 1971 + latest / (365 * DAY);
-        (next_year - 3..=next_year).rev().map(in_year).find(|&seconds| seconds <= latest + DAY / 2)
     }
 }
 
@@ -156,6 +135,14 @@ struct Minute {
     day: u32,
     hour: u32,
     minute: u32,
+}
+
+impl Minute {
+    fn seconds(self) -> i64 {
+        let year = if self.year == 0 { UNKNOWN_YEAR } else { self.year };
+        let days = days_since_1970(year.into(), self.month.max(1).into(), self.day.max(1).into());
+        days * DAY + i64::from(self.hour * 3600 + self.minute * 60)
+    }
 }
 
 struct Rest {

@@ -13,6 +13,8 @@ const MAX_PATTERNS: usize = 57_000;
 const MAX_WORDS: usize = 48;
 /// How many different words make a variable. Two or three are mostly alternatives that mean something.
 const VARIANTS: usize = 4;
+/// The same, after a word like `user`.
+const NAME_VARIANTS: usize = 3;
 
 /// The templates that would be one if a certain word were blank.
 #[derive(Default)]
@@ -39,7 +41,8 @@ impl Clusters {
             return template;
         }
         if self.seen.len() >= MAX_TEMPLATES {
-            let mut patterns = candidates(&words.list).map(|at| pattern_of(&words.list, at, context));
+            let mut patterns =
+                candidates(&words.list).map(|(mask, _)| template_of(blanked(&words.list, mask), context));
             return patterns.find(|key| self.patterns.get(key).is_some_and(|it| it.confirmed)).unwrap_or(template);
         }
         self.insert(template, &words.list, context);
@@ -58,22 +61,21 @@ impl Clusters {
         if self.patterns.get(&template).is_some_and(|pattern| pattern.is_value) {
             self.confirm(template);
         }
-        for at in candidates(words) {
-            let key = pattern_of(words, at, context);
+        for (mask, role) in candidates(words) {
+            let key = template_of(blanked(words, mask), context);
             if self.patterns.len() >= MAX_PATTERNS && !self.patterns.contains_key(&key) {
                 continue;
             }
             let pattern = self.patterns.entry(key).or_default();
-            pattern.is_value |= matches!(words[at].role, Role::Value | Role::Name);
+            pattern.is_value |= role != Role::Prose;
             let has_blank_twin = self.seen.contains(&key);
-            let needed = if words[at].role == Role::Name { 2 } else { VARIANTS };
+            let needed = if role == Role::Name { NAME_VARIANTS } else { VARIANTS };
             let variants = usize::from(pattern.count) + 1 + usize::from(has_blank_twin);
             if pattern.confirmed || variants >= needed || pattern.is_value && has_blank_twin {
                 self.confirm(key);
                 self.merges.push((key, template));
                 let mut general = [BLANK; MAX_WORDS];
-                general[..words.len()].copy_from_slice(words);
-                general[at] = BLANK;
+                general.iter_mut().zip(blanked(words, mask)).for_each(|(to, from)| *to = from);
                 return self.insert(key, &general[..words.len()], context);
             }
             pattern.waiting[usize::from(pattern.count)] = template;
@@ -89,17 +91,19 @@ impl Clusters {
     }
 }
 
-/// The words that may be variable. The first one says what a message is about, and a message
-/// needs two constant words to be recognised by.
-fn candidates(words: &[Word]) -> impl Iterator<Item = usize> {
+/// The words that may be variable, as bit masks: each one alone, then all values together. The
+/// first word says what a message is about, and it takes two constant words to recognise one.
+fn candidates(words: &[Word]) -> impl Iterator<Item = (u64, Role)> {
     let constants = words.iter().filter(|word| word.role != Role::Blank).count();
-    (1..words.len()).filter(move |&at| match words[at].role {
+    let single = (1..words.len()).map(|at| (1 << at, words[at].role)).filter(move |(_, role)| match role {
         Role::Blank | Role::Fixed => false,
         Role::Value | Role::Name => constants > 1,
         Role::Prose => constants > 2,
-    })
+    });
+    let values = single.clone().filter(|&(_, role)| role == Role::Value).fold(0u64, |all, (bit, _)| all | bit);
+    single.chain((values.count_ones() > 1).then_some((values, Role::Value)))
 }
 
-fn pattern_of(words: &[Word], at: usize, context: u64) -> u64 {
-    template_of(words.iter().enumerate().map(|(index, &word)| if index == at { BLANK } else { word }), context)
+fn blanked(words: &[Word], mask: u64) -> impl Iterator<Item = Word> {
+    words.iter().enumerate().map(move |(at, &word)| if mask >> at & 1 == 1 { BLANK } else { word })
 }

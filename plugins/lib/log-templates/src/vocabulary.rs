@@ -201,6 +201,10 @@ pub fn is_outcome(word: &[u8]) -> bool {
                 | b"idle"
                 | b"stale"
                 | b"undefined"
+                | b"login"
+                | b"logout"
+                | b"in"
+                | b"out"
         )
 }
 

@@ -6,8 +6,9 @@ use std::ops::Range;
 
 /// The rest of a message does not count.
 const MAX_MESSAGE_BYTES: usize = 2048;
-/// A quoted text up to this long counts as one word.
-const MAX_QUOTE_BYTES: usize = 64;
+/// A quoted text of up to this many words counts as one.
+const MAX_QUOTE_WORDS: usize = 4;
+const MAX_QUOTE_BYTES: usize = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -98,10 +99,11 @@ impl Words {
             }
         }
         let is_call = text.get(place.end) == Some(&b'(');
+        let has_port = matches!(text[place.end..], [b':', b'0'..=b'9', ..]);
         let in_address = text.get(place.end) == Some(&b':') || before == Some(b':');
         let is_value = traits & DIGIT != 0 && traits & FOREIGN == 0
             || traits & SLASH != 0 && is_path(word)
-            || traits & DOT != 0 && !is_call && is_host_or_file(word, last_part, traits)
+            || traits & DOT != 0 && !is_call && (has_port || is_host_or_file(word, last_part, traits))
             || traits & !(UPPER | LOWER) == 0 && is_hex(word, in_address)
             || english::is_day_or_month(word)
             || after_blank && english::is_unit(word);
@@ -113,15 +115,14 @@ impl Words {
         }
         let is_constant = traits & LOWER == 0 && traits & UPPER != 0 && word.len() > 1;
         let last_term = word.rsplit(|byte| b"._-".contains(byte)).next().unwrap_or(word);
-        let role = if english::is_outcome(last_term) && !english::introduces_name(previous) || english::is_outcome(word)
-        {
+        let role = if english::is_outcome(last_term) || is_call || text.get(place.end) == Some(&b'=') {
             Role::Fixed
-        } else if before == Some(b'=') {
+        } else if before == Some(b'=') || traits & (DOT | UPPER) == DOT {
             Role::Value
-        } else if is_constant || is_call || text.get(place.end) == Some(&b'=') {
-            Role::Fixed
         } else if english::introduces_name(previous) {
             Role::Name
+        } else if is_constant {
+            Role::Fixed
         } else {
             Role::Prose
         };
@@ -132,7 +133,7 @@ impl Words {
 
     fn fold_quote(&mut self, first: usize) {
         let quoted = &self.list[first..];
-        if quoted.iter().any(|word| word.role != Role::Blank) {
+        if (1..=MAX_QUOTE_WORDS).contains(&quoted.len()) && quoted.iter().all(|word| word.role != Role::Blank) {
             let role = if quoted.len() > 1 && quoted[0].role == Role::Fixed { Role::Fixed } else { Role::Value };
             let word = Word { hash: template_of(quoted.iter().copied(), 0), role };
             self.list.truncate(first);
@@ -211,7 +212,8 @@ fn word_end(text: &[u8], start: usize) -> usize {
     while end < text.len() && is_word_byte(text[end]) && !(text[end] == b'.' && text[end - 1] == b'.') {
         end += 1;
     }
-    if text[end..].starts_with(b"://") || text[start] == b'/' && text[end..].starts_with(b"?") {
+    let is_drive = end == start + 1 && text[end..].starts_with(b":\\");
+    if is_drive || text[end..].starts_with(b"://") || text[start] == b'/' && text[end..].starts_with(b"?") {
         end += text[end..].iter().take_while(|byte| !b" \t\"'<>),]".contains(byte)).count();
     }
     end
@@ -234,7 +236,7 @@ fn closing_quote(text: &[u8], at: usize) -> Option<usize> {
 /// Also a URL or a mail address, but not `I/O` or `read/write`.
 fn is_path(word: &[u8]) -> bool {
     !word[0].is_ascii_alphabetic()
-        || word.iter().filter(|byte| b"/\\@.".contains(byte)).count() > 1
+        || word.iter().filter(|byte| b"/\\@.:".contains(byte)).count() > 1
         || word.contains(&b'@')
 }
 

@@ -116,8 +116,12 @@ impl Writer<'_> {
             .and_then(|_| whole_words(line, choice.pair))
             .filter(|cut| cut.start >= start && cut.end <= end)
             .unwrap_or(end..end);
-        self.out.extend_from_slice(&line[start..cut.start]);
-        self.out.extend_from_slice(line[cut.end..end].trim_ascii_start());
+        let mut text = [&line[start..cut.start], line[cut.end..end].trim_ascii_start()].concat();
+        // Padding aligns fields in a terminal, but a pair of spaces may be the very fault.
+        while let Some(at) = crate::find(&text, b"    ") {
+            text.drain(at + 1..crate::run_end(&text, at, |byte| byte == b' '));
+        }
+        self.out.extend_from_slice(&text);
         self.out.truncate(self.out.trim_ascii_end().len());
         if object.is_some() {
             self.out.push(b' ');

@@ -7,7 +7,7 @@ use glassbox_sdk::Level;
 
 pub const MAX_COLUMNS: usize = 14;
 /// After this many plain words the message has surely begun.
-const MAX_WORDS: usize = 6;
+const MAX_WORDS: usize = 7;
 const MAX_COLUMN_BYTES: usize = 256;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -105,8 +105,7 @@ fn read(line: &[u8], at: usize, in_colon_list: bool) -> Column {
     if let Some(mut level) = level_word(&line[start..letters]) {
         let after = &line[letters..];
         let is_letter = letters - start == 1;
-        let before_time = (is_letter || start > at)
-            && time::recognize(after.strip_prefix(b", [").unwrap_or(after.trim_ascii_start())).is_some();
+        let before_time = (is_letter || start > at) && time::recognize(after.trim_ascii_start()).is_some();
         let before_tag = is_letter && after.starts_with(b"/") && is_logcat_tag(after);
         level.is_certain = before_time || before_tag;
         let ends_here = match after {

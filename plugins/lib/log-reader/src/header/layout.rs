@@ -68,7 +68,7 @@ impl Tally {
             let text = &line[column.span.clone()];
             counts.tags[index] += u32::from(column.has_colon && has_pid(text));
             // A level word that a flood of one message repeats stands after that message's first word.
-            if let Some(word) = column.level.filter(|word| !in_prose || word.in_capitals && style.is_some()) {
+            if let Some(word) = column.level.filter(|word| !in_prose || word.in_capitals) {
                 counts.levels[index] += 1;
                 counts.plain_levels[index] +=
                     u32::from(!in_prose && (word.needs == Needs::AnyMark || text.len() == 1 && style.is_some()));
@@ -80,6 +80,7 @@ impl Tally {
             }
             let is_lone_word = column.kind == Kind::Word && !column.is_delimited && !column.has_colon;
             let is_capitalised = matches!(text, [b'A'..=b'Z', b'a'..=b'z', ..]);
+            in_prose |= style.is_none() && !column.is_delimited && (column.has_colon || column.kind == Kind::Number);
             in_prose |=
                 is_lone_word && (is_capitalised || style.is_none() || index > 1 && text[0].is_ascii_lowercase());
         }

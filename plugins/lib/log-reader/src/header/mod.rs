@@ -54,10 +54,9 @@ impl Header {
             && let Some(tag) = find_tag(line, &columns, index, style, habits)
             && level.is_none_or(|level| level > tag)
         {
-            let Span { start, end } = columns[tag].span;
             let has_no_levels = habits.is_some_and(|habits| habits.level_column.is_none());
-            header.name = Some(start..crate::run_end(&line[..end], start, |byte| !b"[(".contains(&byte)));
-            header.end = end + 1;
+            header.name = Some(without_pid(line, &columns[tag]));
+            header.end = columns[tag].span.end + 1;
             header.message = header.end + usize::from(line.get(header.end) == Some(&b' '));
             header.wraps = Some(if has_no_levels { Wrapping::HasNoLevels } else { Wrapping::MayHaveLevels });
             return Some(header);
@@ -84,6 +83,7 @@ impl Header {
 
     /// Takes the pid, thread and logger after the column `last`; returns the last one taken.
     fn take_trailing_columns(&mut self, line: &[u8], columns: &Columns, mut last: usize) -> usize {
+        let mut has_logger = false;
         for index in last + 1..columns.len() {
             let (before, column, next) = (&columns[index - 1], &columns[index], columns.get(index + 1));
             let text = &line[column.span.clone()];
@@ -110,19 +110,18 @@ impl Header {
                 {
                     return index;
                 }
-                Kind::Name | Kind::Word if is_logger(text) => {
-                    let is_name = column.kind == Kind::Name;
+                Kind::Name | Kind::Word if !has_logger && is_logger(text) => {
                     let is_glued = column.has_colon && !line[column.span.end..].starts_with(b": ");
-                    let before_thread =
-                        is_name && text.contains(&b'.') && next.is_some_and(|next| next.kind == Kind::Group);
-                    let is_marked = is_name && (column.has_colon || column.is_delimited);
+                    let dots = text.iter().filter(|&&byte| byte == b'.').count();
+                    let by_thread = dots > 0 && next.is_some_and(|next| next.kind == Kind::Group)
+                        || dots > 2 && before.kind == Kind::Group;
+                    let is_marked = column.kind == Kind::Name && (column.has_colon || column.is_delimited);
                     let is_single_letter_tag = column.has_colon && before.level.is_some() && before.span.len() == 1;
-                    let skips_columns = last + 1 < index && !text.contains(&b'.');
-                    if skips_columns || !(is_marked || is_fenced || is_glued || before_thread || is_single_letter_tag) {
+                    let skips_columns = last + 1 < index && dots == 0;
+                    if skips_columns || !(is_marked || is_fenced || is_glued || by_thread || is_single_letter_tag) {
                         break;
                     }
-                    self.name = Some(column.span.clone());
-                    last = index;
+                    (self.name, last, has_logger) = (Some(without_pid(line, column)), index, true);
                     // What follows a logger's own separator is the message, whatever it looks like.
                     if column.has_colon || line[column.span.end..].trim_ascii_start().starts_with(b": ") {
                         break;
@@ -174,8 +173,11 @@ fn find_level(
     wrapping: Option<Wrapping>,
 ) -> Option<usize> {
     let habitual = habits.and_then(|habits| habits.level_column).map(|column| column + time.unwrap_or(0));
-    let habitual = habitual.filter(|&index| columns.get(index).is_some_and(|column| column.level.is_some()));
-    let mut words = 0;
+    // With no time before it, a lone `I` or `A` starts a sentence.
+    let fits =
+        |column: &Column| column.level.is_some() && (time.is_some() || column.span.len() > 1 || column.is_delimited);
+    let habitual = habitual.filter(|&index| columns.get(index).is_some_and(fits));
+    let (mut words, mut after_bare_name) = (0, false);
     for (index, column) in columns.iter().enumerate() {
         let follows_time = time.is_some_and(|time| time < index);
         if let Some(word) = column.level {
@@ -183,6 +185,8 @@ fn find_level(
             let is_marked = match word.needs {
                 _ if word.is_certain => true,
                 _ if wrapping == Some(Wrapping::HasNoLevels) => word.in_capitals && word.needs == Needs::AnyMark,
+                // As in `example.com:443 error: refused`, where the message has begun.
+                _ if after_bare_name && !word.in_capitals => false,
                 Needs::AnyMark => word.in_capitals || is_punctuated || column.is_delimited,
                 Needs::Punctuation => {
                     is_punctuated && (follows_time || word.in_capitals || line[column.span.start].is_ascii_lowercase())
@@ -202,9 +206,10 @@ fn find_level(
             }
         }
         let is_tag = column.has_colon && follows_time;
-        let is_count = time.is_none() && column.kind == Kind::Number && !column.is_delimited;
+        let is_remark = time.is_none() && !column.is_delimited && (column.kind == Kind::Number || column.has_colon);
         let is_before_time = time.is_some_and(|time| index < time);
-        if !is_before_time && (is_count || column.kind == Kind::Word && !column.is_delimited && !is_tag) {
+        after_bare_name |= !is_before_time && column.kind == Kind::Name && !column.has_colon && !column.is_delimited;
+        if !is_before_time && (is_remark || column.kind == Kind::Word && !column.is_delimited && !is_tag) {
             // A capital starts a sentence.
             words += if line[column.span.start].is_ascii_uppercase() { 4 } else { 1 };
         }
@@ -220,6 +225,10 @@ fn find_tag(line: &[u8], columns: &[Column], time: usize, style: Style, habits: 
     let is_plain =
         column <= 2 && has_pid(&line[columns[index].span.clone()]) || column == 2 && style == Style::MonthFirst;
     (is_habit || is_plain).then_some(index)
+}
+
+fn without_pid(line: &[u8], tag: &Column) -> Span {
+    tag.span.start..crate::run_end(&line[..tag.span.end], tag.span.start, |byte| !b"[(".contains(&byte))
 }
 
 fn has_pid(tag: &[u8]) -> bool {
@@ -278,5 +287,6 @@ fn name_before_level(line: &[u8], column: &Column) -> Option<Span> {
         _ => return None,
     };
     let is_name = |byte: &u8| byte.is_ascii_alphabetic() || b"._-".contains(byte);
-    (span.len() > 1 && line[span.clone()].iter().all(is_name)).then_some(span)
+    let is_place = column.kind == Kind::Name && column.has_colon;
+    (span.len() > 1 && (is_place || line[span.clone()].iter().all(is_name))).then_some(span)
 }

@@ -145,6 +145,7 @@ impl Fields {
                 || field.kind == Value::Bare && matches!(value, b"null" | b"nil" | b"<nil>" | b"false");
             self.list[index].role = match Role::of(key, parent, field.kind.is_container()) {
                 _ if field.role == Role::Noise => Role::Noise,
+                Role::Origin if crate::find(line, b"\"severity").is_some() => Role::Noise,
                 role if field.kind.is_container() => role,
                 Role::Envelope | Role::Http => Role::Other,
                 Role::Error | Role::ErrorType | Role::ErrorMessage | Role::Stack | Role::Message if is_absent => {

@@ -8,6 +8,8 @@ pub enum Role {
     Other,
     /// Says nothing of what went wrong: a pid, a thread, a format's version.
     Noise,
+    /// What wrote an OpenTelemetry record, which is noise; in other records, ordinary data.
+    Origin,
     /// An object whose fields count as the record's own.
     Envelope,
     /// An object that describes a request or its answer.
@@ -81,7 +83,7 @@ fn top_level(key: &[u8]) -> Role {
         b"level" | b"lvl" | b"severity" | b"severitytext" | b"levelname" | b"loglevel" => Role::Level,
         b"severitynumber" => Role::Severity,
         b"time" | b"ts" | b"timestamp" | b"datetime" | b"asctime" | b"timeunixnano" | b"timemillis" | b"timelocal"
-        | b"timeiso8601" | b"date" => Role::Time,
+        | b"timeiso8601" => Role::Time,
         b"msg" | b"message" | b"event" | b"body" | b"text" | b"renderedmessage" | b"messagetemplate"
         | b"shortmessage" | b"textpayload" => Role::Message,
         b"log" => Role::Wrapped,
@@ -140,7 +142,8 @@ fn container(key: &[u8]) -> Role {
         b"err" | b"error" | b"exception" | b"thrown" => Role::Error,
         b"t" | b"time" | b"timestamp" => Role::Time,
         b"level" => Role::Level,
-        b"resource" | b"scope" | b"instrumentationscope" | b"process" | b"thread" | b"ecs" => Role::Noise,
+        b"resource" | b"scope" => Role::Origin,
+        b"instrumentationscope" | b"process" | b"thread" | b"ecs" => Role::Noise,
         b"stack" | b"stacktrace" | b"backtrace" => Role::Stack,
         _ => Role::Other,
     }
