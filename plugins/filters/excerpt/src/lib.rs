@@ -1,0 +1,67 @@
+//! Picks the lines of a program's output that tell why it failed.
+//!
+//! `output` splits the items into lines and steps. `leads` says which lines are worth showing on
+//! their own, and `context` which lines explain a lead. `packing` fills the budget with them, and
+//! `picks` turns the chosen lines back into items and spans.
+//!
+//! Invariant: items of other kinds pass unchanged, in order, and ahead of the output.
+
+mod context;
+mod leads;
+mod novelty;
+mod output;
+mod packing;
+mod picks;
+
+use glassbox_sdk::filter::{Filter, Item, Pick, Request};
+use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, manifest};
+use output::Output;
+use packing::Packer;
+
+/// A green run needs no more than its closing words.
+const GREEN_TOKENS: u32 = 60;
+/// What output may add to a runner's report.
+const SUPPLEMENT_TOKENS: u32 = 250;
+
+struct Excerpt;
+
+impl Plugin for Excerpt {
+    fn describe() -> Manifest {
+        manifest!().attr("order", 30)
+    }
+}
+
+impl Filter for Excerpt {
+    fn select(request: Request, items: Vec<Item>) -> Result<Vec<Pick>> {
+        let output = Output::new(&items);
+        let status = request.attrs.value("status");
+        let cut_short = matches!(status, Some("TIMEOUT" | "KILLED"));
+        let reported: Vec<&Item> = items.iter().filter(|item| tells_failure(item)).collect();
+
+        let mut packer = Packer::new(&output);
+        if status == Some("OK") {
+            packer.fill(leads::closing(&output), request.token_budget.min(GREEN_TOKENS));
+        } else if reported.is_empty() {
+            packer.fill(leads::of_failure(&output, cut_short), request.token_budget);
+            packer.complete(request.token_budget);
+        } else {
+            let told = reported.iter().flat_map(|item| item.attrs.iter().map(|(_, value)| value).chain([&item.text]));
+            told.for_each(|text| packer.told.add(text));
+            let leads = leads::beyond_report(&output, &packer.told, cut_short);
+            packer.fill(leads, request.token_budget.min(SUPPLEMENT_TOKENS));
+        }
+
+        let others = (0..items.len()).filter(|&index| items[index].kind != output::KIND).map(Pick::whole);
+        Ok(others.chain(picks::of_lines(&output, &packer.chosen)).collect())
+    }
+}
+
+/// A flaky test passed in the end, so it does not explain a failed run.
+fn tells_failure(item: &Item) -> bool {
+    item.kind == "problem" || item.kind == "test" && item.attrs.value("outcome") != Some("flaky")
+}
+
+export!(Excerpt: filter);
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,89 @@
+//! The `output` items as classified lines, in steps.
+
+use diagnostics::{Kind, classify, first_cue};
+use glassbox_sdk::filter::Item;
+use glassbox_sdk::{AttrsExt, level};
+use std::ops::Range;
+
+pub const KIND: &str = "output";
+
+/// Longer lines are cut. An error gets more, as its point often comes late.
+const MAX_LINE_BYTES: usize = 260;
+const MAX_ERROR_BYTES: usize = 640;
+
+pub struct Line<'a> {
+    pub item: usize,
+    /// The lines of the same item.
+    pub record: Range<usize>,
+    /// Where `text` starts in the item's text.
+    pub offset: usize,
+    /// As it would be shown.
+    pub text: &'a str,
+    pub kind: Kind,
+    pub step: usize,
+    /// Part of what a CI step was told to run, not of what it printed.
+    pub is_script: bool,
+}
+
+/// A step of a CI job; without steps, a whole source.
+pub struct Step<'a> {
+    pub source: &'a str,
+    pub name: Option<&'a str>,
+    pub lines: Range<usize>,
+}
+
+pub struct Output<'a> {
+    pub items: &'a [Item],
+    pub lines: Vec<Line<'a>>,
+    pub steps: Vec<Step<'a>>,
+}
+
+impl<'a> Output<'a> {
+    /// Leaves out the records at TRACE, which are the CI system's housekeeping.
+    pub fn new(items: &'a [Item]) -> Output<'a> {
+        let mut wanted: Vec<usize> =
+            (0..items.len()).filter(|&i| items[i].kind == KIND && items[i].level != level::TRACE).collect();
+        wanted.sort_by_key(|&i| &items[i].source);
+        let mut output = Output { items, lines: Vec::new(), steps: Vec::new() };
+        wanted.into_iter().for_each(|index| output.add(index));
+        output
+    }
+
+    fn add(&mut self, index: usize) {
+        let item = &self.items[index];
+        let (source, name) = (item.source.as_str(), item.attrs.value("step"));
+        let first = self.lines.len();
+        if self.steps.last().is_none_or(|step| (step.source, step.name) != (source, name)) {
+            self.steps.push(Step { source, name, lines: first..first });
+        }
+        let step = self.steps.len() - 1;
+        let record = first..first + item.text.split('\n').count();
+        let is_script = item.level == level::DEBUG;
+        let mut offset = 0;
+        for whole in item.text.split('\n') {
+            let kind = if is_script { Kind::Plain } else { classify(whole) };
+            let shown = shown_part(whole, kind);
+            let (start, text) = (offset + shown.start, &whole[shown]);
+            self.lines.push(Line { item: index, record: record.clone(), offset: start, text, kind, step, is_script });
+            offset += whole.len() + 1;
+        }
+        self.steps[step].lines.end = record.end;
+    }
+
+    /// The lines that a step printed.
+    pub fn printed(&self, step: &Step) -> impl DoubleEndedIterator<Item = usize> + Clone {
+        step.lines.clone().filter(|&i| !self.lines[i].is_script && self.lines[i].kind != Kind::Decoration)
+    }
+}
+
+/// All of a line, or of a long one the part that starts near its first sign of trouble.
+fn shown_part(line: &str, kind: Kind) -> Range<usize> {
+    let limit = if kind >= Kind::Error { MAX_ERROR_BYTES } else { MAX_LINE_BYTES };
+    let after_dots = line.find("........").and(first_cue(line)).filter(|&cue| line[..cue].ends_with(['.', 's', 'F']));
+    if line.len() <= limit && after_dots.is_none() {
+        return 0..line.len();
+    }
+    let late_cue = || first_cue(line).filter(|&cue| cue > limit * 2 / 3).map(|cue| cue - limit / 4);
+    let start = line.floor_char_boundary(after_dots.or_else(late_cue).unwrap_or(0));
+    start..line.floor_char_boundary(start + limit)
+}

@@ -1,0 +1,160 @@
+//! Fills a budget, always with the line that now adds the most for its cost.
+//!
+//! Invariant: a line's worth only falls as others are chosen, so a stale entry of the queue is an
+//! upper bound, and only the top one needs weighing again.
+
+use crate::context;
+use crate::leads::{self, Lead};
+use crate::novelty::Told;
+use crate::output::Output;
+use diagnostics::Kind;
+use glassbox_sdk::host::count_tokens;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// Below this a line is noise, even with room to spare.
+const MIN_WORTH: f32 = 0.9;
+/// The mark of a cut and its line break.
+const CUT_TOKENS: u32 = 2;
+/// Less room than this holds no line.
+const MIN_LINE_TOKENS: u32 = 4;
+const BYTES_PER_TOKEN: usize = 4;
+
+pub struct Packer<'a> {
+    output: &'a Output<'a>,
+    /// Most important first.
+    pub chosen: Vec<usize>,
+    pub told: Told,
+    is_chosen: Vec<bool>,
+    is_expanded: Vec<bool>,
+    findings_shown: [u16; Kind::Verdict as usize + 1],
+    spent: u32,
+}
+
+impl<'a> Packer<'a> {
+    pub fn new(output: &'a Output<'a>) -> Packer<'a> {
+        let unmarked = vec![false; output.lines.len()];
+        Packer {
+            output,
+            chosen: Vec::new(),
+            told: Told::default(),
+            is_chosen: unmarked.clone(),
+            is_expanded: unmarked,
+            findings_shown: Default::default(),
+            spent: 0,
+        }
+    }
+
+    pub fn fill(&mut self, mut leads: Vec<Lead>, budget: u32) {
+        let entry = |packer: &Self, lead: Lead, worth: f32, id: usize| {
+            (packer.priority(lead.line, worth), Reverse((lead.line, id)))
+        };
+        let mut queue: BinaryHeap<_> =
+            leads.iter().enumerate().map(|(id, &lead)| entry(self, lead, lead.worth, id)).collect();
+        while let Some((_, Reverse((_, id)))) = queue.pop()
+            && self.spent + MIN_LINE_TOKENS <= budget
+        {
+            let lead = leads[id];
+            let worth = self.worth_now(lead);
+            if worth < MIN_WORTH {
+                continue;
+            }
+            let fresh = entry(self, lead, worth, id);
+            if queue.peek().is_some_and(|next| *next > fresh) {
+                queue.push(fresh);
+            } else if self.take(lead.line, budget) && lead.is_finding {
+                self.is_expanded[lead.line] = true;
+                self.findings_shown[self.output.lines[lead.line].kind as usize] += 1;
+                for (line, share) in context::of(self.output, lead.line) {
+                    let explanation = Lead::bare(line, worth * share);
+                    queue.push(entry(self, explanation, explanation.worth, leads.len()));
+                    leads.push(explanation);
+                }
+            }
+        }
+    }
+
+    /// Adds what is left of the failed steps if all of it fits: a short output is best read whole.
+    pub fn complete(&mut self, budget: u32) {
+        let output = self.output;
+        let weights = leads::step_weights(output);
+        let failed = output.steps.iter().zip(weights).filter(|&(_, weight)| weight >= leads::FAILED_STEP);
+        let rest: Vec<usize> =
+            failed.flat_map(|(step, _)| output.printed(step)).filter(|&i| !self.is_chosen[i]).collect();
+        let room = budget.saturating_sub(self.spent);
+        let may_fit = rest.iter().map(|&i| self.estimate(i)).sum::<usize>() <= 2 * room as usize;
+        if may_fit && rest.iter().map(|&i| self.tokens(i)).sum::<u32>() <= room {
+            for line in rest {
+                self.take(line, budget);
+            }
+        }
+    }
+
+    fn worth_now(&self, lead: Lead) -> f32 {
+        let line = &self.output.lines[lead.line];
+        if !lead.is_finding {
+            return if self.is_chosen[lead.line] { 0.0 } else { lead.worth * freshness(self.told.novelty(line.text)) };
+        }
+        if self.is_expanded[lead.line] {
+            return 0.0;
+        }
+        let novelty = if self.is_chosen[lead.line] { 1.0 } else { self.novelty_with_details(lead.line) };
+        // An exit code or a count is news for its numbers alone.
+        let novelty = if line.kind == Kind::Verdict && novelty > 0.0 { 1.0 } else { novelty };
+        lead.worth * freshness(novelty) / (1.0 + 0.2 * f32::from(self.findings_shown[line.kind as usize]))
+    }
+
+    /// A test that was named before is still news where its assertion follows.
+    fn novelty_with_details(&self, index: usize) -> f32 {
+        const DETAIL_LINES: usize = 4;
+        let line = &self.output.lines[index];
+        let own = self.told.novelty(line.text);
+        let details = &self.output.lines[index + 1..line.record.end.min(index + 1 + DETAIL_LINES)];
+        let total: f32 = details.iter().map(|detail| self.told.novelty(detail.text)).sum();
+        own.max(total / details.len().max(1) as f32)
+    }
+
+    /// The bits of a positive float sort as the float does.
+    fn priority(&self, line: usize, worth: f32) -> u32 {
+        const FLAT_COST: usize = 40;
+        (worth / ((FLAT_COST + self.estimate(line)) as f32).sqrt()).to_bits()
+    }
+
+    fn estimate(&self, line: usize) -> usize {
+        self.output.lines[line].text.len() / BYTES_PER_TOKEN + 1
+    }
+
+    /// What a line costs inside a JSON string.
+    fn tokens(&self, line: usize) -> u32 {
+        let escaped = self.output.lines[line].text.replace('\\', "\\\\").replace('"', "\\\"").replace('\t', "\\t");
+        count_tokens(&[escaped + "\\n"]).first().copied().unwrap_or(0)
+    }
+
+    /// Whether the line is now among the chosen.
+    fn take(&mut self, index: usize, budget: u32) -> bool {
+        if self.is_chosen[index] {
+            return true;
+        }
+        if self.spent as usize + self.estimate(index) / 2 > budget as usize {
+            return false;
+        }
+        let line = &self.output.lines[index];
+        let has_neighbour = [index.wrapping_sub(1), index + 1].iter().any(|&i| self.is_chosen.get(i) == Some(&true));
+        let is_new_step = !self.chosen.iter().any(|&i| self.output.lines[i].step == line.step);
+        let heading = self.output.steps[line.step].name.filter(|_| is_new_step).map_or(0, |name| name.len() / 3) as u32;
+        let cost = self.tokens(index) + heading + if has_neighbour { 0 } else { CUT_TOKENS };
+        if self.spent + cost > budget {
+            return false;
+        }
+        self.spent += cost;
+        self.is_chosen[index] = true;
+        self.chosen.push(index);
+        self.told.add(line.text);
+        true
+    }
+}
+
+/// What is left of a line's worth, given its novelty. One new word, such as a test's name, keeps much.
+fn freshness(novelty: f32) -> f32 {
+    0.15 + 0.85 * novelty.sqrt()
+}

@@ -1,0 +1,137 @@
+//! Parts of a line that are known by their form rather than their words.
+
+use crate::Kind;
+
+/// Parts of a path or a qualified name that mark a dependency or the runtime.
+#[rustfmt::skip]
+const LIBRARIES: &[&str] = &[
+    "node_modules", "node:", "(<anonymous>)", "(index ", "site-packages", "dist-packages", "/lib/python", "<frozen ", "/rustc/",
+    ".cargo/registry", "/go/pkg/mod", "/src/runtime/", "/src/testing/", "/gems/", "/vendor/", "java.base/", "at java.", "at jdk.",
+    "at sun.", "org.junit.", "org.gradle.", "org.apache.maven.", "org.springframework.", "org.assertj.", "at System.",
+    "at Microsoft.", "/usr/lib/", "/usr/include/", ": core::", ": std::", ": __rust", ": rust_begin", " as core::",
+];
+
+/// The width of a line's leading white space.
+pub fn indent(line: &str) -> usize {
+    line.bytes()
+        .map_while(|b| [(b' ', 1), (b'\t', 4)].iter().find(|(blank, _)| *blank == b))
+        .map(|(_, width)| width)
+        .sum()
+}
+
+/// The line without the label that Compose, BuildKit, Turborepo, pnpm or xdist put before a child's output.
+pub fn without_label(line: &str) -> &str {
+    const MAX_LABEL_BYTES: usize = 48;
+    let Some(space) = line.bytes().take(MAX_LABEL_BYTES).position(|b| b == b' ').filter(|&at| at > 1) else {
+        return line;
+    };
+    let (label, rest) = (&line[..space], &line[space + 1..]);
+    let is_task = |name: &str| name.contains(':') && !name.contains(['.', '[']) && !name.contains("::");
+    let labelled = match (label.as_bytes()[0], label.as_bytes()[space - 1]) {
+        (b'#', b'0'..=b'9') => label[1..].bytes().all(|b| b.is_ascii_digit()),
+        (b'[', b']') => label.starts_with("[gw"),
+        (b'a'..=b'z' | b'@', b':') => is_task(&label[..space - 1]),
+        (b'a'..=b'z', _) => {
+            if let Some(piped) = rest.trim_start_matches(' ').strip_prefix("| ") {
+                return piped;
+            }
+            let script = label.contains('/').then(|| rest.split_once(": ")).flatten();
+            return script.filter(|(name, _)| is_script_name(name)).map_or(line, |(_, output)| output);
+        }
+        _ => false,
+    };
+    if labelled { rest } else { line }
+}
+
+fn is_script_name(name: &str) -> bool {
+    ["build", "test", "lint", "typecheck"].iter().any(|script| name.starts_with(script)) && !name.contains(' ')
+}
+
+/// Quoted source with a gutter, as in `> 12 | total()` and `   | ^^^ expected u32`.
+pub fn is_code_frame(line: &str) -> bool {
+    let gutter = line.trim_start_matches(|c: char| matches!(c, ' ' | '>' | '0'..='9'));
+    gutter.starts_with(['|', '│']) && gutter.len() < line.len()
+}
+
+/// Blank, a rule or a row of carets; `line` has no indentation.
+pub fn is_decoration(line: &str) -> bool {
+    let closes_code = line.len() <= 3 && line.contains(['}', ']', ')', '{', '[']);
+    !closes_code && !line.chars().any(char::is_alphanumeric)
+}
+
+/// `....s..x.. [ 40%]`, perhaps after a file's name.
+pub fn is_row_of_dots(line: &str) -> bool {
+    const MIN_DOTS: usize = 8;
+    let dots = line.bytes().rev().take_while(|b| b".sxXFES".contains(b)).count();
+    line.ends_with("%]") || dots >= MIN_DOTS && line[line.len() - dots..].contains("..")
+}
+
+/// A line that starts with a date or a time, or is a structured record.
+pub fn is_logged(line: &str) -> bool {
+    let start = line.trim_start_matches('[').as_bytes();
+    let digits = start.iter().take_while(|b| b.is_ascii_digit()).count();
+    match (digits, &start[digits..]) {
+        (4, [b'-' | b'/', b'0'..=b'1', ..]) | (2, [b':', _, _, b':', ..]) => true,
+        _ => line.starts_with("{\"") || line.starts_with("time="),
+    }
+}
+
+/// Splits `src/a.go:12:3: text` into how many numbers follow the file, and the text.
+pub fn located(line: &str) -> Option<(usize, &str)> {
+    let end = line.bytes().position(|b| b == b' ').unwrap_or(line.len());
+    let mut place = line[..end].strip_suffix(':').unwrap_or(&line[..end]);
+    let mut numbers = 0;
+    while place.ends_with(|c: char| c.is_ascii_digit())
+        && let Some(file) = place.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':')
+    {
+        place = file;
+        numbers += 1;
+    }
+    if numbers == 0 {
+        return None;
+    }
+    let (_, extension) = place.rsplit_once('.')?;
+    let is_file = (1..=6).contains(&extension.len()) && extension.bytes().all(|b| b.is_ascii_alphabetic());
+    (is_file && !place.contains("://")).then(|| (numbers, line[end..].trim_start()))
+}
+
+/// Whether the line starts as a compiler's diagnostic does: `a.c:3:9: `, `a.ts(3,9): `.
+pub fn names_a_line(line: &str) -> bool {
+    let place = line.split(' ').next().unwrap_or(line);
+    located(line).is_some()
+        || place.strip_suffix("):").is_some_and(|place| place.ends_with(|c: char| c.is_ascii_digit()))
+}
+
+/// ``F401 `os` imported but unused``; but klog's `E0101 12:00:00` is a level and a date.
+pub fn starts_with_rule_code(line: &str) -> bool {
+    let letters = line.bytes().take_while(u8::is_ascii_uppercase).count();
+    let digits = line[letters..].bytes().take_while(u8::is_ascii_digit).count();
+    let message = line[letters + digits..].strip_prefix(' ');
+    (1..=4).contains(&letters)
+        && (3..=4).contains(&digits)
+        && message.is_some_and(|it| !it.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+/// Whose code a frame is in, if the line is one.
+pub fn frame(line: &str) -> Option<Kind> {
+    let is_frame = match line.as_bytes() {
+        [b'a', b't', b' ', ..] => line.ends_with([')', ']', '{']) || line.ends_with(|c: char| c.is_ascii_digit()),
+        [b'F', ..] => line.starts_with("File \""),
+        [b'-', b'-', b'>', b' ', ..] => true,
+        [b'f', ..] => line.starts_with("from ") && line.contains(":in "),
+        [b'#', b'0'..=b'9', ..] => line.contains(" 0x"),
+        [b'.', b'.', b'.', b' ', ..] => return line.ends_with(" more").then_some(Kind::LibraryFrame),
+        [b'0'..=b'9', ..] => {
+            let symbol = line.trim_start_matches(|c: char| c.is_ascii_digit());
+            symbol.starts_with(": ") && symbol.contains("::")
+        }
+        _ => line.strip_prefix("❯ ").is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii_digit())),
+    };
+    is_frame.then(|| ownership(line))
+}
+
+/// A project's tests may be installed with it, so a test file counts as its own anywhere.
+pub fn ownership(frame: &str) -> Kind {
+    let is_test = ["/test_", "\\test_", "Test.java", "Tests.java"].iter().any(|name| frame.contains(name));
+    if !is_test && LIBRARIES.iter().any(|part| frame.contains(part)) { Kind::LibraryFrame } else { Kind::Location }
+}

@@ -1,0 +1,106 @@
+//! Reads the output of programs: a command's streams, a build's log, a CI job's log.
+//!
+//! `screen` makes a line what a terminal would show, `job` tells the CI system's own lines from
+//! those that a step printed, and `grouping` joins the lines into records.
+//!
+//! Invariant: where a chunk ends does not change the records.
+
+mod block;
+mod grouping;
+mod job;
+mod screen;
+mod sniff;
+
+use diagnostics::is_decoration;
+use glassbox_sdk::logs::{Batch, LogParser, LogRecord};
+use glassbox_sdk::{Attrs, Confidence, Manifest, Plugin, Result, export, manifest};
+use grouping::Grouping;
+use job::Job;
+use log_lines::{Line, Lines};
+use screen::Screen;
+
+pub struct Console {
+    lines: Lines,
+    reader: Reader,
+}
+
+struct Reader {
+    screen: Screen,
+    job: Job,
+    grouping: Grouping,
+    /// The steps whose first record is not out yet, by the offset at which they start.
+    steps: Vec<(u64, String)>,
+}
+
+impl Reader {
+    fn read(&mut self, line: Line, out: &mut Vec<LogRecord>) {
+        let shown = self.screen.show(line.text());
+        let (role, step) = self.job.read(&shown);
+        if let Some(name) = step {
+            self.grouping.finish(out);
+            self.steps.push((line.offset, name));
+        }
+        self.grouping.push(line, &shown, role, out);
+    }
+
+    fn name_steps(&mut self, batch: &mut Batch) {
+        let mut waiting = None;
+        for (offset, name) in self.steps.drain(..) {
+            let index = batch.records.partition_point(|record| record.offset < offset);
+            if index == batch.records.len() {
+                waiting = Some((offset, name));
+            } else {
+                batch.attrs.pop_if(|(last, _)| *last as usize == index);
+                batch.attrs.push((index as u32, vec![("step".to_owned(), name)]));
+            }
+        }
+        self.steps.extend(waiting);
+    }
+}
+
+impl Plugin for Console {
+    fn describe() -> Manifest {
+        manifest!().attr("evidence", "output")
+    }
+}
+
+impl LogParser for Console {
+    fn sniff(source: &Attrs, sample: &[u8]) -> Confidence {
+        sniff::confidence(source, sample)
+    }
+
+    fn open(_: &Attrs, sample: &[u8]) -> Result<Console> {
+        let screen = Screen::new(sniff::is_job_log(sample));
+        let reader = Reader { screen, job: Job::default(), grouping: Grouping::default(), steps: Vec::new() };
+        Ok(Console { lines: Lines::default(), reader })
+    }
+
+    fn feed(&mut self, chunk: &[u8], batch: &mut Batch) {
+        self.lines.feed(chunk, |line| self.reader.read(line, &mut batch.records));
+        self.reader.grouping.release(self.lines.position(), &mut batch.records);
+        self.reader.name_steps(batch);
+    }
+
+    fn finish(&mut self, batch: &mut Batch) {
+        self.lines.finish(|line| self.reader.read(line, &mut batch.records));
+        self.reader.grouping.finish(&mut batch.records);
+        self.reader.name_steps(batch);
+    }
+
+    fn display(&self, record: &str) -> String {
+        let mut screen = Screen::new(self.reader.screen.is_stamped);
+        let mut display = String::new();
+        for line in record.split('\n') {
+            let text = job::without_marker(screen.show(line.as_bytes()).text);
+            if !is_decoration(text.trim_start()) {
+                display.extend([if display.is_empty() { "" } else { "\n" }, text]);
+            }
+        }
+        display
+    }
+}
+
+export!(Console: logs);
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,68 @@
+//! Whether a stream is a program's output rather than a service's log.
+
+use crate::screen::Screen;
+use diagnostics::{Kind, classify, names_a_line};
+use glassbox_sdk::{Attrs, AttrsExt, Confidence};
+use memchr::memmem;
+
+const JOB_LOG: Confidence = 90;
+/// Leaves a command that prints nothing but JSON records to the parser of those.
+const COMMAND_STREAM: Confidence = 70;
+/// Above a parser that takes `[INFO]` for a service's header.
+const NAMED_BUILD_TOOL: Confidence = 70;
+/// Below a parser that finds a regular header.
+const LOOKS_LIKE_A_BUILD: Confidence = 40;
+
+/// Enough to judge by, and quick.
+const SAMPLE_BYTES: usize = 64 * 1024;
+
+#[rustfmt::skip]
+const JOB_MARKERS: &[&str] = &[
+    "##[group]", "##[error]", "##[section]", "Current runner version: ", "section_start:", "Running with gitlab-runner",
+    "[Pipeline] ", "Building in workspace ", "\x1b_bk;t=", "~~~ Preparing working directory", "travis_fold:", "travis_time:",
+];
+const BUILD_MARKERS: &[&str] = &[
+    "[INFO] Scanning for projects",
+    "[INFO] BUILD FAILURE",
+    "= test session starts =",
+    "\n> Task :",
+    "\nnpm error ",
+    "\nnpm ERR! ",
+];
+
+pub fn confidence(source: &Attrs, sample: &[u8]) -> Confidence {
+    match source.value("stream") {
+        Some("container") => 0,
+        _ if is_job_log(sample) => JOB_LOG,
+        Some("stdout" | "stderr") => COMMAND_STREAM,
+        _ if has_any(sample, BUILD_MARKERS) => NAMED_BUILD_TOOL,
+        _ if looks_like_a_build(sample) => LOOKS_LIKE_A_BUILD,
+        _ => 0,
+    }
+}
+
+pub fn is_job_log(sample: &[u8]) -> bool {
+    has_any(sample, JOB_MARKERS)
+}
+
+fn has_any(sample: &[u8], markers: &[&str]) -> bool {
+    markers.iter().any(|marker| memmem::find(sample, marker.as_bytes()).is_some())
+}
+
+/// A service prints errors too, but not test results, compiler diagnostics or exit codes.
+fn looks_like_a_build(sample: &[u8]) -> bool {
+    const MAX_LINES_PER_SIGN: usize = 50;
+    let mut screen = Screen::new(false);
+    let (mut lines, mut signs) = (0, 0);
+    for line in sample[..sample.len().min(SAMPLE_BYTES)].split(|&byte| byte == b'\n') {
+        let text = screen.show(line).text;
+        lines += 1;
+        signs += usize::from(match classify(text) {
+            Kind::Passed | Kind::Progress | Kind::Advice | Kind::Summary | Kind::Exit | Kind::Verdict => true,
+            Kind::FailedTest => true,
+            Kind::Error | Kind::Warning => names_a_line(text),
+            _ => false,
+        });
+    }
+    signs * MAX_LINES_PER_SIGN >= lines
+}
