@@ -91,8 +91,8 @@ fn check_real(installation: &str, actions: Expect, tree: Expect) {
     assert!(thrown.text == "TypeError: no due date" && thrown.attrs.value("stack").unwrap().contains("/app.js:7:9"));
 
     let pages: Vec<&str> = of_kind("dom").map(|event| event.text.as_str()).collect();
-    assert!(pages[0].contains("\"Ready\"") && pages.windows(2).all(|pair| pair[0] != pair[1]), "{all}");
-    for part in ["value=\"A-1001\"", "checked", "\"Card has expired\"", "\"Opening hours\"", "\"Loans\""] {
+    assert!(pages[0].contains(">Ready<") && pages.windows(2).all(|pair| pair[0] != pair[1]), "{all}");
+    for part in ["value=\"A-1001\"", "checked", ">Card has expired<", ">Opening hours<", ">Loans<"] {
         assert!(pages[pages.len() - 1].contains(part), "{part} in {all}");
     }
     tree.assert_eq(&of_kind("accessibility-tree").next().expect(&all).text);
@@ -197,18 +197,14 @@ fn a_trace_without_a_runner_has_events_and_no_test() {
           text: [heading "Pay"]
           url: http://a.test/
         dom @1000002
-          text: body
-            |   h1
-            |     "Pay"
-            |   p
-            |     "Wait"
+          text: <body>
+            |   <h1>Pay</h1>
+            |   <p>Wait</p>
           url: http://a.test/
         dom @1000006
-          text: body
-            |   h1
-            |     "Pay"
-            |   p hidden
-            |     "Wait"
+          text: <body>
+            |   <h1>Pay</h1>
+            |   <p hidden>Wait</p>
           url: http://a.test/
     "#]]
     .assert_eq(&render(&read(Cursor::new(zip))));

@@ -58,7 +58,7 @@ impl Lists {
         }
         for test in self.all {
             let namesakes = decided.entry(key(&test)).or_default();
-            let position = namesakes.iter().position(|other| has_failed(other) == has_failed(&test));
+            let position = namesakes.iter().position(|other| other.outcome == test.outcome);
             let position = position.or((!namesakes.is_empty() && !has_failed(&test)).then_some(0));
             tests.push(position.map_or(test, |position| namesakes.remove(position)));
         }

@@ -121,12 +121,12 @@ fn mocha_counts_namesakes_apart() {
     check(
         &format!(r#"{{"tests":[{passed},{failed},{pending},{passed}],{lists}}}"#),
         expect![[r#"
-        skipped a
-        failed a
-          message: no
-        passed a
-        passed a
-    "#]],
+            passed a
+            failed a
+              message: no
+            skipped a
+            passed a
+        "#]],
     );
 }
 

@@ -123,7 +123,9 @@ fn name(ancestors: &[Element], case: &Element) -> String {
     let suites = ancestors.iter().filter(|outer| outer.name == "testsuite").map(|suite| suite.attr("name"));
     // Node's class is always "test", and its suites are the groups.
     let groups: Vec<&str> = if class.is_empty() || class == "test" { suites.collect() } else { vec![class] };
-    let groups = groups.into_iter().filter(|group| name.is_empty() || !(is_file(group) || name.starts_with(group)));
+    let is_in_name =
+        |group: &str| name.strip_prefix(group).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
+    let groups = groups.into_iter().filter(|group| name.is_empty() || !(is_file(group) || is_in_name(group)));
     title_path(groups.chain([name]))
 }
 
