@@ -53,6 +53,9 @@ function open(adapter) {
   return {
     /** The runner was seen, even if it runs no test. @param {string} name */
     runner: (name) => write({ type: "runner", name }),
+    /** Like `runner`, but the process crashed unless it calls `finished`. @param {string} name */
+    started: (name) => write({ type: "started", name }),
+    finished: () => write({ type: "finished" }),
     /** An attempt that no `test` line ends was interrupted. @param {Begin} test */
     begin: (test) => write({ type: "begin", started: now(), ...test }),
     /** One attempt, told from the test's others by `attrs.attempt`. @param {Test} test */

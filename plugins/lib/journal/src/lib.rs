@@ -11,6 +11,7 @@ pub mod command;
 mod line;
 pub mod node;
 mod reader;
+pub mod shim;
 pub mod text;
 
 pub use reader::{Reader, read};

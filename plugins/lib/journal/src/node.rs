@@ -3,7 +3,7 @@
 //! The scratch folder mirrors `plugins/`, so a hook finds the writer by the same path in both:
 //! `require("../../../lib/journal/hooks/journal.cjs").open("NAME")`.
 
-use crate::command;
+use crate::{command, shim};
 use glassbox_sdk::adapter::{Launch, Run};
 use glassbox_sdk::files::{self, Root};
 
@@ -15,19 +15,20 @@ const SHIM_FOLDER: &str = "lib/journal/bin";
 pub fn preload(launch: Launch, run: &Run, adapter: &str, source: &str) -> Launch {
     let path = format!("adapters/{adapter}/hooks/preload.cjs");
     let option = require_option(&run.scratch_path(&path));
+    // Named like a library, so that its frames in a stack are not taken for the user's code.
+    let guarded =
+        format!("\"use strict\"; try {{ {source}\n}} catch {{}}\n//# sourceURL=node_modules/glassbox/{adapter}\n");
     let launch = launch
         .file("lib/journal/hooks/journal.cjs", include_str!("../hooks/journal.cjs"))
-        .file(&path, format!("\"use strict\"; try {{ {source}\n}} catch {{}}\n"))
+        .file(&path, guarded)
         .file(&format!("adapters/{adapter}/node-option"), format!("{option}\n"))
         .append("NODE_OPTIONS", &option, " ");
     if !expects_node(run) {
         return launch;
     }
-    launch.executable(&format!("{SHIM_FOLDER}/node"), include_str!("../hooks/node")).prepend(
-        "PATH",
-        &run.scratch_path(SHIM_FOLDER),
-        ":",
-    )
+    launch
+        .executable(&format!("{SHIM_FOLDER}/node"), shim::script(include_str!("../hooks/restore-node-options.sh")))
+        .prepend("PATH", &run.scratch_path(SHIM_FOLDER), ":")
 }
 
 /// On a machine without Node, the shim would fool a test that looks for it.

@@ -19,7 +19,8 @@ const ROUTINE_EVENT_BYTES: usize = 20 << 20;
 const MAX_REPORT_BYTES: usize = 40 << 20;
 const MAX_WARNINGS: usize = 20;
 
-/// What the hooks of `adapter` wrote. The attr `runner` is absent if none of them saw its runner.
+/// What the hooks of `adapter` wrote. The attr `runner` is absent if none of them saw its runner;
+/// the flag `unfinished` says that a process started and never finished.
 pub fn read(run: &Run, adapter: &str) -> Result<Report> {
     let mut reader = Reader::new(run.attrs.value("cwd").unwrap_or_default());
     for info in files::find(Root::Run, &format!("journal/{adapter}/*.jsonl"))? {
@@ -38,6 +39,7 @@ pub struct Reader {
     events: Vec<(Event, String)>,
     /// Ids of events hold within one file.
     event_by_id: BTreeMap<String, usize>,
+    unfinished: isize,
     bytes: usize,
     damaged: usize,
     shortened: usize,
@@ -60,6 +62,9 @@ impl Reader {
         for (mut event, test) in self.events {
             event.test = self.test_by_id.get(&test).map(|&index| index as u32);
             self.report.events.push(event);
+        }
+        if self.unfinished > 0 {
+            self.report.attrs.add("unfinished", "");
         }
         if self.damaged > 0 {
             self.report.warnings.push(format!("skipped {} damaged or cut line(s) of the journal", self.damaged));
@@ -85,7 +90,11 @@ impl Reader {
             Some("begin" | "test") => self.add_test(&line),
             Some("event") => self.add_event(&line),
             Some("warning") => self.warn(line.text("text")),
-            Some("runner") if self.report.attrs.is_empty() => self.report.attrs.add("runner", line.text("name")),
+            Some(kind @ ("runner" | "started")) => {
+                self.unfinished += isize::from(kind == "started");
+                self.report.attrs = vec![("runner".to_owned(), line.text("name"))];
+            }
+            Some("finished") => self.unfinished -= 1,
             _ => {}
         }
     }

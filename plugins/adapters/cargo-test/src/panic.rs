@@ -1,0 +1,47 @@
+//! Reads a failed test's output: the panic with its place, a backtrace, and what came before.
+
+use glassbox_sdk::{AttrsExt, Test};
+use runner::source;
+
+/// Frames of the standard library and of dependencies.
+const FOREIGN: [&str; 3] = ["/rustc/", "/.cargo/", "/rustlib/"];
+
+pub fn describe(test: &mut Test, printed: &str) {
+    let lines: Vec<_> = printed.lines().filter(|line| !line.contains("RUST_BACKTRACE=")).collect();
+    // The first panic is the cause: a later one may only report that a thread failed.
+    let start = lines.iter().position(|line| panic_place(line).is_some() || line.starts_with("Error: "));
+    let (output, failure) = lines.split_at(start.unwrap_or(0));
+    let backtrace = failure.iter().position(|line| line.eq_ignore_ascii_case("stack backtrace:"));
+    let (message, frames) = failure.split_at(backtrace.unwrap_or(failure.len()));
+    let place = message.first().and_then(|line| panic_place(line));
+    test.message = message[usize::from(place.is_some())..].join("\n").trim().to_owned();
+
+    let is_own = |place: &&str| !FOREIGN.iter().any(|part| place.contains(part));
+    let own_frames = frames.windows(2).filter_map(|pair| {
+        Some((
+            pair[0].split_once(": ")?.1,
+            Some(pair[1].trim().strip_prefix("at ")?).filter(is_own)?.trim_start_matches("./"),
+        ))
+    });
+    test.stack =
+        own_frames.clone().map(|(name, place)| format!("    at {name} ({place})")).collect::<Vec<_>>().join("\n");
+    // A doc test is compiled from a temporary file, so the place in its name is the better one.
+    if test.location.is_none() {
+        let first_own = own_frames.map(|(_, place)| place).next();
+        test.location = place.filter(is_own).or(first_own).or(place).and_then(source::location);
+    }
+    let output = output.join("\n");
+    if !output.trim().is_empty() {
+        test.attrs.add("output", output.trim());
+    }
+}
+
+/// The thread's name and the place of `thread 'name' (7) panicked at src/lib.rs:3:5:`.
+pub fn header(line: &str) -> Option<(&str, &str)> {
+    let (thread, rest) = line.strip_prefix("thread '")?.split_once('\'')?;
+    Some((thread, rest.split_once(" panicked at ")?.1.trim_end_matches(':')))
+}
+
+fn panic_place(line: &str) -> Option<&str> {
+    Some(header(line)?.1)
+}

@@ -1,0 +1,23 @@
+// @ts-check
+// Records HTTP calls in the processes that run tests, and in no others.
+
+const script = process.argv[1] ?? "";
+/** Runners whose adapters, if they have one, do not announce their test processes. */
+const TEST_PROCESS =
+  /playwright\/lib\/(?:common\/process|worker\/workerProcessEntry)\.js$|\/(?:_?mocha|jasmine|cucumber-js)(?:\.js)?$/;
+
+/** @param {number} worker */
+function record(worker) {
+  try {
+    const recorder = require("./exchange.cjs").recorder(worker);
+    require("./node-http.cjs").watch(recorder);
+    require("./undici.cjs").watch(recorder);
+  } catch {
+    // The tests run without the record.
+  }
+}
+
+// Playwright for Python makes its calls from a Node driver, on behalf of the test's process.
+if (process.argv[2] === "run-driver") record(Number(process.env.GLASSBOX_IN_TEST) || process.ppid);
+else if (TEST_PROCESS.test(script)) record(process.pid);
+else process.once("glassbox:test-process", () => record(process.pid));

@@ -1,0 +1,67 @@
+// @ts-check
+// Watches `fetch` and undici through their diagnostics channels.
+"use strict";
+
+const { subscribe } = require("node:diagnostics_channel");
+
+/** @typedef {import("./exchange.cjs").Exchange} Exchange */
+
+/** Before undici 6 they are one text. @type {(headers: string | unknown[]) => unknown[]} */
+const flatHeaders = (headers) =>
+  typeof headers === "string" ? [...headers.matchAll(/^(.+?): (.*)$/gm)].flatMap((match) => match.slice(1)) : headers;
+
+/** @param {import("./exchange.cjs").Recorder} recorder */
+function watch({ quietly, start, traceHeader, traceId }) {
+  /** @type {WeakMap<object, Exchange>} */
+  const exchanges = new WeakMap();
+
+  /** @type {(name: string, handle: (exchange: Exchange, message: any) => void) => void} */
+  function on(name, handle) {
+    subscribe(`undici:request:${name}`, (/** @type {any} */ message) => {
+      const exchange = exchanges.get(message.request);
+      if (exchange) quietly(() => handle(exchange, message));
+    });
+  }
+
+  /**
+   * Chunks have channels only from undici 7.11, so they are taken from the request's method where it has one.
+   * @type {(channel: string, method: string, take: (exchange: Exchange, chunk: unknown) => void) =>
+   *   (request: any, exchange: Exchange) => void}
+   */
+  function chunks(channel, method, take) {
+    on(channel, (exchange, { request, chunk }) => Object.hasOwn(request, method) || take(exchange, chunk));
+    return (request, exchange) => {
+      const original = request[method];
+      if (!original) return;
+      request[method] = (/** @type {unknown} */ chunk) => {
+        quietly(() => take(exchange, chunk));
+        return original.call(request, chunk);
+      };
+    };
+  }
+
+  const taps = [
+    chunks("bodyChunkSent", "onBodySent", (exchange, chunk) => exchange.sent.add(chunk)),
+    chunks("bodyChunkReceived", "onData", (exchange, chunk) => exchange.receive(chunk)),
+  ];
+  subscribe("undici:request:create", (/** @type {any} */ { request }) =>
+    quietly(() => {
+      if (request.upgrade) return;
+      const traced = flatHeaders(request.headers).some((name) => `${name}`.toLowerCase() === traceHeader.toLowerCase());
+      if (traceId && !traced) request.addHeader(traceHeader, traceId);
+      const url = request.path.startsWith("/") ? new URL(request.origin).origin + request.path : request.path;
+      const exchange = start(request.method, url, flatHeaders(request.headers));
+      if (!exchange) return;
+      exchanges.set(request, exchange);
+      for (const tap of taps) tap(request, exchange);
+      exchange.write();
+    }),
+  );
+  on("bodySent", (exchange) => exchange.sent.size > 0 && !exchange.over && exchange.write());
+  on("headers", (exchange, { response }) => exchange.respond(response.statusCode, response.headers));
+  on("trailers", (exchange) => exchange.finish());
+  // Dropping the rest of a body that has begun to arrive is no failure.
+  on("error", (exchange, { error }) => exchange.finish(exchange.status && error?.name === "AbortError" ? undefined : error));
+}
+
+module.exports = { watch };

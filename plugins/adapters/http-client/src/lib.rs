@@ -1,0 +1,43 @@
+//! Records the HTTP calls that tests make without a browser, in Node and in pytest.
+
+use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
+use glassbox_sdk::{Confidence, Manifest, Plugin, Report, Result, export, manifest};
+use runner::hooks;
+
+const NAME: &str = "http-client";
+const NODE_MODULES: [(&str, &str); 3] = [
+    ("exchange.cjs", include_str!("../hooks/exchange.cjs")),
+    ("node-http.cjs", include_str!("../hooks/node-http.cjs")),
+    ("undici.cjs", include_str!("../hooks/undici.cjs")),
+];
+const PYTHON_MODULES: [(&str, &str); 4] = [
+    ("glassbox_http", include_str!("../hooks/glassbox_http.py")),
+    ("glassbox_exchange", include_str!("../hooks/glassbox_exchange.py")),
+    ("glassbox_http_client", include_str!("../hooks/glassbox_http_client.py")),
+    ("glassbox_httpx", include_str!("../hooks/glassbox_httpx.py")),
+];
+
+struct HttpClient;
+
+impl Plugin for HttpClient {
+    fn describe() -> Manifest {
+        manifest!().wants(&["launch", "run-files", "project-files"])
+    }
+}
+
+impl TestAdapter for HttpClient {
+    fn detect(_: Command) -> Confidence {
+        journal::command::POSSIBLE
+    }
+
+    fn prepare(run: Run) -> Result<Launch> {
+        let launch = hooks::node(Launch::default(), &run, NAME, include_str!("../hooks/preload.cjs"), &NODE_MODULES);
+        Ok(hooks::pytest(launch, &run, &PYTHON_MODULES))
+    }
+
+    fn parse(run: Run, _: Option<i32>) -> Result<Report> {
+        journal::read(&run, NAME)
+    }
+}
+
+export!(HttpClient: adapter);

@@ -1,0 +1,143 @@
+// @ts-check
+// In the process that runs a test file: reports each attempt, from the events of jest-circus.
+"use strict";
+
+const { threadId } = require("node:worker_threads");
+const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
+const attempts = require("../../../lib/runner/hooks/attempts.cjs");
+const { appendOutput, describe, locationOf, textOf } = require("../../../lib/runner/hooks/failure.cjs");
+
+const TIMEOUT = /^(?:\w*Error: )?(?:thrown: "?)?Exceeded timeout of/;
+const TIMEOUT_ADVICE = /\s*Add a timeout value to this test.*/;
+/** @type {Record<string, string>} */
+const OUTCOMES = { passed: "passed", failed: "failed" };
+
+const journal = open("jest");
+/** @typedef {{ key: string, started: number, phase?: string, failed?: boolean, output?: string }} Attempt */
+/** By the test of jest-circus. @type {Map<unknown, Attempt>} */
+const running = new Map();
+let attemptCount = 0;
+let openFiles = 0;
+
+/** @param {any} config */
+const projectOf = ({ displayName }) => displayName?.name ?? displayName;
+
+/** @type {(block: any) => string[]} */
+const titles = (block) => (block.parent ? [...titles(block.parent), block.name] : []);
+
+/** Its place among its siblings would change with `--randomize`. @param {any} test */
+const nameOf = (test) => titles(test).join(" › ");
+
+/** A timeout or another thrown value has no stack, so it gets that of its declaration. @param {any} entry */
+function errorOf(entry) {
+  if (!Array.isArray(entry)) return entry;
+  const [error, declaration] = entry;
+  if (typeof error?.stack === "string") return error;
+  const message = typeof error === "string" ? error.replace(TIMEOUT_ADVICE, "") : textOf([error]);
+  return { message, stack: declaration?.stack };
+}
+
+/** @type {(config: any, file: string) => (event: any, state: any) => Promise<void> | void} */
+function eventHandler(config, file) {
+  const project = projectOf(config);
+  /** Tests may share a name. @type {Map<string, unknown[]>} */
+  const namesakes = new Map();
+  /** Tests that a `beforeAll` has failed. @type {Set<unknown>} */
+  const doomed = new Set();
+
+  /** @type {(test: any, attempt?: Attempt) => import("../../../lib/journal/hooks/journal.cjs").Begin} */
+  function identify(test, attempt) {
+    const name = nameOf(test);
+    const others = namesakes.get(name) ?? [];
+    if (!others.includes(test)) namesakes.set(name, [...others, test]);
+    const id = `${config.id}:${file}:${name}:${namesakes.get(name)?.indexOf(test)}`;
+    return { id, name, started: attempt?.started, attrs: { file, project, attempt: attempt?.key, worker: process.pid } };
+  }
+
+  /** @param {any} test */
+  function begin(test) {
+    const attempt = { key: `jest-${process.pid}.${threadId}-${++attemptCount}`, started: now() };
+    if (test.errors.length > 0) doomed.add(test);
+    running.set(test, attempt);
+    journal.begin(identify(test, attempt));
+    attempts.begin(attempt.key);
+  }
+
+  /** @type {(test: any, phase?: string) => Promise<void> | void} */
+  function fail(test, phase) {
+    const attempt = running.get(test);
+    if (!attempt || attempt.failed) return;
+    Object.assign(attempt, { failed: true, phase: doomed.has(test) ? "setup" : phase });
+    return attempts.failed(attempt.key);
+  }
+
+  /** @type {(test: any, attempt: Attempt) => void} */
+  function end(test, attempt) {
+    const passed = { ...identify(test, attempt), outcome: "passed", duration: now() - attempt.started };
+    running.delete(test);
+    attempts.end(attempt.key);
+    if (test.errors.length === 0) return journal.test(passed);
+    const { code, ...failure } = describe(test.errors.map(errorOf), locationOf(test.asyncError));
+    const { phase, output } = attempt;
+    const outcome = TIMEOUT.test(failure.message) ? "timed-out" : "failed";
+    journal.test({ ...passed, ...failure, outcome, attrs: { ...passed.attrs, code, phase, output } });
+  }
+
+  return async ({ name, test, hook }, state) => {
+    if (name === "test_started") begin(test);
+    else if (name === "test_skip" || name === "test_todo") journal.test({ ...identify(test), outcome: "skipped" });
+    else if (name === "test_fn_failure") await fail(test);
+    else if (name === "hook_failure") await fail(test, hook.type === "beforeEach" ? "setup" : "teardown");
+    else if (name === "test_done") {
+      // A snapshot or `expect.assertions` fails the test only now.
+      if (test.errors.length > 0) await fail(test);
+      const attempt = running.get(test);
+      if (attempt) end(test, attempt);
+    } else if (name === "run_finish" && state.unhandledErrors.length > 0) {
+      const type = attemptCount > 0 && namesakes.size > 0 ? "global-error" : "load-error";
+      journal.problem(type, textOf(state.unhandledErrors.map(errorOf)), { file, worker: process.pid });
+    }
+  };
+}
+
+/** @type {(environment: any, config: any, file: string) => void} */
+function listen(environment, config, file) {
+  const theirs = environment.handleTestEvent;
+  const ours = eventHandler(config, file);
+  environment.handleTestEvent = (/** @type {any} */ event, /** @type {unknown} */ state) => {
+    const recorded = Promise.resolve(ours(event, state)).catch((error) =>
+      journal.warning(`the Jest hook failed at ${event.name}: ${error}`),
+    );
+    // Jest does not await the events of a file's definition, so the user's handler must not be put off.
+    const result = theirs?.call(environment, event, state);
+    return Promise.all([recorded, result]);
+  };
+}
+
+/** Hooks the function of jest-circus that runs one file. @param {NodeJS.Module} module */
+function circus(module) {
+  const runFile = module.exports.default ?? module.exports;
+  module.exports = async (/** @type {any[]} */ ...args) => {
+    const [, config, environment, , file] = args;
+    attempts.claim();
+    listen(environment, config, file);
+    openFiles++;
+    try {
+      return await runFile(...args);
+    } finally {
+      openFiles--;
+      attempts.disconnect();
+    }
+  };
+}
+
+/** Hooks `@jest/console`. Jest cuts the origin of a message at this function, so it shows no frame of ours. @param {NodeJS.Module} module */
+function console({ exports: { BufferedConsole } }) {
+  const { write } = BufferedConsole;
+  BufferedConsole.write = (/** @type {any[]} */ ...args) => {
+    for (const attempt of running.values()) attempt.output = appendOutput(attempt.output, `${args[2]}\n`);
+    return write.apply(BufferedConsole, args);
+  };
+}
+
+module.exports = { circus, console, isRunningFile: () => openFiles > 0, journal, OUTCOMES, projectOf };

@@ -1,0 +1,145 @@
+// @ts-check
+// Reports the tests of `node:test` from inside the process that runs them. A reporter would
+// displace the user's, so it wraps the class `Test`, which it meets as an async resource.
+"use strict";
+
+const { createHook } = require("node:async_hooks");
+const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
+const attempts = require("../../../lib/runner/hooks/attempts.cjs");
+const { appendOutput, describe, pathOf, textOf } = require("../../../lib/runner/hooks/failure.cjs");
+
+const journal = open("node-test");
+/** @typedef {{ id: string, started: number, failed?: boolean, output?: string }} Attempt */
+/** @type {Map<any, Attempt>} */
+const running = new Map();
+const ended = new WeakSet();
+let count = 0;
+
+/** @type {(test: any) => string[]} */
+const titles = (test) => (test.parent ? [...titles(test.parent), test.name] : []);
+const isTest = (/** @type {any} */ test) => test.parent && test.constructor.name === "Test";
+const fileOf = (/** @type {any} */ test) => pathOf(test.loc?.file ?? process.argv[1]);
+
+/** Node wraps what a test throws. @type {(error: any) => unknown} */
+function unwrap(error) {
+  if (error?.code !== "ERR_TEST_FAILURE") return error;
+  return typeof error.cause === "object" && error.cause ? unwrap(error.cause) : { message: error.message };
+}
+
+/** @type {(test: any, attempt: Attempt) => import("../../../lib/journal/hooks/journal.cjs").Begin} */
+const identify = (test, { id, started }) => ({
+  id,
+  name: titles(test).join(" › "),
+  started,
+  location: test.loc && { ...test.loc, file: fileOf(test) },
+  attrs: { file: fileOf(test), attempt: id, worker: process.pid },
+});
+
+/** @returns {Attempt} */
+const newAttempt = () => ({ id: `node-test-${process.pid}-${++count}`, started: now() });
+
+/** @param {any} test */
+function begin(test) {
+  if (!isTest(test) || running.has(test)) return;
+  const attempt = newAttempt();
+  running.set(test, attempt);
+  journal.begin(identify(test, attempt));
+  attempts.begin(attempt.id);
+}
+
+/** @param {any} test */
+function end(test) {
+  if (ended.has(test)) return;
+  ended.add(test);
+  const type = test.error?.failureType;
+  if (!isTest(test)) {
+    const ownFailure = test.error && type !== "subtestsFailed" && type !== "cancelledByParent";
+    if (ownFailure && test.constructor.name === "Suite") {
+      journal.problem("global-error", `${titles(test).join(" › ")}: ${textOf([unwrap(test.error)])}`, { file: fileOf(test) });
+    }
+    return;
+  }
+  const attempt = running.get(test) ?? newAttempt();
+  running.delete(test);
+  attempts.end(attempt.id);
+  if (running.size === 0) attempts.disconnect();
+  const result = { ...identify(test, attempt), duration: now() - attempt.started };
+  if (test.skipped || test.isTodo) return journal.test({ ...result, outcome: "skipped" });
+  if (test.passed) return journal.test({ ...result, outcome: "passed" });
+  const { code, ...failure } = describe([unwrap(test.error)], test.loc && { ...test.loc, file: fileOf(test) });
+  const outcome = type === "testTimeoutFailure" ? "timed-out" : test.cancelled ? "interrupted" : "failed";
+  const phase = type !== "hookFailed" ? undefined : /before/.test(test.error.message) ? "setup" : "teardown";
+  journal.test({ ...result, ...failure, outcome, attrs: { ...result.attrs, code, phase, output: attempt.output } });
+}
+
+/** @param {() => void} work */
+function quietly(work) {
+  try {
+    work();
+  } catch (error) {
+    journal.warning(`the node:test hook failed: ${error}`);
+  }
+}
+
+/** Under `node --test`, the runner's own reports go to stdout as bytes; what tests print is text. @param {any} stream */
+function watchOutput(stream) {
+  const { write } = stream;
+  stream.write = function (/** @type {unknown[]} */ ...args) {
+    if (typeof args[0] === "string") for (const attempt of running.values()) attempt.output = appendOutput(attempt.output, args[0]);
+    return write.apply(this, args);
+  };
+}
+
+/** @param {any} prototype */
+function hook(prototype) {
+  const { run, runHook, postRun } = prototype;
+  prototype.run = function (/** @type {unknown[]} */ ...args) {
+    quietly(() => begin(this));
+    return run.apply(this, args);
+  };
+  prototype.runHook = function (/** @type {string} */ name, /** @type {unknown[]} */ ...args) {
+    const failed = name.startsWith("after") && [...running].find(([test, attempt]) => test.error && !attempt.failed)?.[1];
+    if (!failed) return runHook.call(this, name, ...args);
+    failed.failed = true;
+    return attempts.failed(failed.id).then(() => runHook.call(this, name, ...args));
+  };
+  prototype.postRun = function (/** @type {unknown[]} */ ...args) {
+    // The result of a test with subtests is settled in there, but the next test may start in there too.
+    if (!this.subtests?.length) quietly(() => end(this));
+    const result = postRun.apply(this, args);
+    quietly(() => end(this));
+    return result;
+  };
+}
+
+/**
+ * @param {boolean} isRunner it may only start the others, or run the files itself
+ * @param {boolean} isChild `node --test` has started it for one file
+ */
+function install(isRunner, isChild) {
+  const isolated = !process.execArgv.some((option) => /^--(?:experimental-)?test-isolation=none$/.test(option));
+  if (isRunner && isolated) return journal.runner("node-test");
+  let loaded = false;
+  const start = () => {
+    journal.started("node-test");
+    attempts.claim();
+    if (isChild) [process.stdout, process.stderr].forEach(watchOutput);
+    // Before the listener by which Node ends the tests that a `process.exit` has cut off.
+    process.prependListener("exit", (code) => (running.size > 0 && code !== 0 ? undefined : journal.finished()));
+    process.on("uncaughtExceptionMonitor", (error) => {
+      if (running.size === 0) journal.problem(count > 0 ? "crash" : "load-error", textOf([error]), { file: process.argv[1] });
+    });
+  };
+  if (isChild) start();
+  const watcher = createHook({
+    init(_id, type, _trigger, resource) {
+      if (type !== "Test" || loaded) return;
+      loaded = true;
+      watcher.disable();
+      if (!isChild) quietly(start);
+      quietly(() => hook(Object.getPrototypeOf(resource)));
+    },
+  }).enable();
+}
+
+module.exports = { install };

@@ -1,0 +1,30 @@
+//! The failures that `node --test` prints, as TAP or in its `spec` format.
+
+use glassbox_sdk::Report;
+use runner::{output, source};
+
+pub fn read(printed: &str) -> Report {
+    let blocks = match printed.split_once("✖ failing tests:") {
+        Some((_, failures)) => output::blocks(failures, spec_title, |line| line.starts_with("test at ")),
+        None => output::blocks(printed, tap_title, |line| line.trim() == "..."),
+    };
+    let own_failures = blocks.iter().filter(|(_, body)| !body.contains("subtestsFailed"));
+    let tests = own_failures.map(|(name, body)| source::failed_js_test(name, &from_tap(body).unwrap_or(body.clone())));
+    Report { tests: tests.collect(), ..Report::default() }
+}
+
+fn spec_title(line: &str) -> Option<&str> {
+    Some(line.strip_prefix("✖ ")?.rsplit_once(" (")?.0)
+}
+
+fn tap_title(line: &str) -> Option<&str> {
+    Some(line.trim_start().strip_prefix("not ok ")?.split_once(" - ")?.1).filter(|name| !name.contains(" # TODO"))
+}
+
+/// The fields `error` and `stack` of a YAML block, as V8 would print them.
+fn from_tap(yaml: &str) -> Option<String> {
+    let error = yaml.split_once(" error: ")?.1;
+    let message = error.split(" code: '").next()?.trim_start_matches("|-").trim().trim_matches('\'');
+    let frames = error.split_once(" stack: |-\n").map_or("", |(_, frames)| frames).lines();
+    Some(frames.fold(message.to_owned(), |text, frame| text + "\nat " + frame.trim()))
+}

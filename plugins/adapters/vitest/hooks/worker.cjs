@@ -1,0 +1,77 @@
+// @ts-check
+// In a Vitest worker: says when each test begins and where it runs, and holds a failed test
+// for the browser recorder before its `afterEach`. The results come from the main process.
+"use strict";
+
+const { clearInterval, setInterval } = require("node:timers");
+const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
+const attempts = require("../../../lib/runner/hooks/attempts.cjs");
+
+const POLL_MS = 2;
+const GIVE_UP_MS = 30_000;
+
+const journal = open("vitest");
+
+/** @type {(task: any) => string[]} */
+const titles = (task) => (task && !task.filepath ? [...titles(task.suite), task.name] : []);
+
+/** The same in the worker and in `main`, the main process. All tries of a test are one attempt. @type {(task: any, main: number) => import("../../../lib/journal/hooks/journal.cjs").Begin} */
+function identify(task, main) {
+  const id = `vitest-${main}-${task.id}`;
+  const attrs = { file: task.file.filepath, project: task.file.projectName || undefined, attempt: id };
+  return { id, name: titles(task).join(" › "), attrs };
+}
+
+/** The prototype of a class that a chunk exports under a minified name. @type {(url: string, name: string) => Promise<any>} */
+async function classOf(url, name) {
+  const exported = Object.values(await import(url));
+  return exported.find((value) => typeof value === "function" && value.name.endsWith(name)).prototype;
+}
+
+/** @type {(target: any, method: string, observe: (task: any, runner: any) => unknown) => void} */
+function before(target, method, observe) {
+  const original = target[method];
+  target[method] = async function (/** @type {unknown[]} */ ...args) {
+    try {
+      await observe(args[0], this);
+    } catch (error) {
+      journal.warning(`the Vitest hook failed at ${method}: ${error}`);
+    }
+    return original?.apply(this, args);
+  };
+}
+
+/** @type {(prototype: any, main: number) => void} */
+function hook(prototype, main) {
+  const hooked = new WeakSet();
+  /** @type {Set<any>} */
+  const begun = new Set();
+  const end = (/** @type {any} */ task) => begun.delete(task) && attempts.end(identify(task, main).id);
+  before(prototype, "onBeforeTryTask", (task, runner) => {
+    // Vitest has put its own copy of this method on the instance.
+    if (!hooked.has(runner)) before(runner, "onAfterRunTask", end);
+    hooked.add(runner);
+    // A test that skips itself never gets there.
+    for (const other of begun) if (other.mode === "skip") end(other);
+    if (begun.has(task)) return;
+    begun.add(task);
+    const test = identify(task, main);
+    journal.begin({ ...test, attrs: { ...test.attrs, worker: process.pid } });
+    attempts.begin(test.id);
+  });
+  before(prototype, "onTaskFinished", (task) => task.result.state === "fail" && attempts.failed(identify(task, main).id));
+}
+
+/** The runner's chunk is safe to import once Vitest has set up the worker. @param {{ runner: string, main: number }} vitest */
+function install({ runner, main }) {
+  const deadline = now() + GIVE_UP_MS;
+  const poll = setInterval(() => {
+    const ready = "__vitest_worker__" in globalThis;
+    if (ready || now() > deadline) clearInterval(poll);
+    if (!ready) return;
+    attempts.claim();
+    classOf(runner, "TestRunner").then((prototype) => hook(prototype, main)).catch(() => {});
+  }, POLL_MS).unref();
+}
+
+module.exports = { classOf, identify, install, journal };

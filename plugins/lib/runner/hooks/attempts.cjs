@@ -1,0 +1,94 @@
+// @ts-check
+// Tells the browser recorder and the other hooks which attempts run in this thread.
+// docs/browser.md has the recorder's protocol. Without the recorder nothing waits.
+"use strict";
+
+// Taken now, as tests fake timers and intercept sockets.
+const { connect } = require("node:net");
+const { setTimeout, clearTimeout } = require("node:timers");
+
+const RECEIPT_MS = 1000;
+const SNAPSHOT_MS = 5000;
+
+/** The keys of the attempts that have begun and not ended. @type {Set<string>} */
+const running = new Set();
+/** @type {Map<number, (state: string) => void>} */
+const waiting = new Map();
+let address = process.env.GLASSBOX_RECORDER;
+/** @type {import("node:net").Socket | undefined} */
+let socket;
+let requests = 0;
+
+/** Marks this process as one that runs tests. A runner that it starts is part of a test, and is not reported. */
+function claim() {
+  process.env.GLASSBOX_IN_TEST = String(process.pid);
+  /** @type {NodeJS.EventEmitter} */ (process).emit("glassbox:test-process");
+}
+
+/** The attempt that is running, unless several are. */
+const current = () => (running.size === 1 ? [...running][0] : undefined);
+
+/** Lets go of the socket, whose unsent data would keep the process alive. The next attempt reconnects. */
+function disconnect() {
+  socket?.destroy();
+  socket = undefined;
+  for (const answer of waiting.values()) answer("done");
+}
+
+function giveUp() {
+  address = undefined;
+  disconnect();
+}
+
+/** @param {object} request */
+function send(request) {
+  if (!address) return;
+  if (!socket) {
+    let unread = "";
+    socket = connect(address).setEncoding("utf8").unref().on("error", giveUp).on("end", giveUp);
+    socket.on("data", (text) => {
+      const lines = (unread + text).split("\n");
+      unread = lines.pop() ?? "";
+      try {
+        for (const { id, state } of lines.map((line) => JSON.parse(line))) waiting.get(id)?.(state);
+      } catch {
+        giveUp();
+      }
+    });
+  }
+  socket.write(`${JSON.stringify(request)}\n`);
+}
+
+/** @param {string} attempt */
+function begin(attempt) {
+  running.add(attempt);
+  send({ op: "begin", attempt, pid: process.pid });
+}
+
+/** Resolves when the recorder has looked at the attempt's pages. @type {(attempt: string, stack?: string) => Promise<void>} */
+const failed = (attempt, stack) =>
+  new Promise((resolve) => {
+    if (!address) return resolve();
+    const id = ++requests;
+    let timer = setTimeout(giveUp, RECEIPT_MS);
+    const done = () => {
+      waiting.delete(id);
+      resolve();
+    };
+    waiting.set(id, (state) => {
+      clearTimeout(timer);
+      if (state === "received") timer = setTimeout(done, SNAPSHOT_MS);
+      else done();
+    });
+    send({ op: "failed", attempt, stack, id });
+  });
+
+/** Spares the recorder a look at pages that close from now on. @param {string} attempt */
+const passed = (attempt) => send({ op: "passed", attempt });
+
+/** @param {string} attempt */
+function end(attempt) {
+  if (running.delete(attempt)) send({ op: "end", attempt });
+}
+
+module.exports = { begin, claim, current, disconnect, end, failed, passed };

@@ -1,0 +1,94 @@
+// @ts-check
+// Turns what a test threw into the message, stack and location of docs/evidence.md.
+"use strict";
+
+const { readFileSync } = require("node:fs");
+const { join } = require("node:path");
+const { fileURLToPath } = require("node:url");
+const { inspect, stripVTControlCharacters } = require("node:util");
+
+const MAX_CAUSES = 8;
+const MAX_ERRORS = 5;
+const MAX_CODE_CHARS = 300;
+const MAX_OUTPUT_CHARS = 32 * 1024;
+const SCRATCH = join(__dirname, "../../..");
+const FRAME = /^\s+at (?:.*:\d+:\d+\)?|.*\((?:<anonymous>|native|index \d+)\)|<anonymous>)(?: \{)?$/;
+const PLACE = /(?:\(|at (?:async )?)((?:file:\/\/)?\/.*):(\d+):(\d+)\)?$/;
+/** Frames of the runtime, of runners and of these hooks, which say nothing about the test. */
+const MACHINERY =
+  /[( ]node:|\((?:<anonymous>|native|index \d+)\)$|node_modules\/(?:@?jest|@?vitest|expect\/|glassbox\/|tiny|p-limit)/;
+
+/** @typedef {{ file: string, line: number, column: number }} Location */
+
+/** @param {any} error */
+function split(error) {
+  const texts = [error?.stack, error?.message].map((text) => (typeof text === "string" ? text : ""));
+  const [stack, message] = texts.map((text) => stripVTControlCharacters(text));
+  if (!stack && !message) return { head: `thrown: ${inspect(error)}`, frames: [] };
+  const lines = (stack || message).trimEnd().split("\n");
+  const firstFrame = lines.findLastIndex((line) => !FRAME.test(line)) + 1;
+  let head = lines.slice(0, firstFrame).join("\n");
+  // A message that was changed after the throw is missing from the stack.
+  if (stack && !stack.includes(message.trim())) head = error.name ? `${error.name}: ${message}` : message;
+  const frames = lines.slice(firstFrame).filter((frame) => !MACHINERY.test(frame) && !frame.includes(SCRATCH));
+  return { head: head.trim(), frames };
+}
+
+/** @type {(error: any, seen: Set<unknown>) => string[]} */
+function causes(error, seen) {
+  const inner = [error?.cause, ...(Array.isArray(error?.errors) ? error.errors : [])];
+  return inner.flatMap((cause) => {
+    if (cause === undefined || cause === null || seen.has(cause) || seen.size > MAX_CAUSES) return [];
+    const { head, frames } = typeof cause === "string" ? { head: cause, frames: [] } : split(cause);
+    return [`Caused by: ${head}`, ...frames, ...causes(cause, seen.add(cause))];
+  });
+}
+
+/** The first frame of the user's own code. @type {(stack: string[]) => Location | undefined} */
+function locate(stack) {
+  for (const frame of stack) {
+    const [, path, line, column] = (FRAME.test(frame) && PLACE.exec(frame)) || [];
+    if (!path || path.includes("/node_modules/")) continue;
+    return { file: pathOf(path), line: Number(line), column: Number(column) };
+  }
+  return undefined;
+}
+
+/** @param {string} file */
+const pathOf = (file) => (file.startsWith("file:") ? fileURLToPath(file) : file);
+
+/** @param {Location | undefined} location */
+function codeAt(location) {
+  try {
+    return location && readFileSync(location.file, "utf8").split("\n")[location.line - 1].trim().slice(0, MAX_CODE_CHARS);
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * @param {unknown[]} errors
+ * @param {Location} [declared] stands in when no frame is the user's
+ */
+function describe(errors, declared) {
+  const shown = errors.slice(0, MAX_ERRORS);
+  const parts = shown.map(split);
+  const stack = shown.flatMap((error, index) => [...parts[index].frames, ...causes(error, new Set([error]))]);
+  const location = locate(stack) ?? declared;
+  const message = [...new Set(parts.map(({ head }) => head))].join("\n\n");
+  return { message, stack: stack.join("\n"), location, code: codeAt(location) };
+}
+
+/** Where an error that a runner made at a declaration points. @param {unknown} error */
+const locationOf = (error) => locate(split(error).frames);
+
+/** The text of a `problem`. @param {unknown[]} errors */
+function textOf(errors) {
+  const { message, stack } = describe(errors);
+  return `${message}\n${stack}`.trim();
+}
+
+/** Keeps the end of what a test printed. @type {(output: string | undefined, more: string) => string} */
+const appendOutput = (output, more) => ((output ?? "") + more).slice(-MAX_OUTPUT_CHARS);
+
+module.exports = { appendOutput, describe, locationOf, pathOf, textOf };

@@ -1,0 +1,9 @@
+//! What the adapters of test runners share: installing hooks, reading the command's output,
+//! and naming the ways in which a run ends without a failed test.
+
+mod ending;
+pub mod hooks;
+pub mod output;
+pub mod source;
+
+pub use ending::Hooked;

@@ -1,0 +1,89 @@
+//! What the command printed.
+
+use glassbox_sdk::files::{self, Root};
+use journal::text::{clean, for_each_line};
+use std::io::{Read, Seek, SeekFrom};
+
+const MAX_LINE_BYTES: usize = 64 * 1024;
+/// Of the end of a stream, where runners sum up.
+const TAIL_BYTES: u64 = 2 << 20;
+const EXCERPT_LINES: usize = 25;
+/// Of the text that is gathered for one test or problem.
+const MAX_GATHERED_BYTES: usize = 64 * 1024;
+
+/// Calls `each` with every line of `stdout` or `stderr`, without colours.
+pub fn each_line(stream: &str, mut each: impl FnMut(&str)) {
+    if let Ok(file) = files::open(Root::Run, stream) {
+        // What was read before an error is still worth reporting.
+        let _ =
+            for_each_line(
+                file,
+                MAX_LINE_BYTES,
+                |line| if line.contains('\x1b') { each(&clean(line)) } else { each(line) },
+            );
+    }
+}
+
+/// The end of `stdout` or `stderr`, without colours.
+pub fn tail(stream: &str) -> String {
+    raw_tail(stream).lines().map(|line| clean(line) + "\n").collect()
+}
+
+fn raw_tail(stream: &str) -> String {
+    let read = || -> Option<Vec<u8>> {
+        let (mut file, mut bytes) = (files::open(Root::Run, stream).ok()?, Vec::new());
+        let size = file.seek(SeekFrom::End(0)).ok()?;
+        file.seek(SeekFrom::Start(size.saturating_sub(TAIL_BYTES))).ok()?;
+        file.read_to_end(&mut bytes).ok()?;
+        Some(bytes)
+    };
+    String::from_utf8_lossy(&read().unwrap_or_default()).into_owned()
+}
+
+/// Some lines from the first one that holds a marker, if there is one.
+pub fn excerpt(text: &str, markers: &[&str]) -> Option<String> {
+    let lines = text.lines().skip_while(|line| !markers.iter().any(|marker| line.contains(marker)));
+    let lines: Vec<_> = lines.filter(|line| !line.trim().is_empty()).take(EXCERPT_LINES).collect();
+    (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+pub fn last_lines(text: &str) -> String {
+    let mut lines: Vec<_> = text.lines().rev().filter(|line| !line.trim().is_empty()).take(EXCERPT_LINES).collect();
+    lines.reverse();
+    lines.join("\n")
+}
+
+/// Adds a line to a text. When that grows too long, its middle goes.
+pub fn gather(text: &mut String, line: &str) {
+    if text.len() > MAX_GATHERED_BYTES {
+        let quarter = MAX_GATHERED_BYTES / 4;
+        text.replace_range(text.floor_char_boundary(quarter)..text.floor_char_boundary(text.len() - quarter), "\n…\n");
+    }
+    text.push_str(line);
+    text.push('\n');
+}
+
+/// Splits a text into blocks: each runs from a line that `title` accepts to the next, or to one that `ends` it.
+pub fn blocks<'a>(
+    text: &'a str,
+    title: impl Fn(&'a str) -> Option<&'a str>,
+    ends: impl Fn(&str) -> bool,
+) -> Vec<(&'a str, String)> {
+    let (mut blocks, mut open) = (Vec::<(&str, String)>::new(), false);
+    for line in text.lines() {
+        if let Some(title) = title(line) {
+            blocks.push((title, String::new()));
+            open = true;
+        } else if ends(line) {
+            open = false;
+        } else if let Some((_, body)) = blocks.last_mut().filter(|_| open) {
+            gather(body, line);
+        }
+    }
+    blocks
+}
+
+/// A quick look at the end of both streams, which spares most commands a reading of all that they printed.
+pub fn holds_any(marks: &[&str]) -> bool {
+    ["stdout", "stderr"].map(raw_tail).iter().any(|text| marks.iter().any(|mark| text.contains(mark)))
+}
