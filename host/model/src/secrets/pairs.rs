@@ -281,8 +281,10 @@ fn is_loose_secret(text: &[u8], pair: &Pair, range: Range<usize>) -> bool {
     let value = &text[range.clone()];
     let before = byte_before(text, pair.name.start);
     let is_label = value.ends_with(b":") || !value.iter().any(u8::is_ascii_alphanumeric);
-    let is_place =
-        before == b'/' || value.iter().all(|b| b.is_ascii_digit() || b":.".contains(b)) && value.contains(&b':');
+    let is_field = before == b':' && range.start == pair.name.end + 1;
+    let is_place = before == b'/'
+        || is_field
+        || value.iter().all(|b| b.is_ascii_digit() || b":.".contains(b)) && value.contains(&b':');
     if is_label || is_place || values::is_error_name(value) {
         return false;
     }

@@ -65,6 +65,8 @@ pub fn is_expression(value: &[u8]) -> bool {
     match after.first() {
         Some(b'(' | b'[' | b'{') => !has_digits || path.contains(&b'.') || after.len() == 1 || after.ends_with(b")"),
         None | Some(b')' | b'!') => !has_digits && path.contains(&b'.') && is_reference(path),
+        // How Java prints an object: `android.os.Binder@1b6d3586`.
+        Some(b'@') => path.contains(&b'.') && after.len() > 5 && after[1..].iter().all(u8::is_ascii_hexdigit),
         Some(_) => false,
     }
 }
