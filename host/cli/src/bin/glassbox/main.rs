@@ -7,7 +7,7 @@ mod signals;
 mod summary_text;
 
 use clap::{Parser, Subcommand};
-use commands::{digest, logs, mcp, query, run, runs, savepoint};
+use commands::{digest, logs, mcp, plugin, query, run, runs, savepoint};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -33,6 +33,7 @@ enum Command {
     Digest(digest::Args),
     Logs(logs::Args),
     Savepoint(savepoint::Args),
+    Plugin(plugin::Args),
     Mcp(mcp::Args),
 }
 
@@ -65,6 +66,7 @@ fn execute(Cli { base_dir, command }: Cli) -> anyhow::Result<u8> {
             Command::Digest(args) => digest::execute(args, base_dir).await,
             Command::Logs(args) => logs::execute(&args),
             Command::Savepoint(args) => savepoint::execute(args).await,
+            Command::Plugin(args) => tokio::task::block_in_place(|| plugin::execute(args)),
             Command::Mcp(args) => mcp::execute(&args, base_dir).await,
         }
         .map(|()| 0)

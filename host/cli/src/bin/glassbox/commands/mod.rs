@@ -3,6 +3,7 @@
 pub mod digest;
 pub mod logs;
 pub mod mcp;
+pub mod plugin;
 pub mod query;
 pub mod run;
 pub mod runs;
