@@ -4,9 +4,12 @@
 mod engine;
 mod support;
 
+mod browser;
 mod cli;
 mod contract;
 mod invariants;
+mod playwright;
 mod processes;
+mod reports;
 mod savepoints;
 mod sources;

@@ -95,3 +95,25 @@ async fn reason_to_interrupt(timeout: Option<Duration>, cancel: &CancellationTok
         Err(_) => Ending::TimedOut,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Nothing calls `supervise_if_asked` in a test executable.
+    #[tokio::test]
+    async fn a_program_that_cannot_supervise_is_told_so_and_starts_nothing() {
+        let scratch = tempfile::tempdir().unwrap();
+        let job = Job {
+            line: "true".to_owned(),
+            cwd: ".".into(),
+            env: Vec::new(),
+            timeout: None,
+            scratch: scratch.path().to_owned(),
+            stdout: Box::new(io::sink()),
+            stderr: Box::new(io::sink()),
+        };
+        assert!(matches!(run(job, CancellationToken::new()).await, Err(Error::NoSupervisor)));
+        assert!(!scratch.path().exists());
+    }
+}

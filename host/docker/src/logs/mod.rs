@@ -2,6 +2,7 @@
 //!
 //! Invariant (the run's window): the log is cut at a place in it, not at a time, so no clock decides what is in.
 
+mod burst;
 mod cursor;
 mod entries;
 mod lifecycle;

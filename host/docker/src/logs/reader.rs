@@ -3,6 +3,7 @@
 //! It follows the log live, as a container may be removed with its log at any moment. Nothing says when a live stream
 //! has caught up, so at the end it asks for the rest in a request that has an end.
 
+use super::burst::Bursts;
 use super::cursor::{Cursor, Repeats};
 use super::entries::{Entries, Entry, Log, Start};
 use super::records::Records;
@@ -19,11 +20,9 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 const REOPEN_INTERVAL: Duration = Duration::from_secs(1);
-/// A last request that brings this many entries suggests that more are still on their way to the engine.
-const BURST_ENTRIES: usize = 50;
 const BURST_PAUSE: Duration = Duration::from_millis(100);
 /// A container that is still bursting after this long is simply always that loud.
-const BURST_PATIENCE: Duration = Duration::from_secs(2);
+const BURST_PATIENCE: Duration = Duration::from_secs(3);
 /// After this long the rest of a backlog is skipped, but for its last entries.
 const BACKLOG_PATIENCE: Duration = Duration::from_secs(15);
 const ENTRIES_AFTER_SKIP: usize = 1000;
@@ -37,7 +36,15 @@ pub struct ReaderTask {
 
 pub fn spawn(log: Log, cursor: Cursor, clock: Clock, spool: Spool, stop: CancellationToken) -> ReaderTask {
     let restarted = Arc::new(Notify::new());
-    let reader = Reader { log, cursor, clock, records: Records::new(spool), live: None, was_in_time: false };
+    let reader = Reader {
+        log,
+        cursor,
+        clock,
+        records: Records::new(spool),
+        bursts: Bursts::default(),
+        live: None,
+        was_in_time: false,
+    };
     ReaderTask { restarted: restarted.clone(), problem: tokio::spawn(reader.run(restarted, stop)) }
 }
 
@@ -46,6 +53,7 @@ struct Reader {
     cursor: Cursor,
     clock: Clock,
     records: Records,
+    bursts: Bursts,
     live: Option<Pass>,
     /// Whether the log could be followed before its container was removed.
     was_in_time: bool,
@@ -100,13 +108,14 @@ impl Reader {
     async fn read_rest(&mut self) -> Result<(), ApiError> {
         let began = Instant::now();
         loop {
+            let (asked, is_last_try) = (now(), began.elapsed() > BURST_PATIENCE);
             let read = async {
                 let pass = self.open(false).await?;
                 self.read(pass).await
             };
             match read.await {
-                Ok(count) if count < BURST_ENTRIES || began.elapsed() > BURST_PATIENCE => return Ok(()),
-                Ok(_) => self.live = None,
+                Ok(()) if is_last_try || self.bursts.were_over_at(asked) => return Ok(()),
+                Ok(()) => self.live = None,
                 // Removed, or being removed: only a stream that is open already has the rest.
                 Err(error) if matches!(status(&error), Some(404 | 409)) => {
                     self.read_live().await?;
@@ -135,20 +144,19 @@ impl Reader {
         Pass { entries: self.log.open(start, follow), repeats: self.cursor.repeats() }
     }
 
-    /// Returns how many entries were new.
-    async fn read(&mut self, mut pass: Pass) -> Result<usize, ApiError> {
-        let mut count = 0;
+    async fn read(&mut self, mut pass: Pass) -> Result<(), ApiError> {
         while let Some(entry) = pass.entries.next().await? {
             if !pass.repeats.includes(&entry) {
                 self.take(&entry);
-                count += 1;
             }
         }
-        Ok(count)
+        Ok(())
     }
 
     fn take(&mut self, entry: &Entry) {
         self.cursor.advance(entry);
-        self.records.push(entry, self.clock.host_time(entry.stamp, now()));
+        let time = self.clock.host_time(entry.stamp, now());
+        self.bursts.note(entry.text.len(), time);
+        self.records.push(entry, time);
     }
 }

@@ -36,9 +36,6 @@ fn with_exec(line: &str, is_on_path: impl Fn(&str) -> bool) -> Option<String> {
 
 /// Where each command's name starts, and that name, if the line is only simple commands joined by `;`, `&&` or `||`.
 fn command_names(line: &str) -> Option<Vec<(usize, &str)>> {
-    if line.contains(['`', '\n']) || line.contains("$(") || line.contains("${") || line.contains("$'") {
-        return None;
-    }
     let mut names = Vec::new();
     let mut is_named = false;
     let mut at = 0;
@@ -68,11 +65,13 @@ fn first_word(text: &str) -> Option<&str> {
         match (quote, character) {
             (Some(open), _) if open == character => quote = None,
             (None | Some('"'), '\\') => _ = characters.next(),
+            (None | Some('"'), '`') => return None,
+            (None | Some('"'), '(' | '{') | (None, '\'') if text[..at].ends_with('$') => return None,
             (Some(_), _) => {}
             (None, '\'' | '"') => quote = Some(character),
             (None, '&') if text[..at].ends_with('>') => {}
             (None, ' ' | '\t' | ';' | '&' | '|') => return (at > 0).then(|| &text[..at]),
-            (None, '(' | ')' | '#') => return None,
+            (None, '(' | ')' | '#' | '\n') => return None,
             (None, _) => {}
         }
     }
@@ -98,6 +97,7 @@ mod tests {
     #[test]
     fn the_last_program_of_a_plain_list_replaces_the_shell() {
         check("npm test", Some("exec npm test"));
+        check("npm x '`a` $(b)\n$$'", Some("exec npm x '`a` $(b)\n$$'"));
         check("CI=1 A='b c' ./t.sh >log 2>&1", Some("CI=1 A='b c' exec ./t.sh >log 2>&1"));
         check(
             "cd é && npm ci; npm t -- 'a; b' \"c\\\" | d\"",

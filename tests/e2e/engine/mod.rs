@@ -1,0 +1,90 @@
+//! Containers for the tests, in the engine that `DOCKER_HOST` names (see `scripts/docker-engine`).
+
+mod proxy;
+
+pub use proxy::{Fault, Proxy};
+
+use crate::support::BINARY;
+use std::process::Command;
+use std::sync::Once;
+
+/// Holds busybox and nothing else.
+pub const IMAGE: &str = "glassbox-test-busybox";
+/// Keeps a container running, and lets it stop at once.
+pub const IDLE: &str = "trap 'exit 0' TERM; sleep 1000 & wait";
+
+/// What `docker ARGS` prints; it must succeed.
+#[track_caller]
+pub fn docker(args: &[&str]) -> String {
+    let output = Command::new("docker").args(args).output().unwrap();
+    assert!(output.status.success(), "docker {args:?}: {output:?}");
+    String::from_utf8_lossy(&output.stdout).trim().to_owned()
+}
+
+fn import_image() {
+    let script = r#"
+        docker image inspect "$0" >/dev/null 2>&1 && exit
+        mkdir bin && cp "$(command -v busybox)" bin
+        for applet in $(busybox --list); do [ -e "bin/$applet" ] || ln -s busybox "bin/$applet"; done
+        tar -c bin | docker import - "$0""#;
+    let folder = tempfile::tempdir().unwrap();
+    let output = Command::new("sh").args(["-ec", script, IMAGE]).current_dir(&folder).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+/// A unique name. Dropping it removes the container and the volume of that name, and the container's savepoints.
+pub struct Container {
+    pub name: String,
+}
+
+impl Container {
+    pub fn unstarted() -> Container {
+        static IMPORT: Once = Once::new();
+        IMPORT.call_once(import_image);
+        Container { name: format!("e2e-{}", String::from_iter((0..10).map(|_| fastrand::lowercase()))) }
+    }
+
+    /// `NAME` in a flag stands for its name.
+    pub fn run(flags: &[&str], script: &str) -> Container {
+        let container = Container::unstarted();
+        let flags = Vec::from_iter(flags.iter().map(|flag| flag.replace("NAME", &container.name)));
+        let start = ["run", "--detach", "--network=none", "--name", &container.name];
+        docker(&Vec::from_iter(
+            start.into_iter().chain(flags.iter().map(String::as_str)).chain([IMAGE, "sh", "-c", script]),
+        ));
+        container
+    }
+
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        docker(&["exec", &self.name, "sh", "-ec", script])
+    }
+
+    /// A command line that makes the container log what `script` prints.
+    pub fn logging(&self, script: &str) -> String {
+        format!("docker exec {} sh -c '({script}) >/proc/1/fd/1 2>/proc/1/fd/2'", self.name)
+    }
+
+    #[track_caller]
+    pub fn inspect(&self, template: &str) -> String {
+        docker(&["inspect", "--type=container", "--format", template, &self.name])
+    }
+}
+
+impl Drop for Container {
+    fn drop(&mut self) {
+        let printed = |program: &str, args: &[&str]| {
+            let output = Command::new(program).args(args).output();
+            output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
+        };
+        let savepoint = |args: &[&str]| printed(BINARY, &[&["savepoint", "--container", &self.name], args].concat());
+        let savepoints: Vec<serde_json::Value> =
+            serde_json::from_str(&savepoint(&["list", "--json"])).unwrap_or_default();
+        let volumes = printed("docker", &["inspect", "--format", "{{range .Mounts}}{{.Name}} {{end}}", &self.name]);
+        printed("docker", &["rm", "--force", &self.name]);
+        printed("docker", &Vec::from_iter(["volume", "rm", &self.name].into_iter().chain(volumes.split_whitespace())));
+        for name in savepoints.iter().filter_map(|savepoint| savepoint["name"].as_str()) {
+            savepoint(&["remove", "--", name]);
+        }
+    }
+}
