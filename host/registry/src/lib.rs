@@ -1,0 +1,1 @@
+//! Fetches plugins.
