@@ -97,7 +97,7 @@ fn unmarked_utf16(head: &[u8]) -> Option<&'static encoding_rs::Encoding> {
     memchr::memchr(0, head)?;
     let zeros = |side: usize| head.chunks_exact(2).filter(|unit| unit[side] == 0 && unit[1 - side] != 0).count();
     let (first, second) = (zeros(0), zeros(1));
-    let is_lopsided = first.max(second) * 10 > head.len() && first.min(second) * 8 < first.max(second);
+    let is_lopsided = first.max(second) * 10 > head.len() && first.min(second) * 4 < first.max(second);
     is_lopsided.then_some(if second > first { UTF_16LE } else { UTF_16BE })
 }
 

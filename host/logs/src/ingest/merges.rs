@@ -38,3 +38,15 @@ impl Merges {
         templates.into_iter().map(|template| (template, self.root(template))).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chains_resolve_to_their_smallest_template() {
+        let mut merges = Merges::default();
+        [(7, 9), (5, 6), (9, 6), (6, 7), (3, 3), (4, 0), (20, 10)].into_iter().for_each(|pair| merges.add(pair));
+        assert_eq!(merges.resolve(), [(6, 5), (7, 5), (9, 5), (20, 10)]);
+    }
+}
