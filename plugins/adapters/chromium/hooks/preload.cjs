@@ -6,7 +6,7 @@ const { subscribe } = require("node:diagnostics_channel");
 /** @type {(hook: "launch" | "connect", ...values: unknown[]) => any} */
 function tap(hook, ...values) {
   try {
-    return process.env.GLASSBOX_RECORDER && require("./tap.cjs")[hook](...values);
+    return process.env.GLASSBOX_RECORDER && Reflect.apply(require("./tap.cjs")[hook], undefined, values);
   } catch {
     return undefined;
   }
