@@ -51,28 +51,33 @@ fn apply(pick: &Pick, items: &mut [Item]) -> Item {
     item
 }
 
-/// The spans of the text, with a mark wherever more than white space was dropped.
+/// The spans of the text, with a mark wherever more than white space was dropped. A mark at the
+/// start of a line stands for whole lines; anywhere else, for a part of one.
 fn keep(text: &str, spans: &[Span]) -> String {
     let mut kept = String::new();
     let mut end = 0;
     for span in spans {
-        let dropped = &text[end..span.start as usize];
-        let starts_line = dropped.ends_with('\n');
-        if !dropped.trim().is_empty() {
-            kept.truncate(kept.trim_end_matches('\n').len());
-            kept.push_str(CUT_MARK);
-            kept.push_str(if starts_line && end > 0 { "\n" } else { "" });
-        } else if !dropped.is_empty() && end > 0 && !kept.ends_with('\n') {
-            kept.push(if dropped.contains('\n') { '\n' } else { ' ' });
-        }
+        mark(&mut kept, &text[end..span.start as usize]);
         end = span.end as usize;
         kept.push_str(&text[span.start as usize..end]);
     }
+    mark(&mut kept, &text[end..]);
     kept.truncate(kept.trim_end().len());
-    if !text[end..].trim().is_empty() {
+    kept
+}
+
+fn mark(kept: &mut String, dropped: &str) {
+    let is_at_line_start = |kept: &String| kept.is_empty() || kept.ends_with('\n');
+    if dropped.starts_with('\n') && !is_at_line_start(kept) {
+        kept.push('\n');
+    }
+    let was_at_line_start = is_at_line_start(kept);
+    if !dropped.trim().is_empty() {
         kept.push_str(CUT_MARK);
     }
-    kept
+    if !was_at_line_start && dropped.ends_with(char::is_whitespace) {
+        kept.push(if dropped.ends_with('\n') { '\n' } else { ' ' });
+    }
 }
 
 #[cfg(test)]
@@ -86,7 +91,7 @@ mod tests {
     #[test]
     fn every_cut_is_marked() {
         assert_eq!(check("one two three", &[(4, 7)]), "…two…");
-        assert_eq!(check("one\ntwo\nthree\n", &[(0, 4), (8, 14)]), "one…\nthree");
+        assert_eq!(check("one\ntwo\nthree\n", &[(0, 4), (8, 14)]), "one\n…three");
     }
 
     #[test]

@@ -281,7 +281,10 @@ fn first_names<'a>(names: impl Iterator<Item = &'a str>, most: usize, longest: u
 
 /// Where the frames begin in a message that is followed by its stack.
 fn first_frame(text: &str) -> Option<usize> {
-    text.match_indices('\n').map(|(at, _)| at).find(|&at| text[at..].trim_start().starts_with("at "))
+    text.match_indices('\n').map(|(at, _)| at).find(|&at| {
+        let rest = text[at..].trim_start();
+        rest == text::CUT_MARK || rest.trim_start_matches(text::CUT_MARK).trim_start().starts_with("at ")
+    })
 }
 
 fn resolved_error(item: &Item, original: &str, stack: &str, cause: Option<usize>) -> Option<Map<String, Value>> {
@@ -296,8 +299,11 @@ fn resolved_error(item: &Item, original: &str, stack: &str, cause: Option<usize>
     put(&mut entry, "column", item.attrs.number::<u32>("frame-column").and_then(|column| column.checked_sub(1)));
     put(&mut entry, "code", item.attrs.get("frame-code").map(|code| text::cut(code, LONGEST_CODE)));
     let position = format!("{source}:{line}");
-    let callers: Vec<&str> =
-        stack.lines().map(str::trim).filter(|frame| !frame.is_empty() && !frame.contains(&position)).collect();
+    let callers: Vec<&str> = stack
+        .lines()
+        .map(|frame| frame.trim_start_matches(text::CUT_MARK).trim())
+        .filter(|frame| !frame.is_empty() && !frame.contains(&position))
+        .collect();
     put(&mut entry, "stack", (!callers.is_empty()).then(|| callers.join("\n")));
     put(&mut entry, "cause", cause);
     Some(entry)

@@ -90,13 +90,14 @@ impl<'a> Leads<'a> {
                     }
                 }
                 () if is_noise(item) => {
-                    if explains_failure && item.level < level::WARN {
+                    if explains_failure && item.level < level::WARN && item.attrs.value("tie") != Some("time") {
                         24
                     } else {
                         0
                     }
                 }
-                () => strength - 18,
+                () if explains_failure || item.level >= level::ERROR => strength - 16,
+                () => strength - 28,
             };
         }
         if item.tests.is_empty() && !is_last_words {

@@ -80,6 +80,7 @@ fn weigh_prose(lines: &mut [Line<'_>], keywords: &Keywords) {
     let mut seen = BTreeSet::new();
     let last = lines.iter().rposition(|line| line.weight.is_none());
     let mut position: f32 = 0.0;
+    let mut words_said = BTreeSet::new();
     for (index, line) in lines.iter_mut().enumerate().filter(|(_, line)| line.weight.is_none()) {
         // Retries print the same line again with a count before it: `5 × waiting for …`.
         let said = line.text.trim_start_matches(|c: char| !c.is_alphabetic() && !"<\"'{[".contains(c));
@@ -91,9 +92,13 @@ fn weigh_prose(lines: &mut [Line<'_>], keywords: &Keywords) {
         let by_position = (1.0 / (1.0 + 0.14 * position * position.sqrt())).max(0.12);
         let is_telling =
             clues::sounds_wrong(line.text) || line.text.contains("intercepts") || keywords.matches(line.text) > 2;
-        let is_waiting = line.text.trim_start().starts_with("- ")
-            && ["waiting", "retrying", "attempting", "scrolling"].iter().any(|word| said.contains(word));
-        let floor = if Some(index) == last {
+        let is_step = line.text.trim_start().starts_with("- ");
+        let is_waiting =
+            is_step && ["waiting", "retrying", "attempting", "scrolling"].iter().any(|word| said.contains(word));
+        let floor = if line.text.ends_with("log:") {
+            line.weight = Some(0.0);
+            continue;
+        } else if Some(index) == last {
             0.45
         } else if is_telling {
             0.4
@@ -103,6 +108,17 @@ fn weigh_prose(lines: &mut [Line<'_>], keywords: &Keywords) {
         line.weight = Some(if is_waiting && position > 2.0 { 0.2 } else { by_position.max(floor) });
         seen.insert(said);
         position += 1.0;
+        // A call log restates the assertion above it.
+        let words: Vec<String> =
+            clues::words(clues::head(line.text, LONGEST_PIECE)).filter(|word| !word.is_empty()).collect();
+        let new_words = words
+            .iter()
+            .filter(|&word| !words_said.contains(word) && word != "with" && word != "waiting" && word != "for")
+            .count();
+        if is_step && new_words == 0 {
+            line.weight = Some(0.0);
+        }
+        words_said.extend(words);
     }
 }
 
