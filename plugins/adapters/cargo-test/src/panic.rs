@@ -23,8 +23,14 @@ pub fn describe(test: &mut Test, printed: &str) {
             Some(pair[1].trim().strip_prefix("at ")?).filter(is_own)?.trim_start_matches("./"),
         ))
     });
-    test.stack =
-        own_frames.clone().map(|(name, place)| format!("    at {name} ({place})")).collect::<Vec<_>>().join("\n");
+    let harness_frame = format!("{}::{{{{closure}}}}", test.name);
+    let frames =
+        own_frames.clone().enumerate().filter(|(depth, (name, _))| *depth == 0 || !name.ends_with(&harness_frame));
+    test.stack = frames
+        .map(|(_, frame)| frame)
+        .map(|(name, place)| format!("    at {name} ({place})"))
+        .collect::<Vec<_>>()
+        .join("\n");
     // A doc test is compiled from a temporary file, so the place in its name is the better one.
     if test.location.is_none() {
         let first_own = own_frames.map(|(_, place)| place).next();

@@ -28,7 +28,10 @@ class Body {
     if (room <= 0) return;
     let bytes;
     if (typeof chunk === "string") {
-      bytes = Buffer.from(chunk.slice(0, room), typeof encoding === "string" && Buffer.isEncoding(encoding) ? encoding : "utf8");
+      bytes = Buffer.from(
+        chunk.slice(0, room),
+        typeof encoding === "string" && Buffer.isEncoding(encoding) ? encoding : "utf8",
+      );
     } else if (ArrayBuffer.isView(chunk)) {
       bytes = Buffer.from(new Uint8Array(chunk.buffer, chunk.byteOffset, Math.min(chunk.byteLength, room)));
     } else return;
@@ -56,7 +59,7 @@ function decompress(bytes, encoding) {
   const { BROTLI_OPERATION_FLUSH, Z_SYNC_FLUSH } = zlib.constants;
   const limit = { maxOutputLength: MAX_DECOMPRESSED_BYTES };
   if (encoding === "br") return zlib.brotliDecompressSync(bytes, { ...limit, finishFlush: BROTLI_OPERATION_FLUSH });
-  if (encoding === "zstd") return zlib.zstdDecompressSync(bytes, limit);
+  if (encoding === "zstd") return /** @type {any} */ (zlib).zstdDecompressSync(bytes, limit);
   return zlib.unzipSync(bytes, { ...limit, finishFlush: Z_SYNC_FLUSH });
 }
 
@@ -99,7 +102,14 @@ class Exchange {
   finish(error) {
     if (this.over) return;
     this.over = true;
+    // What breaks a request after its test has ended is the teardown: it stays unanswered.
+    if (error && this.attempt && !attempts.isRunning(this.attempt)) return;
     this.write(error && (error.message || error.errors?.[0]?.message || error.code || String(error)));
+  }
+
+  /** The client has lost patience, or needs no more of the body: no failure of the exchange. */
+  abandon() {
+    this.over = true;
   }
 
   /** @param {string} [failure] */
@@ -156,4 +166,4 @@ const recorder = (worker) => ({
 
 /** @typedef {ReturnType<typeof recorder>} Recorder */
 
-module.exports = { Exchange, recorder };
+module.exports = { recorder };

@@ -5,7 +5,7 @@
 
 const { ClientRequest } = require("node:http");
 
-/** @typedef {import("./exchange.cjs").Exchange} Exchange */
+/** @typedef {NonNullable<ReturnType<import("./exchange.cjs").Recorder["start"]>>} Exchange */
 
 /** @param {import("./exchange.cjs").Recorder} recorder */
 function watch({ quietly, start, traceHeader, traceId }) {
@@ -51,6 +51,7 @@ function watch({ quietly, start, traceHeader, traceId }) {
     exchange?.sent.add(chunk, encoding);
     if (!exchange?.over) exchange?.write();
   });
+  before(requests, "destroy", (request) => request.res || exchanges.get(request)?.abandon());
   before(requests, "emit", (request, event, argument) => {
     const exchange = exchanges.get(request);
     if (exchange && event === "response") follow(exchange, argument);

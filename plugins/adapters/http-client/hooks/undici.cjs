@@ -4,7 +4,9 @@
 
 const { subscribe } = require("node:diagnostics_channel");
 
-/** @typedef {import("./exchange.cjs").Exchange} Exchange */
+const GAVE_UP = ["AbortError", "TimeoutError"];
+
+/** @typedef {NonNullable<ReturnType<import("./exchange.cjs").Recorder["start"]>>} Exchange */
 
 /** Before undici 6 they are one text. @type {(headers: string | unknown[]) => unknown[]} */
 const flatHeaders = (headers) =>
@@ -60,8 +62,7 @@ function watch({ quietly, start, traceHeader, traceId }) {
   on("bodySent", (exchange) => exchange.sent.size > 0 && !exchange.over && exchange.write());
   on("headers", (exchange, { response }) => exchange.respond(response.statusCode, response.headers));
   on("trailers", (exchange) => exchange.finish());
-  // Dropping the rest of a body that has begun to arrive is no failure.
-  on("error", (exchange, { error }) => exchange.finish(exchange.status && error?.name === "AbortError" ? undefined : error));
+  on("error", (exchange, { error }) => (GAVE_UP.includes(error?.name) ? exchange.abandon() : exchange.finish(error)));
 }
 
 module.exports = { watch };

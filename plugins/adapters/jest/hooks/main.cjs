@@ -4,7 +4,7 @@
 "use strict";
 
 const { describe, textOf } = require("../../../lib/runner/hooks/failure.cjs");
-const { isRunningFile, journal, OUTCOMES, projectOf } = require("./worker.cjs");
+const { isRunningFile, journal, projectOf } = require("./worker.cjs");
 
 const WORKER_DIED = /child process exceptions|worker process .* was terminated|ran out of memory|worker .* crashed/i;
 /** The advice that Jest puts before a syntax error. */
@@ -30,7 +30,7 @@ function reportTests(result) {
       ...failure,
       id: `${project}:${file}:${index}`,
       name: [...test.ancestorTitles, test.title].join(" › "),
-      outcome: OUTCOMES[test.status] ?? "skipped",
+      outcome: ["passed", "failed"].includes(test.status) ? test.status : "skipped",
       duration: test.duration,
       attrs: { file, project, code },
     });
@@ -69,24 +69,28 @@ function start() {
   process.on("exit", () => isRunningFile() || journal.finished());
 }
 
-/** Hooks the module `@jest/core`, whose exports cannot be assigned. @param {NodeJS.Module} module */
-function core(module) {
-  const { runCLI } = module.exports;
+/** Hooks the module `@jest/core`, whose exports cannot be assigned. @param {NodeJS.Module} loaded */
+function core(loaded) {
+  const { runCLI } = loaded.exports;
   /** @type {(argv: any, projects: unknown) => Promise<unknown>} */
   async function value(argv, projects) {
     if (argv.listTests || argv.showConfig || argv.clearCache || argv.collectTests) return runCLI(argv, projects);
     start();
     try {
-      const outcome = await runCLI(argv.watch || argv.watchAll ? { ...argv, watch: false, watchAll: false } : argv, projects);
-      for (const result of outcome.results.testResults) if (!reportedFiles.has(result.testFilePath)) reportTests(result);
+      const outcome = await runCLI(
+        argv.watch || argv.watchAll ? { ...argv, watch: false, watchAll: false } : argv,
+        projects,
+      );
+      for (const result of outcome.results.testResults)
+        if (!reportedFiles.has(result.testFilePath)) reportTests(result);
       return outcome;
     } catch (error) {
       journal.problem("global-error", textOf([error]));
       throw error;
     }
   }
-  const properties = Object.getOwnPropertyDescriptors(module.exports);
-  module.exports = Object.defineProperties({}, { ...properties, runCLI: { value, enumerable: true } });
+  const properties = Object.getOwnPropertyDescriptors(loaded.exports);
+  loaded.exports = Object.defineProperties({}, { ...properties, runCLI: { value, enumerable: true } });
 }
 
 module.exports = { core, runner };

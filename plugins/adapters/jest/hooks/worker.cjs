@@ -7,10 +7,7 @@ const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
 const { appendOutput, describe, locationOf, textOf } = require("../../../lib/runner/hooks/failure.cjs");
 
-const TIMEOUT = /^(?:\w*Error: )?(?:thrown: "?)?Exceeded timeout of/;
-const TIMEOUT_ADVICE = /\s*Add a timeout value to this test.*/;
-/** @type {Record<string, string>} */
-const OUTCOMES = { passed: "passed", failed: "failed" };
+const TIMEOUT = /^(?:\w*Error: )?(?:thrown: "?)?(Exceeded timeout of .*)/;
 
 const journal = open("jest");
 /** @typedef {{ key: string, started: number, phase?: string, failed?: boolean, output?: string }} Attempt */
@@ -25,15 +22,12 @@ const projectOf = ({ displayName }) => displayName?.name ?? displayName;
 /** @type {(block: any) => string[]} */
 const titles = (block) => (block.parent ? [...titles(block.parent), block.name] : []);
 
-/** Its place among its siblings would change with `--randomize`. @param {any} test */
-const nameOf = (test) => titles(test).join(" › ");
-
 /** A timeout or another thrown value has no stack, so it gets that of its declaration. @param {any} entry */
 function errorOf(entry) {
   if (!Array.isArray(entry)) return entry;
   const [error, declaration] = entry;
   if (typeof error?.stack === "string") return error;
-  const message = typeof error === "string" ? error.replace(TIMEOUT_ADVICE, "") : textOf([error]);
+  const message = typeof error === "string" ? error : textOf([error]);
   return { message, stack: declaration?.stack };
 }
 
@@ -47,11 +41,16 @@ function eventHandler(config, file) {
 
   /** @type {(test: any, attempt?: Attempt) => import("../../../lib/journal/hooks/journal.cjs").Begin} */
   function identify(test, attempt) {
-    const name = nameOf(test);
+    const name = titles(test).join(" › ");
     const others = namesakes.get(name) ?? [];
     if (!others.includes(test)) namesakes.set(name, [...others, test]);
     const id = `${config.id}:${file}:${name}:${namesakes.get(name)?.indexOf(test)}`;
-    return { id, name, started: attempt?.started, attrs: { file, project, attempt: attempt?.key, worker: process.pid } };
+    return {
+      id,
+      name,
+      started: attempt?.started,
+      attrs: { file, project, attempt: attempt?.key, worker: process.pid },
+    };
   }
 
   /** @param {any} test */
@@ -61,6 +60,12 @@ function eventHandler(config, file) {
     running.set(test, attempt);
     journal.begin(identify(test, attempt));
     attempts.begin(attempt.key);
+  }
+
+  /** @param {any} test */
+  function pass(test) {
+    const attempt = running.get(test);
+    if (attempt) attempts.passed(attempt.key);
   }
 
   /** @type {(test: any, phase?: string) => Promise<void> | void} */
@@ -79,13 +84,15 @@ function eventHandler(config, file) {
     if (test.errors.length === 0) return journal.test(passed);
     const { code, ...failure } = describe(test.errors.map(errorOf), locationOf(test.asyncError));
     const { phase, output } = attempt;
-    const outcome = TIMEOUT.test(failure.message) ? "timed-out" : "failed";
-    journal.test({ ...passed, ...failure, outcome, attrs: { ...passed.attrs, code, phase, output } });
+    const timeout = TIMEOUT.exec(failure.message)?.[1];
+    const result = timeout ? { outcome: "timed-out", message: timeout } : { outcome: "failed" };
+    journal.test({ ...passed, ...failure, ...result, attrs: { ...passed.attrs, code, phase, output } });
   }
 
   return async ({ name, test, hook }, state) => {
     if (name === "test_started") begin(test);
     else if (name === "test_skip" || name === "test_todo") journal.test({ ...identify(test), outcome: "skipped" });
+    else if (name === "test_fn_success") pass(test);
     else if (name === "test_fn_failure") await fail(test);
     else if (name === "hook_failure") await fail(test, hook.type === "beforeEach" ? "setup" : "teardown");
     else if (name === "test_done") {
@@ -94,7 +101,7 @@ function eventHandler(config, file) {
       const attempt = running.get(test);
       if (attempt) end(test, attempt);
     } else if (name === "run_finish" && state.unhandledErrors.length > 0) {
-      const type = attemptCount > 0 && namesakes.size > 0 ? "global-error" : "load-error";
+      const type = namesakes.size > 0 ? "global-error" : "load-error";
       journal.problem(type, textOf(state.unhandledErrors.map(errorOf)), { file, worker: process.pid });
     }
   };
@@ -114,10 +121,10 @@ function listen(environment, config, file) {
   };
 }
 
-/** Hooks the function of jest-circus that runs one file. @param {NodeJS.Module} module */
-function circus(module) {
-  const runFile = module.exports.default ?? module.exports;
-  module.exports = async (/** @type {any[]} */ ...args) => {
+/** Hooks the function of jest-circus that runs one file. @param {NodeJS.Module} loaded */
+function circus(loaded) {
+  const runFile = loaded.exports.default ?? loaded.exports;
+  loaded.exports = async (/** @type {any[]} */ ...args) => {
     const [, config, environment, , file] = args;
     attempts.claim();
     listen(environment, config, file);
@@ -132,7 +139,7 @@ function circus(module) {
 }
 
 /** Hooks `@jest/console`. Jest cuts the origin of a message at this function, so it shows no frame of ours. @param {NodeJS.Module} module */
-function console({ exports: { BufferedConsole } }) {
+function hookConsole({ exports: { BufferedConsole } }) {
   const { write } = BufferedConsole;
   BufferedConsole.write = (/** @type {any[]} */ ...args) => {
     for (const attempt of running.values()) attempt.output = appendOutput(attempt.output, `${args[2]}\n`);
@@ -140,4 +147,6 @@ function console({ exports: { BufferedConsole } }) {
   };
 }
 
-module.exports = { circus, console, isRunningFile: () => openFiles > 0, journal, OUTCOMES, projectOf };
+const isRunningFile = () => openFiles > 0;
+
+module.exports = { circus, console: hookConsole, isRunningFile, journal, projectOf };

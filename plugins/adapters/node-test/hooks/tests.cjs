@@ -55,7 +55,9 @@ function end(test) {
   if (!isTest(test)) {
     const ownFailure = test.error && type !== "subtestsFailed" && type !== "cancelledByParent";
     if (ownFailure && test.constructor.name === "Suite") {
-      journal.problem("global-error", `${titles(test).join(" › ")}: ${textOf([unwrap(test.error)])}`, { file: fileOf(test) });
+      journal.problem("global-error", `${titles(test).join(" › ")}: ${textOf([unwrap(test.error)])}`, {
+        file: fileOf(test),
+      });
     }
     return;
   }
@@ -85,7 +87,8 @@ function quietly(work) {
 function watchOutput(stream) {
   const { write } = stream;
   stream.write = function (/** @type {unknown[]} */ ...args) {
-    if (typeof args[0] === "string") for (const attempt of running.values()) attempt.output = appendOutput(attempt.output, args[0]);
+    if (typeof args[0] === "string")
+      for (const attempt of running.values()) attempt.output = appendOutput(attempt.output, args[0]);
     return write.apply(this, args);
   };
 }
@@ -98,7 +101,8 @@ function hook(prototype) {
     return run.apply(this, args);
   };
   prototype.runHook = function (/** @type {string} */ name, /** @type {unknown[]} */ ...args) {
-    const failed = name.startsWith("after") && [...running].find(([test, attempt]) => test.error && !attempt.failed)?.[1];
+    const failed =
+      name.startsWith("after") && [...running].find(([test, attempt]) => test.error && !attempt.failed)?.[1];
     if (!failed) return runHook.call(this, name, ...args);
     failed.failed = true;
     return attempts.failed(failed.id).then(() => runHook.call(this, name, ...args));
@@ -127,7 +131,8 @@ function install(isRunner, isChild) {
     // Before the listener by which Node ends the tests that a `process.exit` has cut off.
     process.prependListener("exit", (code) => (running.size > 0 && code !== 0 ? undefined : journal.finished()));
     process.on("uncaughtExceptionMonitor", (error) => {
-      if (running.size === 0) journal.problem(count > 0 ? "crash" : "load-error", textOf([error]), { file: process.argv[1] });
+      if (running.size === 0)
+        journal.problem(count > 0 ? "crash" : "load-error", textOf([error]), { file: process.argv[1] });
     });
   };
   if (isChild) start();

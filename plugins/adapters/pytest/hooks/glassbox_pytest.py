@@ -75,6 +75,8 @@ class Attempts:
         elif report.when != "teardown" and not attempt.failures:
             # Subtests report before their test does, which has the last word.
             attempt.outcome = "skipped" if report.skipped else "passed"
+            if report.when == "call":
+                self._recorder.send(op="passed", attempt=attempt.key)
         # A failure is written at once, in case its teardown hangs.
         if report.failed or report.when == "teardown":
             self._write(item, report, attempt)

@@ -23,10 +23,16 @@ function readable(error) {
   if (typeof error?.message !== "string") return error;
   const diff = error.diff ? `\n\n${error.diff}` : "";
   const message = `${error.name ?? "Error"}: ${error.message.replace(TIMEOUT_ADVICE, "")}${diff}`;
-  const frames = error.stacks?.map(
-    (/** @type {any} */ { method, file, line, column }) => `    at ${method || "<anonymous>"} (${file}:${line}:${column})`,
-  ) ?? `${error.stack}`.split("\n").filter((line) => /^\s+at /.test(line));
-  return { stack: [message, ...frames].join("\n"), cause: readable(error.cause), errors: error.errors?.map?.(readable) };
+  const frames =
+    error.stacks?.map(
+      (/** @type {any} */ { method, file, line, column }) =>
+        `    at ${method || "<anonymous>"} (${file}:${line}:${column})`,
+    ) ?? `${error.stack}`.split("\n").filter((line) => /^\s+at /.test(line));
+  return {
+    stack: [message, ...frames].join("\n"),
+    cause: readable(error.cause),
+    errors: error.errors?.map?.(readable),
+  };
 }
 
 /** @param {any} task */
@@ -53,7 +59,11 @@ function reportTask(task, file) {
   for (const child of task.tasks) reportTask(child, file);
   if (!task.result?.errors?.length) return;
   const text = textOf(task.result.errors.map(readable));
-  const type = /No test (?:suite )?found in/.test(text) ? "no-tests" : file.tasks.length > 0 ? "global-error" : "load-error";
+  const type = /No test (?:suite )?found in/.test(text)
+    ? "no-tests"
+    : file.tasks.length > 0
+      ? "global-error"
+      : "load-error";
   journal.problem(type, text, { file: file.filepath });
 }
 
@@ -104,13 +114,18 @@ function install(script) {
   const chunks = readdirSync(join(dist, "chunks")).filter((name) => name.endsWith(".js"));
   /** @type {(prefix: string, declaration: RegExp) => string | undefined} */
   const find = (prefix, declaration) =>
-    [...chunks.filter((name) => name.startsWith(prefix)).map((name) => join(dist, "chunks", name)), join(dist, "runners.js")]
+    [
+      ...chunks.filter((name) => name.startsWith(prefix)).map((name) => join(dist, "chunks", name)),
+      join(dist, "runners.js"),
+    ]
       .filter((file) => declaration.test(readIfThere(file)))
       .map((file) => pathToFileURL(file).href)[0];
   const [core, runner] = [find("cli-api.", /^class Vitest /m), find("", /^class (?:Vitest)?TestRunner /m)];
   if (!core) return;
   if (runner) process.env.GLASSBOX_VITEST = JSON.stringify({ runner, main: process.pid });
-  classOf(core, "Vitest").then(hook).catch(() => {});
+  classOf(core, "Vitest")
+    .then(hook)
+    .catch(() => {});
 }
 
 /** @param {string} file */

@@ -59,7 +59,10 @@ function hook(prototype, main) {
     journal.begin({ ...test, attrs: { ...test.attrs, worker: process.pid } });
     attempts.begin(test.id);
   });
-  before(prototype, "onTaskFinished", (task) => task.result.state === "fail" && attempts.failed(identify(task, main).id));
+  before(prototype, "onTaskFinished", (task) => {
+    const { id } = identify(task, main);
+    return task.result.state === "fail" ? attempts.failed(id) : attempts.passed(id);
+  });
 }
 
 /** The runner's chunk is safe to import once Vitest has set up the worker. @param {{ runner: string, main: number }} vitest */
@@ -70,7 +73,9 @@ function install({ runner, main }) {
     if (ready || now() > deadline) clearInterval(poll);
     if (!ready) return;
     attempts.claim();
-    classOf(runner, "TestRunner").then((prototype) => hook(prototype, main)).catch(() => {});
+    classOf(runner, "TestRunner")
+      .then((prototype) => hook(prototype, main))
+      .catch(() => {});
   }, POLL_MS).unref();
 }
 

@@ -91,4 +91,7 @@ function end(attempt) {
   if (running.delete(attempt)) send({ op: "end", attempt });
 }
 
-module.exports = { begin, claim, current, disconnect, end, failed, passed };
+/** @param {string} attempt */
+const isRunning = (attempt) => running.has(attempt);
+
+module.exports = { begin, claim, current, disconnect, end, failed, isRunning, passed };

@@ -60,7 +60,9 @@ const pathOf = (file) => (file.startsWith("file:") ? fileURLToPath(file) : file)
 /** @param {Location | undefined} location */
 function codeAt(location) {
   try {
-    return location && readFileSync(location.file, "utf8").split("\n")[location.line - 1].trim().slice(0, MAX_CODE_CHARS);
+    return (
+      location && readFileSync(location.file, "utf8").split("\n")[location.line - 1].trim().slice(0, MAX_CODE_CHARS)
+    );
   } catch {
     return undefined;
   }

@@ -63,7 +63,7 @@ class Journal:
         """Turns a failure of the hook into a warning."""
         try:
             yield
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001
             self.write("warning", text=f"a hook in pytest failed: {error!r}")
 
 
