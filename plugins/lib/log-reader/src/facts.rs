@@ -58,6 +58,11 @@ pub struct Judge {
 }
 
 impl Judge {
+    /// The values in the last line that had no part in its verdict, if it was a record of fields.
+    pub fn data(&self) -> impl Iterator<Item = Span> {
+        self.fields.list.iter().filter(|field| field.is_data).map(|field| field.value.clone())
+    }
+
     /// `line` has no escape sequences.
     pub fn facts(&mut self, line: &[u8], dialect: &Dialect) -> Facts {
         let mut fields = std::mem::take(&mut self.fields);
@@ -70,7 +75,10 @@ impl Judge {
         });
         let mut facts = match &parts.body {
             Body::Fields => self.judge_fields(line, &fields, context, dialect),
-            Body::Text(text) => self.judge_text(line, prefix.end, text, context),
+            Body::Text(text) => {
+                fields.list.clear();
+                self.judge_text(line, prefix.end, text, context)
+            }
         };
         self.fields = fields;
 

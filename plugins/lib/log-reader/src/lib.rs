@@ -9,6 +9,7 @@
 
 mod access;
 mod correlation;
+mod data_keys;
 mod display;
 mod dissect;
 mod facts;

@@ -1,6 +1,7 @@
 //! The hot path: what was found out about one line holds for all lines of its shape.
 
 use crate::Span;
+use crate::data_keys::DataKeys;
 use crate::dissect::Dialect;
 use crate::facts::{Decisive, Facts, Judge, MAX_DECISIVE, Verdict};
 use crate::shape::{Anchor, Edges, PADDING, Scan};
@@ -12,6 +13,11 @@ use rustc_hash::FxHashMap;
 
 /// When this many shapes are known, all are forgotten.
 const MAX_SHAPES: usize = 28_000;
+/// More shapes than this come from words in the data, not from the program's messages.
+const ABUNDANT_SHAPES: usize = 3000;
+
+/// A line's verdict, and where its time and its correlation id are.
+type Found = (Verdict, Option<usize>, Span);
 
 #[derive(Clone, Copy)]
 struct Known {
@@ -45,6 +51,10 @@ pub struct Memo {
     judge: Judge,
     /// A line that had to be padded or freed of colours.
     copy: Vec<u8>,
+    /// The last line had colours, so the next one is not scanned as it is.
+    is_coloured: bool,
+    data_keys: DataKeys,
+    blanked: Vec<u8>,
 }
 
 impl Memo {
@@ -55,7 +65,8 @@ impl Memo {
     #[inline(always)]
     pub fn read(&mut self, line: Line, dialect: &Dialect) -> Part {
         let length = line.text().len();
-        if line.onward().len() >= length + PADDING
+        if !self.is_coloured
+            && line.onward().len() >= length + PADDING
             && let Some(part) = self.read_padded(line.offset, line.onward(), length, dialect)
         {
             return part;
@@ -73,7 +84,8 @@ impl Memo {
         let mut part = self.read_padded(line.offset, &copy, length, dialect).expect("no escape is left");
         let record = &mut part.record;
         record.length = line.text().len() as u32;
-        if length != line.text().len() && record.correlation_length > 0 {
+        self.is_coloured = length != line.text().len();
+        if self.is_coloured && record.correlation_length > 0 {
             let id = &copy[record.correlation_start as usize..][..usize::from(record.correlation_length)];
             let start = crate::find(line.text(), id);
             record.correlation_start = start.unwrap_or(0) as u32;
@@ -93,12 +105,8 @@ impl Memo {
             Scan::Coloured => return None,
         };
         let (verdict, time, correlation) = match shape.and_then(|shape| self.recall(shape, text)) {
-            Some(known) => (
-                known.verdict,
-                known.time.map(|anchor| self.edges.locate(anchor)),
-                known.correlation.map_or(0..0, |place| self.edges.locate_span(place)),
-            ),
-            None => self.learn(shape, text, dialect),
+            Some(found) => found,
+            None => self.learn(shape, &padded[..length + PADDING], dialect),
         };
         let record = LogRecord {
             offset,
@@ -119,10 +127,13 @@ impl Memo {
     }
 
     #[inline(always)]
-    fn recall(&self, mut key: u64, text: &[u8]) -> Option<Known> {
+    fn recall(&self, mut key: u64, text: &[u8]) -> Option<Found> {
         loop {
             match self.shapes.get(&key)? {
-                Entry::Known(known) => return Some(*known),
+                Entry::Known(known) => {
+                    let correlation = known.correlation.map_or(0..0, |place| self.edges.locate_span(place));
+                    return Some((known.verdict, known.time.map(|anchor| self.edges.locate(anchor)), correlation));
+                }
                 Entry::Depends { probes, count } => key = self.refine(key, &probes[..usize::from(*count)], text),
             }
         }
@@ -137,10 +148,28 @@ impl Memo {
     }
 
     #[inline(never)]
-    fn learn(&mut self, shape: Option<u64>, text: &[u8], dialect: &Dialect) -> (Verdict, Option<usize>, Span) {
+    fn learn(&mut self, shape: Option<u64>, padded: &[u8], dialect: &Dialect) -> Found {
+        let length = padded.len() - PADDING;
+        let text = &padded[..length];
+        let has_data = self.data_keys.blank(padded, length, &mut self.blanked);
+        let blanked_shape = has_data.then(|| self.edges.rescan(&self.blanked, length)).flatten().map(|shape| !shape);
+        if let Some(found) = blanked_shape.and_then(|shape| self.recall(shape, text)) {
+            return found;
+        }
         let facts = self.judge.facts(text, dialect);
+        let mut data = self.judge.data();
+        let guessed_right = self.data_keys.blanks.iter().all(|blank| data.any(|value| value == *blank));
+        drop(data);
+        let shape = match blanked_shape {
+            Some(shape) if guessed_right => Some(shape),
+            _ if has_data => self.edges.rescan(padded, length),
+            _ => shape,
+        };
         if let Some(shape) = shape {
             self.remember(shape, &facts, text);
+        }
+        if self.shapes.len() > ABUNDANT_SHAPES {
+            self.judge.data().for_each(|value| self.data_keys.learn(text, value));
         }
         (facts.verdict, facts.time, facts.correlation.unwrap_or(0..0))
     }

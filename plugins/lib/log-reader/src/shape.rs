@@ -90,6 +90,12 @@ impl Edges {
         if escapes == 0 { Scan::Shape(self.hash_constants(padded)) } else { Scan::Coloured }
     }
 
+    /// [`Edges::scan`], off the hot path.
+    #[inline(never)]
+    pub fn rescan(&mut self, padded: &[u8], length: usize) -> Option<u64> {
+        if let Scan::Shape(shape) = self.scan(padded, length) { Some(shape) } else { None }
+    }
+
     #[inline(always)]
     fn hash_constants(&self, padded: &[u8]) -> u64 {
         static KEEP: [[u8; 16]; 16] = {

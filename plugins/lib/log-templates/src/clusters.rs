@@ -31,6 +31,8 @@ pub struct Clusters {
     seen: FxHashSet<u64>,
     patterns: FxHashMap<u64, Pattern>,
     merges: Vec<(u64, u64)>,
+    /// The openings of the confirmed patterns, which spare other messages the search for one.
+    openings: FxHashSet<u64>,
 }
 
 impl Clusters {
@@ -41,6 +43,9 @@ impl Clusters {
             return template;
         }
         if self.seen.len() >= MAX_TEMPLATES {
+            if !self.openings.contains(&opening(&words.list, context)) {
+                return template;
+            }
             let mut patterns =
                 candidates(&words.list).map(|(mask, _)| template_of(blanked(&words.list, mask), context));
             return patterns.find(|key| self.patterns.get(key).is_some_and(|it| it.confirmed)).unwrap_or(template);
@@ -74,6 +79,7 @@ impl Clusters {
             if pattern.confirmed || variants >= needed || pattern.is_value && has_blank_twin {
                 self.confirm(key);
                 self.merges.push((key, template));
+                self.openings.insert(opening(words, context));
                 let mut general = [BLANK; MAX_WORDS];
                 general.iter_mut().zip(blanked(words, mask)).for_each(|(to, from)| *to = from);
                 return self.insert(key, &general[..words.len()], context);
@@ -102,6 +108,10 @@ fn candidates(words: &[Word]) -> impl Iterator<Item = (u64, Role)> {
     });
     let values = single.clone().filter(|&(_, role)| role == Role::Value).fold(0u64, |all, (bit, _)| all | bit);
     single.chain((values.count_ones() > 1).then_some((values, Role::Value)))
+}
+
+fn opening(words: &[Word], context: u64) -> u64 {
+    template_of(words.iter().copied().take(1), context)
 }
 
 fn blanked(words: &[Word], mask: u64) -> impl Iterator<Item = Word> {

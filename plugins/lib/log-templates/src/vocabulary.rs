@@ -1,43 +1,14 @@
 //! The English that tells a value from a statement.
 
+use log_lines::mix;
+
 /// Belongs to the number before it: `5 ms` and `2 seconds` are one value each.
 pub fn is_unit(word: &[u8]) -> bool {
-    let mut buffer = [0; 12];
-    matches!(
-        lower(word, &mut buffer),
-        b"b" | b"kb"
-            | b"mb"
-            | b"gb"
-            | b"tb"
-            | b"kib"
-            | b"mib"
-            | b"gib"
-            | b"tib"
-            | b"byte"
-            | b"bytes"
-            | b"ns"
-            | b"us"
-            | b"ms"
-            | b"s"
-            | b"sec"
-            | b"secs"
-            | b"second"
-            | b"seconds"
-            | b"millis"
-            | b"milliseconds"
-            | b"min"
-            | b"mins"
-            | b"minute"
-            | b"minutes"
-            | b"hour"
-            | b"hours"
-            | b"day"
-            | b"days"
-            | b"am"
-            | b"pm"
-            | b"utc"
-            | b"gmt"
-    ) || matches!(word, [b'A'..=b'Z', b'S' | b'D', b'T'] | b"CET" | b"CEST")
+    static UNITS: WordSet = WordSet::new(
+        "b kb mb gb tb kib mib gib tib byte bytes ns us ms s sec secs second seconds millis milliseconds min mins \
+         minute minutes hour hours day days am pm utc gmt",
+    );
+    UNITS.contains(word) || matches!(word, [b'A'..=b'Z', b'S' | b'D', b'T'] | b"CET" | b"CEST")
 }
 
 pub fn is_day_or_month(word: &[u8]) -> bool {
@@ -110,107 +81,72 @@ pub fn is_name_ending(word: &[u8]) -> bool {
 
 /// The number after it is an HTTP status or an exit code.
 pub fn introduces_status(word: &[u8]) -> bool {
-    let mut buffer = [0; 12];
-    word.starts_with(b"HTTP/")
-        || matches!(
-            lower(word, &mut buffer),
-            b"status"
-                | b"statuscode"
-                | b"status_code"
-                | b"code"
-                | b"exitcode"
-                | b"exit_code"
-                | b"http"
-                | b"returned"
-                | b"responded"
-                | b"answered"
-                | b"response"
-                | b"completed"
-        )
+    static INTRODUCERS: WordSet = WordSet::new(
+        "status statuscode status_code code exitcode exit_code http returned responded answered response \
+         completed",
+    );
+    word.starts_with(b"HTTP/") || INTRODUCERS.contains(word)
 }
 
 /// The word after it tends to be somebody's or something's name.
 pub fn introduces_name(word: &[u8]) -> bool {
-    let mut buffer = [0; 12];
-    matches!(lower(word, &mut buffer), b"user" | b"username" | b"account" | b"customer" | b"tenant" | b"host")
+    static INTRODUCERS: WordSet = WordSet::new("user username account customer tenant host");
+    INTRODUCERS.contains(word)
 }
 
 /// Says what happened or how it went, so that messages which differ in it are never one.
 pub fn is_outcome(word: &[u8]) -> bool {
-    let mut buffer = [0; 12];
+    static OUTCOMES: WordSet = WordSet::new(
+        "true false yes no not ok on off up down good bad success successful successfully fail fails failure \
+         error errors warning critical fatal timeout valid invalid available unavailable unreachable healthy \
+         unhealthy hit miss found lost sent paid done complete start stop begin end open close dead died alive \
+         full empty reset broken corrupt forbidden ready busy idle stale undefined login logout in out",
+    );
     let is_participle = word.len() > 5 && word.ends_with(b"ed") || word.len() > 6 && word.ends_with(b"ing");
-    is_participle
-        || matches!(
-            lower(word, &mut buffer),
-            b"true"
-                | b"false"
-                | b"yes"
-                | b"no"
-                | b"not"
-                | b"ok"
-                | b"on"
-                | b"off"
-                | b"up"
-                | b"down"
-                | b"good"
-                | b"bad"
-                | b"success"
-                | b"successful"
-                | b"successfully"
-                | b"fail"
-                | b"fails"
-                | b"failure"
-                | b"error"
-                | b"errors"
-                | b"warning"
-                | b"critical"
-                | b"fatal"
-                | b"timeout"
-                | b"valid"
-                | b"invalid"
-                | b"available"
-                | b"unavailable"
-                | b"unreachable"
-                | b"healthy"
-                | b"unhealthy"
-                | b"hit"
-                | b"miss"
-                | b"found"
-                | b"lost"
-                | b"sent"
-                | b"paid"
-                | b"done"
-                | b"complete"
-                | b"start"
-                | b"stop"
-                | b"begin"
-                | b"end"
-                | b"open"
-                | b"close"
-                | b"dead"
-                | b"died"
-                | b"alive"
-                | b"full"
-                | b"empty"
-                | b"reset"
-                | b"broken"
-                | b"corrupt"
-                | b"forbidden"
-                | b"ready"
-                | b"busy"
-                | b"idle"
-                | b"stale"
-                | b"undefined"
-                | b"login"
-                | b"logout"
-                | b"in"
-                | b"out"
-        )
+    is_participle || OUTCOMES.contains(word)
 }
 
-/// Empty if `word` is longer than any that is listed here.
-fn lower<'a>(word: &[u8], buffer: &'a mut [u8; 12]) -> &'a [u8] {
-    let Some(lowered) = buffer.get_mut(..word.len()) else { return &[] };
-    lowered.iter_mut().zip(word).for_each(|(to, from)| *to = from.to_ascii_lowercase());
-    lowered
+/// Words in any letter case, in a hash table that is built at compile time.
+struct WordSet([u64; 256]);
+
+impl WordSet {
+    /// `words` are separated by spaces.
+    const fn new(words: &str) -> WordSet {
+        let (mut slots, mut rest) = ([0; 256], words.as_bytes());
+        while !rest.is_empty() {
+            let mut length = 0;
+            while length < rest.len() && rest[length] != b' ' {
+                length += 1;
+            }
+            let key = WordSet::key(rest.split_at(length).0);
+            let mut slot = key as u8;
+            while slots[slot as usize] != 0 {
+                slot = slot.wrapping_add(1);
+            }
+            slots[slot as usize] = key;
+            rest = rest.split_at(if length < rest.len() { length + 1 } else { length }).1;
+        }
+        WordSet(slots)
+    }
+
+    #[inline(always)]
+    fn contains(&self, word: &[u8]) -> bool {
+        let key = WordSet::key(word);
+        let slots = (0..=u8::MAX).map(|step| self.0[usize::from(step.wrapping_add(key as u8))]);
+        slots.take_while(|&slot| slot != 0).any(|slot| slot == key)
+    }
+
+    /// From the length and from both ends, which is all of a word of up to 16 bytes.
+    #[inline(always)]
+    const fn key(word: &[u8]) -> u64 {
+        const LOWER_CASE: u64 = 0x2020_2020_2020_2020;
+        let (head, tail) = match (word.first_chunk(), word.last_chunk(), word.first_chunk(), word.last_chunk(), word) {
+            (Some(head), Some(tail), ..) => (u64::from_le_bytes(*head), u64::from_le_bytes(*tail)),
+            (_, _, Some(head), Some(tail), _) => (u32::from_le_bytes(*head) as u64, u32::from_le_bytes(*tail) as u64),
+            (.., [first, .., last]) => (*first as u64 | (word[1] as u64) << 8, *last as u64),
+            (.., [only]) => (*only as u64, 0),
+            _ => (0, 0),
+        };
+        mix(mix(mix(0, word.len() as u64), head | LOWER_CASE), tail | LOWER_CASE)
+    }
 }

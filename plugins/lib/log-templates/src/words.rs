@@ -85,7 +85,9 @@ impl Words {
         let before = text[..place.start].trim_ascii_end().last().copied();
         let after_blank = self.list.last().is_some_and(|last| last.role == Role::Blank);
         let traits = word.iter().fold(0, |traits, &byte| traits | TRAITS[usize::from(byte)]);
-        let last_part = word.rsplit(|&byte| byte == b'.').next().unwrap_or(word);
+        let last_of =
+            |separators: &[u8]| word.rsplit(|byte| separators.iter().any(|it| it == byte)).next().unwrap_or(word);
+        let last_part = if traits & DOT == 0 { word } else { last_of(b".") };
         let mut push = |hash, role| self.list.push(Word { hash, role });
 
         if traits & (UPPER | SLASH) == UPPER && word.len() > 5 && is_exception_name(word) {
@@ -114,7 +116,7 @@ impl Words {
             return;
         }
         let is_constant = traits & LOWER == 0 && traits & UPPER != 0 && word.len() > 1;
-        let last_term = word.rsplit(|byte| b"._-".contains(byte)).next().unwrap_or(word);
+        let last_term = if traits & (DOT | JOINER) == 0 { word } else { last_of(b"._-") };
         let role = if english::is_outcome(last_term) || is_call || text.get(place.end) == Some(&b'=') {
             Role::Fixed
         } else if before == Some(b'=') || traits & (DOT | UPPER) == DOT {

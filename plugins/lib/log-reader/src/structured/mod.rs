@@ -35,11 +35,13 @@ pub struct Field {
     /// Always an earlier field.
     pub parent: Option<usize>,
     pub role: Role,
+    /// Whatever its value, the record's level and template are the same.
+    pub is_data: bool,
 }
 
 impl Field {
     fn new(key: Span, value: Span, kind: Value, parent: Option<usize>) -> Field {
-        Field { key, value, kind, parent, role: Role::Other }
+        Field { key, value, kind, parent, role: Role::Other, is_data: false }
     }
 }
 
@@ -143,7 +145,9 @@ impl Fields {
             let (key, value) = (&line[field.key.clone()], &line[field.value.clone()]);
             let is_absent = value.is_empty()
                 || field.kind == Value::Bare && matches!(value, b"null" | b"nil" | b"<nil>" | b"false");
-            self.list[index].role = match Role::of(key, parent, field.kind.is_container()) {
+            let by_key = Role::of(key, parent, field.kind.is_container());
+            let is_data = field.role != Role::Noise && matches!(by_key, Role::Other | Role::Noise | Role::Logger);
+            let role = match by_key {
                 _ if field.role == Role::Noise => Role::Noise,
                 Role::Origin if crate::find(line, b"\"severity").is_some() => Role::Noise,
                 role if field.kind.is_container() => role,
@@ -171,6 +175,7 @@ impl Fields {
                 Role::Status if value.len() != 3 || status_at(value, 0).is_none() => Role::Outcome,
                 role => role,
             };
+            (self.list[index].role, self.list[index].is_data) = (role, is_data);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::support::{open, parse, records, text};
 use fastrand::Rng;
-use glassbox_sdk::logs::Batch;
+use glassbox_sdk::logs::{Batch, LogRecord};
 use log_lines::MAX_RECORD_BYTES;
 
 /// The other tests' logs, which between them have every format.
@@ -66,7 +66,7 @@ fn a_remembered_shape_reads_like_a_first_sight() {
     let log = lines.join("\n");
     for record in records(&log, &log) {
         let alone = parse(log.lines().next().unwrap().as_bytes(), [text(&log, &record).as_bytes()]).records[0];
-        assert_eq!(glassbox_sdk::logs::LogRecord { offset: 0, ..record }, alone, "{}", text(&log, &record));
+        assert_eq!(LogRecord { offset: 0, ..record }, alone, "{}", text(&log, &record));
     }
 }
 
@@ -100,4 +100,26 @@ fn a_flood_of_names_folds_even_after_the_tables_are_full() {
     let cluster = merges[0].0;
     assert!(merges.len() < 15_000 && merges.iter().all(|merge| merge.0 == cluster));
     assert_eq!(records.last().unwrap().template, cluster);
+}
+
+/// Enough names to switch on the blanking of data; `note` is data in some records and not in others.
+#[test]
+fn words_in_the_data_change_no_verdict() {
+    let mut rng = Rng::with_seed(2);
+    let mut line = |index: usize| {
+        let name: String = (0..rng.usize(1..24)).map(|_| rng.lowercase()).collect();
+        let (level, outcome) = (rng.u8(1..7) * 10, rng.choice(["lost", "found"]).unwrap());
+        match index % 3 {
+            0 => format!(
+                r#"{{"level":{level},"user":"{name} \"x","a":{{"reason":"{outcome}"}},"reqId":"{name}-{index}","msg":"m"}}"#
+            ),
+            1 => format!(r#"{{"level":{level},"user":"{name}","reason":"{outcome}","msg":"m"}}"#),
+            _ => format!("level=warn user={name} state={outcome} request_id={name}-{index} msg=m"),
+        }
+    };
+    let log = (0..4500).map(&mut line).collect::<Vec<_>>().join("\n");
+    for record in &parse(b"", [log.as_bytes()]).records[3000..] {
+        let alone = parse(b"", [text(&log, record).as_bytes()]).records[0];
+        assert_eq!(LogRecord { offset: 0, ..*record }, alone, "{}", text(&log, record));
+    }
 }
