@@ -6,12 +6,7 @@
 //! Invariant (nothing outlives its run): however the host ends, the command's tree ends and its scratch folder goes.
 //! Invariant (exit is not end of output): a run never waits for a pipe to close, and loses nothing written to one.
 //!
-//! ```no_run
-//! fn main() {
-//!     glassbox_exec::supervise_if_asked();
-//!     // From here on, `glassbox_exec::run` works.
-//! }
-//! ```
+//! A program that uses [`run`] calls [`supervise_if_asked`] on the first line of its `main`.
 
 mod lease;
 mod protocol;
