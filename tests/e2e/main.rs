@@ -5,6 +5,7 @@ mod engine;
 mod support;
 
 mod browser;
+mod ci_logs;
 mod cli;
 mod contract;
 mod diagnosis;
