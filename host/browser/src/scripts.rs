@@ -114,41 +114,48 @@ impl Browser {
     }
 
     async fn learn(&self, script: &str, url: &Url, response: &Response) {
-        let maps = &self.shared.source_maps;
         let text = match self.response_body(&response.session, &response.request_id).await {
             None if !response.is_document => self.download(url, url, response).await,
             text => text,
         };
-        let text = text.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        if !response.is_document {
-            let link = response.map_header.as_deref().and_then(Link::parse).or_else(|| Link::in_script(text.as_ref()?));
-            let map = match link {
-                Some(Link::Inline(json)) => Some((url.clone(), json)),
-                Some(Link::Reference(target)) => self.download_map(url, &target, response).await,
-                // Builds often ship their maps without the link. Only a minified script is worth a guess.
-                None if text.as_deref().is_some_and(looks_minified) && !maps.folder_has_map(url) => {
-                    self.download_map(url, &format!("{}.map", url.path()), response).await
-                }
-                None => None,
-            };
-            if let Some((home, json)) = map {
-                let (maps, script) = (maps.clone(), script.to_owned());
-                if tokio::task::spawn_blocking(move || maps.add_map(&script, &home, &json)).await.unwrap_or(false) {
-                    return;
-                }
+        let text: Option<Arc<str>> = text.map(|bytes| String::from_utf8_lossy(&bytes).into());
+        if let Some((home, json)) = self.served_map(url, text.as_ref(), response).await {
+            let script = script.to_owned();
+            if self.ask_maps(move |maps| maps.add_map(&script, &home, &json)).await {
+                return;
             }
         }
         match text {
-            Some(text) => maps.add_plain(script, &text),
+            Some(text) => self.shared.source_maps.add_plain(script, text),
             // Its page went first; the next stack in it gets another try.
             None => drop(lock(&self.shared.studied_scripts).remove(script)),
         }
     }
 
-    async fn download_map(&self, script: &Url, target: &str, response: &Response) -> Option<(Url, Vec<u8>)> {
-        let url = script.join(target).ok()?;
-        let json = self.download(script, &url, response).await?;
-        Some((url, json))
+    /// Decoding a large map must not keep the recorder from its events.
+    async fn ask_maps(&self, work: impl FnOnce(&SourceMaps) -> bool + Send + 'static) -> bool {
+        let maps = self.shared.source_maps.clone();
+        tokio::task::spawn_blocking(move || work(&maps)).await.unwrap_or(false)
+    }
+
+    /// A script's map, and the address that the map's sources are relative to.
+    async fn served_map(&self, url: &Url, text: Option<&Arc<str>>, response: &Response) -> Option<(Url, Vec<u8>)> {
+        let link = response.map_header.as_deref().and_then(Link::parse).or_else(|| Link::in_script(text?));
+        let is_linked = link.is_some();
+        let target = match link {
+            _ if response.is_document => return None,
+            Some(Link::Inline(json)) => return Some((url.clone(), json)),
+            Some(Link::Reference(target)) => target,
+            // Builds often ship their maps without the link. Only a minified script is worth a guess.
+            None => text.filter(|text| looks_minified(text)).map(|_| format!("{}.map", url.path()))?,
+        };
+        let (script, text) = (url.clone(), text.cloned());
+        if self.ask_maps(move |maps| maps.folder_has_map(&script, text.as_deref(), is_linked)).await {
+            return None;
+        }
+        let home = url.join(&target).ok()?;
+        let json = self.download(url, &home, response).await?;
+        Some((home, json))
     }
 
     /// Through the browser, which has the page's cookies and trust, and does not report the request; else directly.

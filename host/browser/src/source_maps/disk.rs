@@ -61,8 +61,7 @@ impl Disk {
         self.map_beside(path, script.as_deref()).or_else(|| {
             let map = self.map_in_folder(name)?;
             // A map that lies beside a different script of this name is that script's.
-            let Home::File(map_path) = &map.home else { return None };
-            let is_anothers = script.is_some() && read(&map_path.with_extension("")).is_some_and(|s| Some(s) != script);
+            let is_anothers = script.is_some() && script_beside(&map).is_some_and(|beside| Some(beside) != script);
             (!is_anothers).then_some(map)
         })
     }
@@ -134,6 +133,12 @@ impl Disk {
             |path: &PathBuf| path.extension().is_some_and(|e| SOURCE_EXTENSIONS.iter().any(|known| e == *known));
         candidates.into_iter().flatten().filter(is_source).find_map(|path| read(&path))
     }
+}
+
+/// The script that a map on disk was built with, if it is still there.
+pub fn script_beside(map: &Map) -> Option<String> {
+    let Home::File(path) = &map.home else { return None };
+    read(&path.with_extension(""))
 }
 
 fn list_maps(folder: &Path) -> Vec<PathBuf> {

@@ -112,8 +112,10 @@ impl SourceMaps {
             .filter(|s| s.contains("://"))
     }
 
-    pub(crate) fn folder_has_map(&self, url: &Url) -> bool {
-        self.disk.map_in_folder(url.path()).is_some()
+    /// Whether a download can be spared. Only a map that lies beside the very same script beats the script's link.
+    pub(crate) fn folder_has_map(&self, url: &Url, script: Option<&str>, is_linked: bool) -> bool {
+        let is_its_own = |map: &Map| script.is_some() && disk::script_beside(map).as_deref() == script;
+        self.disk.map_in_folder(url.path()).is_some_and(|map| !is_linked || is_its_own(&map))
     }
 
     /// Takes the map of a served script. Returns whether it is a map, and there was room for it.
@@ -123,8 +125,8 @@ impl SourceMaps {
     }
 
     /// Takes the text of a served script or document that has no map.
-    pub(crate) fn add_plain(&self, script: &str, text: &str) {
-        self.add(script, text.len(), Served::Plain(text.into()));
+    pub(crate) fn add_plain(&self, script: &str, text: Arc<str>) {
+        self.add(script, text.len(), Served::Plain(text));
     }
 
     fn add(&self, script: &str, bytes: usize, entry: Served) -> bool {
