@@ -70,7 +70,10 @@ struct Run {
 impl Stream {
     fn line(&mut self, line: &str) {
         if !line.starts_with('{') {
-            return if line.starts_with("go: downloading") { () } else { text::append_line(&mut self.stray, line) };
+            if !line.starts_with("go: downloading") {
+                text::append_line(&mut self.stray, line);
+            }
+            return;
         }
         let json::Document { value: event, damage } = json::parse(line);
         if damage.is_some() {
@@ -213,7 +216,23 @@ fn describe(test: &mut Test, output: &str) {
         failure.location =
             places.rfind(|(place, _)| place.contains(".go:")).and_then(|(place, _)| frames::location(place));
     }
+    failure.stack = frame_a_line(&failure.stack);
     failure.add_to(test);
+}
+
+/// Go prints a frame as a call with its arguments' addresses, and below it a place with an offset.
+fn frame_a_line(stack: &str) -> String {
+    let (mut lines, mut joined) = (stack.lines().peekable(), Vec::new());
+    while let Some(line) = lines.next() {
+        joined.push(match lines.next_if(|next| next.starts_with('\t')) {
+            Some(place) => {
+                let function = line.rsplit_once('(').filter(|_| line.ends_with(')')).map_or(line, |(name, _)| name);
+                format!("    at {function} ({})", place.trim().split(" +0x").next().unwrap_or(place))
+            }
+            None => line.to_owned(),
+        });
+    }
+    joined.join("\n")
 }
 
 #[cfg(test)]

@@ -13,28 +13,26 @@ fn interleaved_packages_subtests_a_panic_and_a_failed_build() {
     check(
         &fixture("go-test.jsonl"),
         expect![[r#"
-        failed TestTotal › two_items at cart_test.go:11:0 @1740823201000 250ms
-          message: cart_test.go:8: cart 7
-            | cart_test.go:11: got 20, want 30
-          project: shop/cart
-        passed TestTotal › empty
-          project: shop/cart
-        skipped TestPrint
-          project: shop/cart
-        failed TestPay › card at /shop/pay/pay.go:3:0
-          message: panic: assignment to entry in nil map
-          stack: goroutine 7 [running]:
-            | panic({0x55a8c0?, 0x6cbe10?})
-            | 	/usr/local/go/src/runtime/panic.go:860 +0x13a
-            | shop/pay.Charge()
-            | 	/shop/pay/pay.go:3 +0x25
-          project: shop/pay
-        problem
-          text: # shop/tax [shop/tax.test]
-            | tax/tax.go:2:11: undefined: rate
-          type: load-error
-          file: tax/tax.go
-    "#]],
+            failed TestTotal › two_items at cart_test.go:11:0 @1740823201000 250ms
+              message: cart_test.go:8: cart 7
+                | cart_test.go:11: got 20, want 30
+              project: shop/cart
+            passed TestTotal › empty
+              project: shop/cart
+            skipped TestPrint
+              project: shop/cart
+            failed TestPay › card at /shop/pay/pay.go:3:0
+              message: panic: assignment to entry in nil map
+              stack: goroutine 7 [running]:
+                |     at panic (/usr/local/go/src/runtime/panic.go:860)
+                |     at shop/pay.Charge (/shop/pay/pay.go:3)
+              project: shop/pay
+            problem
+              text: # shop/tax [shop/tax.test]
+                | tax/tax.go:2:11: undefined: rate
+              type: load-error
+              file: tax/tax.go
+        "#]],
     );
 }
 

@@ -17,7 +17,7 @@ pub fn events(snapshots: &Snapshots) -> impl Iterator<Item = Event> {
     })
 }
 
-fn lines<'a>(nodes: &'a [(usize, &Node)]) -> impl Iterator<Item = (usize, String)> {
+fn lines(nodes: &[(usize, &Node)]) -> impl Iterator<Item = (usize, String)> {
     let only_text = |index: usize| {
         let mut within = nodes[index + 1..].iter().take_while(|(depth, _)| *depth > nodes[index].0);
         within.next().filter(|(_, first)| first.tag.is_empty() && within.next().is_none()).map(|(_, only)| &only.text)

@@ -6,7 +6,8 @@ use reporting::json::{Fields, Value};
 pub fn event(record: &Value) -> Option<Event> {
     let params = &record["params"];
     match (record.text("type"), record.text("method")) {
-        ("console", _) => Some(console(record)),
+        // The level "verbose" is the browser's own advice, such as on how to build forms.
+        ("console", _) if record.text("messageType") != "verbose" => Some(console(record)),
         ("event", "pageError") => Some(page_error(&params["error"])),
         ("event", "dialog") => {
             let text = format!("{} dialog: {}", params.text("type"), params.text("message"));
@@ -20,7 +21,7 @@ fn console(record: &Value) -> Event {
     let level = match record.text("messageType") {
         "error" | "assert" => level::ERROR,
         "warning" => level::WARN,
-        "debug" | "verbose" | "trace" => level::DEBUG,
+        "debug" | "trace" => level::DEBUG,
         _ => level::INFO,
     };
     let (event, at) = (Event::new("console", level, record.text("text")), &record["location"]);

@@ -65,9 +65,11 @@ fn join(lines: &[&str]) -> String {
 
 /// pytest prints each frame's source, marks the line with `>` and the exception with `E`, and ends with `file:line:`.
 fn from_pytest(lines: &[&str]) -> Option<Failure> {
-    let is_error = |line: &&str| line.starts_with("E  ") || *line == "E";
+    let is_error = |line: &&str| line.starts_with("E ") || *line == "E";
     let is_frame = |line: &str| line.split(' ').next().is_some_and(|word| word.contains(".py:") && word.ends_with(':'));
-    let end = lines.iter().rposition(is_error)? + 1;
+    // Tools that merge or pretty-print reports indent the text.
+    let lines: Vec<&str> = lines.iter().map(|line| line.trim_start()).collect();
+    let end = lines.iter().rposition(is_error).filter(|_| lines.iter().any(|line| is_frame(line)))? + 1;
     let start = lines[..end].iter().rposition(|line| !is_error(line)).map_or(0, |before| before + 1);
     let message: Vec<&str> = lines[start..end].iter().map(|line| &line[1..]).collect();
     let mut failure = Failure { message: join(&message), ..Failure::default() };

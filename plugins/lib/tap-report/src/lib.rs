@@ -27,7 +27,7 @@ pub fn recognize(head: &str) -> bool {
 
 pub fn read(input: impl BufRead) -> Report {
     let mut reader = Reader::default();
-    if let Err(error) = lines::each(input, |line| reader.line(&text::clean(line))) {
+    if let Err(error) = lines::each(input, |line| reader.line(&text::clean(line).replace('\u{a0}', " "))) {
         reader.findings.warn(format!("the TAP could not be read to its end: {error}"));
     }
     reader.end_stream();

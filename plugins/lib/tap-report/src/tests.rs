@@ -7,6 +7,7 @@ fn check(tap: &str, expect: Expect) {
     assert!(recognize(tap));
     let report = read(tap.as_bytes());
     assert_eq!(report, read(tap.replace('\n', "\r\n").as_bytes()), "CRLF changed the report");
+    assert_eq!(report, read(tap.replace(' ', "\u{a0}").as_bytes()), "copying from a web page changed the report");
     expect.assert_eq(&render(&report));
 }
 

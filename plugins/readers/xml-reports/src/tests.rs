@@ -300,6 +300,19 @@ fn trx_counts_the_rows_of_a_data_driven_test() {
     );
 }
 
+#[test]
+fn a_data_driven_test_that_fails_outside_its_rows_is_not_lost() {
+    let xml = r#"<TestRun id="1"><Results><UnitTestResult testName="T" outcome="Failed">
+<InnerResults><UnitTestResult testName="T (1)" outcome="Passed"/></InnerResults></UnitTestResult></Results></TestRun>"#;
+    check(
+        xml,
+        expect![[r#"
+        passed T (1)
+        failed T
+    "#]],
+    );
+}
+
 const NUNIT: &str = r#"<test-run total="9"><test-suite name="Cart" site="TearDown"><failure><message>db is locked</message></failure>
 <test-case fullname="Shop.Cart.Totals" result="Failed" start-time="2025-03-01 10:00:00Z" duration="0.25">
 <failure><message>  Expected: 30

@@ -1,6 +1,7 @@
 //! Visual Studio's TRX, which `dotnet test --logger trx` writes.
 //!
-//! A data-driven test has a result for each row within a result of its own; the rows are the cases.
+//! A data-driven test has a result for each row within a result of its own; the rows are the cases,
+//! and the whole is one only if it failed and no row did.
 
 use crate::xml::Element;
 use glassbox_sdk::Test;
@@ -11,6 +12,7 @@ use reporting::{Findings, has_failed, time};
 pub struct Reader {
     /// The depth of the result that ended last. A result that ends above it had rows.
     last_depth: usize,
+    has_failed_row: bool,
 }
 
 fn is_result(element: &Element) -> bool {
@@ -21,9 +23,15 @@ impl Reader {
     pub fn visit(&mut self, ancestors: &[Element], element: &Element, findings: &mut Findings) -> bool {
         if is_result(element) {
             let has_rows = std::mem::replace(&mut self.last_depth, ancestors.len()) > ancestors.len();
-            if !has_rows {
-                add_result(element, findings);
+            let test = test(element);
+            let (is_row, is_failed) = (ancestors.iter().any(is_result), has_failed(&test));
+            if (!has_rows || (is_failed && !self.has_failed_row && !element.is_cut))
+                && let Some(index) = findings.test(test)
+            {
+                let printed = ["StdOut", "StdErr"].map(|stream| element.text_at(&["Output", stream]));
+                findings.output(index, &printed.join("\n"));
             }
+            self.has_failed_row = is_row && (self.has_failed_row || is_failed);
             return false;
         }
         if element.name == "RunInfo" {
@@ -34,7 +42,7 @@ impl Reader {
     }
 }
 
-fn add_result(result: &Element, findings: &mut Findings) {
+fn test(result: &Element) -> Test {
     let outcome = match result.attr("outcome") {
         "Passed" | "PassedButRunAborted" | "Completed" | "Warning" => "passed",
         "Failed" => "failed",
@@ -51,9 +59,7 @@ fn add_result(result: &Element, findings: &mut Findings) {
         let part = |name| result.text_at(&["Output", "ErrorInfo", name]);
         Failure::with_summary(part("Message"), part("StackTrace")).add_to(&mut test);
     }
-    if let Some(index) = findings.test(test) {
-        findings.output(index, &["StdOut", "StdErr"].map(|stream| result.text_at(&["Output", stream])).join("\n"));
-    }
+    test
 }
 
 /// Says why a run was aborted or found nothing. xUnit also repeats each failed test's name here.
