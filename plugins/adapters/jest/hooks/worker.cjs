@@ -31,8 +31,8 @@ function errorOf(entry) {
   return { message, stack: declaration?.stack };
 }
 
-/** @type {(config: any, file: string) => (event: any, state: any) => Promise<void> | void} */
-function eventHandler(config, file) {
+/** @type {(config: any, file: string) => Record<string, (event: any, state: any) => any>} */
+function eventHandlers(config, file) {
   const project = projectOf(config);
   /** Tests may share a name. @type {Map<string, unknown[]>} */
   const namesakes = new Map();
@@ -76,8 +76,13 @@ function eventHandler(config, file) {
     return attempts.failed(attempt.key);
   }
 
-  /** @type {(test: any, attempt: Attempt) => void} */
-  function end(test, attempt) {
+  /** @param {any} event */
+  const skip = ({ test }) => journal.test({ ...identify(test), outcome: "skipped" });
+
+  /** @param {any} test */
+  function end(test) {
+    const attempt = running.get(test);
+    if (!attempt) return;
     const passed = { ...identify(test, attempt), outcome: "passed", duration: now() - attempt.started };
     running.delete(test);
     attempts.end(attempt.key);
@@ -89,52 +94,54 @@ function eventHandler(config, file) {
     journal.test({ ...passed, ...failure, ...result, attrs: { ...passed.attrs, code, phase, output } });
   }
 
-  return async ({ name, test, hook }, state) => {
-    if (name === "test_started") begin(test);
-    else if (name === "test_skip" || name === "test_todo") journal.test({ ...identify(test), outcome: "skipped" });
-    else if (name === "test_fn_success") pass(test);
-    else if (name === "test_fn_failure") await fail(test);
-    else if (name === "hook_failure") await fail(test, hook.type === "beforeEach" ? "setup" : "teardown");
-    else if (name === "test_done") {
-      // A snapshot or `expect.assertions` fails the test only now.
-      if (test.errors.length > 0) await fail(test);
-      const attempt = running.get(test);
-      if (attempt) end(test, attempt);
-    } else if (name === "run_finish" && state.unhandledErrors.length > 0) {
+  return {
+    test_started: ({ test }) => begin(test),
+    test_skip: skip,
+    test_todo: skip,
+    test_fn_success: ({ test }) => pass(test),
+    test_fn_failure: ({ test }) => fail(test),
+    hook_failure: ({ test, hook }) => fail(test, hook.type === "beforeEach" ? "setup" : "teardown"),
+    // A snapshot or `expect.assertions` fails the test only now.
+    test_done: ({ test }) => (test.errors.length > 0 ? Promise.resolve(fail(test)).then(() => end(test)) : end(test)),
+    run_finish(_, { unhandledErrors }) {
+      if (unhandledErrors.length === 0) return;
       const type = namesakes.size > 0 ? "global-error" : "load-error";
-      journal.problem(type, textOf(state.unhandledErrors.map(errorOf)), { file, worker: process.pid });
-    }
+      journal.problem(type, textOf(unhandledErrors.map(errorOf)), { file, worker: process.pid });
+    },
   };
 }
 
 /** @type {(environment: any, config: any, file: string) => void} */
 function listen(environment, config, file) {
   const theirs = environment.handleTestEvent;
-  const ours = eventHandler(config, file);
+  const ours = eventHandlers(config, file);
+  const warn = (/** @type {unknown} */ error) => journal.warning(`the Jest hook failed: ${error}`);
   environment.handleTestEvent = (/** @type {any} */ event, /** @type {unknown} */ state) => {
-    const recorded = Promise.resolve(ours(event, state)).catch((error) =>
-      journal.warning(`the Jest hook failed at ${event.name}: ${error}`),
-    );
-    // Jest does not await the events of a file's definition, so the user's handler must not be put off.
-    const result = theirs?.call(environment, event, state);
-    return Promise.all([recorded, result]);
+    let pending;
+    try {
+      pending = ours[event.name]?.(event, state)?.catch(warn);
+    } catch (error) {
+      warn(error);
+    }
+    // The user's handler may close the page, so it waits for the snapshot too.
+    const next = () => theirs?.call(environment, event, state);
+    return pending ? pending.then(next) : next();
   };
 }
 
 /** Hooks the function of jest-circus that runs one file. @param {NodeJS.Module} loaded */
 function circus(loaded) {
   const runFile = loaded.exports.default ?? loaded.exports;
-  loaded.exports = async (/** @type {any[]} */ ...args) => {
+  loaded.exports = (/** @type {any[]} */ ...args) => {
     const [, config, environment, , file] = args;
     attempts.claim();
     listen(environment, config, file);
     openFiles++;
-    try {
-      return await runFile(...args);
-    } finally {
+    // An `await` would put this function into the stacks that Jest prints.
+    return runFile(...args).finally(() => {
       openFiles--;
       attempts.disconnect();
-    }
+    });
   };
 }
 

@@ -1,7 +1,8 @@
 // @ts-check
 // Tells the processes of `node --test` from all others.
 
-const { GLASSBOX_IN_TEST, NODE_TEST_CONTEXT } = process.env;
+const { GLASSBOX_IN_TEST, GLASSBOX_NODE_TEST, NODE_TEST_CONTEXT } = process.env;
+const isChild = Boolean(NODE_TEST_CONTEXT) && GLASSBOX_NODE_TEST === String(process.ppid);
 const isRunner = process.execArgv.includes("--test");
 const isTestFile = /(?:[._-](?:test|spec)|\/test(?:-[^/]*)?)\.[cm]?[jt]s$/.test(process.argv[1] ?? "");
 const isWatchOption = (/** @type {string} */ option) => option === "--watch" || option === "--watch-preserve-output";
@@ -13,6 +14,6 @@ if (isRunner && !GLASSBOX_IN_TEST && process.execArgv.includes("--watch")) {
     stdio: "inherit",
   });
   process.exit(once.status ?? 1);
-} else if (!GLASSBOX_IN_TEST && (isRunner || isTestFile || NODE_TEST_CONTEXT)) {
-  if (require("node:worker_threads").isMainThread) require("./tests.cjs").install(isRunner, Boolean(NODE_TEST_CONTEXT));
+} else if (!GLASSBOX_IN_TEST && (isRunner || isTestFile || isChild)) {
+  if (require("node:worker_threads").isMainThread) require("./tests.cjs").install(isRunner, isChild);
 }

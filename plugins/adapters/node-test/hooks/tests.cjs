@@ -122,7 +122,10 @@ function hook(prototype) {
  */
 function install(isRunner, isChild) {
   const isolated = !process.execArgv.some((option) => /^--(?:experimental-)?test-isolation=none$/.test(option));
-  if (isRunner && isolated) return journal.runner("node-test");
+  if (isRunner && isolated) {
+    process.env.GLASSBOX_NODE_TEST = String(process.pid);
+    return journal.runner("node-test");
+  }
   let loaded = false;
   const start = () => {
     journal.started("node-test");

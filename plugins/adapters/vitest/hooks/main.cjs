@@ -37,11 +37,11 @@ function readable(error) {
 
 /** @param {any} task */
 function reportTest(task) {
-  const { state = "skip", errors = [], retryCount, startTime, duration, hooks } = task.result ?? {};
+  const { state = task.mode, errors = [], retryCount, startTime, duration, hooks } = task.result ?? {};
   const output = outputs.get(task.id);
   outputs.delete(task.id);
   // A test that was cut off stays as its worker began it.
-  if (state === "run" || reported.has(task.id)) return;
+  if (state === "run" || state === "queued" || reported.has(task.id)) return;
   reported.add(task.id);
   const test = { ...identify(task, process.pid), started: startTime, duration };
   if (state !== "fail" && !(state === "pass" && retryCount > 0)) {

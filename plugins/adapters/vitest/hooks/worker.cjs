@@ -46,7 +46,15 @@ function hook(prototype, main) {
   const hooked = new WeakSet();
   /** @type {Set<any>} */
   const begun = new Set();
-  const end = (/** @type {any} */ task) => begun.delete(task) && attempts.end(identify(task, main).id);
+  /** @param {any} task */
+  function end(task) {
+    if (!begun.delete(task)) return;
+    const test = identify(task, main);
+    attempts.end(test.id);
+    // Results reach the main process in batches, and a crash loses the last of them.
+    const { state, retryCount, startTime, duration } = task.result;
+    if (state === "pass" && !retryCount) journal.test({ ...test, outcome: "passed", started: startTime, duration });
+  }
   before(prototype, "onBeforeTryTask", (task, runner) => {
     // Vitest has put its own copy of this method on the instance.
     if (!hooked.has(runner)) before(runner, "onAfterRunTask", end);

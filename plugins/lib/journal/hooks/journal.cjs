@@ -45,7 +45,10 @@ function open(adapter) {
         mkdirSync(folder, { recursive: true });
         file = openSync(join(folder, `${process.pid}-${hrtime()}.jsonl`), "a");
       }
-      writeSync(file, `${stringify(line, bounded)}\n`);
+      const text = stringify(line);
+      // A replacer is slow, and seldom has anything to do.
+      const isPlain = text.length <= MAX_TEXT_CHARS && !text.includes("\\ud");
+      writeSync(file, `${isPlain ? text : stringify(line, bounded)}\n`);
     } catch {
       // A full disk costs the evidence, not the test.
     }

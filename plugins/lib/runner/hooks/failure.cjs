@@ -13,6 +13,8 @@ const MAX_CODE_CHARS = 300;
 const MAX_OUTPUT_CHARS = 32 * 1024;
 const SCRATCH = join(__dirname, "../../..");
 const FRAME = /^\s+at (?:.*:\d+:\d+\)?|.*\((?:<anonymous>|native|index \d+)\)|<anonymous>)(?: \{)?$/;
+/** supertest joins the stack of its call and that of its check with dashes. */
+const STACK_JOINT = /(\n\s+at .*)\n-+(?=\n\s+at )/g;
 const PLACE = /(?:\(|at (?:async )?)((?:file:\/\/)?\/.*):(\d+):(\d+)\)?$/;
 /** Frames of the runtime, of runners and of these hooks, which say nothing about the test. */
 const MACHINERY =
@@ -25,7 +27,7 @@ function split(error) {
   const texts = [error?.stack, error?.message].map((text) => (typeof text === "string" ? text : ""));
   const [stack, message] = texts.map((text) => stripVTControlCharacters(text));
   if (!stack && !message) return { head: `thrown: ${inspect(error)}`, frames: [] };
-  const lines = (stack || message).trimEnd().split("\n");
+  const lines = (stack || message).trimEnd().replace(STACK_JOINT, "$1").split("\n");
   const firstFrame = lines.findLastIndex((line) => !FRAME.test(line)) + 1;
   let head = lines.slice(0, firstFrame).join("\n");
   // A message that was changed after the throw is missing from the stack.

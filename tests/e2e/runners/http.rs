@@ -1,0 +1,53 @@
+use super::check;
+use crate::support::{Project, assert_shows};
+
+fn project() -> Project {
+    Project::copy_of("tests/fixtures/http-client").with_node_modules("tests").with_python()
+}
+
+/// Each test is named after the path that it asks for.
+#[track_caller]
+fn check_request(project: &Project, path: &str, test: &str, sent: &str) {
+    let request = project.query(&["network_request_full", &format!("/{path}"), "--test", test]);
+    assert_eq!(request["test"], test);
+    assert_eq!(request["status"], 500);
+    assert_eq!(request["request_headers"]["x-agent-trace-id"], "trace-7");
+    assert_eq!(request["request_body"], sent);
+    assert_eq!(request["response_body"], format!("ledger/{path} is locked"));
+    assert_eq!(request["response_headers"]["x-request-id"], format!("id-{path}"));
+}
+
+#[test]
+#[ignore = "needs Jest"]
+fn node_calls_are_tied_to_their_tests() {
+    let project = project();
+    // The lines are those of the last assertions: the ones before check that the test sees what it would have.
+    let expected = [
+        "failed fetch api.test.js:15",
+        "failed http api.test.js:22",
+        "failed refused api.test.js:27",
+        "timed-out never api.test.js:25",
+    ];
+    check(&project, "GLASSBOX_TRACE_ID=trace-7 npx jest", [0, 0], &expected);
+    check_request(&project, "fetch", "fetch", "amount=7");
+    check_request(&project, "http", "http", "amount=8");
+    assert_shows(&project.query(&["network_request_full", "/refused"]), &["ECONNREFUSED"]);
+    assert_shows(&project.query(&["network_request_full", "/never"]), &["no response"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn python_calls_are_tied_to_their_tests() {
+    let project = project();
+    let expected = [
+        "failed test_httpx test_api.py:27",
+        "failed test_playwright test_api.py:37",
+        "failed test_requests test_api.py:21",
+        "failed test_urllib test_api.py:31",
+    ];
+    check(&project, "GLASSBOX_TRACE_ID=trace-7 pytest", [0, 0], &expected);
+    check_request(&project, "requests", "test_requests", "amount=7");
+    check_request(&project, "playwright", "test_playwright", "amount=9");
+    check_request(&project, "httpx", "test_httpx", "amount=8");
+    assert_shows(&project.query(&["network_request_full", "/never"]), &["timed out"]);
+}

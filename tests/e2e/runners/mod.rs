@@ -1,0 +1,42 @@
+//! The adapters, against the real runners.
+
+mod compiled;
+mod http;
+mod jest;
+mod node_test;
+mod pytest;
+mod vitest;
+
+use crate::support::{Project, assert_shows};
+use serde_json::Value;
+
+/// Runs `line`, which must fail, and expects each test that did not pass or skip as `outcome name at phase`.
+/// `counts` are the passed and the skipped.
+#[track_caller]
+fn check(project: &Project, line: &str, counts: [u64; 2], expected: &[&str]) -> Value {
+    let summary = project.run(&["--budget", "4000", "--timeout", "120000"], line);
+    assert_eq!(summary["status"], "FAILED", "{summary:#}");
+    let listed = project.query(&["tests"]);
+    let is_notable = |test: &&Value| test["outcome"] != "passed" && test["outcome"] != "skipped";
+    let describe = |test: &Value| {
+        ["outcome", "name", "at", "phase"].iter().filter_map(|key| test[key].as_str()).collect::<Vec<_>>().join(" ")
+    };
+    let mut tests: Vec<_> = listed["tests"].as_array().unwrap().iter().filter(is_notable).map(describe).collect();
+    tests.sort();
+    assert_eq!(tests, expected, "{summary:#}");
+    assert_eq!([&summary["tests"]["passed"], &summary["tests"]["skipped"]], counts, "{summary:#}");
+    summary
+}
+
+/// Runs `line`, and expects these texts among the causes.
+#[track_caller]
+fn check_causes(project: &Project, line: &str, texts: &[&str]) -> Value {
+    let summary = project.run(&["--timeout", "120000"], line);
+    assert_shows(&summary["causes"], texts);
+    summary
+}
+
+#[track_caller]
+fn assert_bare_verdict(project: &Project, line: &str, summary: &Value) {
+    assert_eq!(summary["exit_code"], project.bare(line).status.code().unwrap());
+}

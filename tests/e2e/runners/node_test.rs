@@ -1,0 +1,42 @@
+use super::{assert_bare_verdict, check, check_causes};
+use crate::support::{Project, assert_shows};
+
+const FAILURES: [&str; 3] = [
+    "failed cart › rounds cart.test.js:8",
+    "failed stock › counts cart.test.js:16 setup",
+    "timed-out cart › waits cart.test.js:10",
+];
+
+#[test]
+#[ignore = "needs Node"]
+fn tests_and_load_errors_are_reported_and_watch_mode_is_off() {
+    let project = Project::copy_of("tests/fixtures/node-test");
+    let summary = check(&project, "node --test --watch", [1, 1], &FAILURES);
+    assert_shows(&summary, &["load-error", "./absent-module", "3 !== 4"]);
+    assert_eq!(project.query(&["test", "rounds"])["output"], "rounding down\n");
+    assert_bare_verdict(&project, "node --test", &summary);
+    check(&project, "node cart.test.js", [1, 1], &FAILURES);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_crash_after_a_passing_test_is_named() {
+    let project = Project::new();
+    let source = "const { test } = require('node:test');
+        test('first', () => {}); test('dies', () => process.kill(process.pid, 'SIGKILL'));";
+    project.write("die.test.js", source);
+    assert_eq!(check_causes(&project, "node --test", &["crash", "dies"])["tests"]["passed"], 1);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn without_the_hook_the_printed_failures_are_read() {
+    let project = Project::copy_of("tests/fixtures/node-test");
+    for reporter in ["tap", "spec"] {
+        let line = format!(
+            "PATH=${{PATH##*/lib/journal/bin:}} NODE_OPTIONS= node --test --test-reporter {reporter} cart.test.js"
+        );
+        let summary = check_causes(&project, &line, &["rounds", "cart.test.js:8", "3 !== 4"]);
+        assert_shows(&summary, &["the node-test hook never reported"]);
+    }
+}

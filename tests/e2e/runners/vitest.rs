@@ -1,0 +1,43 @@
+use super::{check, check_causes};
+use crate::support::{Project, assert_shows};
+
+const FAILURES: [&str; 4] = [
+    "failed cart › lists cart.test.ts:11",
+    "failed stock › counts cart.test.ts:20 setup",
+    "flaky cart › settles cart.test.ts:14",
+    "timed-out cart › waits cart.test.ts:13",
+];
+
+fn project() -> Project {
+    Project::copy_of("tests/fixtures/vitest").with_node_modules("tests")
+}
+
+#[test]
+#[ignore = "needs Vitest"]
+fn a_script_that_watches_runs_once_with_the_users_reporter() {
+    let project = project();
+    let summary = check(&project, "npm test -- --reporter=junit --outputFile=own.xml", [1, 1], &FAILURES);
+    assert_shows(&summary, &["load-error", "./absent-module", "\"plum\"", "Caused by: Error: disk full"]);
+    assert_eq!(summary["exit_code"], 1);
+    assert!(project.path("own.xml").exists());
+    assert_eq!(project.query(&["test", "lists"])["output"], "listing\n");
+}
+
+#[test]
+#[ignore = "needs Vitest"]
+fn what_fails_outside_tests_is_named() {
+    let project = project();
+    check_causes(&project, "npx vitest nothing-matches", &["no-tests", "No test files found"]);
+    let source = "test('first', () => {}); test('dies', () => process.kill(process.pid, 'SIGKILL'));";
+    project.write("die.test.js", source);
+    let summary = check(&project, "npx vitest --globals die", [1, 0], &["interrupted dies die.test.js"]);
+    assert_shows(&summary["causes"], &["crash"]);
+}
+
+#[test]
+#[ignore = "needs Vitest"]
+fn without_the_hook_the_printed_failures_are_read() {
+    let line = "PATH=${PATH##*/lib/journal/bin:} NODE_OPTIONS= node_modules/.bin/vitest run cart -t lists";
+    let summary = check(&project(), line, [0, 0], &FAILURES[..1]);
+    assert_shows(&summary, &["the vitest hook never reported", "\"plum\""]);
+}
