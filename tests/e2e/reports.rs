@@ -54,7 +54,7 @@ fn a_har_shows_its_failed_requests_without_their_credentials() {
         &["/api/pay", "502", "bank gateway refused", "ERR_CONNECTION_REFUSED"],
     );
     let requests = project.query(&["network_request_full", "/api/pay"]);
-    assert_shows(&requests, &["/api/pay", "authorization"]);
+    assert_shows(&requests, &["/api/pay", "Bearer [redacted]"]);
     assert_hides(&requests, &["not-a-real-token"]);
 }
 
