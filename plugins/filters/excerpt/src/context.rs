@@ -8,23 +8,44 @@ const MAX_LINES_AFTER: usize = 60;
 const MAX_LINES_BEFORE: usize = 40;
 /// A record's first line names the test or the error that the rest belongs to.
 const HEAD_SHARE: f32 = 0.9;
+const LAST_OF_CHAIN_SHARE: f32 = 0.6;
 
 pub fn of(output: &Output, finding: usize) -> Vec<(usize, f32)> {
-    let line = &output.lines[finding];
-    if line.kind == Verdict {
-        return Vec::new();
-    }
+    let centre = error_further_down(output, finding).unwrap_or(finding);
+    let line = &output.lines[centre];
     let step = &output.steps[line.step].lines;
-    let mut shares = Vec::new();
-    if line.record.start != finding {
-        shares.push((line.record.start, HEAD_SHARE));
+    let (after, before) = match line.kind {
+        Verdict => return Vec::new(),
+        // A count is followed by what it counts only if it says so.
+        Summary | Exit if !line.text.ends_with(':') => (line.record.end - centre - 1, 1),
+        Mention | Warning => (MAX_LINES_AFTER, 1),
+        _ => (MAX_LINES_AFTER, MAX_LINES_BEFORE),
+    };
+    let mut shares = vec![(centre, 1.0), (line.record.start, HEAD_SHARE)];
+    // In a chain of exceptions, the last one failed the test.
+    if centre != finding {
+        let last_of = |kind| (centre + 1..line.record.end).rfind(|&i| output.lines[i].kind == kind);
+        shares.extend([Error, Location].into_iter().filter_map(last_of).map(|index| (index, LAST_OF_CHAIN_SHARE)));
     }
-    // Python prints the innermost frame last, so there the walk starts from the exception.
-    if !line.text.contains("Traceback (most recent call last)") {
-        Walk::new(output, finding, 0.9).over((finding + 1..step.end).take(MAX_LINES_AFTER), &mut shares);
-    }
-    Walk::new(output, finding, 0.75).over((step.start..finding).rev().take(MAX_LINES_BEFORE), &mut shares);
+    Walk::new(output, centre, 0.9).over((centre + 1..step.end).take(after), &mut shares);
+    Walk::new(output, centre, 0.72).over((step.start..centre).rev().take(before), &mut shares);
     shares
+}
+
+/// Python prints the error after its frames, and pytest after the test's source. What explains
+/// such a record lies around that error, and not under its heading.
+pub fn error_further_down(output: &Output, finding: usize) -> Option<usize> {
+    const NEAR_LINES: usize = 5;
+    let line = &output.lines[finding];
+    // A long report of pytest's spans several records.
+    let is_pytests = line.kind == FailedTest && line.text.starts_with('_');
+    let end = if is_pytests { output.steps[line.step].lines.end } else { line.record.end };
+    let report = (finding + 1..end).take_while(|&i| output.lines[i].kind != FailedTest);
+    let mut errors = report.filter(|&i| matches!(output.lines[i].kind, Error | Crash));
+    if line.text.contains("Traceback (most recent call last)") {
+        return errors.last();
+    }
+    errors.next().filter(|&error| line.kind == FailedTest && (error - finding > NEAR_LINES || is_pytests))
 }
 
 /// A walk away from a finding, on which each telling line makes the next one worth less.
@@ -55,7 +76,7 @@ impl<'a> Walk<'a> {
                 }
                 if !has_left {
                     has_left = true;
-                    self.reach *= if index > self.finding { 0.65 } else { 0.6 };
+                    self.reach *= if index > self.finding { 0.65 } else { 0.7 };
                     self.decay -= 0.12;
                 }
             }
@@ -82,16 +103,17 @@ impl<'a> Walk<'a> {
     fn share(&mut self, index: usize) -> f32 {
         let line = &self.output.lines[index];
         let finding = &self.output.lines[self.finding];
-        let is_marked = |text: &str| text.trim_start().starts_with('>');
+        let is_marked = |text: &str| text.trim_start().starts_with('>') || text.contains("| >>> ");
         let (share, tells) = match line.kind {
             Decoration | Advice | Progress | Passed => (0.0, false),
+            _ if !line.text.contains(char::is_alphanumeric) || line.text.ends_with(" |") => (0.1, false),
             Location => (nth_share(&mut self.own_frames, &[1.0, 0.7, 0.45, 0.3]), false),
             LibraryFrame => (nth_share(&mut self.library_frames, library_shares(finding)), false),
             _ if is_code_frame(line.text) => {
                 let mut frame = self.output.lines[line.record.clone()].iter().filter(|line| is_code_frame(line.text));
                 match is_marked(line.text) {
                     true => (0.95, true),
-                    false if frame.any(|line| is_marked(line.text)) => (0.15, false),
+                    false if frame.any(|line| is_marked(line.text)) => (0.12, false),
                     false => (0.65, true),
                 }
             }

@@ -1,8 +1,10 @@
 //! The lines that are worth showing on their own, and how much: from 0 to about 10.
 
-use crate::novelty::Told;
+use crate::novelty::{Told, form, shape};
 use crate::output::{Output, Step};
 use diagnostics::Kind::{self, *};
+use diagnostics::indent;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy)]
 pub struct Lead {
@@ -34,8 +36,8 @@ fn worth_of(kind: Kind) -> f32 {
         Summary => 8.0,
         Exit => 6.0,
         LoggedError => 5.0,
-        Mention => 4.0,
-        Warning => 2.0,
+        Mention => 4.5,
+        Warning => 2.2,
         _ => 0.0,
     }
 }
@@ -110,7 +112,7 @@ pub fn step_weights(output: &Output) -> Vec<f32> {
             _ if blame >= FLAGGED && (blame == most || index > failed) => FAILED_STEP,
             _ if blame >= FLAGGED => 0.6,
             _ if index > failed => 0.4,
-            _ => 0.2,
+            _ => 0.13,
         }));
     }
     weights
@@ -157,19 +159,34 @@ fn findings(output: &Output, step: &Step, leads: &mut Vec<Lead>) {
         }
         let end = if line.kind >= Exit && line.kind != Summary { report_end } else { index };
         let nearness = 0.7 + 0.3 * 150.0 / (150 + step.lines.end - end) as f32;
-        let outlived = next_result == Some(Passed)
-            && head != FailedTest
-            && !matches!(line.kind, FailedTest | Summary | Verdict | Crash);
         let has_details = if is_head && line.record.len() > 1 { 1.1 } else { 1.0 };
-        let worth = worth_of(line.kind) * nearness * has_details * if outlived { 0.5 } else { 1.0 };
+        // A test that goes on to pass has provoked its errors. The runner's own words start at the margin.
+        let is_runners =
+            matches!(line.kind, FailedTest | Verdict | Crash) || line.kind == Summary && indent(line.text) < 4;
+        let is_outlived = next_result == Some(Passed) && head != FailedTest && !is_runners;
+        let worth = worth_of(line.kind) * nearness * has_details * if is_outlived { 0.35 } else { 1.0 };
         leads.push(Lead { line: index, worth, is_finding: true });
     }
-    // Of errors that are otherwise equal, the first may have caused the rest.
-    let mut seen = [0_u8; Verdict as usize + 1];
-    for lead in leads[start..].iter_mut().rev().filter(|lead| is_cause(output.lines[lead.line].kind)) {
-        let earlier = &mut seen[output.lines[lead.line].kind as usize];
-        lead.worth *= 1.0 + 0.2 / (1.0 + f32::from(*earlier));
-        *earlier = earlier.saturating_add(1);
+    favour_the_first(output, &mut leads[start..]);
+}
+
+/// The first error may have caused the rest, and the first of a form stands for the others.
+/// `findings` are in reverse order.
+fn favour_the_first(output: &Output, findings: &mut [Lead]) {
+    let mut kinds = [0_u8; Verdict as usize + 1];
+    let mut forms = BTreeMap::<u64, u16>::new();
+    for lead in findings.iter_mut().rev() {
+        let line = &output.lines[lead.line];
+        if is_cause(line.kind) {
+            let earlier = &mut kinds[line.kind as usize];
+            lead.worth *= 1.0 + 0.15 / (1.0 + f32::from(*earlier));
+            *earlier = earlier.saturating_add(1);
+        }
+        if !matches!(line.kind, Summary | Verdict) {
+            let earlier = forms.entry(form(line.text)).or_default();
+            lead.worth *= 0.65 + 0.35 * 3.0 / (3.0 + f32::from(*earlier));
+            *earlier = earlier.saturating_add(1);
+        }
     }
 }
 
@@ -182,12 +199,14 @@ fn ending(output: &Output, step: &Step, cut_short: bool, is_explained: bool, lea
         (false, false) => (LAST_LINE_WORTH, 0.96),
     };
     let verdict = output.printed(step).rfind(|&i| output.lines[i].kind == Verdict).unwrap_or(step.lines.end);
+    let mut shapes = BTreeSet::new();
     for index in output.printed(step).rev().skip_while(|&i| i > verdict).take(MAX_LINES) {
         let share = match output.lines[index].kind {
             Advice | Verdict => continue,
             _ if cut_short => 1.0,
+            _ if !shapes.insert(shape(output.lines[index].text)) => 0.1,
             LibraryFrame => 0.1,
-            Progress | Passed => 0.25,
+            Progress | Passed => 0.2,
             _ => 1.0,
         };
         leads.push(Lead::bare(index, worth * share));

@@ -2,13 +2,21 @@
 
 use std::collections::BTreeSet;
 
-/// The words that have been shown.
+/// What has been shown.
 #[derive(Default)]
-pub struct Told(BTreeSet<u64>);
+pub struct Told {
+    words: BTreeSet<u64>,
+    lines: BTreeSet<u64>,
+}
 
 impl Told {
     pub fn add(&mut self, text: &str) {
-        self.0.extend(words(text).map(hash));
+        self.words.extend(words(text).map(hash));
+        self.lines.extend(text.lines().map(|line| hash(line.trim())));
+    }
+
+    pub fn has_line(&self, line: &str) -> bool {
+        self.lines.contains(&hash(line.trim()))
     }
 
     /// The share of the line, from 0 to 1, that lies in words not shown yet.
@@ -16,7 +24,7 @@ impl Told {
         let (mut new, mut all) = (0, 0);
         for word in words(line) {
             all += word.len();
-            new += if self.0.contains(&hash(word)) { 0 } else { word.len() };
+            new += if self.words.contains(&hash(word)) { 0 } else { word.len() };
         }
         if all == 0 { 1.0 } else { new as f32 / all as f32 }
     }
@@ -33,6 +41,14 @@ fn hash(word: &str) -> u64 {
 /// Equal for texts that differ only in digits and spacing.
 pub fn shape(text: &str) -> u64 {
     fnv(text.bytes().filter(|b| !b.is_ascii_digit() && !b.is_ascii_whitespace()))
+}
+
+/// Equal for lines in the same words that name different things: tests, files, values.
+pub fn form(line: &str) -> u64 {
+    let is_prose = |word: &&str| word.bytes().all(|b| b.is_ascii_alphabetic()) || !word.contains(char::is_alphanumeric);
+    let prose = line.split_whitespace().map(|word| word.trim_end_matches([':', ',', '.'])).filter(is_prose);
+    // Rules are as long as the name between them allows.
+    fnv(prose.flat_map(|word| word.bytes().take(if word.starts_with(['_', '=', '-']) { 1 } else { word.len() })))
 }
 
 fn fnv(bytes: impl Iterator<Item = u8>) -> u64 {

@@ -3,6 +3,7 @@
 use diagnostics::{Kind, classify, first_cue};
 use glassbox_sdk::filter::Item;
 use glassbox_sdk::{AttrsExt, level};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub const KIND: &str = "output";
@@ -10,6 +11,8 @@ pub const KIND: &str = "output";
 /// Longer lines are cut. An error gets more, as its point often comes late.
 const MAX_LINE_BYTES: usize = 260;
 const MAX_ERROR_BYTES: usize = 640;
+/// A reason up to this long is worth repeating beside each test that it failed.
+const SHORT_REASON_BYTES: usize = 80;
 
 pub struct Line<'a> {
     pub item: usize,
@@ -36,6 +39,7 @@ pub struct Output<'a> {
     pub items: &'a [Item],
     pub lines: Vec<Line<'a>>,
     pub steps: Vec<Step<'a>>,
+    reasons: BTreeSet<&'a str>,
 }
 
 impl<'a> Output<'a> {
@@ -44,7 +48,7 @@ impl<'a> Output<'a> {
         let mut wanted: Vec<usize> =
             (0..items.len()).filter(|&i| items[i].kind == KIND && items[i].level != level::TRACE).collect();
         wanted.sort_by_key(|&i| &items[i].source);
-        let mut output = Output { items, lines: Vec::new(), steps: Vec::new() };
+        let mut output = Output { items, lines: Vec::new(), steps: Vec::new(), reasons: BTreeSet::new() };
         wanted.into_iter().for_each(|index| output.add(index));
         output
     }
@@ -62,12 +66,24 @@ impl<'a> Output<'a> {
         let mut offset = 0;
         for whole in item.text.split('\n') {
             let kind = if is_script { Kind::Plain } else { classify(whole) };
-            let shown = shown_part(whole, kind);
+            let shown = shown_part(self.without_repeated_reason(whole), kind);
             let (start, text) = (offset + shown.start, &whole[shown]);
             self.lines.push(Line { item: index, record: record.clone(), offset: start, text, kind, step, is_script });
             offset += whole.len() + 1;
         }
         self.steps[step].lines.end = record.end;
+    }
+
+    /// pytest closes with `FAILED name - reason` for each test; a reason needs telling once.
+    fn without_repeated_reason(&mut self, line: &'a str) -> &'a str {
+        if let Some(error) = line.strip_prefix("E  ") {
+            self.reasons.insert(error.trim_start());
+        }
+        let is_listed = line.starts_with("FAILED ") || line.starts_with("ERROR ");
+        match is_listed.then(|| line.split_once(" - ")).flatten() {
+            Some((name, reason)) if reason.len() > SHORT_REASON_BYTES && !self.reasons.insert(reason) => name,
+            _ => line,
+        }
     }
 
     /// The lines that a step printed.

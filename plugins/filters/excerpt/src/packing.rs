@@ -5,15 +5,15 @@
 
 use crate::context;
 use crate::leads::{self, Lead};
-use crate::novelty::Told;
+use crate::novelty::{Told, form};
 use crate::output::Output;
 use diagnostics::Kind;
 use glassbox_sdk::host::count_tokens;
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 /// Below this a line is noise, even with room to spare.
-const MIN_WORTH: f32 = 0.9;
+const MIN_WORTH: f32 = 1.3;
 /// The mark of a cut and its line break.
 const CUT_TOKENS: u32 = 2;
 /// Less room than this holds no line.
@@ -28,6 +28,7 @@ pub struct Packer<'a> {
     is_chosen: Vec<bool>,
     is_expanded: Vec<bool>,
     findings_shown: [u16; Kind::Verdict as usize + 1],
+    forms_shown: BTreeMap<u64, u16>,
     spent: u32,
 }
 
@@ -41,6 +42,7 @@ impl<'a> Packer<'a> {
             is_chosen: unmarked.clone(),
             is_expanded: unmarked,
             findings_shown: Default::default(),
+            forms_shown: BTreeMap::new(),
             spent: 0,
         }
     }
@@ -65,8 +67,12 @@ impl<'a> Packer<'a> {
             } else if self.take(lead.line, budget) && lead.is_finding {
                 self.is_expanded[lead.line] = true;
                 self.findings_shown[self.output.lines[lead.line].kind as usize] += 1;
+                *self.forms_shown.entry(form(self.output.lines[lead.line].text)).or_default() += 1;
                 for (line, share) in context::of(self.output, lead.line) {
-                    let explanation = Lead::bare(line, worth * share);
+                    // However little a finding added, once it is shown it needs its place.
+                    let is_place = self.output.lines[line].kind == Kind::Location;
+                    let explanation =
+                        Lead::bare(line, share * if is_place { (worth * lead.worth).sqrt() } else { worth });
                     queue.push(entry(self, explanation, explanation.worth, leads.len()));
                     leads.push(explanation);
                 }
@@ -93,25 +99,42 @@ impl<'a> Packer<'a> {
     fn worth_now(&self, lead: Lead) -> f32 {
         let line = &self.output.lines[lead.line];
         if !lead.is_finding {
-            return if self.is_chosen[lead.line] { 0.0 } else { lead.worth * freshness(self.told.novelty(line.text)) };
+            // Context is news for where it stands, even in words that are all known.
+            let is_repeat = self.is_chosen[lead.line] || self.told.has_line(line.text);
+            return lead.worth * if is_repeat { 0.1 } else { freshness(self.told.novelty(line.text), 0.55) };
         }
         if self.is_expanded[lead.line] {
             return 0.0;
         }
-        let novelty = if self.is_chosen[lead.line] { 1.0 } else { self.novelty_with_details(lead.line) };
-        // An exit code or a count is news for its numbers alone.
-        let novelty = if line.kind == Kind::Verdict && novelty > 0.0 { 1.0 } else { novelty };
-        lead.worth * freshness(novelty) / (1.0 + 0.2 * f32::from(self.findings_shown[line.kind as usize]))
+        let freshness = match line.kind {
+            _ if self.is_chosen[lead.line] => 1.0,
+            _ if self.told.has_line(line.text) => 0.9 * self.novelty_of_details(lead.line),
+            Kind::Verdict => 1.0,
+            Kind::FailedTest if self.has_known_error(lead.line) => 0.4,
+            _ => freshness(self.told.novelty(line.text).max(self.novelty_of_details(lead.line)), 0.3),
+        };
+        let of_kind = f32::from(self.findings_shown[line.kind as usize]);
+        let of_form = f32::from(self.forms_shown.get(&form(line.text)).copied().unwrap_or(0));
+        lead.worth * freshness / (1.0 + 0.1 * of_kind + 0.25 * of_form)
     }
 
-    /// A test that was named before is still news where its assertion follows.
-    fn novelty_with_details(&self, index: usize) -> f32 {
+    fn has_known_error(&self, test: usize) -> bool {
+        context::error_further_down(self.output, test)
+            .is_some_and(|error| self.told.has_line(self.output.lines[error].text))
+    }
+
+    /// A test or an error that was named before is still news where its assertion or another place follows.
+    fn novelty_of_details(&self, index: usize) -> f32 {
         const DETAIL_LINES: usize = 4;
-        let line = &self.output.lines[index];
-        let own = self.told.novelty(line.text);
-        let details = &self.output.lines[index + 1..line.record.end.min(index + 1 + DETAIL_LINES)];
-        let total: f32 = details.iter().map(|detail| self.told.novelty(detail.text)).sum();
-        own.max(total / details.len().max(1) as f32)
+        let record = &self.output.lines[index].record;
+        if index != record.start {
+            return 0.0;
+        }
+        let details = &self.output.lines[index + 1..record.end.min(index + 1 + DETAIL_LINES)];
+        if details.first().is_some_and(|next| next.kind == Kind::Location && !self.told.has_line(next.text)) {
+            return 1.0;
+        }
+        details.iter().map(|detail| self.told.novelty(detail.text)).sum::<f32>() / details.len().max(1) as f32
     }
 
     /// The bits of a positive float sort as the float does.
@@ -155,6 +178,6 @@ impl<'a> Packer<'a> {
 }
 
 /// What is left of a line's worth, given its novelty. One new word, such as a test's name, keeps much.
-fn freshness(novelty: f32) -> f32 {
-    0.15 + 0.85 * novelty.sqrt()
+fn freshness(novelty: f32, least: f32) -> f32 {
+    least + (1.0 - least) * novelty.sqrt()
 }

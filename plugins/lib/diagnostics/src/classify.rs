@@ -62,9 +62,9 @@ fn untagged(text: &str) -> Kind {
     let opening = openings::kind(text);
     match opening {
         // `Checking formatting... FAILED`, `✖ 3 problems`: the rest of the line may know better.
-        Some(Progress) if text.contains("FAILED") => return FailedTest,
+        Some(Progress) if text.ends_with("FAILED") => return FailedTest,
+        Some(Command) if is_added_package(text) => return Progress,
         Some(FailedTest) if !text.is_ascii() && cues::kind(text) == Summary => return Summary,
-        Some(Error) if text.trim_start_matches(['E', ' ']).is_empty() => return Decoration,
         Some(kind) => return kind,
         None => {}
     }
@@ -78,7 +78,7 @@ fn untagged(text: &str) -> Kind {
         return Passed;
     }
     let kind = cues::kind(text);
-    if kind < Summary && is_passed(text) {
+    if kind < Summary && (is_passed(text) || kind == Mention && text.contains('✓')) {
         return Passed;
     }
     match (kind, shapes::located(text)) {
@@ -87,9 +87,19 @@ fn untagged(text: &str) -> Kind {
         (Plain | Mention, None) if shapes::starts_with_rule_code(text) => Error,
         (Plain, Some(_)) => shapes::ownership(text),
         (Plain | Mention, None) if text.starts_with("> Task :") || shapes::is_row_of_dots(text) => Progress,
+        (Mention | Error, None) if shapes::is_test_id(text) => Progress,
         (Plain, None) if text.starts_with("The command \"") => Command,
         _ => kind,
     }
+}
+
+/// A package manager's `+ left-pad 1.3.0`, which a shell's trace resembles.
+fn is_added_package(text: &str) -> bool {
+    let version = text.rsplit([' ', '=', '@']).next().unwrap_or(text);
+    text.starts_with("+ ")
+        && text.matches(' ').count() <= 2
+        && version.starts_with(|c: char| c.is_ascii_digit())
+        && version.contains('.')
 }
 
 fn is_note(message: &str) -> bool {

@@ -18,13 +18,13 @@ const GROUPS: &[(Kind, &[&str])] = &[
     ]),
     (Error, &[
         "E   ", "Traceback (most recent call last)", "Caused by:", "* What went wrong:", "Execution failed for task",
-        "[FAILED] ", "Failure/Error:", "CMake Error", "E: ", "ERR_", "expect(", "Undefined symbols for", "╰─▶", "^-- SC",
+        "[FAILED] ", "Failure/Error:", "CMake Error", "E: ", "ERR_", "expect(", "Undefined symbols for", "^-- SC",
         "::error",
     ]),
     (Summary, &["FAILURE: Build", "Failed!", "FAIL!", "failures:", "Failures:", "Failed tests:", "Failed examples:"]),
     (Mention, &["diff --git ", "Diff in ", "Would reformat", "would reformat", "modified:  ", "Severity: "]),
     (Comparison, &[
-        "Expected", "expected:", "expected [", "Received", "Actual", "actual ", "actual:", "left:", "right:", "got:", "want:",
+        "Expected", "expected:", "expected [", "Received", "Actual", "actual ", "actual:", "left:", "right:", "got:", "Got:", "want:",
         "But was", "but was", "- Expected", "+ Received", "- Snapshot", "Error Trace:",
     ]),
     (Command, &["$ ", "+ ", "++ ", "[command]", "##[command]", "Running `", "> ["]),

@@ -29,7 +29,7 @@ pub fn without_label(line: &str) -> &str {
     let is_task = |name: &str| name.contains(':') && !name.contains(['.', '[']) && !name.contains("::");
     let labelled = match (label.as_bytes()[0], label.as_bytes()[space - 1]) {
         (b'#', b'0'..=b'9') => label[1..].bytes().all(|b| b.is_ascii_digit()),
-        (b'[', b']') => label.starts_with("[gw"),
+        (b'[', b']') if label.starts_with("[gw") => return rest.split_once("%] ").map_or(rest, |(_, result)| result),
         (b'a'..=b'z' | b'@', b':') => is_task(&label[..space - 1]),
         (b'a'..=b'z', _) => {
             if let Some(piped) = rest.trim_start_matches(' ').strip_prefix("| ") {
@@ -56,7 +56,8 @@ pub fn is_code_frame(line: &str) -> bool {
 /// Blank, a rule or a row of carets; `line` has no indentation.
 pub fn is_decoration(line: &str) -> bool {
     let closes_code = line.len() <= 3 && line.contains(['}', ']', ')', '{', '[']);
-    !closes_code && !line.chars().any(char::is_alphanumeric)
+    // pytest marks even the blank lines of an error.
+    line == "E" || !closes_code && !line.chars().any(char::is_alphanumeric)
 }
 
 /// `....s..x.. [ 40%]`, perhaps after a file's name.
@@ -64,6 +65,11 @@ pub fn is_row_of_dots(line: &str) -> bool {
     const MIN_DOTS: usize = 8;
     let dots = line.bytes().rev().take_while(|b| b".sxXFES".contains(b)).count();
     line.ends_with("%]") || dots >= MIN_DOTS && line[line.len() - dots..].contains("..")
+}
+
+/// pytest's `tests/test_cart.py::test_total[tea]`, whatever the brackets hold.
+pub fn is_test_id(line: &str) -> bool {
+    line.ends_with(']') && line.split_once('[').is_some_and(|(id, _)| id.contains(".py::") && !id.contains(' '))
 }
 
 /// A line that starts with a date or a time, or is a structured record.
@@ -90,7 +96,7 @@ pub fn located(line: &str) -> Option<(usize, &str)> {
     if numbers == 0 {
         return None;
     }
-    let (_, extension) = place.rsplit_once('.')?;
+    let extension = if place.ends_with("file") { "file" } else { place.rsplit_once('.')?.1 };
     let is_file = (1..=6).contains(&extension.len()) && extension.bytes().all(|b| b.is_ascii_alphabetic());
     (is_file && !place.contains("://")).then(|| (numbers, line[end..].trim_start()))
 }
@@ -102,14 +108,14 @@ pub fn names_a_line(line: &str) -> bool {
         || place.strip_suffix("):").is_some_and(|place| place.ends_with(|c: char| c.is_ascii_digit()))
 }
 
-/// ``F401 `os` imported but unused``; but klog's `E0101 12:00:00` is a level and a date.
+/// ``F401 `os` imported but unused``; but not `SHA256 digest`, or klog's `E0101 12:00:00`.
 pub fn starts_with_rule_code(line: &str) -> bool {
     let letters = line.bytes().take_while(u8::is_ascii_uppercase).count();
     let digits = line[letters..].bytes().take_while(u8::is_ascii_digit).count();
     let message = line[letters + digits..].strip_prefix(' ');
     (1..=4).contains(&letters)
         && (3..=4).contains(&digits)
-        && message.is_some_and(|it| !it.starts_with(|c: char| c.is_ascii_digit()))
+        && message.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_uppercase() || matches!(c, '`' | '[')))
 }
 
 /// Whose code a frame is in, if the line is one.
@@ -117,6 +123,7 @@ pub fn frame(line: &str) -> Option<Kind> {
     let is_frame = match line.as_bytes() {
         [b'a', b't', b' ', ..] => line.ends_with([')', ']', '{']) || line.ends_with(|c: char| c.is_ascii_digit()),
         [b'F', ..] => line.starts_with("File \""),
+        [b'I', b'n', b' ', ..] => line.ends_with(':') && line.contains(" line "),
         [b'-', b'-', b'>', b' ', ..] => true,
         [b'f', ..] => line.starts_with("from ") && line.contains(":in "),
         [b'#', b'0'..=b'9', ..] => line.contains(" 0x"),
