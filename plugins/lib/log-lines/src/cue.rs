@@ -145,7 +145,9 @@ fn is_source_position(text: &[u8]) -> bool {
     let Some(file) = text[..text.len() - digits].strip_suffix(b":") else { return false };
     let is_script = [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"].iter().any(|end| file.ends_with(end.as_bytes()));
     let is_rooted = file.starts_with(b"/") || file.starts_with(b"file:") || !file.contains(&b' ');
-    digits > 0 && is_rooted && (is_script || file.starts_with(b"node:") || file.starts_with(b"["))
+    digits > 0
+        && is_rooted
+        && (is_script || file.starts_with(b"node:") || file.starts_with(b"[") || file.starts_with(b"<"))
 }
 
 fn starts_with_exception(text: &[u8]) -> bool {

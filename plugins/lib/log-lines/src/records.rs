@@ -9,6 +9,8 @@ use glassbox_sdk::logs::LogRecord;
 
 /// How many lines may lie between an exception's first line and its first frame.
 const MAX_MESSAGE_LINES: usize = 24;
+/// The same, if that line only speaks of an error.
+const MAX_LOOSE_MESSAGE_LINES: usize = 4;
 
 /// What stands before a line's message.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -168,7 +170,9 @@ impl Records {
             && (bare || part.record.level == UNKNOWN || part.cue == Cue::Exception);
         match part.cue {
             Cue::Caret if open.phase == Phase::Excerpt => Some(0),
-            Cue::Frame if open.phase == Phase::Exception => Some(0),
+            Cue::Frame if open.phase == Phase::Exception || open.invites_trace() => Some(0),
+            // A field and what is wrong with it, as validators list them.
+            Cue::Indented if open.phase == Phase::Raised && last_index == 1 && adjacent => Some(0),
             Cue::GoFrame if last_index > 0 && last.phase == Phase::Message => {
                 (self.held[last_index - 1].phase != Phase::Closed).then(|| last_index - 1).or(Some(last_index))
             }
@@ -246,6 +250,7 @@ impl Records {
         let kept = match self.held.first().map(|open| open.phase) {
             _ if !is_undecided => 0,
             Some(Phase::Exception | Phase::Raised) if self.held.len() <= MAX_MESSAGE_LINES => self.held.len(),
+            Some(_) if self.held[0].invites_trace() && self.held.len() <= MAX_LOOSE_MESSAGE_LINES => self.held.len(),
             // The line may name a function, if a Go frame follows.
             _ => self.held.len().min(1),
         };

@@ -6,7 +6,7 @@ use crate::prefix::Prefix;
 use crate::structured::Fields;
 use crate::{Format, Span, level, shifted};
 use glassbox_sdk::Level;
-use glassbox_sdk::level::UNKNOWN;
+use glassbox_sdk::level::{UNKNOWN, WARN};
 use log_lines::Cue;
 
 /// What is known of a stream before its lines are read.
@@ -40,6 +40,7 @@ impl Text {
     pub fn level(&self, line: &[u8]) -> Level {
         match self.header.as_ref().and_then(|header| header.level.as_ref()) {
             Some((level, _)) => *level,
+            None if self.cue == Cue::Plain && is_runtime_warning(&line[self.message..]) => WARN,
             None => self.status(line).map_or(UNKNOWN, |status| level::of_status(&line[status])),
         }
     }
@@ -77,6 +78,13 @@ pub fn dissect(line: &[u8], dialect: &Dialect, fields: &mut Fields) -> Dissectio
         let request = matches!(cue, Cue::Plain | Cue::Indented).then(|| Request::find(line, start, message)).flatten();
         return Dissection { prefix, is_syslog, body: Body::Text(Text { header, message, cue, request }) };
     }
+}
+
+/// `(node:7) DeprecationWarning: …`, `app.py:3: UserWarning: …`
+fn is_runtime_warning(message: &[u8]) -> bool {
+    let mut words = message.split(|&byte| byte == b' ');
+    matches!(words.next(), Some([.., b'0'..=b'9', b':' | b')']))
+        && words.take(2).any(|word| word.ends_with(b"Warning:"))
 }
 
 fn find_header(line: &[u8], start: usize, cue: Cue, layout: &Layout, wrapping: Option<Wrapping>) -> Option<Header> {

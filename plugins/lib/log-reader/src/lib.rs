@@ -114,6 +114,7 @@ fn run_end(text: &[u8], from: usize, test: impl Fn(u8) -> bool) -> usize {
     from + text.iter().skip(from).take_while(|&&byte| test(byte)).count()
 }
 
+/// For a short `part` that is not empty, where setting up a better search would cost more than it saves.
 fn find(text: &[u8], part: &[u8]) -> Option<usize> {
     memchr::memchr_iter(part[0], text).find(|&at| text[at..].starts_with(part))
 }

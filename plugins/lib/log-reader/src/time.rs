@@ -273,7 +273,7 @@ impl Cursor<'_> {
         let hours = ahead.number(2).filter(|&(hours, digits)| hours <= 14 && digits == 2)?.0;
         ahead.eat_before_digit(b":");
         let minutes = ahead.number(2).map_or(0, |(minutes, _)| minutes);
-        (minutes % 15 == 0 && !ahead.peek().is_ascii_alphanumeric()).then_some(())?;
+        (minutes.is_multiple_of(15) && !ahead.peek().is_ascii_alphanumeric()).then_some(())?;
         self.at = ahead.at;
         Some(sign * i64::from(hours * 3600 + minutes * 60))
     }

@@ -30,3 +30,10 @@ impl LogParser for JsonLog {
 }
 
 export!(JsonLog: logs);
+
+#[test]
+fn claims_what_it_knows() {
+    assert_eq!(JsonLog::sniff(&Attrs::new(), br#"{"level":30,"msg":"up"}"#), RECORDS);
+    assert_eq!(JsonLog::sniff(&Attrs::new(), br#"{"total":3}"#), SYNTAX_ONLY);
+    assert_eq!(JsonLog::sniff(&Attrs::new(), b"INFO up"), 0);
+}

@@ -30,3 +30,10 @@ impl LogParser for Logfmt {
 }
 
 export!(Logfmt: logs);
+
+#[test]
+fn claims_what_it_knows() {
+    assert_eq!(Logfmt::sniff(&Attrs::new(), b"level=info msg=up"), RECORDS);
+    assert_eq!(Logfmt::sniff(&Attrs::new(), b"CC=gcc CFLAGS=-O2"), SYNTAX_ONLY);
+    assert_eq!(Logfmt::sniff(&Attrs::new(), b"INFO up port=80 tls=no"), 0);
+}

@@ -24,3 +24,10 @@ impl LogParser for TextLog {
 }
 
 export!(TextLog: logs);
+
+#[test]
+fn claims_what_it_knows() {
+    assert_eq!(TextLog::sniff(&Attrs::new(), b"10:00:01 INFO up"), REGULAR_HEADER);
+    assert_eq!(TextLog::sniff(&Attrs::new(), b"up and running"), ANYTHING);
+    assert_eq!(TextLog::sniff(&Attrs::new(), b""), ANYTHING);
+}

@@ -1,7 +1,6 @@
 //! Shows a record of fields: its message, the other fields as `key=value`, then its error.
 
 use super::short_name;
-use crate::find;
 use crate::structured::{Field, Fields, Role, Value, json};
 
 /// An object with more fields than this is shown as `key(a=1 b=2)` in place of `key.a=1 key.b=2`.
@@ -82,7 +81,7 @@ impl View<'_> {
     /// `Type: message` and the stack, with nothing said twice.
     fn take_error(&mut self, message: &[u8]) -> Vec<u8> {
         let (line, fields) = (self.line, self.fields);
-        let has = |text: &[u8], part: &[u8]| part.is_empty() || find(text, part).is_some();
+        let has = |text: &[u8], part: &[u8]| memchr::memmem::find(text, part).is_some();
         let mut stack = Vec::new();
         for field in fields.list.iter().filter(|field| field.role == Role::Stack && !field.kind.is_container()) {
             stack.extend(self.spend(Some(field)).into_iter().flatten().chain([b'\n']));

@@ -15,6 +15,8 @@ use log_lines::{Cue, ansi};
 
 /// Of a longer name only the last part is shown, or nothing.
 const MAX_NAME_BYTES: usize = 24;
+/// This much space only aligns fields in a terminal; less may be the very fault.
+const PADDING: &[u8] = b"    ";
 
 pub fn record(record: &str, dialect: &Dialect) -> String {
     let mut out = Vec::with_capacity(record.len());
@@ -116,12 +118,10 @@ impl Writer<'_> {
             .and_then(|_| whole_words(line, choice.pair))
             .filter(|cut| cut.start >= start && cut.end <= end)
             .unwrap_or(end..end);
-        let mut text = [&line[start..cut.start], line[cut.end..end].trim_ascii_start()].concat();
-        // Padding aligns fields in a terminal, but a pair of spaces may be the very fault.
-        while let Some(at) = crate::find(&text, b"    ") {
-            text.drain(at + 1..crate::run_end(&text, at, |byte| byte == b' '));
+        let text = [&line[start..cut.start], line[cut.end..end].trim_ascii_start()].concat();
+        for run in text.chunk_by(|left, right| left == right) {
+            self.out.extend_from_slice(if run.starts_with(PADDING) { b" " } else { run });
         }
-        self.out.extend_from_slice(&text);
         self.out.truncate(self.out.trim_ascii_end().len());
         if object.is_some() {
             self.out.push(b' ');

@@ -285,3 +285,24 @@ Mar  1 10:00:02 web1 kernel:   low zone: 4096 pages
         "E1-4 -5 -6 E7-9 E10",
     );
 }
+
+#[test]
+fn messages_of_several_lines() {
+    check_extents("failed: Error: no\nsuch cart\n    at pay (pay.js:7:3)\ndone\n", "E1-3 -4");
+    let invalid = "Traceback (most recent call last):\n  File \"a.py\", line 1\nValidationError: 1 error\nname\n  Field required\n";
+    check_extents(invalid, "E1-5");
+}
+
+#[test]
+fn warnings_of_runtimes_are_no_part_of_a_trace() {
+    check_extents(
+        "\
+Error: no
+(node:7) [DEP0040] DeprecationWarning: old
+(Use `node --trace-deprecation ...` to show where the warning was created)
+/app/main.py:3: UserWarning: old
+  warnings.warn(text)
+",
+        "E1 W2-3 W4-5",
+    );
+}
