@@ -1,11 +1,15 @@
 //! Puts the parts together, for the binary and the library alike. Not part of the public API.
 
-use glassbox_plugins::{Bundled, Choice, Error, Plugins};
-use glassbox_runs::{Runs, Settings};
+use glassbox_plugins::{Bundled, Catalog, Choice, Library, Options};
+use glassbox_runs::{Error, Runs, Settings};
 use std::path::PathBuf;
 
 pub fn runs(mut settings: Settings, base_dir: Option<PathBuf>, choice: &Choice) -> Result<Runs, Error> {
     settings.base_dir = base_dir.unwrap_or(settings.base_dir);
+    Runs::new(settings, catalog(), choice.clone())
+}
+
+pub fn catalog() -> Catalog {
     let bundled: Vec<Bundled> = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
-    Ok(Runs::new(settings, Plugins::new(bundled, choice)?))
+    Catalog::new(bundled, Options { library: Library::of_user(), ..Options::default() })
 }

@@ -161,6 +161,7 @@ impl Call<'_> {
         let cwd = PathBuf::from(arguments.text("cwd")?.unwrap_or_default());
         let request = DigestRequest {
             paths: paths.iter().map(|path| cwd.join(path)).collect(),
+            cwd: Some(cwd).filter(|cwd| !cwd.as_os_str().is_empty()),
             text,
             source_maps: arguments.text("source_map_base_path")?.map(PathBuf::from),
             sandbox_id: arguments.text("sandbox_id")?,

@@ -4,7 +4,6 @@
 //! Invariant (private): the entries are machine code that runs unconfined, so a folder that
 //! another user could write to is not used.
 
-use sha2::{Digest, Sha256};
 use std::fs::{self, DirBuilder, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read, Write};
@@ -45,8 +44,8 @@ impl Cache {
         Ok(Cache { folder, engine: engine.clone(), compatibility: hasher.finish() })
     }
 
-    pub fn load_or_compile(&self, wasm: &[u8]) -> wasmtime::Result<Component> {
-        let key = format!("{:x}-{:016x}", Sha256::digest(wasm), self.compatibility);
+    pub fn load_or_compile(&self, wasm: &[u8], sha256: &str) -> wasmtime::Result<Component> {
+        let key = format!("{sha256}-{:016x}", self.compatibility);
         match self.load(&key) {
             Ok(component) => return Ok(component),
             Err(error) => tracing::debug!("compiling {key}: {error}"),

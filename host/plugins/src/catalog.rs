@@ -1,17 +1,21 @@
-//! The set of plugins that a user chose, each loaded when its kind is first asked for.
+//! Every plugin that a process can reach: bundled, installed or in a file.
+//!
+//! Invariant (fresh): a loaded file is reused only while it is unchanged, and nothing of the
+//! library is remembered, so a service sees each change at its next run.
 
+use crate::capability::Identity;
+use crate::component::Component;
 use crate::kind::kinds_of;
-use crate::plugin::Origin;
 use crate::runtime::Runtime;
-use crate::{Error, Fault, Kind, Limits, Plugin, cache};
+use crate::{About, Error, Fault, Installed, Kind, Library, Limits, Origin, cache, sha256_of};
+use std::collections::HashMap;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
-use std::{fmt, fs, io, thread};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::{fmt, fs, io};
 
-/// Where a filter stands in the chain if its manifest does not say.
-const DEFAULT_FILTER_ORDER: f64 = 55.0;
-const MAX_FILE_BYTES: u64 = 256 << 20;
+pub const MAX_COMPONENT_BYTES: u64 = 256 << 20;
+const MAX_FILES_REMEMBERED: usize = 64;
 
 /// A component that is built into the binary.
 #[derive(Clone, Copy)]
@@ -21,6 +25,11 @@ pub struct Bundled {
 }
 
 impl Bundled {
+    /// Needs no compiling.
+    pub fn kinds(&self) -> Result<Vec<Kind>, Error> {
+        kinds_of(self.bytes).map_err(|fault| fault.of(self.name))
+    }
+
     /// The `.wasm` files of a folder, for tests. Their memory is never freed.
     #[doc(hidden)]
     pub fn read_dir(dir: &Path) -> io::Result<Vec<Bundled>> {
@@ -42,190 +51,176 @@ impl fmt::Debug for Bundled {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Choice {
-    /// `--plugin NAME|FILE`
-    pub with: Vec<String>,
-    /// `--without NAME`
-    pub without: Vec<String>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Options {
     /// Without one, every process compiles anew.
     pub cache_dir: Option<PathBuf>,
     pub limits: Limits,
+    /// Empty by default.
+    pub library: Library,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { cache_dir: cache::default_dir(), limits: Limits::default() }
+        Options { cache_dir: cache::default_dir(), limits: Limits::default(), library: Library::default() }
     }
 }
 
-pub struct Plugins {
+/// Where a name or a path leads.
+pub enum Found {
+    Bundled(Bundled),
+    Installed(Box<Installed>),
+    File(PathBuf),
+}
+
+/// Cheap to create and to clone.
+#[derive(Clone)]
+pub struct Catalog(Arc<Shared>);
+
+type Loaded = Result<Arc<Component>, Fault>;
+
+struct Shared {
     options: Options,
     runtime: OnceLock<Result<Arc<Runtime>, Fault>>,
-    /// The chosen ones as they were given, then the rest by name.
-    entries: Vec<Entry>,
+    /// By name.
+    bundled: Vec<Bundled>,
+    loaded_bundled: HashMap<&'static str, OnceLock<Loaded>>,
+    loaded_files: Mutex<HashMap<FileVersion, (String, Loaded)>>,
 }
 
-enum Entry {
-    Bundled { bundled: Bundled, is_chosen: bool, loaded: OnceLock<Result<Plugin, Fault>> },
-    File { plugin: Plugin, kinds: Vec<Kind> },
+/// Differs after any write to a file, and between files.
+#[derive(PartialEq, Eq, Hash)]
+struct FileVersion {
+    device: u64,
+    inode: u64,
+    length: u64,
+    changed: (i64, i64),
 }
 
-impl Entry {
-    fn bundled(bundled: Bundled, is_chosen: bool) -> Entry {
-        Entry::Bundled { bundled, is_chosen, loaded: OnceLock::new() }
-    }
-
-    fn name(&self) -> &str {
-        match self {
-            Entry::Bundled { bundled, .. } => bundled.name,
-            Entry::File { plugin, .. } => plugin.name(),
-        }
-    }
-
-    /// One whose kinds cannot be read may be of any, so that loading it tells what is wrong.
-    fn may_be(&self, kind: Kind) -> bool {
-        match self {
-            Entry::Bundled { bundled, .. } => kinds_of(bundled.bytes).map_or(true, |kinds| kinds.contains(&kind)),
-            Entry::File { kinds, .. } => kinds.contains(&kind),
-        }
-    }
-
-    fn is_pending(&self) -> bool {
-        matches!(self, Entry::Bundled { loaded, .. } if loaded.get().is_none())
-    }
-}
-
-impl Plugins {
-    /// Checks the choice. Only a plugin that is given as a file is loaded now.
-    pub fn new(bundled: Vec<Bundled>, choice: &Choice) -> Result<Plugins, Error> {
-        Plugins::with_options(bundled, choice, Options::default())
-    }
-
-    pub fn with_options(mut bundled: Vec<Bundled>, choice: &Choice, options: Options) -> Result<Plugins, Error> {
+impl Catalog {
+    pub fn new(mut bundled: Vec<Bundled>, options: Options) -> Catalog {
         bundled.sort_by_key(|plugin| plugin.name);
-        let known = || bundled.iter().map(|plugin| plugin.name.to_owned()).collect();
-        let mut plugins = Plugins { options, runtime: OnceLock::new(), entries: Vec::new() };
-
-        for (index, wanted) in choice.with.iter().enumerate() {
-            if choice.with[..index].contains(wanted) {
-                continue;
-            }
-            let entry = if let Some(&plugin) = bundled.iter().find(|plugin| plugin.name == wanted) {
-                Entry::bundled(plugin, true)
-            } else if wanted.contains('/') || wanted.ends_with(".wasm") || Path::new(wanted).is_file() {
-                let unreadable = |error: io::Error| Error::Unreadable {
-                    path: wanted.into(),
-                    reason: error.to_string(),
-                    known: known(),
-                };
-                let wasm = read_component(Path::new(wanted)).map_err(unreadable)?;
-                let (plugin, kinds) = plugins.load(wanted, &wasm, Origin::File).map_err(|fault| fault.of(wanted))?;
-                Entry::File { plugin, kinds }
-            } else {
-                return Err(Error::Unknown { name: wanted.clone(), known: known() });
-            };
-            if plugins.entry(entry.name()).is_some() {
-                return Err(Error::SameName { name: entry.name().to_owned() });
-            }
-            plugins.entries.push(entry);
-        }
-
-        for name in &choice.without {
-            match (plugins.entry(name), bundled.iter().any(|plugin| plugin.name == name)) {
-                // A file of the same name has replaced the bundled plugin already.
-                (None | Some(Entry::File { .. }), true) => {}
-                (Some(_), _) => return Err(Error::ChosenAndExcluded { name: name.clone() }),
-                (None, false) => return Err(Error::Unknown { name: name.clone(), known: known() }),
-            }
-        }
-
-        for plugin in bundled {
-            if plugins.entry(plugin.name).is_none() && !choice.without.iter().any(|name| name == plugin.name) {
-                plugins.entries.push(Entry::bundled(plugin, false));
-            }
-        }
-        Ok(plugins)
+        let loaded_bundled = bundled.iter().map(|plugin| (plugin.name, OnceLock::new())).collect();
+        let (runtime, loaded_files) = (OnceLock::new(), Mutex::default());
+        Catalog(Arc::new(Shared { options, runtime, bundled, loaded_bundled, loaded_files }))
     }
 
-    /// The chosen plugins first, then the rest by name; filters by their attr `order`.
-    /// One that fails to load is left out, with a warning.
-    pub fn of_kind(&self, kind: Kind, warnings: &mut Vec<String>) -> Vec<Plugin> {
-        let entries: Vec<&Entry> = self.entries.iter().filter(|entry| entry.may_be(kind)).collect();
-        self.load_in_parallel(entries.iter().copied().filter(|entry| entry.is_pending()).collect());
-        let mut plugins = Vec::new();
-        for entry in entries {
-            match self.loaded(entry) {
-                Ok(plugin) => plugins.push(plugin),
-                Err(fault) => warnings.push(fault.of(entry.name()).to_string()),
-            }
-        }
-        if kind == Kind::TelemetryFilter {
-            let order = |plugin: &Plugin| plugin.manifest().attrs.number("order").unwrap_or(DEFAULT_FILTER_ORDER);
-            plugins.sort_by(|a, b| order(a).total_cmp(&order(b)));
-        }
-        plugins
+    pub fn library(&self) -> &Library {
+        &self.0.options.library
     }
 
-    fn entry(&self, name: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.name() == name)
+    pub fn bundled(&self) -> &[Bundled] {
+        &self.0.bundled
     }
 
-    fn load_in_parallel(&self, pending: Vec<&Entry>) {
-        if pending.len() < 2 {
-            return;
-        }
-        let next = AtomicUsize::new(0);
-        let work = || {
-            while let Some(entry) = pending.get(next.fetch_add(1, Ordering::Relaxed)) {
-                // The entry keeps the result.
-                let _ = self.loaded(entry);
+    pub(crate) fn bundled_named(&self, name: &str) -> Option<Bundled> {
+        self.0.bundled.iter().find(|plugin| plugin.name == name).copied()
+    }
+
+    /// An installed plugin goes before a bundled one of its name.
+    pub(crate) fn find_name(&self, name: &str) -> Result<Option<Found>, Error> {
+        let installed = self.library().find(name)?.map(|installed| Found::Installed(Box::new(installed)));
+        Ok(installed.or_else(|| self.bundled_named(name).map(Found::Bundled)))
+    }
+
+    pub fn find(&self, name_or_file: &str) -> Result<Found, Error> {
+        let path = Path::new(name_or_file);
+        match self.find_name(name_or_file)? {
+            Some(found) => Ok(found),
+            None if name_or_file.contains("://") => Err(Error::NotFetched { source_text: name_or_file.to_owned() }),
+            None if name_or_file.contains('/') || name_or_file.ends_with(".wasm") || path.is_file() => {
+                Ok(Found::File(path.to_owned()))
             }
+            None => Err(self.unknown(name_or_file)),
+        }
+    }
+
+    pub fn about(&self, found: &Found) -> Result<About, Error> {
+        let component = match found {
+            Found::Installed(installed) => return Ok(installed.about.clone()),
+            Found::Bundled(bundled) => self.load_bundled(*bundled).map_err(|fault| fault.of(bundled.name))?,
+            Found::File(path) => self.load_file(path, None)?,
         };
-        let workers = thread::available_parallelism().map_or(1, usize::from).min(pending.len());
-        thread::scope(|scope| {
-            for _ in 1..workers {
-                // This thread does the share of one that could not start.
-                let _ = thread::Builder::new().spawn_scoped(scope, work);
-            }
-            work();
-        });
+        Ok(component.about.clone())
     }
 
-    fn loaded(&self, entry: &Entry) -> Result<Plugin, Fault> {
-        match entry {
-            Entry::File { plugin, .. } => Ok(plugin.clone()),
-            Entry::Bundled { bundled, is_chosen, loaded } => {
-                let origin = Origin::Bundled { is_chosen: *is_chosen };
-                loaded.get_or_init(|| Ok(self.load(bundled.name, bundled.bytes, origin)?.0)).clone()
-            }
+    /// Compiles a component and asks it for its manifest, with nothing granted.
+    pub fn examine(&self, label: &str, wasm: &[u8]) -> Result<About, Error> {
+        let component = self.load(Identity::new(label, Origin::File), wasm, sha256_of(wasm));
+        Ok(component.map_err(|fault| fault.of(label))?.about.clone())
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>, Error> {
+        self.version_of(path)?;
+        fs::read(path).map_err(|error| self.unreadable(path, error))
+    }
+
+    pub(crate) fn unknown(&self, name: &str) -> Error {
+        Error::Unknown { name: name.to_owned(), known: self.names() }
+    }
+
+    pub(crate) fn load_bundled(&self, Bundled { name, bytes }: Bundled) -> Loaded {
+        let load = || self.load(Identity::new(name, Origin::Bundled), bytes, sha256_of(bytes));
+        self.0.loaded_bundled[name].get_or_init(load).clone()
+    }
+
+    /// Of a file that is not the pinned one, nothing is compiled or run.
+    pub(crate) fn load_file(&self, path: &Path, pin: Option<&str>) -> Result<Arc<Component>, Error> {
+        let label = path.to_string_lossy();
+        let files = || self.0.loaded_files.lock().unwrap_or_else(PoisonError::into_inner);
+        let version = self.version_of(path)?;
+        let remembered = files().get(&version).cloned();
+        if let Some((sha256, loaded)) = remembered {
+            return check_pin(&sha256, pin).and(loaded).map_err(|fault| fault.of(&label));
         }
+        let wasm = self.read(path)?;
+        let sha256 = sha256_of(&wasm);
+        check_pin(&sha256, pin).map_err(|fault| fault.of(&label))?;
+        let loaded = self.load(Identity::new(&label, Origin::File), &wasm, sha256.clone());
+        // On an overloaded machine a sound plugin may time out once.
+        if !matches!(loaded, Err(Fault::Looped(_))) {
+            let mut files = files();
+            if files.len() >= MAX_FILES_REMEMBERED {
+                files.clear();
+            }
+            files.insert(version, (sha256, loaded.clone()));
+        }
+        loaded.map_err(|fault| fault.of(&label))
     }
 
-    fn load(&self, label: &str, wasm: &[u8], origin: Origin) -> Result<(Plugin, Vec<Kind>), Fault> {
-        let kinds = kinds_of(wasm)?;
-        let runtime = self.runtime.get_or_init(|| Runtime::new(&self.options).map(Arc::new)).clone()?;
-        Ok((Plugin::load(runtime, label, wasm, origin)?, kinds))
+    fn load(&self, stranger: Identity, wasm: &[u8], sha256: String) -> Loaded {
+        let runtime = self.0.runtime.get_or_init(|| Runtime::new(&self.0.options).map(Arc::new)).clone()?;
+        Component::load(runtime, stranger, wasm, sha256).map(Arc::new)
+    }
+
+    fn version_of(&self, path: &Path) -> Result<FileVersion, Error> {
+        let file = fs::metadata(path).map_err(|error| self.unreadable(path, error))?;
+        if !file.is_file() {
+            return Err(self.unreadable(path, "it is not a regular file"));
+        }
+        if file.len() > MAX_COMPONENT_BYTES {
+            return Err(self.unreadable(path, format!("it is larger than {} MiB", MAX_COMPONENT_BYTES >> 20)));
+        }
+        let changed = (file.ctime(), file.ctime_nsec());
+        Ok(FileVersion { device: file.dev(), inode: file.ino(), length: file.len(), changed })
+    }
+
+    fn unreadable(&self, path: &Path, reason: impl ToString) -> Error {
+        Error::Unreadable { path: path.to_owned(), reason: reason.to_string(), known: self.names() }
+    }
+
+    fn names(&self) -> Vec<String> {
+        let mut names = self.library().names();
+        names.extend(self.0.bundled.iter().map(|plugin| plugin.name.to_owned()));
+        names.sort();
+        names.dedup();
+        names
     }
 }
 
-impl fmt::Debug for Plugins {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.entries.iter().map(Entry::name)).finish()
+pub(crate) fn check_pin(actual: &str, pin: Option<&str>) -> Result<(), Fault> {
+    match pin.filter(|pinned| *pinned != actual) {
+        Some(pinned) => Err(Fault::OtherHash { actual: actual.to_owned(), pinned: pinned.to_owned() }),
+        None => Ok(()),
     }
-}
-
-fn read_component(path: &Path) -> io::Result<Vec<u8>> {
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    if metadata.len() > MAX_FILE_BYTES {
-        return Err(io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
-    }
-    fs::read(path)
 }

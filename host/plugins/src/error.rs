@@ -1,5 +1,6 @@
 //! What can go wrong with a plugin, in words for the person who chose it.
 
+use crate::Grant;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -21,8 +22,33 @@ pub enum Error {
     ChosenAndExcluded { name: String },
     #[error("two plugins given with --plugin are called \"{name}\"\n  drop one of the two, or rename it")]
     SameName { name: String },
+    #[error(
+        "a run fetches no plugin\n  install it first, and then give its name: glassbox plugin install {source_text}"
+    )]
+    NotFetched { source_text: String },
+    #[error(
+        "plugin \"{plugin}\" does not accept {}: {problem}\n  `glassbox plugin inspect` shows the settings that it takes",
+        if key.is_empty() { "its settings in glassbox.toml".to_owned() } else { format!("the setting `{}`", key.join(".")) }
+    )]
+    Setting { plugin: String, key: Vec<String>, problem: String },
+    #[error("there is no folder to keep plugins in\n  set GLASSBOX_HOME to an absolute path")]
+    NoHome,
+    #[error(
+        "cannot write to {}: {reason}\n  check the free space and the permissions there, or set GLASSBOX_HOME",
+        home.display()
+    )]
+    Unwritable { home: PathBuf, reason: String },
+    #[error("cannot take the asset {}: {reason}; nothing was installed", path.display())]
+    Asset { path: PathBuf, reason: String },
     #[error("plugin \"{plugin}\" {fault}")]
     Plugin { plugin: String, fault: Fault },
+}
+
+impl Error {
+    /// As opposed to a file that can never work, such as one with a bad manifest.
+    pub(crate) fn is_misbehaviour_on_loading(&self) -> bool {
+        matches!(self, Error::Plugin { fault, .. } if fault.is_misbehaviour() && !matches!(fault, Fault::BadAnswer(_)))
+    }
 }
 
 /// What a plugin is or did. Each message continues the sentence `plugin "NAME" …`.
@@ -45,8 +71,18 @@ pub enum Fault {
     Mismatch(String),
     #[error("could not be started: {0}")]
     NoRuntime(String),
-    #[error("was denied: it does not hold the \"{0}\" grant")]
-    Denied(&'static str),
+    #[error("is not installed; if you trust it, run: {0}")]
+    NotInstalled(String),
+    #[error("was not loaded: its hash is {actual}, but the pin is {pinned}; get that build, or change the pin")]
+    OtherHash { actual: String, pinned: String },
+    #[error("was not loaded: its file holds the plugin \"{0}\"; list it under that name")]
+    OtherName(String),
+    #[error("was denied \"{}\", which lets it {}; to allow that, run: {command}", grant.name(), grant.meaning())]
+    Denied { grant: Grant, command: String },
+    #[error("was refused a file: {0}")]
+    Refused(String),
+    #[error("wrote to standard output, which was dropped")]
+    Printed,
     #[error("was stopped: it looped past its {} s", .0.as_secs_f32())]
     Looped(Duration),
     #[error("was stopped: it ran out of its {} MiB of memory", .0 >> 20)]
@@ -63,6 +99,11 @@ pub enum Fault {
 }
 
 impl Fault {
+    pub(crate) fn is_misbehaviour(&self) -> bool {
+        use Fault::{BadAnswer, Flooded, Looped, OutOfMemory, Trapped};
+        matches!(self, Looped(_) | OutOfMemory(_) | Flooded(_) | Trapped(_) | BadAnswer(_))
+    }
+
     pub(crate) fn of(self, plugin: &str) -> Error {
         Error::Plugin { plugin: plugin.to_owned(), fault: self }
     }

@@ -4,7 +4,7 @@
 use crate::Manifest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Grant {
+pub enum Grant {
     RunFiles,
     ProjectFiles,
     Launch,
@@ -24,6 +24,26 @@ impl Grant {
             Grant::Kb => "kb",
         }
     }
+
+    pub fn from_name(name: &str) -> Option<Grant> {
+        Grant::ALL.into_iter().find(|grant| grant.name().eq_ignore_ascii_case(name.trim()))
+    }
+
+    /// Completes "it may …".
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Grant::RunFiles => "read what the command printed and reported, before secrets are masked",
+            Grant::ProjectFiles => "read the files of the project, except those that hold secrets",
+            Grant::Launch => "run any code as you, by changing the test command's environment",
+            Grant::Http => "send whatever it sees to the endpoint that you configure",
+            Grant::Kb => "read the knowledge base; together with http, it can send the knowledge base out",
+        }
+    }
+
+    /// The run's own files are what a plugin is chosen to work on, so choosing it grants them.
+    pub fn needs_consent(self) -> bool {
+        self != Grant::RunFiles
+    }
 }
 
 /// The grants that a plugin can use.
@@ -32,8 +52,7 @@ pub(crate) struct Grants(Vec<Grant>);
 
 impl Grants {
     pub fn usable(manifest: &Manifest, granted: &[Grant]) -> Grants {
-        let is_wanted = |grant: &Grant| manifest.wants.iter().any(|wanted| wanted == grant.name());
-        Grants(granted.iter().copied().filter(is_wanted).collect())
+        Grants(manifest.wanted().filter(|grant| !grant.needs_consent() || granted.contains(grant)).collect())
     }
 
     pub fn holds(&self, grant: Grant) -> bool {

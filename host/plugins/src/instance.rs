@@ -8,9 +8,9 @@ use crate::error::excerpt;
 use crate::runtime::{Runtime, mismatch};
 use crate::ticker::ticks_in;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use wasmtime::component::{self, InstancePre};
-use wasmtime::{Store, Trap};
+use wasmtime::{Store, UpdateDeadline};
 
 /// wasmtime's error for too large an answer has no public type.
 const FLOOD_MESSAGE: &str = "too much data is being copied";
@@ -25,6 +25,13 @@ impl Instance {
     pub fn new(runtime: &Arc<Runtime>, linked: &InstancePre<State>, state: State) -> Result<Instance, Fault> {
         let mut store = Store::new(linked.engine(), state);
         store.limiter(|state| &mut state.memory);
+        store.epoch_deadline_callback(|mut store| {
+            let deadline = &mut store.data_mut().deadline;
+            match deadline.extend() {
+                Duration::ZERO => Err(wasmtime::Error::new(Fault::Looped(deadline.allowed))),
+                more => Ok(UpdateDeadline::Continue(ticks_in(more))),
+            }
+        });
         store.set_hostcall_fuel(runtime.limits.output_bytes);
         let component = confined(runtime, &mut store, runtime.limits.time, |store| linked.instantiate(store))?;
         Ok(Instance { runtime: runtime.clone(), store, component })
@@ -38,6 +45,12 @@ impl Instance {
     ) -> Result<Guest, Fault> {
         let indices = find(&self.component.instance_pre(&self.store)).map_err(mismatch)?;
         load(&indices, &mut self.store, &self.component).map_err(mismatch)
+    }
+
+    /// Says how much the next call is given, which earns it time.
+    pub fn given(&mut self, bytes: usize) -> &mut Instance {
+        self.store.data_mut().deadline.add_input(bytes);
+        self
     }
 
     pub fn call<T>(&mut self, call: impl FnOnce(&mut Store<State>) -> wasmtime::Result<T>) -> Result<T, Fault> {
@@ -65,13 +78,14 @@ fn confined<T>(
     call: impl FnOnce(&mut Store<State>) -> wasmtime::Result<T>,
 ) -> Result<T, Fault> {
     let _in_flight = runtime.ticker.start_call().map_err(|error| Fault::NoRuntime(error.to_string()))?;
-    store.set_epoch_deadline(ticks_in(time));
-    call(store).map_err(|error| {
+    let (began, allowed) = (Instant::now(), store.data_mut().deadline.start(time));
+    store.set_epoch_deadline(ticks_in(allowed));
+    let answer = call(store);
+    store.data_mut().end_call(began.elapsed());
+    answer.map_err(|error| {
         let cause = error.root_cause().to_string();
         if let Some(fault) = error.downcast_ref::<Fault>() {
             fault.clone()
-        } else if error.downcast_ref::<Trap>() == Some(&Trap::Interrupt) {
-            Fault::Looped(time)
         } else if cause.starts_with(FLOOD_MESSAGE) {
             Fault::Flooded(runtime.limits.output_bytes)
         } else {

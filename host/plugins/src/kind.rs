@@ -1,6 +1,7 @@
 //! Reads from a component's exports what kinds of plugin it is, without compiling it.
 
 use crate::Fault;
+use serde::{Deserialize, Serialize};
 use wasmparser::{BinaryReaderError, Chunk, Parser, Payload};
 
 pub(crate) const WIT_VERSION: &str = "0.1.0";
@@ -9,7 +10,8 @@ const COMPATIBLE_VERSIONS: &str = "0.1.";
 const PACKAGE: &str = "glassbox:plugin/";
 
 /// A world of `wit/plugin.wit`. One component may be of several kinds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Kind {
     TestAdapter,
     ReportReader,

@@ -1,33 +1,47 @@
 //! Loads WASM components and calls them in confinement; `docs/plugins.md` is the manual.
 //!
-//! [`Plugins`] holds the chosen set, and hands out the [`Plugin`]s of one [`Kind`] at a time.
+//! The [`Catalog`] lasts as long as the process. For each run it chooses the [`Plugins`], which hand
+//! out the [`Plugin`]s of one [`Kind`] at a time. The [`Library`] holds what the user installed and granted.
 //! Every call blocks: from async code, use `spawn_blocking`.
 //!
 //! Invariant (distrust): a call is limited in time, memory and output, and every index, span and
 //! path in its answer is checked here, so that callers can use them as they are.
-//! Invariant (lazy): nothing is compiled or loaded until a plugin of its kind is asked for.
+//! Invariant (lazy): a plugin that nobody chose is not loaded until its kind is asked for.
 
 mod bindings;
 mod cache;
 mod calls;
 mod capability;
 mod catalog;
+mod choice;
+mod component;
 mod error;
 mod grant;
 mod instance;
 mod kind;
+mod library;
 mod limits;
 mod plugin;
 mod runtime;
+mod set;
+mod settings;
 mod ticker;
 mod tokens;
+mod usage;
 
 pub use calls::adapter::{Command, EditMode, EnvEdit, Launch, Run, ScratchFile};
 pub use calls::logs::Parser;
 pub use capability::files::Roots;
-pub use catalog::{Bundled, Choice, Options, Plugins};
+pub use capability::secret_files::is_secret;
+pub use catalog::{Bundled, Catalog, Found, MAX_COMPONENT_BYTES, Options};
+pub use choice::{Choice, Wish};
+pub use component::{About, Manifest, is_name, parse_sha256, sha256_of};
 pub use error::{Error, Fault};
+pub use grant::Grant;
 pub use kind::Kind;
+pub use library::{Installed, Library};
 pub use limits::Limits;
-pub use plugin::{Manifest, Plugin};
+pub use plugin::{Origin, Plugin};
+pub use set::Plugins;
 pub use tokens::{count_tokens, warm_token_counter};
+pub use usage::Usage;

@@ -4,6 +4,7 @@ use crate::Fault;
 use std::time::Duration;
 use wasmtime::ResourceLimiter;
 
+const PATIENCE: Duration = Duration::from_secs(5);
 const TIME: Duration = Duration::from_secs(30);
 const READING_TIME: Duration = Duration::from_secs(120);
 const MEMORY_BYTES: usize = 1 << 30;
@@ -13,7 +14,9 @@ const MAX_MEMORIES: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// For one call.
+    /// For one call of a plugin that is not bundled, and again for each MiB that it is given or reads.
+    pub patience: Duration,
+    /// The most for one call.
     pub time: Duration,
     /// For one call that reads reports, which may be large.
     pub reading_time: Duration,
@@ -25,7 +28,50 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { time: TIME, reading_time: READING_TIME, memory_bytes: MEMORY_BYTES, output_bytes: OUTPUT_BYTES }
+        Limits {
+            patience: PATIENCE,
+            time: TIME,
+            reading_time: READING_TIME,
+            memory_bytes: MEMORY_BYTES,
+            output_bytes: OUTPUT_BYTES,
+        }
+    }
+}
+
+/// The time of one call, which grows with its input: a loop ends in seconds, and a large report is still read.
+pub(crate) struct Deadline {
+    /// None allows the most at once.
+    patience: Option<Duration>,
+    most: Duration,
+    input_bytes: usize,
+    pub allowed: Duration,
+}
+
+impl Deadline {
+    pub fn new(patience: Option<Duration>) -> Deadline {
+        Deadline { patience, most: Duration::ZERO, input_bytes: 0, allowed: Duration::ZERO }
+    }
+
+    pub fn add_input(&mut self, bytes: usize) {
+        self.input_bytes = self.input_bytes.saturating_add(bytes);
+    }
+
+    pub fn start(&mut self, most: Duration) -> Duration {
+        (self.most, self.allowed) = (most, Duration::ZERO);
+        self.extend()
+    }
+
+    pub fn end(&mut self) {
+        self.input_bytes = 0;
+    }
+
+    /// The time that the call has earned since this was last asked.
+    pub fn extend(&mut self) -> Duration {
+        let shares = 1.0 + self.input_bytes as f64 / f64::from(1 << 20);
+        let whole_seconds =
+            |patience: Duration| Duration::from_secs((patience.as_secs_f64() * shares) as u64).max(patience);
+        let earned = self.patience.map_or(self.most, whole_seconds).min(self.most);
+        earned.saturating_sub(std::mem::replace(&mut self.allowed, earned))
     }
 }
 

@@ -1,88 +1,128 @@
-//! A loaded plugin. What can be asked of each kind is in `calls`.
+//! A plugin as one run has it: a component with its grants and settings. What can be asked of each
+//! kind is in `calls`.
 
 use crate::bindings::plugin;
-use crate::capability::State;
-use crate::error::excerpt;
-use crate::grant::{Grant, Grants};
+use crate::capability::{Identity, State};
+use crate::component::Component;
 use crate::instance::{Instance, exported};
-use crate::runtime::Runtime;
-use crate::{Error, Fault, Roots};
-use glassbox_model::Attrs;
+use crate::set::Entry;
+use crate::{Error, Fault, Kind, Manifest, Roots, Usage};
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
-use wasmtime::component::InstancePre;
+use std::time::Duration;
 
-const MAX_NAME_BYTES: usize = 64;
 const NO_SETTINGS: &str = "{}";
+/// Where a filter stands in the chain if neither the project nor its manifest says.
+const DEFAULT_FILTER_ORDER: f64 = 55.0;
 
-/// What a plugin says about itself.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Manifest {
-    pub name: String,
-    pub version: String,
-    pub description: String,
-    pub wants: Vec<String>,
-    pub config_schema: String,
-    pub attrs: Attrs,
-}
-
-/// Where a plugin came from, which decides what it is granted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Origin {
-    Bundled { is_chosen: bool },
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    #[default]
+    Bundled,
+    Installed,
     File,
 }
 
-impl Origin {
-    fn granted(self) -> &'static [Grant] {
-        match self {
-            Origin::Bundled { .. } => &Grant::ALL,
-            Origin::File => &[Grant::RunFiles],
-        }
-    }
+/// What the flags and the project say about a plugin.
+#[derive(Clone, Default)]
+pub(crate) struct Terms {
+    pub is_chosen: bool,
+    pub order: Option<f64>,
+    /// A JSON object that passed the plugin's schema.
+    pub settings: Option<String>,
 }
 
 /// Cheap to clone. Each call gets a fresh instance, so calls share nothing and may run at once.
 #[derive(Clone)]
-pub struct Plugin(Arc<Loaded>);
+pub struct Plugin(Arc<Engaged>);
 
-struct Loaded {
-    manifest: Manifest,
-    origin: Origin,
-    grants: Grants,
-    runtime: Arc<Runtime>,
-    linked: InstancePre<State>,
+pub(crate) struct Engaged {
+    pub component: Arc<Component>,
+    pub identity: Arc<Identity>,
+    pub terms: Terms,
+    pub loading: Duration,
+    /// The bundled plugin that it replaces.
+    pub understudy: Option<Entry>,
 }
 
 impl Plugin {
-    /// `label` stands for the plugin until it has said its name.
-    pub(crate) fn load(runtime: Arc<Runtime>, label: &str, wasm: &[u8], origin: Origin) -> Result<Plugin, Fault> {
-        let linked = runtime.link(wasm)?;
-        let state = State::new(label, Grants::default(), None, &runtime.limits);
-        let manifest = describe(Instance::new(&runtime, &linked, state)?)?;
-        let grants = Grants::usable(&manifest, origin.granted());
-        Ok(Plugin(Arc::new(Loaded { manifest, origin, grants, runtime, linked })))
+    pub(crate) fn new(engaged: Engaged) -> Plugin {
+        Plugin(Arc::new(engaged))
     }
 
     pub fn name(&self) -> &str {
-        &self.0.manifest.name
+        &self.manifest().name
     }
 
     pub fn manifest(&self) -> &Manifest {
-        &self.0.manifest
+        &self.0.component.about.manifest
     }
 
-    /// Whether `--plugin` named it.
+    /// Whether `--plugin` or the project named it.
     pub fn is_chosen(&self) -> bool {
-        self.0.origin != Origin::Bundled { is_chosen: false }
+        self.0.terms.is_chosen
     }
 
     pub fn is_bundled(&self) -> bool {
-        matches!(self.0.origin, Origin::Bundled { .. })
+        self.0.identity.origin == Origin::Bundled
     }
 
-    pub(crate) fn holds(&self, grant: Grant) -> bool {
-        self.0.grants.holds(grant)
+    /// Whether it misbehaved in this run, and should not be called again.
+    pub fn is_stopped(&self) -> bool {
+        self.0.identity.tally.stopped.get().is_some()
+    }
+
+    /// The bundled plugin that this one replaces, to take over when it fails.
+    pub fn understudy(&self, kind: Kind) -> Option<Plugin> {
+        let entry = self.0.understudy.as_ref().filter(|entry| entry.may_be(kind))?;
+        entry.load().ok().filter(|plugin| !plugin.is_stopped())
+    }
+
+    /// Asks this plugin or, if it fails or was stopped, its understudy. A failure becomes a warning.
+    pub fn ask_or_fall_back<T>(
+        &self,
+        kind: Kind,
+        warnings: &mut Vec<String>,
+        ask: impl Fn(&Plugin) -> Result<T, Error>,
+    ) -> Option<(Plugin, T)> {
+        if !self.is_stopped() {
+            match ask(self) {
+                Ok(answer) => return Some((self.clone(), answer)),
+                Err(error) => warnings.push(error.to_string()),
+            }
+        }
+        self.understudy(kind)?.ask_or_fall_back(kind, warnings, ask)
+    }
+
+    pub(crate) fn kinds(&self) -> &[Kind] {
+        &self.0.component.about.kinds
+    }
+
+    pub(crate) fn order(&self) -> f64 {
+        self.0.terms.order.or_else(|| self.manifest().attrs.number("order")).unwrap_or(DEFAULT_FILTER_ORDER)
+    }
+
+    pub(crate) fn identity(&self) -> &Identity {
+        &self.0.identity
+    }
+
+    /// Its understudy, if that was ever needed.
+    pub(crate) fn stand_in(&self) -> Option<Plugin> {
+        self.0.understudy.as_ref()?.if_loaded()
+    }
+
+    pub(crate) fn usage(&self) -> Usage {
+        Usage {
+            name: self.name().to_owned(),
+            version: self.manifest().version.clone(),
+            origin: self.0.identity.origin,
+            sha256: self.0.component.about.sha256.clone(),
+            loading: self.0.loading,
+            working: self.0.identity.tally.working(),
+            was_stopped: self.is_stopped(),
+        }
     }
 
     /// Runs `job` on a fresh, configured instance, and puts the plugin's name to any fault.
@@ -91,15 +131,26 @@ impl Plugin {
         roots: Option<&Roots>,
         job: impl FnOnce(Instance) -> Result<T, Fault>,
     ) -> Result<T, Error> {
-        self.instantiate(roots).and_then(job).map_err(|fault| fault.of(self.name()))
+        self.instantiate(roots).and_then(job).map_err(|fault| self.blame(fault))
+    }
+
+    /// A bundled plugin that trips over one input still serves the others, unless that costs minutes.
+    pub(crate) fn blame(&self, fault: Fault) -> Error {
+        let stops = if self.is_bundled() { matches!(fault, Fault::Looped(_)) } else { fault.is_misbehaviour() };
+        let error = fault.of(self.name());
+        if stops {
+            self.0.identity.tally.stopped.get_or_init(|| error.to_string());
+        }
+        error
     }
 
     fn instantiate(&self, roots: Option<&Roots>) -> Result<Instance, Fault> {
-        let Loaded { grants, runtime, linked, .. } = &*self.0;
-        let state = State::new(self.name(), grants.clone(), roots.cloned(), &runtime.limits);
+        let Component { runtime, linked, .. } = &*self.0.component;
+        let state = State::new(self.0.identity.clone(), roots.cloned(), &runtime.limits);
         let mut instance = Instance::new(runtime, linked, state)?;
         let guest = exported!(instance, plugin)?;
-        instance.call(|store| guest.call_configure(store, NO_SETTINGS))??;
+        let settings = self.0.terms.settings.as_deref().unwrap_or(NO_SETTINGS);
+        instance.call(|store| guest.call_configure(store, settings))??;
         Ok(instance)
     }
 }
@@ -108,16 +159,4 @@ impl fmt::Debug for Plugin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Plugin").field(&self.name()).finish()
     }
-}
-
-fn describe(mut instance: Instance) -> Result<Manifest, Fault> {
-    let guest = exported!(instance, plugin)?;
-    let plugin::Manifest { name, version, description, wants, config_schema, attrs } =
-        instance.call(|store| guest.call_describe(store))?;
-    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-    if name.is_empty() || name.len() > MAX_NAME_BYTES || !is_plain {
-        let rule = format!("1 to {MAX_NAME_BYTES} letters, digits, `-`, `_` and `.`");
-        return Err(Fault::BadAnswer(format!("its name \"{}\" is not {rule}", excerpt(&name))));
-    }
-    Ok(Manifest { name, version, description, wants, config_schema, attrs: Attrs(attrs) })
 }

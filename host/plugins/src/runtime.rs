@@ -32,9 +32,9 @@ impl Runtime {
         Ok(Runtime { limits: options.limits, ticker: Ticker::new(engine), linker, cache })
     }
 
-    pub fn link(&self, wasm: &[u8]) -> Result<InstancePre<State>, Fault> {
+    pub fn link(&self, wasm: &[u8], sha256: &str) -> Result<InstancePre<State>, Fault> {
         let component = match &self.cache {
-            Some(cache) => cache.load_or_compile(wasm),
+            Some(cache) => cache.load_or_compile(wasm, sha256),
             None => Component::from_binary(self.linker.engine(), wasm),
         };
         let component = component.map_err(|error| Fault::Damaged(excerpt(&error.root_cause().to_string())))?;

@@ -6,7 +6,7 @@ pub enum Error {
     /// The caller asked for something that cannot be, or is not there.
     #[error("{0}")]
     Invalid(String),
-    #[error("cannot {action}: {source}\n  check the free space and the permissions there")]
+    #[error("cannot {action}: {source}{}", remedy(source))]
     Io { action: String, source: std::io::Error },
     #[error("the command could not be started: {0}")]
     Exec(#[from] glassbox_exec::Error),
@@ -17,6 +17,8 @@ pub enum Error {
     #[error(transparent)]
     Input(#[from] glassbox_logs::Error),
     #[error(transparent)]
+    Plugin(#[from] glassbox_plugins::Error),
+    #[error(transparent)]
     Store(#[from] glassbox_store::Error),
     #[error("glassbox has a bug: {0}\n  please report it with the command that you ran")]
     Panic(#[from] tokio::task::JoinError),
@@ -26,4 +28,9 @@ impl Error {
     pub(crate) fn io(action: impl ToString) -> impl FnOnce(std::io::Error) -> Error {
         move |source| Error::Io { action: action.to_string(), source }
     }
+}
+
+/// An error that is not the system's has named its remedy already.
+fn remedy(error: &std::io::Error) -> &'static str {
+    if error.raw_os_error().is_some() { "\n  check the free space and the permissions there" } else { "" }
 }

@@ -1,9 +1,11 @@
 //! All that is known about one run, as the summary and the queries read it.
 
+use crate::summary::FilterStep;
 use crate::{Error, Result, SummaryOptions, text};
 use glassbox_browser::SourceMaps;
 use glassbox_logs::{LogInfo, Record, StoredLog};
 use glassbox_model::{Event, MILLISECOND, Run, Test, Timestamp, kind};
+use glassbox_plugins::Usage;
 use glassbox_store::StoredRun;
 use serde::{Deserialize, Serialize};
 use std::ops::ControlFlow;
@@ -28,6 +30,8 @@ pub struct Details {
     pub warnings: Vec<String>,
     pub source_maps: Option<PathBuf>,
     pub options: SummaryOptions,
+    pub plugins: Vec<Usage>,
+    pub filters: Vec<FilterStep>,
 }
 
 #[derive(Serialize, Deserialize)]

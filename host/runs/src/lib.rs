@@ -15,6 +15,7 @@ mod error;
 mod evidence;
 mod history;
 mod levels;
+mod project;
 mod query;
 mod request;
 mod service;

@@ -25,6 +25,8 @@ pub struct RunRequest {
 
 #[derive(Clone, Debug, Default)]
 pub struct DigestRequest {
+    /// Where the project is; the paths do not depend on it.
+    pub cwd: Option<PathBuf>,
     /// Files, folders and archives; `-` is standard input.
     pub paths: Vec<PathBuf>,
     /// A log that the caller holds as text.

@@ -2,12 +2,13 @@
 
 use crate::capture::{self, Live, Progress};
 use crate::evidence::{Details, Evidence};
+use crate::project::Project;
 use crate::{
     Budget, DigestRequest, Error, Query, Reply, Result, RunRequest, Savepoint, Settings, history, query, summary,
 };
 use glassbox_docker::Docker;
 use glassbox_model::{Run, Status};
-use glassbox_plugins::Plugins;
+use glassbox_plugins::{Catalog, Choice, Plugins};
 use glassbox_store::Store;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -25,7 +26,8 @@ pub struct Runs(Arc<Shared>);
 
 pub(crate) struct Shared {
     pub settings: Settings,
-    pub plugins: Plugins,
+    catalog: Catalog,
+    choice: Choice,
     pub docker: Docker,
     store: OnceLock<Store>,
     shutdown: CancellationToken,
@@ -68,21 +70,28 @@ impl Started {
 }
 
 impl Runs {
-    pub fn new(settings: Settings, plugins: Plugins) -> Runs {
+    /// Checks the choice, as far as that is quick. Each run then finds its plugins anew.
+    pub fn new(settings: Settings, catalog: Catalog, choice: Choice) -> Result<Runs> {
+        if choice != Choice::default() {
+            // What is wrong with the project file is for the run to say.
+            let project = folder(None).and_then(|cwd| Project::around(&cwd)).unwrap_or_default();
+            catalog.check(&choice, &project.wishes)?;
+        }
         let (store, shutdown, tasks) = (OnceLock::new(), CancellationToken::new(), TaskTracker::new());
-        Runs(Arc::new(Shared { settings, plugins, docker: Docker::default(), store, shutdown, tasks }))
+        Ok(Runs(Arc::new(Shared { settings, catalog, choice, docker: Docker::default(), store, shutdown, tasks })))
     }
 
     pub fn settings(&self) -> &Settings {
         &self.0.settings
     }
 
-    pub fn plugins(&self) -> &Plugins {
-        &self.0.plugins
+    /// Those of a run in the working directory.
+    pub fn plugins(&self) -> Result<Plugins> {
+        self.0.plugins_in(&folder(None)?)
     }
 
     pub async fn start(&self, request: RunRequest) -> Result<Started> {
-        let mut evidence = self.0.evidence_for(&request)?;
+        let (request, plugins, mut evidence) = self.blocking(|shared| shared.plan(request)).await?;
         if let Some(name) = &request.restore {
             self.0.docker.check_savepoint(self.0.savepoint_container()?, name).await?;
         }
@@ -95,8 +104,14 @@ impl Runs {
         evidence.folder = claim.folder().to_owned();
         let (cancel, progress) = (self.0.shutdown.child_token(), Progress::default());
         let restore = request.restore.clone();
-        let live =
-            Live { shared: self.0.clone(), request, evidence, cancel: cancel.clone(), progress: progress.clone() };
+        let live = Live {
+            shared: self.0.clone(),
+            plugins: plugins.clone(),
+            request,
+            evidence,
+            cancel: cancel.clone(),
+            progress: progress.clone(),
+        };
         let (runs, run_id) = (self.clone(), run.id.clone());
         let task = self.0.tasks.spawn(async move {
             let mut captured = live.run().await.map(|(evidence, _scratch)| evidence);
@@ -106,7 +121,7 @@ impl Runs {
                 evidence.details.warnings.insert(0, format!("the savepoint was not restored: {error}"));
             }
             let id = run_id.clone();
-            let finished = runs.blocking(move |shared| shared.conclude(&id, captured)).await?;
+            let finished = runs.blocking(move |shared| shared.conclude(&id, &plugins, captured)).await?;
             drop(claim);
             restored.map(|()| finished).map_err(|source| Error::Restore { run_id, source })
         });
@@ -122,10 +137,16 @@ impl Runs {
 
     /// Runs a command and answers with all its telemetry, storing nothing.
     pub async fn execute(&self, request: RunRequest, cancel: CancellationToken) -> Result<String> {
-        let evidence = self.0.evidence_for(&request)?;
+        let (request, plugins, evidence) = self.blocking(|shared| shared.plan(request)).await?;
         let either = self.0.shutdown.child_token();
-        let live =
-            Live { shared: self.0.clone(), request, evidence, cancel: either.clone(), progress: Progress::default() };
+        let live = Live {
+            shared: self.0.clone(),
+            plugins,
+            request,
+            evidence,
+            cancel: either.clone(),
+            progress: Progress::default(),
+        };
         let mut run = std::pin::pin!(self.0.tasks.track_future(live.run()));
         let (evidence, _scratch) = match cancel.run_until_cancelled(&mut run).await {
             Some(captured) => captured?,
@@ -141,7 +162,8 @@ impl Runs {
         self.blocking(move |shared| {
             let started = Instant::now();
             let names: Vec<_> = request.paths.iter().map(|path| path.to_string_lossy()).collect();
-            let mut evidence = shared.evidence_for(&RunRequest {
+            let (_, plugins, mut evidence) = shared.plan(RunRequest {
+                cwd: request.cwd.clone(),
                 command: format!("digest {}", names.join(" ")),
                 sandbox_id: request.sandbox_id.clone(),
                 source_maps: request.source_maps.clone(),
@@ -151,11 +173,11 @@ impl Runs {
             evidence.run.is_digest = true;
             let (id, claim) = (evidence.run.id.clone(), shared.store()?.begin(&evidence.run)?);
             evidence.folder = claim.folder().to_owned();
-            let digested = capture::digest(&shared.plugins, &request, evidence).map(|mut evidence| {
+            let digested = capture::digest(&plugins, &request, evidence).map(|mut evidence| {
                 evidence.run.duration_ms = started.elapsed().as_millis() as u64;
                 evidence
             });
-            shared.conclude(&id, digested)
+            shared.conclude(&id, &plugins, digested)
         })
         .await
     }
@@ -228,12 +250,22 @@ impl Shared {
         run.ok_or_else(|| Error::RunNotFound(crate::text::cut(id, 100).into_owned()))
     }
 
-    /// The empty evidence of a new run, once the request has been checked.
-    fn evidence_for(&self, request: &RunRequest) -> Result<Evidence> {
-        check(request)?;
-        let cwd = request.cwd.as_deref().unwrap_or(Path::new("."));
-        let no_folder = || Error::Invalid(format!("cwd {} is not a folder; give one that exists", cwd.display()));
-        let cwd = cwd.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(no_folder)?;
+    pub fn plugins_in(&self, cwd: &Path) -> Result<Plugins> {
+        Project::around(cwd)?.plugins(&self.catalog, &self.choice)
+    }
+
+    /// Checks a request and completes it from its project; with the run's plugins and empty evidence.
+    fn plan(&self, request: RunRequest) -> Result<(RunRequest, Plugins, Evidence)> {
+        check(&request)?;
+        let cwd = folder(request.cwd.as_deref())?;
+        let project = Project::around(&cwd)?;
+        let plugins = project.plugins(&self.catalog, &self.choice)?;
+        let request = project.complete(request);
+        let evidence = self.evidence_for(&request, &cwd);
+        Ok((request, plugins, evidence))
+    }
+
+    fn evidence_for(&self, request: &RunRequest, cwd: &Path) -> Evidence {
         let random = || uuid::Uuid::new_v4().to_string();
         let run = Run {
             id: random(),
@@ -251,11 +283,11 @@ impl Shared {
             options: request.summary.clone().or_defaults(&self.settings),
             ..Details::default()
         };
-        Ok(Evidence { run, details, ..Evidence::default() })
+        Evidence { run, details, ..Evidence::default() }
     }
 
     /// Compares with earlier runs, summarises and stores. A run that could not be made leaves nothing behind.
-    fn conclude(&self, id: &str, evidence: Result<Evidence>) -> Result<Finished> {
+    fn conclude(&self, id: &str, plugins: &Plugins, evidence: Result<Evidence>) -> Result<Finished> {
         let store = self.store()?;
         let mut evidence = evidence.inspect_err(|_| drop(store.remove(id)))?;
         if let Some(folder) = evidence.details.source_maps.as_ref().filter(|folder| !folder.is_dir()) {
@@ -266,7 +298,9 @@ impl Shared {
         if !evidence.tests.is_empty() {
             history::mark(&mut evidence.tests, &store.earlier_outcomes(&evidence.run)?);
         }
-        let summary = summary::summarize(self, &evidence, &evidence.details.options)?;
+        let summary = summary::summarize(self, plugins, &evidence, &evidence.details.options)?;
+        evidence.details.warnings.extend(summary.warnings);
+        (evidence.details.plugins, evidence.details.filters) = (plugins.usage(), summary.filters);
         let Evidence { run, tests, events, details, .. } = evidence;
         store.finish(&run, &tests, &events, &details, &summary.json)?;
         if run.status == Status::Ok && run.tests.flaky == 0 && !run.is_digest {
@@ -275,6 +309,12 @@ impl Shared {
         store.evict(self.settings.runs_kept)?;
         Ok(Finished { run, summary: summary.json })
     }
+}
+
+fn folder(cwd: Option<&Path>) -> Result<PathBuf> {
+    let cwd = cwd.unwrap_or(Path::new("."));
+    let no_folder = || Error::Invalid(format!("cwd {} is not a folder; give one that exists", cwd.display()));
+    cwd.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(no_folder)
 }
 
 fn check(request: &RunRequest) -> Result<()> {

@@ -76,6 +76,11 @@ impl Project {
         self.root.path().join("base")
     }
 
+    /// Where plugins are installed, in place of the user's own folder.
+    pub fn home(&self) -> PathBuf {
+        self.root.path().join("home")
+    }
+
     /// The `TMPDIR` of the commands, where a run's scratch folder goes.
     pub fn tmp_dir(&self) -> PathBuf {
         self.root.path().join("tmp")
@@ -97,6 +102,7 @@ impl Project {
         command.current_dir(self.dir()).stdin(Stdio::null()).env_remove("CI");
         command.env("GLASSBOX_BASE_DIR", self.base_dir()).env("TMPDIR", self.tmp_dir());
         command.env("GLASSBOX_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled-plugins"));
+        command.env("GLASSBOX_HOME", self.home());
         command.envs(self.env.iter().cloned());
         command
     }

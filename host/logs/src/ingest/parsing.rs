@@ -48,11 +48,8 @@ impl<'a> Parsing<'a> {
         let parsers = if sample.is_empty() { Vec::new() } else { plugins.of_kind(Kind::LogParser, &mut warnings) };
         let mut claims = Vec::new();
         for plugin in parsers {
-            match plugin.sniff(source, sample.as_bytes()) {
-                Ok(0) => {}
-                Ok(confidence) => claims.push((plugin, confidence)),
-                Err(error) => warnings.push(error.to_string()),
-            }
+            let claim = plugin.ask_or_fall_back(Kind::LogParser, &mut warnings, |p| p.sniff(source, sample.as_bytes()));
+            claims.extend(claim.filter(|(_, confidence)| *confidence > 0));
         }
         claims.sort_by_key(|(plugin, confidence)| Reverse((plugin.is_chosen(), *confidence)));
         let waiting = claims.into_iter().rev().map(|(plugin, _)| plugin).collect();
@@ -93,6 +90,7 @@ impl<'a> Parsing<'a> {
                 return;
             };
             let (name, line) = (self.source.get("name").unwrap_or_default(), self.records.covered_lines() + 1);
+            self.waiting.extend(active.plugin.understudy(Kind::LogParser));
             let successor = self.waiting.last().map_or("no parser", Plugin::name);
             self.warnings.push(format!("{failure}; from line {line}, {name} was read with {successor}"));
         }
@@ -101,10 +99,11 @@ impl<'a> Parsing<'a> {
     fn open_next(&mut self) -> Option<Active> {
         let base = self.records.uncovered().0;
         loop {
-            let plugin = self.waiting.pop()?;
-            match plugin.open_parser(self.source, self.sample.as_bytes()) {
-                Ok(parser) => return Some(Active { plugin, parser, base, fed: base }),
-                Err(error) => self.warnings.push(error.to_string()),
+            let open = |plugin: &Plugin| plugin.open_parser(self.source, self.sample.as_bytes());
+            if let Some((plugin, parser)) =
+                self.waiting.pop()?.ask_or_fall_back(Kind::LogParser, &mut self.warnings, open)
+            {
+                return Some(Active { plugin, parser, base, fed: base });
             }
         }
     }

@@ -84,8 +84,11 @@ impl Plugin {
     }
 
     pub fn prepare(&self, run: &Run, roots: &Roots) -> Result<Launch, Error> {
-        if !self.holds(Grant::Launch) {
-            return Err(Fault::Denied(Grant::Launch.name()).of(self.name()));
+        if !self.manifest().wanted().any(|grant| grant == Grant::Launch) {
+            return Ok(Launch::default());
+        }
+        if !self.identity().grants.holds(Grant::Launch) {
+            return Err(self.identity().denial(Grant::Launch).of(self.name()));
         }
         self.with_instance(Some(roots), |mut instance| {
             let guest = exported!(instance, adapter)?;

@@ -16,7 +16,8 @@ impl Plugin {
             let guest = exported!(instance, filter)?;
             let request = filter::Request { token_budget: request.token_budget, attrs: request.attrs.0.clone() };
             let lowered: Vec<_> = items.iter().map(lower_item).collect();
-            let picks = instance.call(|store| guest.call_select(store, &request, &lowered))??;
+            let bytes = items.iter().map(|item| item.text.len() + size_of::<Item>()).sum();
+            let picks = instance.given(bytes).call(|store| guest.call_select(store, &request, &lowered))??;
             let mut is_used = vec![false; items.len()];
             picks.into_iter().map(|pick| checked_pick(pick, items, &mut is_used)).collect()
         })

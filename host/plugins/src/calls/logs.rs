@@ -24,14 +24,14 @@ impl Plugin {
             let guest = exported!(instance, logs)?;
             let resource = instance.call(|store| guest.parser().call_open(store, &source.0, sample))??;
             let stream = Stream { instance, guest, resource, fed: 0, next_offset: 0 };
-            Ok(Parser { plugin: self.name().to_owned(), stream: Ok(stream) })
+            Ok(Parser { plugin: self.clone(), stream: Ok(stream) })
         })
     }
 }
 
 /// Parses one stream. After an error its instance is gone, and every call repeats that error.
 pub struct Parser {
-    plugin: String,
+    plugin: Plugin,
     stream: Result<Stream, Fault>,
 }
 
@@ -49,7 +49,8 @@ impl Parser {
     pub fn feed(&mut self, chunk: &[u8]) -> Result<LogBatch, Error> {
         self.with_stream(|stream| {
             stream.fed += chunk.len() as u64;
-            let batch = stream.instance.call(|store| stream.guest.parser().call_feed(store, stream.resource, chunk))?;
+            let instance = stream.instance.given(chunk.len());
+            let batch = instance.call(|store| stream.guest.parser().call_feed(store, stream.resource, chunk))?;
             stream.checked_batch(batch)
         })
     }
@@ -66,6 +67,7 @@ impl Parser {
     pub fn display(&mut self, records: &[&str]) -> Result<Vec<String>, Error> {
         self.with_stream(|Stream { instance, guest, resource, .. }| {
             let records: Vec<String> = records.iter().map(|&record| record.to_owned()).collect();
+            let instance = instance.given(records.iter().map(String::len).sum());
             let texts = instance.call(|store| guest.parser().call_display(store, *resource, &records))?;
             ensure!(texts.len() == records.len(), "it displayed {} records as {} texts", records.len(), texts.len());
             Ok(texts)
@@ -75,14 +77,14 @@ impl Parser {
     fn with_stream<T>(&mut self, job: impl FnOnce(&mut Stream) -> Result<T, Fault>) -> Result<T, Error> {
         self.stream.as_mut().map_err(|fault| fault.clone()).and_then(job).map_err(|fault| {
             self.stream = Err(fault.clone());
-            fault.of(&self.plugin)
+            self.plugin.blame(fault)
         })
     }
 }
 
 impl fmt::Debug for Parser {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Parser").field(&self.plugin).finish()
+        f.debug_tuple("Parser").field(&self.plugin.name()).finish()
     }
 }
 

@@ -7,7 +7,8 @@ use super::secret_files::is_secret;
 use super::{Answer, State, refusal};
 use crate::bindings::files::{self, FileInfo, Root};
 use crate::bindings::types;
-use crate::grant::Grant;
+use crate::error::excerpt;
+use crate::{Fault, Grant};
 use globset::GlobBuilder;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -40,16 +41,36 @@ pub(crate) fn stays_inside(path: &str) -> bool {
 
 impl files::Host for State {
     fn find(&mut self, root: Root, glob: String) -> Answer<Vec<FileInfo>> {
-        Folder::open(self, root)?.find(glob.trim_start_matches("./"))
+        Folder::open(self, root)?.find(glob.trim_start_matches("./")).inspect_err(|error| self.note_trespass(error))
     }
 
     fn read(&mut self, root: Root, path: String, offset: u64, length: u32) -> Answer<Vec<u8>> {
-        let (real, size) = Folder::open(self, root)?.file(&path)?;
+        let (real, size) = Folder::open(self, root)?.file(&path).inspect_err(|error| self.note_trespass(error))?;
+        self.read_range(&path, &real, size, offset, length)
+    }
+}
+
+impl State {
+    pub(super) fn read_range(
+        &mut self,
+        name: &str,
+        real: &Path,
+        size: u64,
+        offset: u64,
+        length: u32,
+    ) -> Answer<Vec<u8>> {
         let length = size.saturating_sub(offset).min(length.into());
         if length > MAX_READ_BYTES {
             return Err(refusal("limit", format!("one read is at most {} MiB", MAX_READ_BYTES >> 20)));
         }
-        read_range(&real, offset.min(size), length).map_err(|error| unreadable(&path, &error))
+        self.deadline.add_input(length as usize);
+        read_range(real, offset.min(size), length).map_err(|error| unreadable(name, &error))
+    }
+
+    fn note_trespass(&self, error: &types::Error) {
+        if error.kind == "denied" {
+            self.identity.note(&self.identity.tally.refused, || Fault::Refused(excerpt(&error.message)));
+        }
     }
 }
 

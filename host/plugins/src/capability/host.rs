@@ -45,7 +45,10 @@ impl host::Host for State {
         texts.iter().map(|text| crate::count_tokens(text)).collect()
     }
 
-    fn read_asset(&mut self, name: String, _offset: u64, _length: u32) -> Answer<Vec<u8>> {
-        Err(refusal("not-found", format!("no asset {name} is installed with the plugin")))
+    fn read_asset(&mut self, name: String, offset: u64, length: u32) -> Answer<Vec<u8>> {
+        let missing = || refusal("not-found", format!("no asset {name} is installed with the plugin"));
+        let path = self.identity.assets.as_ref().filter(|_| crate::is_name(&name)).ok_or_else(missing)?.join(&name);
+        let size = path.metadata().map_err(|_| missing())?.len();
+        self.read_range(&name, &path, size, offset, length)
     }
 }

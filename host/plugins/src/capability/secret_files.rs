@@ -20,6 +20,6 @@ static SECRETS: LazyLock<GlobSet> = LazyLock::new(|| {
 });
 
 /// Whether the path, relative to the project, is a secret file or lies in a secret folder.
-pub(super) fn is_secret(path: &Path) -> bool {
+pub fn is_secret(path: &Path) -> bool {
     path.iter().any(|name| SECRETS.is_match(name))
 }

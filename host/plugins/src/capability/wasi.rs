@@ -9,20 +9,30 @@ use wasmtime::StoreContextMut;
 use wasmtime::component::{Linker, ResourceTable};
 use wasmtime_wasi::clocks::WasiClocksView;
 use wasmtime_wasi::p2::bindings::clocks::monotonic_clock::Host as _;
+use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 /// Exactly as wasmtime-wasi defines it.
 const CLOCK: &str = "wasi:clocks/monotonic-clock@0.2.12";
+/// After this much, standard output is closed.
+const MAX_PRINTED_BYTES: usize = 1 << 20;
 
 pub(super) struct Context {
+    stdout: MemoryOutputPipe,
     ctx: WasiCtx,
     table: ResourceTable,
 }
 
 impl Context {
     pub fn empty() -> Context {
-        let ctx = WasiCtx::builder().allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).build();
-        Context { ctx, table: ResourceTable::new() }
+        let stdout = MemoryOutputPipe::new(MAX_PRINTED_BYTES);
+        let mut builder = WasiCtx::builder();
+        builder.stdout(stdout.clone()).allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        Context { stdout, ctx: builder.build(), table: ResourceTable::new() }
+    }
+
+    pub fn has_printed(&self) -> bool {
+        !self.stdout.contents().is_empty()
     }
 }
 

@@ -221,5 +221,7 @@ fn a_plugin_from_a_file_holds_only_run_files() {
         "kb words" => failed: the plugin does not hold the "kb" grant (denied)
     "#]]
     .assert_eq(&table(&orders, |order| ask(plugin, &roots, order)));
-    assert_eq!(shown(plugin.prepare(&run("env A"), &roots)), "was denied: it does not hold the \"launch\" grant");
+    assert!(
+        shown(plugin.prepare(&run("env A"), &roots)).starts_with("was denied \"launch\", which lets it run any code")
+    );
 }

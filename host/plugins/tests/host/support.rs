@@ -1,4 +1,4 @@
-use glassbox_plugins::{Bundled, Choice, Command, Error, Kind, Limits, Options, Plugin, Plugins, Roots, Run};
+use glassbox_plugins::{Bundled, Choice, Command, Error, Kind, Options, Plugin, Plugins, Roots, Run};
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -11,7 +11,7 @@ pub fn repository() -> PathBuf {
 
 /// Tests share a cache of their own, so that each component is compiled once.
 pub fn options() -> Options {
-    Options { cache_dir: Some(Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugin-host")), limits: Limits::default() }
+    Options { cache_dir: Some(Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugin-host")), ..Options::default() }
 }
 
 pub fn load(options: Options) -> Plugin {

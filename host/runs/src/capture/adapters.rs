@@ -28,22 +28,31 @@ impl Adapters {
             Command { line: line.to_owned(), argv: simple_argv(line).unwrap_or_default(), attrs: Attrs::default() };
         let mut claims = Vec::new();
         for plugin in plugins.of_kind(Kind::TestAdapter, warnings) {
-            match plugin.detect(&command) {
-                Ok(0) => {}
-                Ok(confidence) => claims.push((std::cmp::Reverse((plugin.is_chosen(), confidence)), plugin)),
-                Err(error) => warnings.push(error.to_string()),
-            }
+            let claim = plugin.ask_or_fall_back(Kind::TestAdapter, warnings, |plugin| plugin.detect(&command));
+            claims.extend(claim.filter(|(_, confidence)| *confidence > 0));
         }
-        claims.sort_by_key(|(rank, _)| *rank);
+        claims.sort_by_key(|(plugin, confidence)| std::cmp::Reverse((plugin.is_chosen(), *confidence)));
         let run = Run { command, scratch_dir: roots.run.to_string_lossy().into_owned(), attrs };
         let mut adapters = Adapters { claimants: Vec::new(), run, roots, env, collect: Vec::new() };
-        for (_, plugin) in claims {
-            let launch = plugin.prepare(&adapters.run, &adapters.roots).map_err(|error| error.to_string());
-            let hooks_lost = |error| format!("the hooks of {} could not be written: {error}", plugin.name());
-            warnings.extend(launch.and_then(|launch| adapters.apply(launch).map_err(hooks_lost)).err());
-            adapters.claimants.push(plugin);
+        for (plugin, _) in claims {
+            adapters.engage(plugin, warnings);
         }
         adapters
+    }
+
+    /// One that could not prepare may still read the output; its understudy then sets the hooks.
+    fn engage(&mut self, plugin: Plugin, warnings: &mut Vec<String>) {
+        let launch = plugin.prepare(&self.run, &self.roots).map_err(|error| error.to_string());
+        let hooks_lost = |error| format!("the hooks of {} could not be written: {error}", plugin.name());
+        if let Err(failure) = launch.and_then(|launch| self.apply(launch).map_err(hooks_lost)) {
+            warnings.push(failure);
+            let claims =
+                |understudy: &Plugin| understudy.detect(&self.run.command).is_ok_and(|confidence| confidence > 0);
+            if let Some(understudy) = plugin.understudy(Kind::TestAdapter).filter(claims) {
+                return self.engage(understudy, warnings);
+            }
+        }
+        self.claimants.push(plugin);
     }
 
     /// Files come first: a variable that names a missing hook would break the command.
@@ -70,9 +79,9 @@ impl Adapters {
         let mut run = self.run.clone();
         for plugin in &self.claimants {
             run.attrs.set("tests-reported", report.tests.len());
-            match plugin.parse(&run, &self.roots, exit_code) {
-                Ok(part) => report.append(part),
-                Err(error) => report.warnings.push(error.to_string()),
+            let parse = |plugin: &Plugin| plugin.parse(&run, &self.roots, exit_code);
+            if let Some((_, part)) = plugin.ask_or_fall_back(Kind::TestAdapter, &mut report.warnings, parse) {
+                report.append(part);
             }
         }
         report

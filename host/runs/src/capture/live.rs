@@ -2,6 +2,7 @@
 
 use super::adapters::Adapters;
 use super::reports::{Readers, written_since};
+use super::scratch::{self, ScratchFolder};
 use super::{Gathered, secrets_of};
 use crate::evidence::{Evidence, Screenshot};
 use crate::service::Shared;
@@ -12,12 +13,11 @@ use glassbox_docker::{ContainerFollower, Docker};
 use glassbox_exec::{Ending, Job};
 use glassbox_logs::Input;
 use glassbox_model::{Attrs, Masker, Report, Status};
-use glassbox_plugins::Roots;
+use glassbox_plugins::{Plugins, Roots};
 use glassbox_sources::{Collected, FileFollower, Spool};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use tempfile::TempDir;
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
@@ -39,6 +39,7 @@ impl Progress {
 
 pub struct Live {
     pub shared: Arc<Shared>,
+    pub plugins: Plugins,
     pub request: RunRequest,
     /// With its run set. Without a folder, the evidence's files go to the scratch folder.
     pub evidence: Evidence,
@@ -48,15 +49,14 @@ pub struct Live {
 
 /// Keeps the scratch folder, which goes when this is dropped or glassbox dies.
 pub struct Scratch {
-    _folder: TempDir,
+    _folder: ScratchFolder,
     _lease: glassbox_exec::Lease,
 }
 
 impl Live {
     pub async fn run(self) -> Result<(Evidence, Scratch)> {
-        let Live { shared, request, mut evidence, cancel, progress } = self;
-        let scratch =
-            tempfile::Builder::new().prefix("glassbox-").tempdir().map_err(Error::io("make a scratch folder"))?;
+        let Live { shared, plugins, request, mut evidence, cancel, progress } = self;
+        let scratch = ScratchFolder::create()?;
         let roots = Roots { run: scratch.path().to_owned(), project: PathBuf::from(&evidence.run.cwd) };
         if evidence.folder.as_os_str().is_empty() {
             evidence.folder = roots.run.clone();
@@ -69,8 +69,8 @@ impl Live {
 
         let (attrs, env) = surroundings(&request, &evidence, &roots, recorder.as_ref());
         let (adapters, mut warnings) = spawn_blocking({
-            let (shared, line) = (shared.clone(), request.command.clone());
-            move || (Adapters::prepare(&shared.plugins, &line, attrs, roots, env, &mut warnings), warnings)
+            let (plugins, line) = (plugins.clone(), request.command.clone());
+            move || (Adapters::prepare(&plugins, &line, attrs, roots, env, &mut warnings), warnings)
         })
         .await?;
 
@@ -78,7 +78,10 @@ impl Live {
         let spools = [spool(scratch.path(), "stdout")?, spool(scratch.path(), "stderr")?];
         progress.0.get_or_init(|| (spools.clone(), secrets.masker()));
         let sources = Sources::follow(&shared.docker, &request, &adapters.roots, &mut warnings).await?;
-        std::thread::spawn(glassbox_plugins::warm_token_counter);
+        std::thread::spawn(|| {
+            glassbox_plugins::warm_token_counter();
+            scratch::sweep();
+        });
         evidence.run.started = glassbox_model::now();
         let job = Job {
             line: request.command.clone(),
@@ -99,10 +102,15 @@ impl Live {
         if !finished.leftovers.is_empty() {
             warnings.push(format!("ended what the command left running: {}", finished.leftovers.join(", ")));
         }
-        let exit_code = if let Ending::Exited(code) = finished.ending { Some(code) } else { None };
+        let exit_code = match finished.ending {
+            Ending::Exited(code) => Some(code),
+            // As a shell reports it: to an adapter, no code means that the command was stopped.
+            Ending::Signaled(signal) => Some(128 + signal),
+            Ending::TimedOut | Ending::Canceled => None,
+        };
         let evidence = spawn_blocking(move || {
             let report = Report { warnings, ..Report::default() };
-            let gathered = Gathered { plugins: &shared.plugins, evidence, report, secrets };
+            let gathered = Gathered { plugins: &plugins, evidence, report, secrets };
             Aftermath { adapters, exit_code, spools, collected, recording }.gather(gathered, &maps)
         });
         Ok((evidence.await?, Scratch { _folder: scratch, _lease: finished.lease }))

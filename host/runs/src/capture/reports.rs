@@ -26,26 +26,29 @@ impl<'a> Readers<'a> {
         Readers { readers: plugins.of_kind(Kind::ReportReader, warnings), roots }
     }
 
-    /// The reader that is surest of a file; one that the user chose goes first.
-    pub fn choose(&self, name: &str, head: &[u8], warnings: &mut Vec<String>) -> Option<&Plugin> {
-        let mut confidence = |reader: &Plugin| reader.recognize(name, head).map_err(|e| warnings.push(e.to_string()));
-        let claims = self.readers.iter().map(|reader| (confidence(reader).unwrap_or(0), reader));
-        let claims = claims.filter(|(confidence, _)| *confidence > 0);
-        claims
-            .min_by_key(|(confidence, reader)| std::cmp::Reverse((reader.is_chosen(), *confidence)))
-            .map(|(_, reader)| reader)
+    /// The readers that claim a file, if any does: those that the user chose, then the surest first.
+    pub fn choose(&self, name: &str, head: &[u8], warnings: &mut Vec<String>) -> Option<Vec<Plugin>> {
+        let claim =
+            |reader: &Plugin| reader.ask_or_fall_back(Kind::ReportReader, warnings, |r| r.recognize(name, head));
+        let mut claims: Vec<_> =
+            self.readers.iter().filter_map(claim).filter(|(_, confidence)| *confidence > 0).collect();
+        claims.sort_by_key(|(reader, confidence)| std::cmp::Reverse((reader.is_chosen(), *confidence)));
+        (!claims.is_empty()).then(|| claims.into_iter().map(|(reader, _)| reader).collect())
     }
 
-    pub fn read(&self, reader: &Plugin, mut member: Member<'_>) -> io::Result<Report> {
+    /// When a reader fails, the next has its turn.
+    pub fn read(&self, readers: Vec<Plugin>, mut member: Member<'_>) -> io::Result<Report> {
         let file_name = Path::new(&member.name).file_name().unwrap_or("report".as_ref());
         let path = Path::new("report").join(file_name);
         let copy = self.roots.run.join(&path);
         fs::create_dir_all(self.roots.run.join("report"))?;
         io::copy(&mut member.reader, &mut fs::File::create(&copy)?)?;
-        let result = reader.read_report(self.roots, &path.to_string_lossy());
+        let read = |reader: &Plugin| reader.read_report(self.roots, &path.to_string_lossy());
+        let mut failures = Vec::new();
+        let answer = readers.iter().find_map(|reader| reader.ask_or_fall_back(Kind::ReportReader, &mut failures, read));
         fs::remove_file(copy)?;
-        let mut report =
-            result.unwrap_or_else(|error| Report { warnings: vec![error.to_string()], ..Report::default() });
+        let mut report = answer.map(|(_, report)| report).unwrap_or_default();
+        report.warnings.splice(..0, failures);
         for warning in &mut report.warnings {
             *warning = format!("{}: {warning}", member.name);
         }

@@ -4,6 +4,7 @@ mod logs;
 mod network;
 mod page;
 mod pages;
+mod plugins;
 mod telemetry;
 mod tests;
 mod timeline;
@@ -36,11 +37,12 @@ pub enum QueryType {
     Dom,
     Screenshot,
     Warnings,
+    Plugins,
     Runs,
 }
 
 impl QueryType {
-    pub const ALL: [(&str, QueryType); 17] = [
+    pub const ALL: [(&str, QueryType); 18] = [
         ("summary", QueryType::Summary),
         ("test", QueryType::Test),
         ("tests", QueryType::Tests),
@@ -57,6 +59,7 @@ impl QueryType {
         ("dom", QueryType::Dom),
         ("screenshot", QueryType::Screenshot),
         ("warnings", QueryType::Warnings),
+        ("plugins", QueryType::Plugins),
         ("runs", QueryType::Runs),
     ];
 
@@ -134,7 +137,8 @@ pub fn answer(shared: &Shared, run: Run, query: &Query) -> Result<Reply> {
     match query.query_type {
         QueryType::Summary => {
             let options = query.options.clone().or(evidence.details.options.clone());
-            Ok(Reply::Json(summary::summarize(shared, evidence, &options)?.json))
+            let plugins = shared.plugins_in(evidence.run.cwd.as_ref())?;
+            Ok(Reply::Json(summary::summarize(shared, &plugins, evidence, &options)?.json))
         }
         QueryType::Test => tests::one(&asked),
         QueryType::Tests => Ok(tests::all(&asked)),
@@ -158,6 +162,7 @@ pub fn answer(shared: &Shared, run: Run, query: &Query) -> Result<Reply> {
         QueryType::Warnings => {
             one_list("warnings", &mut evidence.details.warnings.iter().map(|warning| json!(warning)))
         }
+        QueryType::Plugins => Ok(plugins::of_run(&asked)),
         QueryType::Runs => {
             let brief = |run: Run| json!({"run_id": run.id, "command": run.command, "status": run.status, "tests": run.tests, "startedAtMs": run.started / 1_000_000});
             one_list("runs", &mut store.list(Some(evidence.run.workspace()))?.into_iter().map(brief))

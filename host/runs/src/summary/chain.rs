@@ -3,6 +3,7 @@
 //! Invariant (no invention): an item's text is only ever replaced by spans of itself, and its
 //! count, tests and attrs only by those of the items that it stands for.
 
+use super::FilterStep;
 use crate::text::CUT_MARK;
 use glassbox_model::{Item, Pick, SelectionRequest, Span};
 use glassbox_plugins::{Kind, Plugins};
@@ -15,15 +16,21 @@ pub fn select(
     plugins: &Plugins,
     request: &SelectionRequest,
     mut items: Vec<Item>,
+    steps: &mut Vec<FilterStep>,
     warnings: &mut Vec<String>,
 ) -> Vec<Item> {
     if items.is_empty() {
         return items;
     }
     for filter in plugins.of_kind(Kind::TelemetryFilter, warnings) {
-        match filter.select(request, &items) {
-            Ok(picks) => items = picks.iter().map(|pick| apply(pick, &mut items)).collect(),
-            Err(error) => warnings.push(format!("{error}; the summary was made without it")),
+        let mut failures = Vec::new();
+        let answer =
+            filter.ask_or_fall_back(Kind::TelemetryFilter, &mut failures, |filter| filter.select(request, &items));
+        let remedy = if answer.is_some() { "with the bundled one" } else { "without it" };
+        warnings.extend(failures.iter().map(|failure| format!("{failure}; the summary was made {remedy}")));
+        if let Some((filter, picks)) = answer {
+            steps.push(FilterStep::new(filter.name(), &items, &picks));
+            items = picks.iter().map(|pick| apply(pick, &mut items)).collect();
         }
     }
     items

@@ -7,12 +7,15 @@ mod log_items;
 mod output_items;
 mod recurrence;
 mod render;
+mod steps;
+
+pub use steps::FilterStep;
 
 use crate::evidence::Evidence;
 use crate::service::Shared;
 use crate::{Budget, Result, SummaryOptions, budget, text};
 use glassbox_model::{Attrs, Item, Level, MILLISECOND, Run, SelectionRequest, Status};
-use glassbox_plugins::count_tokens;
+use glassbox_plugins::{Plugins, count_tokens};
 use render::Renderer;
 use serde_json::json;
 
@@ -23,12 +26,15 @@ pub struct Summary {
     pub json: String,
     /// Every template that occurred, to tell noise from leads in later runs.
     pub templates: Vec<u64>,
+    pub filters: Vec<FilterStep>,
+    /// Those that the evidence does not have yet.
+    pub warnings: Vec<String>,
 }
 
-pub fn summarize(shared: &Shared, evidence: &Evidence, options: &SummaryOptions) -> Result<Summary> {
+pub fn summarize(shared: &Shared, plugins: &Plugins, evidence: &Evidence, options: &SummaryOptions) -> Result<Summary> {
     let levels = options.levels.clone().unwrap_or_default();
     let green = shared.store()?.baseline(&evidence.run)?;
-    let items::Items { items, totals, templates } = items::collect(&shared.plugins, evidence, &levels, &green)?;
+    let items::Items { items, totals, templates } = items::collect(plugins, evidence, &levels, &green)?;
 
     let mut renderer = Renderer::new(evidence, &levels, options.body_chars, totals);
     let limit = options.budget.unwrap_or(Budget::SUMMARY);
@@ -52,13 +58,29 @@ pub fn summarize(shared: &Shared, evidence: &Evidence, options: &SummaryOptions)
     attrs.push("body-chars", options.body_chars.unwrap_or_default());
     let request =
         SelectionRequest { token_budget: budget.0.saturating_sub(count_tokens(&renderer.render(&[]))), attrs };
-    let mut warnings = Vec::new();
-    let chosen = chain::select(&shared.plugins, &request, items, &mut warnings);
+    let (mut filters, mut warnings) = (Vec::new(), Vec::new());
+    let chosen = chain::select(plugins, &request, items, &mut filters, &mut warnings);
+    let warnings = unsaid(plugins, warnings, &evidence.details.warnings);
     renderer.warn(&warnings, limit);
     Ok(Summary {
         json: fit(&renderer, chosen, Budget((budget.0 + renderer.tokens_of(&warnings)).min(limit.0))),
         templates,
+        filters,
+        warnings,
     })
+}
+
+/// The filters' warnings and the plugins' notices, less what has been said.
+fn unsaid(plugins: &Plugins, warnings: Vec<String>, said: &[String]) -> Vec<String> {
+    let masker = std::cell::LazyCell::new(|| crate::capture::secrets_of(&[], "").masker());
+    let mut unsaid: Vec<String> = Vec::new();
+    for warning in warnings.into_iter().chain(plugins.notices()) {
+        let warning = masker.mask(&warning).into_owned();
+        if !said.iter().chain(&unsaid).any(|earlier| earlier.contains(&warning)) {
+            unsaid.push(warning);
+        }
+    }
+    unsaid
 }
 
 /// Takes the items in order while they fit, then any smaller ones that still do.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args, Default)]
 pub struct PluginFlags {
-    /// Prefer this plugin, or load it from a .wasm file
+    /// Use this installed plugin or .wasm file, or prefer this bundled plugin
     #[arg(long, value_name = "NAME|FILE")]
     plugin: Vec<String>,
     /// Leave this plugin out

@@ -24,10 +24,10 @@ pub struct Args {
 }
 
 pub fn execute(args: &Args) -> anyhow::Result<()> {
-    let runs = args.plugins.runs(None)?;
+    let plugins = args.plugins.runs(None)?.plugins()?;
     let mut out = BufWriter::new(io::stdout().lock());
     let mut written = Ok(());
-    let warnings = glassbox_runs::read_log(runs.plugins(), &args.file, |record| {
+    let mut warnings = glassbox_runs::read_log(&plugins, &args.file, |record| {
         if written.is_ok() && args.levels.keeps(record.level) {
             written = if args.json {
                 let template = format!("{:016x}", record.template);
@@ -43,6 +43,9 @@ pub fn execute(args: &Args) -> anyhow::Result<()> {
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
     output::unless_closed(written.and_then(|()| out.flush()))?;
+    let mut notices = plugins.notices();
+    notices.retain(|notice| !warnings.iter().any(|warning| warning.contains(notice)));
+    warnings.extend(notices);
     warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     Ok(())
 }

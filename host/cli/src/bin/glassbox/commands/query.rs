@@ -21,7 +21,7 @@ pub struct Args {
     /// A part of a test's name
     #[arg(long, value_name = "NAME")]
     test: Option<String>,
-    /// For search and trace: what to look for
+    /// For search, trace and plugins: what to look for
     #[arg(long)]
     text: Option<String>,
     /// For requests: their HTTP status
@@ -56,7 +56,7 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()
     if let Some(subject) = args.subject {
         let not_a = |what: &str| format!("{subject:?} is not {what}");
         match args.query_type {
-            QueryType::Search | QueryType::Trace => query.text = Some(subject),
+            QueryType::Search | QueryType::Trace | QueryType::Plugins => query.text = Some(subject),
             QueryType::NetworkRequestFull => query.request_url = Some(subject),
             QueryType::NetworkByStatus => {
                 query.status = Some(subject.parse().ok().with_context(|| not_a("an HTTP status, such as 500"))?)
@@ -111,6 +111,9 @@ fn entry(entry: &Value) -> String {
     let field = |(name, value): (&String, &Value)| match name.as_str() {
         "at_ms" => style(format!("{value:>6} ms", value = text(value))).dim().to_string(),
         "duration_ms" => style(format!("{value} ms")).dim().to_string(),
+        "received" | "kept" | "cut" | "folded" | "dropped" | "work_ms" | "load_ms" | "stopped" => {
+            format!("{name} {value}")
+        }
         "request" | "line" => style(format!("{name} {value}")).dim().to_string(),
         "kind" | "in" | "outcome" => style(text(value)).cyan().to_string(),
         "stack" => format!("\n{}", text(value)),

@@ -1,0 +1,148 @@
+//! The plugins of one run. A bundled one is loaded when its kind is first asked for.
+
+use crate::capability::Identity;
+use crate::grant::Grants;
+use crate::kind::kinds_of;
+use crate::plugin::{Engaged, Terms};
+use crate::{Bundled, Catalog, Choice, Error, Fault, Grant, Kind, Options, Origin, Plugin, Usage};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+use std::{fmt, thread};
+
+/// Cheap to clone; clones share what they learn about their plugins.
+#[derive(Clone)]
+pub struct Plugins {
+    /// The chosen ones as they were given, then the rest by name.
+    pub(crate) entries: Arc<[Entry]>,
+    /// About those that were wanted and could not be had.
+    pub(crate) warnings: Arc<[String]>,
+}
+
+pub(crate) enum Entry {
+    Bundled { catalog: Catalog, bundled: Bundled, terms: Terms, loaded: OnceLock<Result<Plugin, Fault>> },
+    Loaded(Plugin),
+}
+
+impl Entry {
+    pub fn bundled(catalog: &Catalog, bundled: Bundled, terms: Terms) -> Entry {
+        Entry::Bundled { catalog: catalog.clone(), bundled, terms, loaded: OnceLock::new() }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Entry::Bundled { bundled, .. } => bundled.name,
+            Entry::Loaded(plugin) => plugin.name(),
+        }
+    }
+
+    /// One whose kinds cannot be read may be of any, so that loading it tells what is wrong.
+    pub fn may_be(&self, kind: Kind) -> bool {
+        match self {
+            Entry::Bundled { bundled, .. } => kinds_of(bundled.bytes).map_or(true, |kinds| kinds.contains(&kind)),
+            Entry::Loaded(plugin) => plugin.kinds().contains(&kind),
+        }
+    }
+
+    pub fn if_loaded(&self) -> Option<Plugin> {
+        match self {
+            Entry::Bundled { loaded, .. } => loaded.get()?.clone().ok(),
+            Entry::Loaded(plugin) => Some(plugin.clone()),
+        }
+    }
+
+    pub fn load(&self) -> Result<Plugin, Fault> {
+        match self {
+            Entry::Bundled { catalog, bundled, terms, loaded } => {
+                let engage = || {
+                    let began = Instant::now();
+                    let component = catalog.load_bundled(*bundled)?;
+                    let grants = Grants::usable(&component.about.manifest, &Grant::ALL);
+                    let identity = Arc::new(Identity { grants, ..Identity::new(bundled.name, Origin::Bundled) });
+                    let (terms, loading) = (terms.clone(), began.elapsed());
+                    Ok(Plugin::new(Engaged { component, identity, terms, loading, understudy: None }))
+                };
+                loaded.get_or_init(engage).clone()
+            }
+            Entry::Loaded(plugin) => Ok(plugin.clone()),
+        }
+    }
+}
+
+impl Plugins {
+    /// A set outside any project, with no installed plugin.
+    pub fn new(bundled: Vec<Bundled>, choice: &Choice) -> Result<Plugins, Error> {
+        Plugins::with_options(bundled, choice, Options::default())
+    }
+
+    pub fn with_options(bundled: Vec<Bundled>, choice: &Choice, options: Options) -> Result<Plugins, Error> {
+        let catalog = Catalog::new(bundled, options);
+        catalog.check(choice, &[])?;
+        catalog.choose(choice, &[])
+    }
+
+    /// The chosen plugins first, then the rest by name; filters by their `order`. One that fails to
+    /// load is left out, with a warning, and one that was stopped gives way to its understudy.
+    pub fn of_kind(&self, kind: Kind, warnings: &mut Vec<String>) -> Vec<Plugin> {
+        let entries: Vec<&Entry> = self.entries.iter().filter(|entry| entry.may_be(kind)).collect();
+        load_in_parallel(entries.iter().copied().filter(|entry| entry.if_loaded().is_none()).collect());
+        let mut plugins = Vec::new();
+        for entry in entries {
+            match entry.load() {
+                Ok(plugin) if plugin.is_stopped() => plugins.extend(plugin.understudy(kind)),
+                Ok(plugin) => plugins.push(plugin),
+                Err(fault) => warnings.push(fault.of(entry.name()).to_string()),
+            }
+        }
+        if kind == Kind::TelemetryFilter {
+            plugins.sort_by(|a, b| a.order().total_cmp(&b.order()));
+        }
+        plugins
+    }
+
+    /// Which plugins are missing, and which misbehaved so far. A caller may have been told of some.
+    pub fn notices(&self) -> Vec<String> {
+        let mut notices = self.warnings.to_vec();
+        for plugin in self.loaded() {
+            notices.extend(plugin.identity().tally.notices().cloned());
+        }
+        notices
+    }
+
+    /// Of each plugin that was loaded.
+    pub fn usage(&self) -> Vec<Usage> {
+        self.loaded().map(|plugin| plugin.usage()).collect()
+    }
+
+    fn loaded(&self) -> impl Iterator<Item = Plugin> {
+        let with_stand_in = |plugin: Plugin| [Some(plugin.clone()), plugin.stand_in()];
+        self.entries.iter().filter_map(Entry::if_loaded).flat_map(with_stand_in).flatten()
+    }
+}
+
+impl fmt::Debug for Plugins {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.entries.iter().map(Entry::name)).finish()
+    }
+}
+
+fn load_in_parallel(pending: Vec<&Entry>) {
+    if pending.len() < 2 {
+        return;
+    }
+    let next = AtomicUsize::new(0);
+    let work = || {
+        while let Some(entry) = pending.get(next.fetch_add(1, Ordering::Relaxed)) {
+            // The entry keeps the result.
+            let _ = entry.load();
+        }
+    };
+    let workers = thread::available_parallelism().map_or(1, usize::from).min(pending.len());
+    thread::scope(|scope| {
+        for _ in 1..workers {
+            // This thread does the share of one that could not start.
+            let _ = thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+}
