@@ -1,5 +1,13 @@
 //! `glassbox plugin`: one module per action, each with its `Args` and `execute`.
 
+mod consent;
+mod grant;
+mod inspect;
+mod install;
+mod list;
+mod remove;
+mod revoke;
+
 /// Install, list and write plugins
 #[derive(clap::Args)]
 pub struct Args {
@@ -8,8 +16,22 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
-enum Action {}
+enum Action {
+    Install(install::Args),
+    List(list::Args),
+    Inspect(inspect::Args),
+    Grant(grant::Args),
+    Revoke(revoke::Args),
+    Remove(remove::Args),
+}
 
 pub fn execute(args: Args) -> anyhow::Result<()> {
-    match args.action {}
+    match args.action {
+        Action::Install(args) => install::execute(&args),
+        Action::List(args) => list::execute(&args),
+        Action::Inspect(args) => inspect::execute(&args),
+        Action::Grant(args) => grant::execute(args),
+        Action::Revoke(args) => revoke::execute(&args),
+        Action::Remove(args) => remove::execute(&args),
+    }
 }
