@@ -110,6 +110,7 @@ pub fn net(attrs: &glassbox_model::Attrs, body: &str) -> serde_json::Map<String,
     let body = match attrs.get("failure") {
         _ if attrs.has("unanswered") => "no response: still pending when the test ended",
         Some(failure) if body.is_empty() => failure,
+        None if attrs.has("canceled") && body.is_empty() => "no response: the client cancelled it",
         _ => body,
     };
     if !body.is_empty() {

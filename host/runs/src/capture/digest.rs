@@ -1,6 +1,7 @@
 //! Evidence from files that exist already.
 
 use super::reports::Readers;
+use super::scratch::ScratchFolder;
 use super::{Gathered, secrets_of};
 use crate::evidence::Evidence;
 use crate::{DigestRequest, Error, Result};
@@ -29,6 +30,8 @@ pub fn digest(plugins: &Plugins, request: &DigestRequest, evidence: Evidence) ->
                     masker = gathered.secrets.masker();
                 }
                 gathered.report.append(report);
+            } else if member.head.is_empty() {
+                gathered.warn(format!("{} is empty", member.name));
             } else if member.is_text {
                 gathered.add_log(&masker, file_input(member.name, member.reader), false);
             } else {
@@ -77,7 +80,7 @@ pub fn read_log(
     path: &Path,
     mut visit: impl FnMut(&Record<'_>) -> ControlFlow<()>,
 ) -> Result<Vec<String>> {
-    let scratch = tempfile::tempdir().map_err(Error::io("make a scratch folder"))?;
+    let scratch = ScratchFolder::create()?;
     let stored = scratch.path().join("log");
     let masker = secrets_of(&[], "").masker();
     let mut warnings = Vec::new();

@@ -7,6 +7,7 @@ mod adapters;
 mod digest;
 mod live;
 mod reports;
+mod scratch;
 
 pub use digest::{digest, read_log};
 pub use live::{Live, Progress};

@@ -94,7 +94,17 @@ fn test_item(number: u32, test: &Test) -> Item {
     if let Some(location) = &test.location {
         attrs.push("location", location);
     }
-    let text = [test.message.trim_end(), test.stack.trim_end()].join("\n");
+    // The frame of its location would say that twice.
+    let place = test.location.as_ref().map(ToString::to_string);
+    let is_elsewhere = |frame: &&str| {
+        let after = place.as_ref().and_then(|place| frame.split_once(place.as_str()));
+        after.is_none_or(|(_, after)| after.starts_with(|c: char| c.is_ascii_digit()) || after.len() > 8)
+    };
+    let text = [test.message.trim_end()]
+        .into_iter()
+        .chain(test.stack.lines().filter(is_elsewhere))
+        .collect::<Vec<_>>()
+        .join("\n");
     Item {
         kind: kind::TEST.to_owned(),
         time: test.started,

@@ -13,6 +13,8 @@ const NAMES_PER_CAUSE: usize = 3;
 const FIXED_TESTS_NAMED: usize = 2;
 const LONGEST_WARNING: usize = 400;
 const LONGEST_CODE: usize = 160;
+/// A request that took less is not worth the tokens of saying so.
+const SLOW_MS: u64 = 1_000;
 
 pub struct Renderer<'a> {
     evidence: &'a Evidence,
@@ -170,6 +172,8 @@ impl<'a> Renderer<'a> {
         };
         put(&mut entry, "request_body", evidence.iter().find(is_its_body).map(|body| body.text.as_str()));
         put(&mut entry, "location", item.attrs.get("location"));
+        let duration = item.attrs.number::<f64>("duration-ms").map(|ms| ms as u64);
+        put(&mut entry, "duration_ms", duration.filter(|&ms| ms >= SLOW_MS));
         put(&mut entry, "count", (item.count > 1).then_some(item.count));
         put(&mut entry, "cause", place.number());
         if is_failure { &mut fields.network_failures } else { &mut fields.responses }.push(entry);

@@ -61,6 +61,7 @@ fn offers(request: &Request, items: &[Item]) -> Vec<Offer> {
     let mut keywords = BTreeMap::<Option<u32>, Keywords>::new();
     let mut offers = Vec::new();
     let mut bytes_left = request.token_budget as usize * BYTES_PER_TOKEN * OVERBOOKING;
+    let has_page = items.iter().any(|item| item.kind == "accessibility-tree" && !item.text.is_empty());
     let body_chars = request.attrs.number::<usize>("body-chars");
     for (index, item) in items.iter().enumerate() {
         let is_first_of_cause = !keywords.contains_key(&item.cause) || item.cause.is_none();
@@ -73,6 +74,7 @@ fn offers(request: &Request, items: &[Item]) -> Vec<Offer> {
             keywords,
             body_chars,
             is_first_of_cause,
+            has_page,
             budget_bytes: request.token_budget as usize * BYTES_PER_TOKEN,
         };
         let mut pieces = pieces::of(item, &context);

@@ -48,17 +48,18 @@ fn a_large_diff_comes_down_to_what_differs_and_where() {
         800,
         &[("test", &message)],
         expect![[r#"
-        expect(received).toEqual(expected)
-        - Expected  - 1
-        + Received  + 1
-          Object {
-            "rows": Array [
+            expect(received).toEqual(expected)
+            - Expected  - 1
+            + Received  + 1
               Object {
-                "id": 40,
-        -       "qty": 1,
-        +       "qty": 7,
-        --
-    "#]],
+                "rows": Array [
+                  Object {
+                    "id": 40,
+                    "note": "none",
+            -       "qty": 1,
+            +       "qty": 7,
+            --
+        "#]],
     );
 }
 

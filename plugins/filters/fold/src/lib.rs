@@ -35,9 +35,14 @@ fn likeness(item: &Item) -> Option<impl Ord + '_> {
         "test" | "output" | "action" | "accessibility-tree" | "problem" => return None,
         _ if is_problem => None,
         // What went well in one test says nothing about another.
-        _ => Some(item.tests.first()),
+        _ => Some((item.tests.first(), if item.kind == "network" { wording(&item.text) } else { String::new() })),
     };
     Some((&item.kind, &item.source, item.template, item.level, is_noise(item), scope))
+}
+
+/// One path may answer many questions, as GraphQL's does, so successes fold only if they say the same.
+fn wording(body: &str) -> String {
+    clues::head(body, 2_000).chars().filter(|c| c.is_alphabetic() && !c.is_ascii_hexdigit()).collect()
 }
 
 /// The one that stands for the rest: from a failed test, and the first, except that of successful

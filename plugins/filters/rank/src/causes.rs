@@ -28,7 +28,7 @@ enum Signature {
 }
 
 impl Causes {
-    pub fn find(items: &[Item], leads: &Leads<'_>) -> Causes {
+    pub fn find<'a>(items: &'a [Item], leads: &Leads<'a>) -> Causes {
         let strongest = strongest_leads(items, leads);
         let mut failures: Vec<usize> = (0..items.len()).filter(|&index| is_failure(&items[index])).collect();
         failures.sort_by_key(|&index| (items[index].attrs.value("outcome") == Some("flaky"), items[index].time));
@@ -65,7 +65,7 @@ impl Causes {
 }
 
 /// For each failed test that has one, the item that most likely names its cause.
-fn strongest_leads(items: &[Item], leads: &Leads<'_>) -> BTreeMap<u32, usize> {
+fn strongest_leads<'a>(items: &'a [Item], leads: &Leads<'a>) -> BTreeMap<u32, usize> {
     let is_death =
         |item: &Item| item.kind == "container" || (item.attrs.has("last-of-source") && item.level >= level::ERROR);
     let deaths = || (0..items.len()).filter(|&index| is_death(&items[index]) && leads.strengths[index] > 0);
@@ -86,7 +86,13 @@ fn strongest_leads(items: &[Item], leads: &Leads<'_>) -> BTreeMap<u32, usize> {
             }
         }
     }
-    strongest.into_iter().map(|(test, (_, lead))| (test, lead)).collect()
+    // In a parallel run a record may be tied to the wrong twin of a request. So where a failed
+    // request is all that a test has, the record that explains that request elsewhere is its lead too.
+    let mut explanations = BTreeMap::new();
+    for &(_, lead) in strongest.values().filter(|(_, lead)| items[*lead].kind == "log") {
+        explanations.extend(leads.requests_of(&items[lead]).map(|request| (request, lead)));
+    }
+    strongest.into_iter().map(|(test, (_, lead))| (test, explanations.get(&lead).copied().unwrap_or(lead))).collect()
 }
 
 /// Gives each item to the cause that it is the lead of, or else to the first that it occurred in.

@@ -13,7 +13,7 @@ mod tests;
 use causes::Causes;
 use glassbox_sdk::filter::{Filter, Item, Pick, Request};
 use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, manifest};
-use story::Scored;
+use story::{Scored, Teller};
 
 /// Each further item of a cause counts this much less, so that no cause starves another.
 const TURN: i32 = 3;
@@ -32,22 +32,21 @@ impl Plugin for Rank {
 impl Filter for Rank {
     fn select(request: Request, items: Vec<Item>) -> Result<Vec<Pick>> {
         let leads = strength::Leads::new(&items);
-        let causes = Causes::find(&items, &leads);
-        let shows_all = request.attrs.has("strict-levels");
-        let mut ranked = Vec::<(i32, Pick)>::new();
-        let mut is_explained = !causes.list.is_empty();
-        for (number, cause) in causes.list.iter().enumerate() {
-            let story = story::of_cause(&items, &leads, cause, shows_all);
-            is_explained &= story.is_explained;
-            let handicap = LATER_CAUSE * (number + 1).saturating_sub(CAUSES_IN_FULL) as i32;
-            for (turn, Scored { score, pick }) in (0..).zip(story.picks) {
-                ranked
-                    .push((score - TURN * turn.min(8) - handicap.min(70), Pick { cause: Some(number as u32), ..pick }));
-            }
+        let Causes { list: causes, rest } = Causes::find(&items, &leads);
+        let teller = Teller { items: &items, leads: &leads, shows_all_records: request.attrs.has("strict-levels") };
+        if causes.is_empty() {
+            return Ok(teller.without_causes(&rest).into_iter().map(|scored| scored.pick).collect());
         }
-        let rest = story::of_no_cause(&items, &leads, &causes, is_explained, shows_all);
-        let turn_cost = if causes.list.is_empty() { 0 } else { TURN };
-        ranked.extend((0..).zip(rest).map(|(turn, Scored { score, pick })| (score - turn_cost * turn.min(8), pick)));
+        let in_turns = |story: Vec<Scored>| {
+            (0..).zip(story).map(|(turn, Scored { score, pick })| (score - TURN * turn.min(8), pick))
+        };
+        let mut ranked = Vec::new();
+        for (number, cause) in causes.iter().enumerate() {
+            let handicap = (LATER_CAUSE * (number + 1).saturating_sub(CAUSES_IN_FULL) as i32).min(70);
+            let story = in_turns(teller.cause(cause));
+            ranked.extend(story.map(|(score, pick)| (score - handicap, Pick { cause: Some(number as u32), ..pick })));
+        }
+        ranked.extend(in_turns(teller.beside_causes(&rest, &causes)));
         ranked.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
         Ok(ranked.into_iter().map(|(_, pick)| pick).collect())
     }

@@ -1,20 +1,24 @@
 //! How telling an item is by itself, from 0 to 100.
 
-use clues::{is_failed_request, is_familiar, is_noise, path_of, sounds_wrong, status};
+use clues::{head, is_failed_request, is_familiar, is_noise, is_redirect, sounds_wrong, status};
 use glassbox_sdk::filter::Item;
 use glassbox_sdk::{AttrsExt, level};
 use std::collections::BTreeMap;
 
 /// From here on, an item may name a cause.
 pub const STRONG: i32 = 78;
+/// From here on, it says why, and not only that something went wrong.
+pub const DECISIVE: i32 = 89;
 /// More occurrences than this are a flood, which is background and not an event.
 const FLOOD: u64 = 100;
 const REDIRECTS_OF_A_LOOP: u64 = 3;
+const SLOW_MS: f64 = 2_000.0;
 
 pub struct Leads<'a> {
     items: &'a [Item],
     /// The `network` item of each request number.
     requests: BTreeMap<&'a str, usize>,
+    is_backend_down: bool,
     pub strengths: Vec<i32>,
 }
 
@@ -23,7 +27,11 @@ impl<'a> Leads<'a> {
         let networks = items.iter().enumerate().filter(|(_, item)| item.kind == "network");
         let requests =
             networks.flat_map(|(index, item)| item.attrs.values("request").map(move |number| (number, index)));
-        let mut leads = Leads { items, requests: requests.collect(), strengths: Vec::new() };
+        let says_refused =
+            |item: &Item| clues::is_failure(item) && head(&item.text, 2_000).to_ascii_lowercase().contains("refused");
+        let is_backend_down =
+            items.iter().any(|item| is_connection_failure(item) || item.kind == "container" || says_refused(item));
+        let mut leads = Leads { items, requests: requests.collect(), is_backend_down, strengths: Vec::new() };
         leads.strengths = items.iter().map(|item| leads.strength(item)).collect();
         leads
     }
@@ -37,8 +45,10 @@ impl<'a> Leads<'a> {
         let unless_noise = |lead, noise| if is_noise(item) { noise } else { lead };
         match item.kind.as_str() {
             "network" => request_strength(item),
+            "log" if is_access_line(item) => 0,
             "log" => self.record_strength(item),
-            "console" if self.only_repeats_a_request(item) => 0,
+            // The browser logs each failed request, in words that add nothing to it.
+            "console" if item.attrs.has("url") && item.text.starts_with("Failed to load resource") => 0,
             "console" if item.level >= level::ERROR => unless_noise(80, 32),
             "console" if item.level >= level::WARN => unless_noise(56, 0),
             "console" => unless_noise(if sounds_wrong(&item.text) { 52 } else { 30 }, 0),
@@ -46,76 +56,63 @@ impl<'a> Leads<'a> {
             "obstruction" => 93,
             "container" => 94,
             "browser-issue" if item.attrs.value("type") == Some("dialog") => unless_noise(66, 20),
-            "browser-issue" => unless_noise(85, 44),
+            "browser-issue" => unless_noise(87, 44),
             "test" | "problem" | "output" | "action" | "accessibility-tree" | "request-body" => 0,
             _ => unless_noise(if item.level >= level::ERROR { 80 } else { 40 }, 20),
         }
     }
 
     fn record_strength(&self, item: &'a Item) -> i32 {
-        let requests = || self.requests_of(item).map(|index| &self.items[index]);
-        let explains_failure =
-            requests().any(|request| is_failed_request(request) && request_strength(request) >= STRONG);
-        if requests().any(|request| is_access_line(item, request)) {
-            return 0;
-        }
-        let is_last_words = item.attrs.has("last-of-source") && item.level >= level::ERROR;
+        let is_error = item.level >= level::ERROR;
         let mut strength = match item.level {
             level::FATAL.. => 95,
             level::ERROR.. => 84,
-            level::WARN.. => 62,
-            _ => 36,
+            level::WARN.. => 62 + 4 * i32::from(sounds_wrong(&item.text)),
+            _ => 36 + 17 * i32::from(sounds_wrong(&item.text)),
         };
-        if item.level < level::ERROR && sounds_wrong(&item.text) {
-            strength += if item.level < level::WARN { 17 } else { 4 };
+        if item.attrs.has("before-run") {
+            let is_last_words = item.level >= level::WARN || item.attrs.has("last-of-source");
+            let is_dead = self.is_backend_down || (item.level >= level::FATAL && item.attrs.has("last-of-source"));
+            return if is_dead && is_last_words { strength.max(60) } else { 0 };
+        }
+
+        let (failed, fine): (Vec<&Item>, Vec<&Item>) = self
+            .requests_of(item)
+            .map(|index| &self.items[index])
+            .partition(|request| request_strength(request) >= STRONG);
+        // Time alone also ties a worker's or a timer's line to whatever was in flight; a stack is no timer's.
+        let is_surely_tied = item.attrs.value("tie") != Some("time") || (is_error && item.text.contains('\n'));
+        let explains_failure = failed.len() >= fine.len().max(1);
+        if is_noise(item) {
+            return match (explains_failure && is_surely_tied, is_error) {
+                (true, true) => 66,
+                (true, false) if item.level < level::WARN => 24,
+                (false, true) if item.count <= 2 => 30,
+                _ => 0,
+            };
         }
         if explains_failure {
-            strength += if item.level >= level::ERROR { 6 } else { 16 + 6 * i32::from(item.attrs.has("last")) };
-        }
-        if item.attrs.has("before-run") {
-            let is_down = self.items.iter().any(|other| is_connection_failure(other) || other.kind == "container");
-            return if is_down && (item.level >= level::WARN || item.attrs.has("last-of-source")) {
-                strength.max(60)
-            } else {
-                0
+            strength += match (is_surely_tied, is_error) {
+                (true, true) => 6,
+                (false, true) => 2,
+                (true, false) => 16 + 6 * i32::from(item.attrs.has("last")),
+                (false, false) => 10,
             };
         }
         if is_familiar(item) {
-            return match () {
-                () if is_noise(item) && item.level >= level::ERROR => {
-                    if explains_failure {
-                        66
-                    } else {
-                        30
-                    }
-                }
-                () if is_noise(item) => {
-                    if explains_failure && item.level < level::WARN && item.attrs.value("tie") != Some("time") {
-                        24
-                    } else {
-                        0
-                    }
-                }
-                () if explains_failure || item.level >= level::ERROR => strength - 16,
-                () => strength - 28,
-            };
+            return strength - if explains_failure || is_error { 16 } else { 28 };
         }
-        if item.tests.is_empty() && !is_last_words {
+        if item.tests.is_empty() && !(is_error && item.attrs.has("last-of-source")) {
             strength -= 14;
         }
-        let total = item.attrs.number::<u64>("total").unwrap_or(1);
-        // What one request says many times, or goes on outside the failures too, is less likely to be the news.
-        if total > FLOOD.max(2 * item.tests.len() as u64) {
-            strength -= if item.level >= level::ERROR { 8 } else { 24 };
-        } else if total > item.count {
-            strength -= 6;
+        // With no passing test to compare with, what requests that went well also say is background.
+        let is_routine = fine.len() >= 2 && fine.len() > failed.len();
+        let is_flood =
+            item.attrs.number::<u64>("total").is_some_and(|total| total > FLOOD.max(2 * item.tests.len() as u64));
+        if is_routine || is_flood {
+            strength -= if is_error { 8 } else { 22 };
         }
         strength
-    }
-
-    /// The browser logs each failed request, in words that add nothing to it.
-    fn only_repeats_a_request(&self, item: &Item) -> bool {
-        item.attrs.has("url") && item.text.starts_with("Failed to load resource")
     }
 }
 
@@ -123,47 +120,86 @@ fn request_strength(item: &Item) -> i32 {
     let resource = item.attrs.value("resource").unwrap_or("fetch");
     let is_decoration =
         ["image", "font"].contains(&resource) || item.attrs.value("url").is_some_and(|url| url.contains("favicon"));
-    let is_redirect = status(item).is_some_and(|status| (300..400).contains(&status) && status != 304);
-    let strength = match () {
-        () if is_redirect && item.count >= REDIRECTS_OF_A_LOOP * item.tests.len().max(1) as u64 => 84,
-        () if !is_failed_request(item) => return 0,
-        () if is_decoration => return if is_familiar(item) || resource == "other" { 0 } else { 40 },
-        () if status(item).is_some_and(|status| status < 500) && !item.attrs.has("failure") => 83,
-        () => 87,
-    };
-    match () {
-        () if item.attrs.has("green") && is_noise(item) => 22,
-        // A page can lack a script and still pass the tests that do not need it.
-        () if is_noise(item) => {
-            if resource == "script" || resource == "stylesheet" {
-                64
-            } else {
-                46
-            }
+    let strength = match status(item) {
+        _ if is_redirect(item)
+            && item.count >= REDIRECTS_OF_A_LOOP * item.tests.len().max(1) as u64
+            && !is_familiar(item) =>
+        {
+            84
         }
-        () if item.tests.is_empty() => strength - 14,
-        () => strength,
+        _ if is_decoration => {
+            return if is_failed_request(item) && !is_familiar(item) && resource != "other" { 40 } else { 0 };
+        }
+        Some(400..500) => 83,
+        _ if is_failed_request(item) => 87,
+        _ if is_error_in_disguise(&item.text) && !is_noise(item) => 82,
+        _ if item.attrs.number::<f64>("duration-ms").is_some_and(|ms| ms >= SLOW_MS) && !item.tests.is_empty() => {
+            return 58;
+        }
+        _ => return 0,
+    };
+    match (is_noise(item), resource) {
+        (true, _) if item.attrs.has("green") => 0,
+        // A page can lack a script and still pass the tests that do not need it.
+        (true, "script" | "stylesheet") => 64,
+        (true, _) => 44,
+        (false, _) if item.tests.is_empty() => strength - 14,
+        (false, _) => strength,
     }
+}
+
+/// GraphQL and JSON-RPC, among others, report errors with the status 200.
+fn is_error_in_disguise(body: &str) -> bool {
+    let compact: String = head(body, 2_000).split_whitespace().collect();
+    let signs =
+        ["\"errors\":[{", "\"errors\":[\"", "\"error\":{", "\"ok\":false", "\"success\":false", "\"status\":\"error\""];
+    signs.iter().any(|sign| compact.contains(sign))
+        || compact.split("\"error\":\"").nth(1).is_some_and(|rest| !rest.starts_with('"'))
 }
 
 /// Whether nothing answered: the server was down, or went down.
 pub fn is_connection_failure(item: &Item) -> bool {
     let failure = item.attrs.value("failure").unwrap_or_default().to_ascii_lowercase();
-    let is_gateway_error = matches!(status(item), Some(502..=504));
-    is_gateway_error
-        || ["refused", "reset", "empty_response", "hang up", "closed", "disconnected"]
-            .iter()
-            .any(|word| failure.contains(word))
+    let is_cut_off = ["refused", "reset", "empty_response", "hang up", "closed", "disconnected"]
+        .iter()
+        .any(|word| failure.contains(word));
+    is_cut_off || matches!(status(item), Some(502..=504))
 }
 
-/// Whether a record says no more than that the request came or went.
-fn is_access_line(record: &Item, request: &Item) -> bool {
-    let (path, method) =
-        (path_of(request.attrs.value("url").unwrap_or_default()), request.attrs.value("method").unwrap_or("GET"));
-    let Some((before, after)) = record.text.split_once(path) else { return false };
-    let mentions_status =
-        request.attrs.value("status").is_some_and(|status| after.contains(status) || before.contains(status));
-    let is_plain = record.level < level::WARN || mentions_status;
-    let said = format!("{} {after}", before.trim_start_matches(char::is_uppercase));
-    is_plain && record.text.contains(method) && !record.text.contains('\n') && !sounds_wrong(&said)
+/// Whether a record says no more than that a request came or went. The request itself is shown in its place.
+fn is_access_line(record: &Item) -> bool {
+    const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
+    const FILLER: [&str; 14] = [
+        "info",
+        "debug",
+        "warn",
+        "warning",
+        "error",
+        "http",
+        "request",
+        "incoming",
+        "received",
+        "started",
+        "completed",
+        "finished",
+        "not",
+        "found",
+    ];
+    let words = || record.text.split([' ', '"', '[', ']']).filter(|word| !word.is_empty());
+    let is_method = |word: &str| METHODS.contains(&word.rsplit('=').next().unwrap_or(word));
+    let is_prose = |word: &&str| {
+        word.chars().all(char::is_alphabetic) && !is_method(word) && !FILLER.contains(&word.to_lowercase().as_str())
+    };
+    // The recorder's own fetch of a source map is no request of the test's, but is logged like one.
+    let is_known_request = record.attrs.has("request") || record.text.contains(".map");
+    is_known_request
+        && !record.text.contains('\n')
+        && words().any(is_method)
+        && words().filter(is_prose).count() <= 3
+        && !sounds_wrong(
+            &words()
+                .filter(|word| !word.contains('/') && !FILLER.contains(&word.to_lowercase().as_str()))
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
 }

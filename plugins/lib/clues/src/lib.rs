@@ -22,6 +22,10 @@ pub fn status(item: &Item) -> Option<u16> {
     item.attrs.number("status")
 }
 
+pub fn is_redirect(item: &Item) -> bool {
+    status(item).is_some_and(|status| (300..400).contains(&status) && status != 304)
+}
+
 pub fn is_failed_request(item: &Item) -> bool {
     let broke = item.attrs.has("unanswered") || (item.attrs.has("failure") && !item.attrs.has("canceled"));
     item.kind == "network" && (broke || status(item).is_some_and(|status| status >= 400))
@@ -61,7 +65,6 @@ pub fn sounds_wrong(text: &str) -> bool {
         "discard",
         "dropp",
         "duplicat",
-        "error",
         "exceed",
         "exception",
         "exhaust",
@@ -98,7 +101,17 @@ pub fn sounds_wrong(text: &str) -> bool {
         "wrong",
     ];
     const WHOLE: &[&str] = &["no", "not", "nan", "none", "null", "undefined", "off", "empty", "timed", "never"];
-    words(head(text, 600)).any(|word| WHOLE.contains(&word.as_str()) || STEMS.iter().any(|stem| word.starts_with(stem)))
+    let text = head(text, 600);
+    let words: Vec<String> = words(text).filter(|word| !word.is_empty()).collect();
+    // `0 failed`, `skipped=0` and `no errors` say that all is well.
+    let is_denied = |at: usize| {
+        let (before, after) = (at.checked_sub(1).map(|at| words[at].as_str()), words.get(at + 1).map(String::as_str));
+        matches!(before, Some("0" | "no"))
+            || after.is_some_and(|word| word == "0" && text.contains("=0") || word.starts_with("error"))
+    };
+    let is_wrong = |word: &str| WHOLE.contains(&word) || STEMS.iter().any(|stem| word.starts_with(stem));
+    words.iter().enumerate().any(|(at, word)| is_wrong(word) && !is_denied(at))
+        || ["error=", "err=", "Error"].iter().any(|sign| text.contains(sign))
 }
 
 pub fn head(text: &str, bytes: usize) -> &str {

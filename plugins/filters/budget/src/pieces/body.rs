@@ -22,7 +22,13 @@ pub fn pieces(item: &Item, context: &Context<'_>) -> Vec<Piece> {
         sorted.sort_unstable();
         sorted[sorted.len() / 2]
     };
-    let start_weight = if is_failed_request(item) { 0.85 } else { 0.7 };
+    let start_weight = if is_markup {
+        0.5
+    } else if is_failed_request(item) {
+        0.85
+    } else {
+        0.7
+    };
     for (number, (piece, matches)) in pieces.iter_mut().zip(matches).enumerate() {
         let by_place = if number == 0 { 1.0 } else { start_weight / (1.0 + 0.25 * (number - 1) as f32) };
         let by_words = if matches > usual { 0.75 + 0.05 * (matches - usual).min(4) as f32 } else { 0.0 };
@@ -47,7 +53,8 @@ fn visible_text(html: &str) -> Vec<Piece> {
         tag_start = html[tag_start..end].rfind('<').map_or(tag_start, |at| tag_start + at);
         let is_code = ["<style", "<script"].iter().any(|tag| html[tag_start..].starts_with(tag));
         let between = html[end + 1..].split('<').next().unwrap_or_default();
-        if !is_code && between.contains(char::is_alphanumeric) && !between.contains('>') {
+        let is_repeat = || pieces.last().is_some_and(|last: &Piece| html[last.range.clone()].contains(between.trim()));
+        if !is_code && !is_repeat() && between.contains(char::is_alphanumeric) && !between.contains('>') {
             let start = end + 1 + between.len() - between.trim_start().len();
             let shifted = parts(between.trim(), PART).into_iter().map(|part| start + part.start..start + part.end);
             pieces.extend(shifted.map(|range| Piece { range, weight: 0.0 }));

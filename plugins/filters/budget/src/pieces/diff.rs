@@ -36,24 +36,44 @@ pub fn weigh(lines: &mut [Line<'_>]) {
         lines[index].weight = Some(if signs[index] == Some(b'?') { 0.0 } else { weight });
         if !is_legend {
             changes += 1.0;
-            weigh_way_to(&mut lines[start..=index], weight * 0.8);
+            weigh_surroundings(&mut lines[start..end], index - start, weight * 0.8);
         }
     }
 }
 
-/// The enclosing keys of the last line, and the field that says which element it is in.
-fn weigh_way_to(lines: &mut [Line<'_>], weight: f32) {
-    let Some((changed, above)) = lines.split_last_mut() else { return };
-    let mut depth = content(changed.text).0;
+/// The keys that enclose a changed line, and the fields beside it that say which element it is in.
+fn weigh_surroundings(lines: &mut [Line<'_>], changed: usize, weight: f32) {
+    const NEAREST_FIELDS: usize = 3;
+    let own_depth = content(lines[changed].text).0;
     let raise = |line: &mut Line<'_>, weight: f32| line.weight = Some(line.weight.unwrap_or_default().max(weight));
-    for line in above.iter_mut().rev().take(2_000) {
+    let field_weight = |text: &str, distance: usize| {
+        let key = text
+            .split(':')
+            .next()
+            .filter(|key| key.len() < text.len())?
+            .trim_matches(['"', '\'', '{', '['])
+            .to_lowercase();
+        let names_element =
+            ["id", "name", "key", "title", "ref", "code", "slug", "sku"].iter().any(|end| key.ends_with(end));
+        if names_element { Some(weight * 0.9) } else { (distance < NEAREST_FIELDS).then_some(weight * 0.4) }
+    };
+    let (above, below) = lines.split_at_mut(changed);
+    let mut depth = own_depth;
+    for (distance, line) in above.iter_mut().rev().take(2_000).enumerate() {
         let (indent, text) = content(line.text);
-        let key = text.split(':').next().unwrap_or_default().trim_matches(['"', '\'', '{', '[']);
         if indent < depth && text.ends_with(['{', '[', '(']) {
             depth = indent;
             raise(line, if text.contains(':') { weight } else { weight * 0.5 });
-        } else if indent == depth && ["id", "name", "key", "title", "sku", "slug"].contains(&key) {
-            raise(line, weight * 0.9);
+        } else if let Some(weight) = field_weight(text, distance).filter(|_| indent == depth) {
+            raise(line, weight);
+        }
+    }
+    for (distance, line) in
+        below.iter_mut().skip(1).take(40).take_while(|line| content(line.text).0 >= own_depth).enumerate()
+    {
+        let (indent, text) = content(line.text);
+        if let Some(weight) = field_weight(text, distance).filter(|_| indent == own_depth) {
+            raise(line, weight);
         }
     }
 }

@@ -25,6 +25,7 @@ pub struct Context<'a> {
     pub keywords: &'a Keywords,
     pub body_chars: Option<usize>,
     pub is_first_of_cause: bool,
+    pub has_page: bool,
     pub budget_bytes: usize,
 }
 
@@ -57,6 +58,13 @@ pub fn of(item: &Item, context: &Context<'_>) -> Vec<Piece> {
         page::weigh(&mut lines, context.keywords);
     } else {
         stack::weigh(&mut lines, item);
+        // Playwright ends a message with the page, which is an item of its own.
+        let snapshot = lines
+            .iter()
+            .position(|line| line.text == "Aria snapshot:")
+            .filter(|_| context.has_page)
+            .unwrap_or(lines.len());
+        lines[snapshot..].iter_mut().for_each(|line| line.weight = line.weight.or(Some(0.0)));
         diff::weigh(&mut lines);
         weigh_prose(&mut lines, context.keywords);
     }

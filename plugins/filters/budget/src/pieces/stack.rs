@@ -10,6 +10,8 @@ const LIBRARY_FRAME: f32 = 0.3;
 const LIBRARIES: &[&str] = &[
     "node_modules/",
     "node:",
+    "(internal/",
+    "at internal/",
     "(native)",
     "(<anonymous>)",
     "site-packages",
@@ -42,15 +44,15 @@ const LIBRARIES: &[&str] = &[
 ];
 
 pub fn weigh(lines: &mut [Line<'_>], item: &Item) {
-    // These places are shown beside the text already.
+    // This place is shown beside the text already.
     let frame =
         item.attrs.value("frame-file").zip(item.attrs.value("frame-line")).map(|(file, line)| format!("{file}:{line}"));
-    let known = frame.as_deref().filter(|_| item.kind != "log").or(item.attrs.value("location"));
+    let known = frame.as_deref().filter(|_| item.kind != "log");
     let has_stack = lines.iter().skip(1).any(|line| is_frame(line.text));
     let mut start = 1;
     while start < lines.len() {
         let length = trace_length(&lines[start..]);
-        weigh_trace(&mut lines[start..start + length], known);
+        weigh_trace(&mut lines[start..start + length], known, known.is_some() || item.attrs.has("location"));
         start += length.max(1);
     }
     for line in lines.iter_mut().skip(1).filter(|line| line.weight.is_none() && has_stack) {
@@ -81,7 +83,7 @@ fn trace_length(lines: &[Line<'_>]) -> usize {
     lines.iter().take_while(belongs).count()
 }
 
-fn weigh_trace(trace: &mut [Line<'_>], known: Option<&str>) {
+fn weigh_trace(trace: &mut [Line<'_>], known: Option<&str>, has_place: bool) {
     let mut frames: Vec<usize> = (0..trace.len()).filter(|&index| is_frame(trace[index].text)).collect();
     if trace.first().is_some_and(|line| is_python_frame(line.text)) {
         frames.reverse();
@@ -90,7 +92,7 @@ fn weigh_trace(trace: &mut [Line<'_>], known: Option<&str>) {
     let is_own = |index: &usize| !LIBRARIES.iter().any(|library| trace[*index].text.contains(library));
     let own: Vec<usize> = frames.iter().copied().filter(is_own).collect();
     if let (Some(&top), true) = (frames.first(), own.is_empty()) {
-        trace[top].weight = Some(if known.is_some() { 0.0 } else { LIBRARY_FRAME });
+        trace[top].weight = Some(if has_place { 0.0 } else { LIBRARY_FRAME });
     }
     for (index, weight) in own.into_iter().zip(OWN_FRAMES) {
         if known.is_some_and(|place| names_place(trace[index].text, place)) {

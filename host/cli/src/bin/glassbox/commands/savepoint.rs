@@ -1,4 +1,5 @@
 use crate::output;
+use crate::signals::Signals;
 use anyhow::Context;
 use glassbox_docker::{Docker, Savepoint};
 
@@ -31,10 +32,24 @@ enum Action {
 pub async fn execute(args: Args) -> anyhow::Result<()> {
     let container = args.container.filter(|name| !name.trim().is_empty());
     let container = container.context("no container is named; give --container or set GLASSBOX_SAVEPOINT_CONTAINER")?;
+    // Leaving midway would keep the container stopped until the next savepoint call mends it.
+    let mut signals = Signals::listen()?;
+    let interrupted_twice = async {
+        signals.next().await;
+        eprintln!("finishing this step first, so that the container runs again; interrupt again to leave it");
+        signals.next().await
+    };
+    tokio::select! {
+        said = act(args.action, &container) => Ok(output::print(&output::plain(&said?))?),
+        _ = interrupted_twice => anyhow::bail!("interrupted; the next savepoint command for {container} puts it in order"),
+    }
+}
+
+async fn act(action: Action, container: &str) -> anyhow::Result<String> {
     let docker = Docker::default();
-    let said = match args.action {
+    Ok(match action {
         Action::Create { name } => {
-            let savepoint = docker.create_savepoint(&container, &name).await?;
+            let savepoint = docker.create_savepoint(container, &name).await?;
             [format!("saved {container} as {name:?}")]
                 .into_iter()
                 .chain(savepoint.notes)
@@ -42,22 +57,21 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
                 .join("\n  ")
         }
         Action::Restore { name } => {
-            docker.restore_savepoint(&container, &name).await?;
+            docker.restore_savepoint(container, &name).await?;
             format!("restored {container} to {name:?}")
         }
         Action::Remove { name } => {
-            docker.remove_savepoint(&container, &name).await?;
+            docker.remove_savepoint(container, &name).await?;
             format!("removed {name:?}")
         }
-        Action::List { json } => match docker.savepoints(&container).await? {
+        Action::List { json } => match docker.savepoints(container).await? {
             savepoints if json => serde_json::to_string(&savepoints)?,
             savepoints if savepoints.is_empty() => {
                 format!("{container} has no savepoints; make one with: glassbox savepoint create NAME")
             }
             savepoints => savepoints.iter().map(row).collect::<Vec<_>>().join("\n"),
         },
-    };
-    Ok(output::print(&output::plain(&said))?)
+    })
 }
 
 fn row(savepoint: &Savepoint) -> String {
