@@ -45,8 +45,13 @@ impl Libtest {
             (self.programs, self.section, self.pending) = (self.programs + 1, None, None);
         } else if let Some((thread, _)) = panic::header(line) {
             self.section = Some((0, thread.to_owned()));
-        } else if !self.seen() {
-        } else if let Some((name, result)) = line.strip_prefix("test ").and_then(|rest| rest.split_once(" ... ")) {
+        } else if self.seen() {
+            self.read_result(line);
+        }
+    }
+
+    fn read_result(&mut self, line: &str) {
+        if let Some((name, result)) = line.strip_prefix("test ").and_then(|rest| rest.split_once(" ... ")) {
             self.pending = outcome(result).is_none().then_some(self.tests.len());
             self.add(name, outcome(result).unwrap_or("interrupted"));
         } else if let Some(name) = line.strip_suffix(" --- FAILED") {

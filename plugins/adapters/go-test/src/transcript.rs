@@ -88,11 +88,11 @@ impl Transcript {
         let parents: Vec<_> = package
             .tests
             .iter()
-            .filter(|(test, _)| !["passed", "skipped"].contains(&test.outcome.as_str()))
+            .filter(|(test, _)| went_wrong(test))
             .filter_map(|(test, _)| Some(test.name.rsplit_once('/')?.0.to_owned()))
             .collect();
         for (mut test, log) in package.tests {
-            if !["passed", "skipped"].contains(&test.outcome.as_str()) {
+            if went_wrong(&test) {
                 // A test fails with its subtests, which tell why.
                 if log.trim().is_empty() && parents.contains(&test.name) {
                     continue;
@@ -180,8 +180,8 @@ impl Package {
             }
             .to_owned();
         }
-        test.duration_ms = ((seconds * 1e3) as u64)
-            .max(time.saturating_sub(test.started).div_ceil(1_000_000) * u64::from(test.started > 0));
+        let measured = if test.started > 0 { time.saturating_sub(test.started).div_ceil(1_000_000) } else { 0 };
+        test.duration_ms = measured.max((seconds * 1e3) as u64);
         self.current = Some(index);
         self.last_failed = Some(index).filter(|_| status == "FAIL");
     }
@@ -193,4 +193,8 @@ impl Package {
         }
         index
     }
+}
+
+fn went_wrong(test: &Test) -> bool {
+    test.outcome != "passed" && test.outcome != "skipped"
 }

@@ -2,10 +2,9 @@
 
 mod printed;
 
-use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
-use glassbox_sdk::{Confidence, Manifest, Plugin, Report, Result, export, manifest};
+use glassbox_sdk::adapter::{Launch, Run};
 use journal::command;
-use runner::{Hooked, hooks};
+use runner::{Hooked, export_hooked, hooks};
 
 const RUNNER: Hooked = Hooked {
     name: "pytest",
@@ -20,26 +19,8 @@ const MODULES: &[(&str, &str)] = &[
     ("glassbox_actions", include_str!("../hooks/glassbox_actions.py")),
 ];
 
-struct Pytest;
-
-impl Plugin for Pytest {
-    fn describe() -> Manifest {
-        manifest!().wants(&["launch", "run-files", "project-files"])
-    }
+fn install(run: &Run) -> Launch {
+    hooks::pytest(Launch::default(), run, MODULES)
 }
 
-impl TestAdapter for Pytest {
-    fn detect(command: Command) -> Confidence {
-        RUNNER.detect(&command)
-    }
-
-    fn prepare(run: Run) -> Result<Launch> {
-        Ok(hooks::pytest(Launch::default(), &run, MODULES))
-    }
-
-    fn parse(run: Run, exit_code: Option<i32>) -> Result<Report> {
-        RUNNER.parse(&run, exit_code)
-    }
-}
-
-export!(Pytest: adapter);
+export_hooked!(RUNNER, install);

@@ -2,10 +2,9 @@
 
 mod printed;
 
-use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
-use glassbox_sdk::{Confidence, Manifest, Plugin, Report, Result, export, manifest};
+use glassbox_sdk::adapter::{Launch, Run};
 use journal::command;
-use runner::{Hooked, hooks};
+use runner::{Hooked, export_hooked, hooks};
 
 const RUNNER: Hooked = Hooked {
     name: "vitest",
@@ -16,26 +15,8 @@ const RUNNER: Hooked = Hooked {
 const MODULES: &[(&str, &str)] =
     &[("main.cjs", include_str!("../hooks/main.cjs")), ("worker.cjs", include_str!("../hooks/worker.cjs"))];
 
-struct Vitest;
-
-impl Plugin for Vitest {
-    fn describe() -> Manifest {
-        manifest!().wants(&["launch", "run-files", "project-files"])
-    }
+fn install(run: &Run) -> Launch {
+    hooks::node(Launch::default(), run, RUNNER.name, include_str!("../hooks/preload.cjs"), MODULES)
 }
 
-impl TestAdapter for Vitest {
-    fn detect(command: Command) -> Confidence {
-        RUNNER.detect(&command)
-    }
-
-    fn prepare(run: Run) -> Result<Launch> {
-        Ok(hooks::node(Launch::default(), &run, RUNNER.name, include_str!("../hooks/preload.cjs"), MODULES))
-    }
-
-    fn parse(run: Run, exit_code: Option<i32>) -> Result<Report> {
-        RUNNER.parse(&run, exit_code)
-    }
-}
-
-export!(Vitest: adapter);
+export_hooked!(RUNNER, install);

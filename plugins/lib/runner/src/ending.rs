@@ -18,6 +18,36 @@ pub struct Hooked {
     pub read_printed: fn(&str) -> Report,
 }
 
+/// Makes a constant [`Hooked`], and the function that installs its hooks, the component's adapter.
+#[macro_export]
+macro_rules! export_hooked {
+    ($runner:ident, $install:ident) => {
+        struct Adapter;
+
+        impl glassbox_sdk::Plugin for Adapter {
+            fn describe() -> glassbox_sdk::Manifest {
+                glassbox_sdk::manifest!().wants(&["launch", "run-files", "project-files"])
+            }
+        }
+
+        impl glassbox_sdk::adapter::TestAdapter for Adapter {
+            fn detect(command: glassbox_sdk::adapter::Command) -> glassbox_sdk::Confidence {
+                $runner.detect(&command)
+            }
+
+            fn prepare(run: glassbox_sdk::adapter::Run) -> glassbox_sdk::Result<glassbox_sdk::adapter::Launch> {
+                Ok($install(&run))
+            }
+
+            fn parse(run: glassbox_sdk::adapter::Run, exit_code: Option<i32>) -> glassbox_sdk::Result<glassbox_sdk::Report> {
+                $runner.parse(&run, exit_code)
+            }
+        }
+
+        glassbox_sdk::export!(Adapter: adapter);
+    };
+}
+
 impl Hooked {
     pub fn detect(&self, command: &Command) -> Confidence {
         journal::command::confidence((self.is_named)(command))
