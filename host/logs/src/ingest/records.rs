@@ -92,7 +92,9 @@ impl Records {
         let (start, end) = (self.covered, self.covered + record.length as usize);
         let moment = self.clock.moment(self.line, record.time);
         self.block.add(Entry { start, line: self.line, time: moment.time, time_slack: moment.slack, record, attrs });
-        self.line += memchr::memchr_iter(b'\n', &self.text.as_bytes()[start..end]).count() as u64;
+        // On a short line, finding no line break is several times faster than counting none.
+        let text = &self.text.as_bytes()[start..end];
+        self.line += memchr::memchr(b'\n', text).map_or(0, |at| memchr::memchr_iter(b'\n', &text[at..]).count()) as u64;
         self.covered = end;
         self.count += 1;
     }

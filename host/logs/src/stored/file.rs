@@ -16,6 +16,12 @@ const HEADER_BYTES: u64 = 8;
 const FRAME_HEADER_BYTES: usize = 12;
 /// LZ4 cannot expand further, so a larger size is damage.
 const MAX_EXPANSION: usize = 255;
+/// Compressing a varied log costs as much as parsing it and saves little. So once a file has this
+/// size, only text that shrinks by [`CHEAP_RATIO`] is compressed: LZ4 is fastest where it saves most.
+const ALWAYS_COMPRESSED_BYTES: u64 = 4 << 20;
+const CHEAP_RATIO: usize = 6;
+/// One block in so many is compressed regardless, to see whether the text has changed.
+const PROBE_INTERVAL: u64 = 32;
 
 /// Stored as JSON: fields are only added.
 #[derive(Default, Serialize, Deserialize)]
@@ -32,6 +38,9 @@ pub struct Footer {
 pub struct Writer {
     file: BufWriter<File>,
     length: u64,
+    blocks: u64,
+    /// Whether the last text that was compressed shrank by [`CHEAP_RATIO`].
+    compresses_cheaply: bool,
     packed: Vec<u8>,
 }
 
@@ -40,31 +49,42 @@ impl Writer {
         let mut file = BufWriter::new(File::create(path)?);
         file.write_all(MAGIC)?;
         file.write_all(&VERSION.to_le_bytes())?;
-        Ok(Writer { file, length: HEADER_BYTES, packed: Vec::new() })
+        Ok(Writer { file, length: HEADER_BYTES, blocks: 0, compresses_cheaply: true, packed: Vec::new() })
     }
 
     pub fn write(&mut self, block: &Block) -> io::Result<()> {
-        self.write_frame(block.text.as_bytes())?;
-        self.write_frame(&postcard::to_allocvec(&block.table).map_err(io::Error::other)?)
+        let compress = self.length < ALWAYS_COMPRESSED_BYTES
+            || self.compresses_cheaply
+            || self.blocks.is_multiple_of(PROBE_INTERVAL);
+        self.blocks += 1;
+        self.compresses_cheaply = self.write_frame(block.text.as_bytes(), compress)? * CHEAP_RATIO <= block.text.len();
+        self.write_frame(&postcard::to_allocvec(&block.table).map_err(io::Error::other)?, compress).map(drop)
     }
 
     pub fn finish(mut self, footer: &Footer) -> io::Result<()> {
         let footer_offset = self.length;
-        self.write_frame(&serde_json::to_vec(footer)?)?;
+        self.write_frame(&serde_json::to_vec(footer)?, true)?;
         self.file.write_all(&footer_offset.to_le_bytes())?;
         self.file.flush()
     }
 
-    fn write_frame(&mut self, content: &[u8]) -> io::Result<()> {
-        let room = lz4_flex::block::get_maximum_output_size(content.len());
-        self.packed.resize(self.packed.len().max(room), 0);
-        let length = lz4_flex::block::compress_into(content, &mut self.packed).map_err(io::Error::other)?;
-        let packed = &self.packed[..length];
-        for number in [length as u32, content.len() as u32, crc32fast::hash(packed)] {
+    /// Returns the length of the content as it was stored.
+    fn write_frame(&mut self, content: &[u8], compress: bool) -> io::Result<usize> {
+        let mut stored = content;
+        if compress {
+            let room = lz4_flex::block::get_maximum_output_size(content.len());
+            self.packed.resize(self.packed.len().max(room), 0);
+            let length = lz4_flex::block::compress_into(content, &mut self.packed).map_err(io::Error::other)?;
+            if length < content.len() {
+                stored = &self.packed[..length];
+            }
+        }
+        for number in [stored.len() as u32, content.len() as u32, crc32fast::hash(stored)] {
             self.file.write_all(&number.to_le_bytes())?;
         }
-        self.length += (FRAME_HEADER_BYTES + length) as u64;
-        self.file.write_all(packed)
+        self.file.write_all(stored)?;
+        self.length += (FRAME_HEADER_BYTES + stored.len()) as u64;
+        Ok(stored.len())
     }
 }
 
@@ -121,7 +141,11 @@ impl Reader {
         let mut packed = vec![0; packed_length as usize];
         self.file.read_exact_at(&mut packed, start)?;
         let is_intact = crc32fast::hash(&packed) == checksum && length as usize <= packed.len() * MAX_EXPANSION;
-        let content = is_intact.then(|| lz4_flex::block::decompress(&packed, length as usize).ok()).flatten();
+        let content = match is_intact {
+            true if packed_length == length => Some(packed),
+            true => lz4_flex::block::decompress(&packed, length as usize).ok(),
+            false => None,
+        };
         content.filter(|content| content.len() == length as usize).ok_or_else(|| self.damaged("a checksum fails"))
     }
 

@@ -1,4 +1,4 @@
-//! A log on disk: compressed blocks of masked text, each with a table of its records.
+//! A log on disk: blocks of masked text, each with a table of its records.
 
 mod block;
 mod file;

@@ -78,3 +78,15 @@ fn an_error_on_the_way_stops_every_stage() {
     let file = tempfile::NamedTempFile::new().unwrap();
     assert_eq!(ingest(&NO_PARSER, &Masker::default(), input, file.path()).unwrap_err().to_string(), "the disk is gone");
 }
+
+#[test]
+fn a_large_log_is_compressed_only_where_that_is_cheap() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let line = |_| format!("{}\n", format!("{:032x}", random.u128(..)).repeat(3));
+    let varied: String = (0..130_000).map(line).collect();
+    let content = varied.clone() + &format!("{}\n", "flood ".repeat(99)).repeat(50_000);
+    let log = Ingested::of(&NO_PARSER, &content);
+    assert!(log.map(|record| format!("{}\n", record.text)).concat() == content);
+    let size = log.file.as_file().metadata().unwrap().len() as usize;
+    assert!(size > varied.len() / 2 && size < content.len() / 2, "{size} bytes for {}", content.len());
+}

@@ -111,9 +111,8 @@ fn is_session_cookie(name: &[u8]) -> bool {
 pub fn bearer(scan: &mut Scan, trigger: Range<usize>) {
     let range = trigger.end..token_end(scan.text, trigger.end);
     let token = &scan.text[range.clone()];
-    let is_parameter = token.windows(2).any(|pair| pair[0] == b'=' && pair[1] != b'=');
     let has_digits = token.len() >= 6 && token.iter().any(u8::is_ascii_digit);
-    if !is_parameter && (has_digits || values::looks_random(token)) {
+    if !has_assignment(token) && (has_digits || values::looks_random(token)) {
         scan.found(range, Origin::Named);
     }
 }

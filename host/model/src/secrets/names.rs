@@ -41,7 +41,8 @@ pub fn classify(name: &[u8]) -> Option<Kind> {
     } else if ["password", "passwd", "passphrase", "passcode", "secret"].into_iter().any(ends) {
         Kind::Password
     } else if is_among(last, "pwd pgpass") {
-        (name != b"PWD" && name != b"pwd").then_some(Kind::Password).unwrap_or(Kind::Doubtful)
+        // Alone, it is mostly the working directory.
+        if matches!(name, b"PWD" | b"pwd") { Kind::Doubtful } else { Kind::Password }
     } else if is_among(last, "pass") {
         let counts_tests = name == b"PASS" || is_among(previous, "test tests first second render should proxy");
         (!counts_tests).then_some(Kind::Password)?

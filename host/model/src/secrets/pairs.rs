@@ -79,8 +79,7 @@ fn value_in_prose(text: &[u8], pair: &Pair) -> Option<Range<usize>> {
     }
     let start = at + quote.map_or(0, Quote::width);
     let end = skip(window(text, start, JUDGED_LENGTH), start, |byte| is_base64(byte) || matches!(byte, b'-' | b'_'));
-    let is_pair = text[start..end].split(|&byte| byte == b'=').skip(1).any(|part| !part.is_empty())
-        || byte_before(text, end) == b'=' && Quote::at(text, end).is_some();
+    let is_pair = has_assignment(&text[start..end]);
     let is_token = pair.kind == Kind::Token && !is_pair && byte_before(text, pair.name.start) == b' ';
     (is_token && values::looks_random(&text[start..end])).then(|| start..skip(text, end, is_base64))
 }
@@ -204,7 +203,10 @@ fn is_syntax_error(text: &[u8], pair: &Pair) -> bool {
 
 /// For a value whose extent is certain.
 fn whole_value(scan: &mut Scan, kind: Kind, range: Range<usize>) {
-    if !headers::header_value(scan, kind, range.clone()) && values::is_secret(kind, &scan.text[range.clone()]) {
+    let value = &scan.text[range.clone()];
+    if !headers::header_value(scan, kind, range.clone())
+        && (values::is_secret(kind, value) || scan.known.contains(value))
+    {
         scan.found(range, Origin::Named);
     }
 }
@@ -269,7 +271,7 @@ fn is_bare_secret(scan: &Scan, pair: &Pair, range: Range<usize>) -> bool {
     if scan.known.contains(value) && pair.kind != Kind::Doubtful {
         return true;
     }
-    let is_count = value.len() < 4 && value.iter().all(u8::is_ascii_digit);
+    let is_count = value.len() < 4 && value.iter().all(|b| b.is_ascii_digit() || *b == b'.');
     if is_count || values::is_expression(value) || !values::is_secret(pair.kind, value) {
         return false;
     }

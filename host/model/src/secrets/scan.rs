@@ -28,6 +28,8 @@ pub struct Scan<'a> {
     pub text: &'a [u8],
     pub known: &'a Known,
     pub finds: Vec<Find>,
+    /// The end of the last long run of letters that was found to be no key.
+    pub keyless_until: usize,
 }
 
 impl Scan<'_> {
@@ -94,7 +96,7 @@ static TRIGGERS: LazyLock<(AhoCorasick, Vec<Rule>)> = LazyLock::new(|| {
 /// Sorted by start; finds may overlap.
 pub fn find_all(text: &[u8], known: &Known) -> Vec<Find> {
     let (searcher, rules) = &*TRIGGERS;
-    let mut scan = Scan { text, known, finds: Vec::new() };
+    let mut scan = Scan { text, known, finds: Vec::new(), keyless_until: 0 };
     let mut at = 0;
     while let Some(trigger) = searcher.find(Input::new(text).range(at..)) {
         at = trigger.start() + 1;

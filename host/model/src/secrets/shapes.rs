@@ -7,6 +7,8 @@ use memchr::memmem;
 use std::ops::Range;
 
 const MAX_USER_INFO: usize = 512;
+/// Looking for a key at each prefix inside a longer run would take quadratic time.
+const MAX_SEARCHED_AGAIN: usize = 256;
 /// Room for an 8192-bit key with a log's prefix on each line.
 const MAX_PRIVATE_KEY: usize = 32 * 1024;
 
@@ -56,7 +58,7 @@ const KEYS: &[(&[&str], usize, &str)] = &[
 
 pub fn well_known_key(scan: &mut Scan, trigger: Range<usize>) {
     let (text, start) = (scan.text, trigger.start);
-    if !starts_word(text, start) {
+    if start < scan.keyless_until || !starts_word(text, start) {
         return;
     }
     for (prefixes, least, signs) in KEYS {
@@ -78,6 +80,8 @@ pub fn well_known_key(scan: &mut Scan, trigger: Range<usize>) {
         };
         if is_key && end - body >= *least {
             scan.found(if key.starts_with(b"hooks") { body } else { start }..end, Origin::Named);
+        } else if key.len() > MAX_SEARCHED_AGAIN {
+            scan.keyless_until = end;
         }
         return;
     }

@@ -77,6 +77,11 @@ pub fn starts_word(text: &[u8], at: usize) -> bool {
         || matches!(text[..at], [.., b'\\', _] | [.., b'%', _, _] | [.., b'0'..=b'9' | b'[', b'm'])
 }
 
+/// Whether it holds an `=` that is not Base64's padding.
+pub fn has_assignment(word: &[u8]) -> bool {
+    word.windows(2).any(|pair| pair[0] == b'=' && pair[1] != b'=')
+}
+
 /// Whether `word` is in the space-separated `list`, in any letter case.
 pub fn is_among(word: &[u8], list: &str) -> bool {
     list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word))

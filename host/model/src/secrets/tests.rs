@@ -130,12 +130,13 @@ fn common_words_are_masked_only_as_a_secrets_value() {
 postgres://postgres:«postgres»@db/test
 {"user":"admin","password":"«admin»"}
 POSTGRES_PASSWORD=«password»
+{"password":"«wrong»"}
 login with token: «test» refused
 getByLabel('Password').fill('«admin»')
 [textbox "Password" [value=«admin»]]
 fields ["token", "password"]
 {"order":87654321,"typed":"«87654321»"}"#;
-    check_all(&knowing(&["test", "postgres", "password", "admin", "1", "87654321"]), lines.lines());
+    check_all(&knowing(&["test", "postgres", "password", "admin", "wrong", "1", "87654321"]), lines.lines());
 }
 
 #[test]
@@ -143,6 +144,7 @@ fn variables_teach_by_name_and_by_content() {
     let mut secrets = Secrets::default();
     for (name, value) in [
         ("PAYMENT_API_KEY", "made-up-1"),
+        ("GPG_PASSPHRASE", "this is mine"),
         ("DATABASE_URL", "postgres://app:made%2Dup%2D2@db/shop"),
         ("MAPS_KEY", "0madeup0madeup0madeup"),
         ("PWD", "/home/ada/shop2"),
@@ -154,7 +156,7 @@ fn variables_teach_by_name_and_by_content() {
     ] {
         secrets.learn_from_env(name, value);
     }
-    let text = "«made-up-1» «made-up-2» «0madeup0madeup0madeup» /home/ada/shop2 /home/ada/shop3 /tmp/agent.1234 Ada Example 1 3600seconds /run/db1";
+    let text = "«this is mine» «made-up-1» «made-up-2» «0madeup0madeup0madeup» /home/ada/shop2 /home/ada/shop3 /tmp/agent.1234 Ada Example 1 3600seconds /run/db1";
     check(&secrets.masker(), text);
 }
 

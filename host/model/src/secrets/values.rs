@@ -4,6 +4,7 @@ use super::MARK;
 use super::names::{self, Kind};
 use super::syntax::{is_among, is_name, is_word};
 
+const MAX_PLACEHOLDER: usize = 256;
 const ABSENT: &str = "null undefined none nil <nil> nan true false empty unset (null) (none) redacted filtered";
 
 /// Words of messages about a secret, and of declarations of one.
@@ -15,6 +16,9 @@ const MESSAGE_WORDS: &str = "required missing invalid expired incorrect wrong mu
 
 /// Whether the value stands for a secret that is missing, hidden already or yet to be filled in.
 pub fn is_placeholder(value: &[u8]) -> bool {
+    if value.len() > MAX_PLACEHOLDER {
+        return false;
+    }
     let wrapped = matches!(value, [b'<', .., b'>'] | [b'{', .., b'}'] | [b'%', .., b'%']);
     let is_variable = |name: &[u8]| name.iter().all(|&b| b.is_ascii_uppercase() || b == b'_');
     wrapped
@@ -98,5 +102,10 @@ pub fn is_secret(kind: Kind, value: &[u8]) -> bool {
 
 /// For a variable or an attr. Headers are left to their own rules, which keep the scheme and the names.
 pub fn is_secret_variable(kind: Kind, value: &[u8]) -> bool {
-    matches!(kind, Kind::Password | Kind::Token | Kind::Doubtful) && is_secret(kind, value)
+    match kind {
+        // No variable holds a message, so a sentence is a passphrase.
+        Kind::Password if value.contains(&b' ') => !is_placeholder(value),
+        Kind::Password | Kind::Token | Kind::Doubtful => is_secret(kind, value),
+        Kind::Authorization | Kind::Cookie | Kind::SetCookie => false,
+    }
 }
