@@ -12,6 +12,7 @@ mod diagnosis;
 mod inputs;
 mod invariants;
 mod playwright;
+mod plugins;
 mod processes;
 mod reports;
 mod runners;

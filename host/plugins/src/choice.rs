@@ -141,12 +141,13 @@ impl Chooser<'_> {
             Some(file) => Some(Found::File(file.clone())),
             None => self.catalog.find_name(&wish.name)?,
         };
+        if wish.is_left_out {
+            let is_known = found.is_some() || wish.source.is_some();
+            return if is_known { Ok(()) } else { Err(self.catalog.unknown(&wish.name)) };
+        }
         // With a source, the project means another plugin than the bundled one of that name.
         let found = found.filter(|found| wish.source.is_none() || !matches!(found, Found::Bundled(_)));
         let found = found.ok_or_else(|| Fault::NotInstalled(install_command(wish)).of(&wish.name))?;
-        if wish.is_left_out {
-            return Ok(());
-        }
         let entry = self.entry(found, wish.sha256.as_deref())?;
         if entry.name() != wish.name {
             return Err(Fault::OtherName(entry.name().to_owned()).of(&wish.name));

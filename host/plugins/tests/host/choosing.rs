@@ -111,6 +111,15 @@ fn a_file_that_is_no_plugin_is_told_what_it_is() {
 }
 
 #[test]
+fn a_schema_cannot_make_the_host_read_a_file() {
+    let dir = TempDir::new().unwrap();
+    let path = dir.path().join("p.wasm").display().to_string();
+    fs::write(&path, patched(&[(r#"{"type": "string"}"#, r#"{"$ref": "file:x"}"#)])).unwrap();
+    let message = fault(choose(vec![], &format!("+{path}"), options()).unwrap_err());
+    assert!(message.starts_with("gave a bad answer: its schema is unusable: unsupported scheme"), "{message}");
+}
+
+#[test]
 fn a_bundled_plugin_that_does_not_load_costs_only_itself() {
     let bundled = vec![Bundled { name: "broken", bytes: b"" }, Bundled { name: "unruly", bytes: UNRULY }];
     expect![[r#"unruly plugin "broken" is not WebAssembly; give the .wasm file that its build wrote"#]]

@@ -1,7 +1,7 @@
 use crate::support::*;
 use expect_test::expect;
-use glassbox_model::Attrs;
-use glassbox_plugins::{Limits, Options, Plugin};
+use glassbox_model::{Attrs, Item, SelectionRequest};
+use glassbox_plugins::{Choice, Kind, Limits, Options, Plugin, Plugins};
 use std::thread;
 use std::time::Duration;
 
@@ -52,6 +52,21 @@ fn each_call_to_a_parser_has_a_deadline_of_its_own() {
     plugin.detect(&command("loop")).unwrap_err();
     assert_eq!(parser.feed(b"record 0 5 0 0").unwrap().records.len(), 1);
     assert_eq!(shown(parser.feed(b"loop")), "was stopped: it looped past its 1 s");
+}
+
+#[test]
+fn a_stranger_earns_time_by_its_input_and_is_then_not_offered_again() {
+    let limits = Limits { patience: Duration::from_millis(500), ..Limits::default() };
+    let file = repository().join("tests/fixtures/plugins/unruly.wasm").display().to_string();
+    let choice = Choice { with: vec![file], without: vec![] };
+    let plugins = Plugins::with_options(vec![], &choice, Options { limits, ..options() }).unwrap();
+    let filters = || plugins.of_kind(Kind::TelemetryFilter, &mut vec![]);
+    let (filter, request) =
+        (filters().remove(0), SelectionRequest { token_budget: 0, attrs: Attrs::default().with("picks", "loop") });
+    let large = Item { text: "x".repeat(3 << 20), ..Item::default() };
+    assert_eq!(shown(filter.select(&request, &[large])), "was stopped: it looped past its 2 s");
+    assert_eq!(shown(filter.select(&request, &[])), "was stopped: it looped past its 0.5 s");
+    assert!(filters().is_empty());
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod bundled;
 mod cache;
 mod capabilities;
 mod choosing;
+mod frozen;
 mod limits;
 mod support;
 mod tokens;

@@ -1,0 +1,55 @@
+// GLASSBOX=path/to/glassbox node benches/plugin-load.mjs
+//
+// How long a cached Rust plugin takes to load, as the `plugins` query reports it, and what 50
+// installed plugins that a run does not use cost it. The figures are medians.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { glassbox, median, root } from './common.mjs';
+
+const ROUNDS = 41;
+const UNUSED = 50;
+const cwd = mkdtempSync(`${tmpdir()}/plugin-load-`);
+const filter = `${root}/tests/fixtures/frozen/frozen-filter.wasm`;
+
+function options(home) {
+  const places = { GLASSBOX_HOME: `${cwd}/${home}`, GLASSBOX_BASE_DIR: `${cwd}/runs-${home}`, GLASSBOX_CACHE_DIR: `${cwd}/cache` };
+  return { cwd, env: { ...process.env, ...places }, encoding: 'utf8' };
+}
+
+/** The first plugin of a process also starts the engine, so the one measured is the second. */
+function loadMs(file, name) {
+  spawnSync(glassbox, ['run', '--plugin', `${root}/tests/fixtures/frozen/frozen-embedder.wasm`, '--plugin', file, 'true'], options('empty'));
+  const { plugins } = JSON.parse(execFileSync(glassbox, ['query', 'latest', 'plugins'], options('empty')));
+  const of = (wanted) => plugins.find((plugin) => plugin.name === wanted).load_ms;
+  return { first: of('frozen-embedder'), next: of(name) };
+}
+
+function runMs(home) {
+  const began = performance.now();
+  execFileSync(glassbox, ['run', 'true'], options(home));
+  return performance.now() - began;
+}
+
+try {
+  for (const [file, name] of [[filter, 'frozen-filter'], [`${root}/plugins/dist/text-log.wasm`, 'text-log']]) {
+    loadMs(file, name);
+    const rounds = Array.from({ length: ROUNDS }, () => loadMs(file, name));
+    const [first, next] = ['first', 'next'].map((key) => median(rounds.map((round) => round[key])));
+    const kilobytes = Math.round(readFileSync(file).length / 1000);
+    console.log(`${name} (${kilobytes} kB): ${next} ms to load, after ${first} ms for the engine and a first plugin`);
+  }
+
+  for (let number = 0; number < UNUSED; number++) {
+    const name = `unused-${String(number).padStart(6, '0')}`;
+    writeFileSync(`${cwd}/copy.wasm`, readFileSync(filter, 'latin1').replaceAll('frozen-filter', name), 'latin1');
+    execFileSync(glassbox, ['plugin', 'install', 'copy.wasm'], options('full'));
+  }
+  const listed = JSON.parse(execFileSync(glassbox, ['plugin', 'list', '--json'], options('full')));
+  const installed = listed.filter((plugin) => plugin.origin === 'installed').length;
+  const rounds = Array.from({ length: ROUNDS }, () => [runMs('none'), runMs('full')]);
+  const [none, full] = [0, 1].map((side) => median(rounds.map((round) => round[side])).toFixed(1));
+  console.log(`glassbox run true: ${none} ms with no plugin installed, ${full} ms with ${installed}`);
+} finally {
+  rmSync(cwd, { recursive: true });
+}
