@@ -46,54 +46,64 @@ const CUES: &[(&str, Cue)] = &[
 
 const SLOT_BITS: u32 = 13;
 
-/// Four bytes with letters in lower case. Other bytes change too, which only adds candidates.
-const fn key(bytes: &[u8]) -> u32 {
-    u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]) | 0x2020_2020
-}
-
-const fn slot(key: u32) -> usize {
+/// Hashes four bytes with letters in lower case. Other bytes change too, which only adds candidates.
+const fn slot(bytes: &[u8]) -> usize {
+    let key = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]) | 0x2020_2020;
     (key.wrapping_mul(0x9E37_79B1) >> (32 - SLOT_BITS)) as usize
 }
 
-/// Each cue's key, and whether any cue has a slot: one look-up rules out nearly every position.
-static INDEX: ([u32; CUES.len()], [bool; 1 << SLOT_BITS]) = {
-    let (mut keys, mut taken) = ([0; CUES.len()], [false; 1 << SLOT_BITS]);
+/// The cues of each slot as a linked list, counted from 1: one look-up rules out nearly every position.
+struct Index {
+    first: [u8; 1 << SLOT_BITS],
+    next: [u8; CUES.len()],
+}
+
+static INDEX: Index = {
+    let mut index = Index { first: [0; 1 << SLOT_BITS], next: [0; CUES.len()] };
     let mut i = 0;
     while i < CUES.len() {
-        keys[i] = key(CUES[i].0.as_bytes());
-        taken[slot(keys[i])] = true;
+        let slot = slot(CUES[i].0.as_bytes());
+        index.next[i] = index.first[slot];
+        index.first[slot] = i as u8 + 1;
         i += 1;
     }
-    (keys, taken)
+    index
 };
 
 /// Calls `found` with the position and meaning of each cue, from the left.
 fn scan(line: &str, mut found: impl FnMut(usize, Kind)) {
+    const STRIDE: usize = 16;
     let bytes = line.as_bytes();
-    let (keys, taken) = &INDEX;
-    let mut try_at = |at: usize| {
-        let here = key(&bytes[at..]);
-        if !taken[slot(here)] {
-            return;
-        }
-        for (&(text, cue), _) in CUES.iter().zip(keys).filter(|&(_, &key)| key == here) {
-            let end = at + text.len();
-            if bytes.get(at..end).is_some_and(|there| there.eq_ignore_ascii_case(text.as_bytes()))
-                && let Some(kind) = meaning(line, at, end, cue)
-            {
-                found(at, kind);
+    let mut padded = [0; STRIDE + 3];
+    // Many positions a turn, as a guest pays for a deadline check on every turn of a loop.
+    for start in (0..bytes.len().saturating_sub(3)).step_by(STRIDE) {
+        let block = match bytes[start..].first_chunk() {
+            Some(block) => block,
+            None => {
+                padded[..bytes.len() - start].copy_from_slice(&bytes[start..]);
+                &padded
             }
+        };
+        let mut hits = (0..STRIDE).fold(0_u32, |hits, i| hits | u32::from(INDEX.first[slot(&block[i..])] != 0) << i);
+        while hits != 0 {
+            let offset = hits.trailing_zeros() as usize;
+            hits &= hits - 1;
+            try_cues(line, start + offset, INDEX.first[slot(&block[offset..])], &mut found);
         }
-    };
-    // Eight positions a turn, as a guest pays for a deadline check on every turn of a loop.
-    let mut at = 0;
-    while let Some(block) = bytes[at..].first_chunk::<11>() {
-        if (0..8).fold(false, |any, i| any | taken[slot(key(&block[i..]))]) {
-            (at..at + 8).for_each(&mut try_at);
-        }
-        at += 8;
     }
-    (at..bytes.len().saturating_sub(3)).for_each(try_at);
+}
+
+fn try_cues(line: &str, at: usize, mut number: u8, found: &mut dyn FnMut(usize, Kind)) {
+    while let Some(index) = usize::from(number).checked_sub(1) {
+        let (text, cue) = CUES[index];
+        let end = at + text.len();
+        if line.as_bytes().get(at..end).is_some_and(|there| there.eq_ignore_ascii_case(text.as_bytes()))
+            && let Some(kind) = meaning(line, at, end, cue)
+        {
+            found(at, kind);
+        }
+        number = INDEX.next[index];
+    }
 }
 
 /// What the cues make of a line. A warning stays one, whatever it goes on to say.

@@ -1,6 +1,7 @@
 //! Parts of a line that are known by their form rather than their words.
 
 use crate::Kind;
+use memchr::{memchr, memchr_iter};
 
 /// Parts of a path or a qualified name that mark a dependency or the runtime.
 #[rustfmt::skip]
@@ -22,11 +23,14 @@ pub fn indent(line: &str) -> usize {
 /// The line without the label that Compose, BuildKit, Turborepo, pnpm or xdist put before a child's output.
 pub fn without_label(line: &str) -> &str {
     const MAX_LABEL_BYTES: usize = 48;
-    let Some(space) = line.bytes().take(MAX_LABEL_BYTES).position(|b| b == b' ').filter(|&at| at > 1) else {
+    if !matches!(line.as_bytes(), [b'#' | b'[' | b'@' | b'a'..=b'z', ..]) {
+        return line;
+    }
+    let Some(space) = memchr(b' ', line.as_bytes()).filter(|at| (2..MAX_LABEL_BYTES).contains(at)) else {
         return line;
     };
     let (label, rest) = (&line[..space], &line[space + 1..]);
-    let is_task = |name: &str| name.contains(':') && !name.contains(['.', '[']) && !name.contains("::");
+    let is_task = |name: &str| name.contains(':') && !name.contains(['.', '[']) && !has(name, "::");
     let labelled = match (label.as_bytes()[0], label.as_bytes()[space - 1]) {
         (b'#', b'0'..=b'9') => label[1..].bytes().all(|b| b.is_ascii_digit()),
         (b'[', b']') if label.starts_with("[gw") => return rest.split_once("%] ").map_or(rest, |(_, result)| result),
@@ -35,16 +39,23 @@ pub fn without_label(line: &str) -> &str {
             if let Some(piped) = rest.trim_start_matches(' ').strip_prefix("| ") {
                 return piped;
             }
-            let script = label.contains('/').then(|| rest.split_once(": ")).flatten();
-            return script.filter(|(name, _)| is_script_name(name)).map_or(line, |(_, output)| output);
+            return after_script_name(rest).filter(|_| label.contains('/')).unwrap_or(line);
         }
         _ => false,
     };
     if labelled { rest } else { line }
 }
 
-fn is_script_name(name: &str) -> bool {
-    ["build", "test", "lint", "typecheck"].iter().any(|script| name.starts_with(script)) && !name.contains(' ')
+/// What follows `test:unit: `.
+fn after_script_name(text: &str) -> Option<&str> {
+    let is_script = matches!(text.as_bytes().first_chunk(), Some(b"buil" | b"test" | b"lint" | b"type"));
+    let (name, output) = is_script.then(|| text.split_once(' '))??;
+    name.ends_with(':').then_some(output)
+}
+
+/// As `str::contains`, whose set-up costs more than a search of one line.
+fn has(text: &str, part: &str) -> bool {
+    memchr_iter(part.as_bytes()[0], text.as_bytes()).any(|at| text.as_bytes()[at..].starts_with(part.as_bytes()))
 }
 
 /// Quoted source with a gutter, as in `> 12 | total()` and `   | ^^^ expected u32`.
@@ -63,7 +74,7 @@ pub fn is_decoration(line: &str) -> bool {
 /// `....s..x.. [ 40%]`, perhaps after a file's name.
 pub fn is_row_of_dots(line: &str) -> bool {
     const MIN_DOTS: usize = 8;
-    let dots = line.bytes().rev().take_while(|b| b".sxXFES".contains(b)).count();
+    let dots = line.bytes().rev().take_while(|b| matches!(b, b'.' | b's' | b'x' | b'X' | b'F' | b'E' | b'S')).count();
     line.ends_with("%]") || dots >= MIN_DOTS && line[line.len() - dots..].contains("..")
 }
 
@@ -84,7 +95,7 @@ pub fn is_logged(line: &str) -> bool {
 
 /// Splits `src/a.go:12:3: text` into how many numbers follow the file, and the text.
 pub fn located(line: &str) -> Option<(usize, &str)> {
-    let end = line.bytes().position(|b| b == b' ').unwrap_or(line.len());
+    let end = memchr(b' ', line.as_bytes()).unwrap_or(line.len());
     let mut place = line[..end].strip_suffix(':').unwrap_or(&line[..end]);
     let mut numbers = 0;
     while place.ends_with(|c: char| c.is_ascii_digit())
@@ -98,7 +109,7 @@ pub fn located(line: &str) -> Option<(usize, &str)> {
     }
     let extension = if place.ends_with("file") { "file" } else { place.rsplit_once('.')?.1 };
     let is_file = (1..=6).contains(&extension.len()) && extension.bytes().all(|b| b.is_ascii_alphabetic());
-    (is_file && !place.contains("://")).then(|| (numbers, line[end..].trim_start()))
+    (is_file && !has(place, "://")).then(|| (numbers, line[end..].trim_start()))
 }
 
 /// Whether the line starts as a compiler's diagnostic does: `a.c:3:9: `, `a.ts(3,9): `.
@@ -139,6 +150,6 @@ pub fn frame(line: &str) -> Option<Kind> {
 
 /// A project's tests may be installed with it, so a test file counts as its own anywhere.
 pub fn ownership(frame: &str) -> Kind {
-    let is_test = ["/test_", "\\test_", "Test.java", "Tests.java"].iter().any(|name| frame.contains(name));
-    if !is_test && LIBRARIES.iter().any(|part| frame.contains(part)) { Kind::LibraryFrame } else { Kind::Location }
+    let is_test = ["/test_", "\\test_", "Test.java", "Tests.java"].iter().any(|name| has(frame, name));
+    if !is_test && LIBRARIES.iter().any(|part| has(frame, part)) { Kind::LibraryFrame } else { Kind::Location }
 }

@@ -3,12 +3,13 @@
 
 use crate::block::{self, Block};
 use crate::job::Role;
-use crate::screen::Shown;
+use crate::screen::{Clock, Shown};
 use diagnostics::{Kind, classify, without_label};
 use glassbox_sdk::logs::LogRecord;
 use glassbox_sdk::{Level, level};
 use log_lines::{Cue, Head, Line, Part, Records, announces_more};
 use log_templates::Words;
+use memchr::memchr;
 
 /// A longer report goes on in a new record.
 const MAX_BLOCK_BYTES: u64 = 8 * 1024;
@@ -24,6 +25,7 @@ pub struct Grouping {
     open: Option<Open>,
     traces: Records,
     words: Words,
+    clock: Clock,
     after_blank: bool,
     after_rule: bool,
     /// Python quotes source under its frames, and that may look like anything.
@@ -46,7 +48,7 @@ impl Grouping {
             self.after_blank = true;
             return self.traces.push(Part::bare(line.offset, b""), out);
         }
-        record.time = str::from_utf8(shown.stamp).map_or(0, reporting::time::parse);
+        record.time = self.clock.read(shown.stamp);
         match (role, &mut self.open) {
             (Role::Printed, _) => self.push_printed(record, shown.text, out),
             (Role::Script, Some(Open { record: script, block: None })) => extend(script, &record),
@@ -66,7 +68,10 @@ impl Grouping {
     fn push_printed(&mut self, mut record: LogRecord, text: &str, out: &mut Vec<LogRecord>) {
         let kind = classify(text);
         let body = without_label(text).as_bytes();
-        let cue = if kind.is_routine() { Cue::Plain } else { Cue::of(body) };
+        // Most lines are ruled out as parts of a trace at a glance.
+        let is_prose =
+            kind == Kind::Plain && body.first().is_some_and(u8::is_ascii_alphabetic) && memchr(b':', body).is_none();
+        let cue = if kind.is_routine() || is_prose { Cue::Plain } else { Cue::of(body) };
         let line = block::Line { text, kind, cue, after_blank: self.after_blank, after_rule: self.after_rule };
         record.level = level_of(kind);
         if let Some(Open { record: open, block: Some(block) }) = &mut self.open
@@ -75,8 +80,11 @@ impl Grouping {
             return extend(open, &record);
         }
         self.close(out);
-        self.words.read(body);
-        record.template = self.words.template(0);
+        // A template costs as much as all the rest, and only problems are ever counted.
+        if kind >= Kind::Warning || cue == Cue::Exception {
+            self.words.read(body);
+            record.template = self.words.template(0);
+        }
 
         let is_trace = self.in_traceback && kind != Kind::Verdict
             || matches!(cue, Cue::Exception | Cue::Traceback | Cue::Crash | Cue::RustPanic | Cue::Cause | Cue::Trailer);

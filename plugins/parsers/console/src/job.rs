@@ -87,12 +87,11 @@ impl Job {
             self.phase = Phase::Running;
             return self.last_working_step.take();
         }
-        let marked = if line.text.starts_with("section_") && line.controls.is_empty() {
-            line.text.as_bytes()
-        } else {
-            line.controls
-        };
-        if marked.is_empty() {
+        // A marker hides behind a carriage return, unless the log has lost those.
+        let marked = if line.text.starts_with("section_") { line.text.as_bytes() } else { line.controls };
+        if marked.is_empty()
+            || self.section.is_none() && !line.controls.contains(&b'\r') && !line.text.starts_with("section_")
+        {
             return None;
         }
         if self.section.is_some() && section_name(marked, "section_end:") == self.section.as_deref() {

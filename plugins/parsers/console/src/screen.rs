@@ -1,7 +1,8 @@
 //! A line as a terminal would show it: no time stamp, no colours, only its last redraw.
 
+use glassbox_sdk::Timestamp;
 use log_lines::ansi::{self, ESCAPE};
-use memchr::{memchr, memchr3, memmem};
+use memchr::{memchr, memchr3, memmem, memrchr};
 
 pub struct Shown<'a> {
     pub text: &'a str,
@@ -32,19 +33,38 @@ impl Screen {
     }
 
     fn draw(&mut self, mut line: &[u8]) -> &[u8] {
-        // The `gh` program writes the escape character as `^[`.
-        self.escaped.clear();
-        while let Some(at) = memchr(b'^', line) {
-            let is_escape = line[at..].starts_with(b"^[[");
-            self.escaped.extend_from_slice(&line[..at]);
-            self.escaped.push(if is_escape { ESCAPE } else { b'^' });
-            line = &line[at + 1 + usize::from(is_escape)..];
-        }
-        self.escaped.extend_from_slice(line);
         self.plain.clear();
-        ansi::strip(&self.escaped, &mut self.plain);
-        let drawn = self.plain.rsplit(|&byte| byte == b'\r').find(|redraw| !redraw.trim_ascii().is_empty());
-        drawn.unwrap_or_default()
+        if memchr(b'^', line).is_none() {
+            ansi::strip(line, &mut self.plain);
+        } else {
+            // The `gh` program writes the escape character as `^[`.
+            self.escaped.clear();
+            while let [first, rest @ ..] = line {
+                let is_escape = matches!(line, [b'^', b'[', b'[', ..]);
+                self.escaped.push(if is_escape { ESCAPE } else { *first });
+                line = &rest[usize::from(is_escape)..];
+            }
+            ansi::strip(&self.escaped, &mut self.plain);
+        }
+        let drawn = self.plain.trim_ascii_end();
+        memrchr(b'\r', drawn).map_or(drawn, |redraw| &drawn[redraw + 1..])
+    }
+}
+
+/// Reads stamps to the second, so that most lines reuse the last one's time.
+#[derive(Default)]
+pub struct Clock {
+    second: [u8; 19],
+    time: Timestamp,
+}
+
+impl Clock {
+    pub fn read(&mut self, stamp: &[u8]) -> Timestamp {
+        let Some(second) = stamp.first_chunk() else { return 0 };
+        if *second != self.second {
+            *self = Clock { second: *second, time: str::from_utf8(second).map_or(0, reporting::time::parse) };
+        }
+        self.time
     }
 }
 
@@ -74,7 +94,11 @@ fn split_iso_stamp(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let [b'1'..=b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', _, _, b':', _, _, b':', _, _, rest @ ..] = line else {
         return None;
     };
-    let fraction = rest.iter().take_while(|&&byte| byte == b'.' || byte.is_ascii_digit()).count();
+    let fraction = match rest {
+        // GitHub's, without a loop.
+        [b'.', _, _, _, _, _, _, b'0'..=b'9', b'Z', ..] => 8,
+        _ => rest.iter().take_while(|&&byte| byte == b'.' || byte.is_ascii_digit()).count(),
+    };
     let after = rest[fraction..].strip_prefix(b"Z")?;
     let stamp = &line[..line.len() - after.len()];
     let text = match after {
