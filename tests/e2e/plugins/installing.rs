@@ -113,7 +113,7 @@ fn a_terminal_is_asked_about_each_grant() {
     let project = Project::new();
     let install = format!("{BINARY} plugin install {}", frozen("retriever"));
     let screen = project.bare(&format!("printf '\\nyes\\n' | script -qec '{install}' /dev/null")).stdout;
-    assert!(String::from_utf8_lossy(&screen).contains("May it read the knowledge base"));
+    assert!(String::from_utf8_lossy(&screen).contains("It asks to read the knowledge base"));
     assert_eq!(project.json(&["plugin", "inspect", "--json", "frozen-retriever"])["grants"], json!(["kb"]));
 }
 

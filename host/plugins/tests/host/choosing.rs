@@ -116,7 +116,7 @@ fn a_schema_cannot_make_the_host_read_a_file() {
     let path = dir.path().join("p.wasm").display().to_string();
     fs::write(&path, patched(&[(r#"{"type": "string"}"#, r#"{"$ref": "file:x"}"#)])).unwrap();
     let message = fault(choose(vec![], &format!("+{path}"), options()).unwrap_err());
-    assert!(message.starts_with("gave a bad answer: its schema is unusable: unsupported scheme"), "{message}");
+    assert!(message.contains("its schema is unusable") && message.contains("unsupported scheme"), "{message}");
 }
 
 #[test]

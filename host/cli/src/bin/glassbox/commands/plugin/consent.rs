@@ -30,7 +30,7 @@ impl GrantFlags {
         } else if !open.is_empty() && can_ask() {
             eprintln!("{}\n  {}", output::plain(&headline(about)), output::plain(&about.manifest.description));
             for grant in open {
-                eprint!("May it {} ({})? [y/N] ", grant.meaning(), grant.name());
+                eprint!("It asks to {}.\nGrant {}? [y/N] ", grant.meaning(), grant.name());
                 let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
                 grants.extend(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()).then_some(grant));
             }
@@ -69,8 +69,8 @@ pub fn held(about: &About, granted: &[Grant]) -> Vec<&'static str> {
 pub fn standing(about: &About, granted: &[Grant], handle: &str) -> Vec<String> {
     let missing = missing(about, granted);
     let line = |grant: Grant| {
-        let verb = if missing.contains(&grant) { "may not" } else { "may" };
-        format!("  it {verb} {} ({})", grant.meaning(), grant.name())
+        let (state, verb) = if missing.contains(&grant) { ("not granted", "asks to") } else { ("granted", "may") };
+        format!("  {}, {state}: it {verb} {}", grant.name(), grant.meaning())
     };
     let mut lines: Vec<String> = about.manifest.wanted().map(line).collect();
     if !missing.is_empty() {

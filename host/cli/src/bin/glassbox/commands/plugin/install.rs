@@ -36,7 +36,8 @@ pub fn execute(args: &Args) -> anyhow::Result<()> {
     }
     lines.extend(consent::standing(&about, &grants, name));
     lines.push(format!("use it with `--plugin {name}`, or put this in glassbox.toml:\n"));
-    lines.push(format!("[plugins.{name:?}]\nsha256 = {:?}", about.sha256));
+    let key = if name.contains('.') { format!("{name:?}") } else { name.clone() };
+    lines.push(format!("[plugins.{key}]\nsha256 = {:?}", about.sha256));
     if source.contains("://") {
         lines.push(format!("source = {source:?}"));
     }
