@@ -138,8 +138,7 @@ impl Browser {
     pub async fn catch_up(&self) {
         loop {
             let attachments = self.state().attachments;
-            self.preparations.wait().await;
-            self.cdp.flush().await;
+            tokio::join!(self.preparations.wait(), self.cdp.flush());
             if self.state().attachments == attachments {
                 return;
             }

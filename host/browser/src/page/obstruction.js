@@ -16,7 +16,7 @@ function whatCovers(page, [left, top, width, height]) {
   // The test's retries scroll, so the element may have moved up or down since it was measured.
   const candidates = elements.flatMap((element) => {
     const box = [...element.getClientRects()].find(fits);
-    const isControl = element.matches('a, button, input, select, textarea, label, summary, [role], [onclick]');
+    const isControl = element.matches("a, button, input, select, textarea, label, summary, [role], [onclick]");
     return box ? [{ element, box, distance: Math.abs(box.top - top) + (isControl ? 0 : 0.5) }] : [];
   });
   const [target] = candidates.sort((a, b) => a.distance - b.distance);
@@ -24,14 +24,14 @@ function whatCovers(page, [left, top, width, height]) {
 
   const hit = elementAt(page, target.box.left + width / 2, target.box.top + height / 2);
   if (!hit || ancestry(hit).includes(target.element)) return undefined;
-  if (getComputedStyle(target.element).pointerEvents === 'none') {
+  if (getComputedStyle(target.element).pointerEvents === "none") {
     return `${describe(target.element)} has pointer-events: none, so ${startTag(hit)} gets the click`;
   }
   // The overlay is the positioned box around what was hit, short of anything that also holds the target.
   const around = ancestry(hit).filter((element) => !ancestry(target.element).includes(element));
-  const cover = around.findLast((element) => getComputedStyle(element).position !== 'static') ?? hit;
+  const cover = around.findLast((element) => getComputedStyle(element).position !== "static") ?? hit;
   const text = textOf(cover);
-  return `${startTag(cover)} covers ${describe(target.element)}${text ? `; it reads "${text}"` : ''}`;
+  return `${startTag(cover)} covers ${describe(target.element)}${text ? `; it reads "${text}"` : ""}`;
 }
 
 /**
@@ -43,7 +43,12 @@ function inFrames(elements, [left, top, width, height]) {
     const inner = /** @type {HTMLIFrameElement} */ (frame).contentDocument;
     if (!inner) continue;
     const box = frame.getBoundingClientRect();
-    const found = whatCovers(inner, [left - box.left - frame.clientLeft, top - box.top - frame.clientTop, width, height]);
+    const found = whatCovers(inner, [
+      left - box.left - frame.clientLeft,
+      top - box.top - frame.clientTop,
+      width,
+      height,
+    ]);
     if (found) return found;
   }
   return undefined;
@@ -54,7 +59,9 @@ function inFrames(elements, [left, top, width, height]) {
  * @returns {Element[]}
  */
 function descendants(root) {
-  return [...root.querySelectorAll('*')].flatMap((each) => (each.shadowRoot ? [each, ...descendants(each.shadowRoot)] : each));
+  return [...root.querySelectorAll("*")].flatMap((each) =>
+    each.shadowRoot ? [each, ...descendants(each.shadowRoot)] : each,
+  );
 }
 
 /**
@@ -80,13 +87,15 @@ function ancestry(element) {
 
 /** @param {Element} element */
 function startTag(element) {
-  const names = ['id', 'class', 'role', 'name', 'type', 'aria-label', 'data-testid'].filter((name) => element.hasAttribute(name));
-  return `<${element.localName}${names.map((name) => ` ${name}="${element.getAttribute(name)?.slice(0, 60)}"`).join('')}>`;
+  const names = ["id", "class", "role", "name", "type", "aria-label", "data-testid"].filter((name) =>
+    element.hasAttribute(name),
+  );
+  return `<${element.localName}${names.map((name) => ` ${name}="${element.getAttribute(name)?.slice(0, 60)}"`).join("")}>`;
 }
 
 /** @param {Element} element */
 function textOf(element) {
-  const text = (/** @type {HTMLElement} */ (element).innerText ?? '').replace(/\s+/g, ' ').trim();
+  const text = /** @type {HTMLElement} */ ((element).innerText ?? "").replace(/\s+/g, " ").trim();
   return text.length > 80 ? `${text.slice(0, 80)}…` : text;
 }
 

@@ -55,7 +55,8 @@ function install(browser, transport) {
   }
 
   sender[transport.send] = (/** @type {any[]} */ ...args) => {
-    const method = typeof args[0] === "string" ? /"method":"([\w.]+)"/.exec(args[0].slice(0, HEAD_CHARS))?.[1] : undefined;
+    const method =
+      typeof args[0] === "string" ? /"method":"([\w.]+)"/.exec(args[0].slice(0, HEAD_CHARS))?.[1] : undefined;
     if (method) isPassing = NEVER_HELD.test(method);
     if (isPassing) return send.apply(sender, args);
     queue.push({ args, method });
@@ -102,7 +103,8 @@ function watcher(browser, transport) {
   return (method, command) => {
     try {
       if (method === "Runtime.runIfWaitingForDebugger") return ask({ op: "target" });
-      if (method.startsWith("Input.") || method === "Page.navigate") return beforeInput(method, JSON.parse(command).params);
+      if (method.startsWith("Input.") || method === "Page.navigate")
+        return beforeInput(method, JSON.parse(command).params);
       if (CLOSING.includes(method)) {
         const { browserContextId: context, targetId: target } = JSON.parse(command).params ?? {};
         return ask({ op: "closing", context, target });

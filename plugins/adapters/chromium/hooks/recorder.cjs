@@ -54,7 +54,10 @@ function ask(request, limit) {
   return new Promise((resolve) => {
     const state = { isReceived: false, finish };
     // After the next poll for input: if this process was the one that stood still, the receipt is there by now.
-    const timers = [setTimeout(() => setImmediate(checkReceipt), RECEIPT_MS), setTimeout(() => setImmediate(finish), limit)];
+    const timers = [
+      setTimeout(() => setImmediate(checkReceipt), RECEIPT_MS),
+      setTimeout(() => setImmediate(finish), limit),
+    ];
     function checkReceipt() {
       isStalled ||= !state.isReceived;
       if (isStalled) releaseAll();

@@ -22,7 +22,9 @@ function launch(child, args) {
   if (pipe >= 0 && has(PROFILE) && !has(PORT)) args.splice(pipe, 0, `${PORT}0`);
   return () => {
     if (!child.pid || !has(PORT)) return;
-    const switches = args.filter((argument) => String(argument).startsWith(PORT) || String(argument).startsWith(PROFILE));
+    const switches = args.filter(
+      (argument) => String(argument).startsWith(PORT) || String(argument).startsWith(PROFILE),
+    );
     recorder.tell({ op: "launched", pid: child.pid, parent: process.pid, arguments: switches });
     const [commands, answers] = [child.stdio?.[COMMAND_PIPE], child.stdio?.[ANSWER_PIPE]];
     if (pipe >= 0 && commands && answers) {
@@ -36,7 +38,10 @@ function connect(socket) {
   const key = Object.getOwnPropertySymbols(socket).find((symbol) => symbol.description === "websocket");
   const webSocket = key && /** @type {any} */ (socket)[key];
   if (!webSocket || !socket.remotePort || socket.remoteAddress !== socket.localAddress) return;
-  install({ port: socket.remotePort }, { sender: webSocket, send: "send", close: "close", receiver: webSocket, event: "message" });
+  install(
+    { port: socket.remotePort },
+    { sender: webSocket, send: "send", close: "close", receiver: webSocket, event: "message" },
+  );
 }
 
 module.exports = { connect, launch };

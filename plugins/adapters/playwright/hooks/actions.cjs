@@ -81,7 +81,12 @@ class Actions {
       time: step.startTime.getTime(),
       level: state.failed ? "error" : state.unfinished ? "warn" : "info",
       text,
-      attrs: { ...state, attempt: this.attempt, location: `${step.location.file}:${step.location.line}`, secret: secret || undefined },
+      attrs: {
+        ...state,
+        attempt: this.attempt,
+        location: `${step.location.file}:${step.location.line}`,
+        secret: secret || undefined,
+      },
     });
   }
 

@@ -11,7 +11,7 @@ const REPORTER = join(__dirname, "reporter.cjs");
 // A broken configuration ends the run before any reporter is made.
 journal.runner("playwright");
 
-for (let at; (at = process.argv.findIndex((argument) => /^--ui(?:-host|-port)?(?:=|$)/.test(argument))) >= 0; ) {
+for (let at; (at = process.argv.findIndex((argument) => /^--ui(?:-host|-port)?(?:=|$)/.test(argument))) >= 0;) {
   process.argv.splice(at, ["--ui-host", "--ui-port"].includes(process.argv[at]) ? 2 : 1);
   journal.warning("Playwright's UI mode waits for a person, so the tests ran without it");
 }

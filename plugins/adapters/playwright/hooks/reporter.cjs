@@ -51,7 +51,9 @@ class JournalReporter {
   onTestEnd(test, result) {
     const outcome = outcomeOf(test, result);
     const hasFailed = outcome !== "passed" && outcome !== "skipped";
-    const { message, stack, location, ...attrs } = hasFailed ? failureOf(test, result, this.actions.get(result)) : NO_FAILURE;
+    const { message, stack, location, ...attrs } = hasFailed
+      ? failureOf(test, result, this.actions.get(result))
+      : NO_FAILURE;
     this.actions.delete(result);
     // Playwright's own duration leaves out the worker's fixtures, during which the backend is already at work.
     const started = result.startTime.getTime();
@@ -92,7 +94,10 @@ class JournalReporter {
     for (const test of neverRun) this.write(test, 0, { outcome: "skipped" });
     const wasInTest = this.tests.some((test) => test.results.at(-1)?.status === "interrupted");
     if (result.status === "interrupted" && !wasInTest) {
-      const when = this.tests.length === 0 ? "before its first test, in global setup or waiting for a web server" : "between tests";
+      const when =
+        this.tests.length === 0
+          ? "before its first test, in global setup or waiting for a web server"
+          : "between tests";
       journal.problem("global-error", `Playwright was interrupted ${when}`);
     }
     journal.finished();
@@ -103,7 +108,9 @@ const NO_FAILURE = { message: undefined, stack: undefined, location: undefined }
 
 /** @type {(test: any, result: any) => string} */
 function outcomeOf(test, result) {
-  return result.status === test.expectedStatus && result.status !== "skipped" ? "passed" : (OUTCOMES[result.status] ?? "failed");
+  return result.status === test.expectedStatus && result.status !== "skipped"
+    ? "passed"
+    : (OUTCOMES[result.status] ?? "failed");
 }
 
 /** Something thrown that is no error comes as `value`. @param {any} error */
@@ -115,9 +122,11 @@ function failureOf(test, result, actions) {
   if (result.status === "passed") errors.push({ message: "Expected to fail, but passed." });
   // A test that runs out of time inside an action is often reported without that action.
   const cutShort = result.status === "failed" ? undefined : actions?.cutShort();
-  if (cutShort && !errors.some((/** @type {any} */ error) => error.message?.includes("Call log:"))) errors.push(cutShort.error);
+  if (cutShort && !errors.some((/** @type {any} */ error) => error.message?.includes("Call log:")))
+    errors.push(cutShort.error);
   /** @param {string} title */
-  const failedIn = (title) => result.steps.some((/** @type {any} */ step) => step.title === title && step.error?.message === errors[0]?.message);
+  const failedIn = (title) =>
+    result.steps.some((/** @type {any} */ step) => step.title === title && step.error?.message === errors[0]?.message);
   return {
     ...describe(errors, cutShort?.location ?? result.errors[0]?.location ?? test.location),
     phase: errors.length > 0 && ((failedIn("Before Hooks") && "setup") || (failedIn("After Hooks") && "teardown")),

@@ -19,7 +19,9 @@ let running;
 let globals;
 
 function begin() {
-  globals ??= Object.values(require.cache).find((entry) => /playwright\/lib\/(?:common\/)?globals\.js$/.test(entry?.id ?? ""))?.exports;
+  globals ??= Object.values(require.cache).find((entry) =>
+    /playwright\/lib\/(?:common\/)?globals\.js$/.test(entry?.id ?? ""),
+  )?.exports;
   const info = globals.currentTestInfo();
   const { id, attempt } = keys(process.ppid, info.testId, info.retry);
   const { file, line, column } = info;
