@@ -95,7 +95,8 @@ function startTag(element) {
 
 /** @param {Element} element */
 function textOf(element) {
-  const text = /** @type {HTMLElement} */ ((element).innerText ?? "").replace(/\s+/g, " ").trim();
+  const { innerText = "" } = /** @type {HTMLElement} */ (element);
+  const text = innerText.replace(/\s+/g, " ").trim();
   return text.length > 80 ? `${text.slice(0, 80)}…` : text;
 }
 
