@@ -20,8 +20,8 @@ pub(crate) fn check(manifest: &Manifest, settings: &Value) -> Result<(), Error> 
     let schema = serde_json::from_str(&manifest.config_schema).map_err(|error| unusable(error.to_string()))?;
     let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
     compiler.use_loader(Box::new(SchemeUrlLoader::new()));
-    let compiled = compiler.add_resource(SCHEMA_URL, schema).and_then(|()| compiler.compile(SCHEMA_URL, &mut schemas));
-    let index = compiled.map_err(|error| unusable(format!("{error:#}")))?;
+    compiler.add_resource(SCHEMA_URL, schema).map_err(|error| unusable(format!("{error:#}")))?;
+    let index = compiler.compile(SCHEMA_URL, &mut schemas).map_err(|error| unusable(format!("{error:#}")))?;
     schemas.validate(settings, index).map_err(|error| {
         let cause = first_cause(&error);
         wrong(key_of(cause), &cause.kind.to_string())

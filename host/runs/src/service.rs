@@ -141,20 +141,22 @@ impl Runs {
         let either = self.0.shutdown.child_token();
         let live = Live {
             shared: self.0.clone(),
-            plugins,
+            plugins: plugins.clone(),
             request,
             evidence,
             cancel: either.clone(),
             progress: Progress::default(),
         };
         let mut run = std::pin::pin!(self.0.tasks.track_future(live.run()));
-        let (evidence, _scratch) = match cancel.run_until_cancelled(&mut run).await {
+        let (mut evidence, _scratch) = match cancel.run_until_cancelled(&mut run).await {
             Some(captured) => captured?,
             None => {
                 either.cancel();
                 run.await?
             }
         };
+        let notices = summary::unsaid(&plugins, Vec::new(), &evidence.details.warnings);
+        evidence.details.warnings.extend(notices);
         spawn_blocking(move || query::legacy_telemetry(&evidence)).await?
     }
 

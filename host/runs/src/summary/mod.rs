@@ -40,11 +40,10 @@ pub fn summarize(shared: &Shared, plugins: &Plugins, evidence: &Evidence, option
     let limit = options.budget.unwrap_or(Budget::SUMMARY);
     renderer.warn(&evidence.details.warnings, limit);
     let is_green = evidence.run.status == Status::Ok && evidence.run.tests.failed + evidence.run.tests.flaky == 0;
-    let budget = if is_green && !evidence.run.is_digest && options.budget.is_none() {
-        Budget(Budget::GREEN.0 + renderer.warning_tokens())
-    } else {
-        limit
-    };
+    let asks_for_evidence = evidence.run.is_digest || options.budget.is_some() || options.levels.is_some();
+    let budget =
+        if is_green && !asks_for_evidence { Budget(Budget::GREEN.0 + renderer.warning_tokens()) } else { limit };
+    renderer.make_room(budget);
 
     let mut attrs =
         Attrs::default().with("status", evidence.run.status.name()).with("passed", evidence.run.tests.passed);
@@ -71,7 +70,7 @@ pub fn summarize(shared: &Shared, plugins: &Plugins, evidence: &Evidence, option
 }
 
 /// The filters' warnings and the plugins' notices, less what has been said.
-fn unsaid(plugins: &Plugins, warnings: Vec<String>, said: &[String]) -> Vec<String> {
+pub fn unsaid(plugins: &Plugins, warnings: Vec<String>, said: &[String]) -> Vec<String> {
     let masker = std::cell::LazyCell::new(|| crate::capture::secrets_of(&[], "").masker());
     let mut unsaid: Vec<String> = Vec::new();
     for warning in warnings.into_iter().chain(plugins.notices()) {
