@@ -4,7 +4,7 @@
 //! frame shows whether they were a part of its message.
 
 use crate::{Cue, MAX_RECORD_BYTES, announces_more, mix};
-use glassbox_sdk::level::{ERROR, FATAL, UNKNOWN, WARN};
+use glassbox_sdk::level::{ERROR, FATAL, INFO, UNKNOWN, WARN};
 use glassbox_sdk::logs::LogRecord;
 
 /// How many lines may lie between an exception's first line and its first frame.
@@ -21,6 +21,10 @@ pub enum Head {
     Header,
     /// The line is a whole record, like a JSON object or a line of an access log.
     Whole,
+    /// A header, on a line whose rest is the next line.
+    Partial,
+    /// No header, but the level or the message of an object that is printed over several lines.
+    Member,
 }
 
 /// One line, as the record that it would be on its own.
@@ -90,6 +94,14 @@ struct Held {
 }
 
 impl Held {
+    fn take_member(&mut self, member: &LogRecord) {
+        let Part { record, head, .. } = &mut self.first;
+        if self.phase == Phase::Block && *head == Head::None {
+            record.template = mix(record.template, member.template);
+            record.level = if record.level == UNKNOWN { member.level } else { record.level };
+        }
+    }
+
     fn invites_trace(&self) -> bool {
         let first = &self.first;
         matches!(self.phase, Phase::Message | Phase::Block) && (first.announces || first.record.level >= WARN)
@@ -103,6 +115,7 @@ pub struct Records {
     /// The open record, then the lines that may yet turn out to belong to it.
     held: Vec<Held>,
     after_blank: bool,
+    after_partial: bool,
 }
 
 impl Records {
@@ -111,7 +124,8 @@ impl Records {
     pub fn push(&mut self, part: Part, out: &mut Vec<LogRecord>) {
         if let [held] = &mut self.held[..]
             && part.cue == Cue::Plain
-            && part.head != Head::None
+            && matches!(part.head, Head::Header | Head::Whole)
+            && !self.after_partial
             && !held.phase.is_trace()
         {
             out.push(held.first.record);
@@ -134,10 +148,28 @@ impl Records {
         out.extend(self.held.drain(..).map(|held| held.first.record));
     }
 
-    fn place(&mut self, part: Part, out: &mut Vec<LogRecord>) {
+    fn place(&mut self, mut part: Part, out: &mut Vec<LogRecord>) {
         // A cut line ends up to three bytes short of the limit.
         let is_cut = part.record.length as usize + 3 >= MAX_RECORD_BYTES;
         self.release(part.record.offset + u64::from(part.record.length) + 3 * u64::from(is_cut), out);
+        let is_rest = std::mem::replace(&mut self.after_partial, part.head == Head::Partial);
+        if let Some(Held { first, .. }) = self.held.last_mut() {
+            if is_rest {
+                first.record.length = (part.record.offset - first.record.offset) as u32 + part.record.length;
+                return;
+            }
+            // A logger that names its program does so only on a record's first line.
+            if part.origin == 0 && part.head == Head::None {
+                part.origin = first.origin;
+            }
+        }
+        if part.head == Head::Partial {
+            part.head = Head::Header;
+        }
+        let is_member = part.head == Head::Member;
+        if is_member {
+            part.head = Head::None;
+        }
         let in_trace = self.held.first().is_some_and(|held| held.phase.is_trace());
         if part.cue == Cue::Blank && (part.head == Head::None || in_trace && part.record.level == UNKNOWN) {
             self.after_blank = true;
@@ -147,7 +179,12 @@ impl Records {
             self.finish(out);
         }
         match self.owner(&part) {
-            Some(owner) => self.join(owner, &part),
+            Some(owner) => {
+                self.join(owner, &part);
+                if is_member {
+                    self.held[owner].take_member(&part.record);
+                }
+            }
             None => self.start(part, out),
         }
         self.after_blank = false;
@@ -171,8 +208,8 @@ impl Records {
         match part.cue {
             Cue::Caret if open.phase == Phase::Excerpt => Some(0),
             Cue::Frame if open.phase == Phase::Exception || open.invites_trace() => Some(0),
-            // A field and what is wrong with it, as validators list them.
-            Cue::Indented if open.phase == Phase::Raised && last_index == 1 && adjacent => Some(0),
+            // A field and what is wrong with it, as validators list them, or a query and a caret.
+            Cue::Indented | Cue::Caret if open.phase == Phase::Raised && last_index == 1 && adjacent => Some(0),
             Cue::GoFrame if last_index > 0 && last.phase == Phase::Message => {
                 (self.held[last_index - 1].phase != Phase::Closed).then(|| last_index - 1).or(Some(last_index))
             }
@@ -191,7 +228,9 @@ impl Records {
             Cue::Trailer => trace_or(None),
             Cue::Traceback => {
                 let in_thread = last.phase == Phase::Exception && last.first.cue == Cue::Crash;
-                last_if(last.phase == Phase::Awaiting || in_thread || introduced)
+                // An uncaught one follows whatever was logged last, a warning as well.
+                let is_expected = last.first.announces || last.first.record.level >= ERROR || !bare;
+                last_if(last.phase == Phase::Awaiting || in_thread || introduced && is_expected)
             }
             Cue::Exception => last_if(names_exception || bare && introduced),
             Cue::Plain => last_if(names_exception && (adjacent || last.phase == Phase::Awaiting)),
@@ -227,6 +266,8 @@ impl Records {
             record.level = FATAL;
         } else if phase.is_trace() && record.level == UNKNOWN {
             record.level = ERROR;
+        } else if part.cue == Cue::Traceback && part.head == Head::None && record.level >= INFO {
+            record.level = record.level.max(ERROR);
         }
     }
 

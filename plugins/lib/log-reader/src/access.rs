@@ -1,5 +1,6 @@
 //! Lines that tell of one HTTP request: `"GET /cart HTTP/1.1" 200`, `GET /cart 200`, `| 200 | … GET "/cart"`.
 
+use crate::paths::Paths;
 use crate::{Span, run_end};
 use log_lines::mix;
 use log_templates::hash;
@@ -13,7 +14,8 @@ pub struct Request {
     pub path: Span,
     /// Only if the line says nothing else of note, which makes it an access record.
     pub status: Option<Span>,
-    pub has_protocol: bool,
+    /// Only quoted by a message about something else, as in the error log of nginx.
+    pub is_aside: bool,
 }
 
 impl Request {
@@ -31,26 +33,12 @@ impl Request {
             before.split(|&byte| byte == b' ').any(|word| word.len() > 1 && word.iter().all(u8::is_ascii_alphabetic));
         let in_column = || (from..method.start).find_map(|at| status_at(line, at + 1).filter(|it| is_column(line, it)));
         let status = if has_prose { None } else { status_at(line, next).or_else(in_column) };
-        Some(Request { method, path, status, has_protocol })
+        Some(Request { method, path, status, is_aside: has_protocol && has_prose })
     }
 
-    pub fn shape(&self, line: &[u8]) -> u64 {
-        mix(hash(&line[self.method.clone()]), path_shape(&line[self.path.clone()]))
+    pub fn shape(&self, line: &[u8], paths: &mut Paths, context: u64) -> u64 {
+        mix(hash(&line[self.method.clone()]), paths.shape(&line[self.path.clone()], context))
     }
-}
-
-/// The same for paths that differ only in their query, or in segments that hold a digit.
-pub fn path_shape(path: &[u8]) -> u64 {
-    let path = &path[..run_end(path, 0, |byte| !b"?#".contains(&byte))];
-    let (mut shape, mut after_value) = (0, false);
-    for segment in path.split(|&byte| byte == b'/') {
-        let is_value = segment.iter().any(u8::is_ascii_digit);
-        if !(is_value && after_value) {
-            shape = mix(shape, if is_value { 1 } else { hash(segment) });
-        }
-        after_value = is_value;
-    }
-    shape
 }
 
 pub fn status_at(line: &[u8], start: usize) -> Option<Span> {

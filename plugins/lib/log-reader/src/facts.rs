@@ -3,10 +3,10 @@
 //! Invariant: a verdict depends on a line's values only through the spans named as decisive, so
 //! that it holds for other lines of the same shape.
 
-use crate::access::path_shape;
 use crate::correlation::Choice;
 use crate::dissect::{Body, Dialect, Text, dissect};
-use crate::structured::{Field, Fields, Role, json};
+use crate::paths::Paths;
+use crate::structured::{Field, Fields, Role, json, member};
 use crate::{Span, shifted};
 use glassbox_sdk::Level;
 use glassbox_sdk::level::UNKNOWN;
@@ -15,7 +15,7 @@ use log_templates::{Clusters, Words, hash, status_class};
 
 pub const MAX_DECISIVE: usize = 4;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Verdict {
     pub template: u64,
     pub origin: u32,
@@ -51,16 +51,32 @@ impl Facts {
 pub struct Judge {
     pub clusters: Clusters,
     words: Words,
+    paths: Paths,
     fields: Fields,
     unescaped: Vec<u8>,
     /// Set while a line is judged that was wrapped in JSON; such a line is not unwrapped again.
     is_unwrapping: bool,
+    /// Set while a line is judged that is not in the log, and from which the clusters must not learn.
+    is_trying: bool,
 }
 
 impl Judge {
     /// The values in the last line that had no part in its verdict, if it was a record of fields.
     pub fn data(&self) -> impl Iterator<Item = Span> {
         self.fields.list.iter().filter(|field| field.is_data).map(|field| field.value.clone())
+    }
+
+    /// Whether `variant` is read just like the line that gave `facts`, whose template is a root.
+    pub fn agrees(&mut self, variant: &[u8], facts: &Facts, dialect: &Dialect) -> bool {
+        self.is_trying = true;
+        let mut other = self.facts(variant, dialect);
+        self.is_trying = false;
+        other.verdict.template = self.clusters.root(other.verdict.template);
+        (other.verdict, other.time, &other.correlation) == (facts.verdict, facts.time, &facts.correlation)
+    }
+
+    fn template(&mut self, context: u64) -> u64 {
+        if self.is_trying { self.words.template(context) } else { self.clusters.add(&self.words, context) }
     }
 
     /// `line` has no escape sequences.
@@ -94,6 +110,15 @@ impl Judge {
         }
         if facts.verdict.head == Head::None && (parts.is_syslog || facts.verdict.level != UNKNOWN) {
             facts.verdict.head = Head::Header;
+        }
+        if prefix.is_partial {
+            facts.verdict.head = Head::Partial;
+        } else if facts.verdict.cue == Cue::Indented
+            && facts.verdict.head == Head::None
+            && let Some((level, span)) = member(line, prefix.end)
+        {
+            (facts.verdict.level, facts.verdict.head) = (level, Head::Member);
+            facts.depend_on(span, false);
         }
         facts
     }
@@ -130,17 +155,17 @@ impl Judge {
         match &text.request {
             Some(request) if request.status.is_some() => {
                 (facts.verdict.head, facts.verdict.cue) = (Head::Whole, Cue::Plain);
-                facts.verdict.template = mix(context, request.shape(line)).max(1);
+                facts.verdict.template = mix(context, request.shape(line, &mut self.paths, context)).max(1);
                 return facts;
             }
-            Some(request) if !request.has_protocol => context = mix(context, request.shape(line)),
+            Some(request) if !request.is_aside => context = mix(context, request.shape(line, &mut self.paths, context)),
             _ => {}
         }
         self.words.read(message);
         if let Some(status) = self.words.status() {
             facts.depend_on(shifted(status, text.message), true);
         }
-        facts.verdict.template = self.clusters.add(&self.words, context);
+        facts.verdict.template = self.template(context);
         facts
     }
 
@@ -178,7 +203,7 @@ impl Judge {
             let value = &line[field.value.clone()];
             let part = match field.role {
                 Role::Method => hash(value),
-                Role::Path if is_access => path_shape(value),
+                Role::Path if is_access => self.paths.shape(value, context),
                 Role::Status => {
                     facts.depend_on(field.value.clone(), true);
                     value[0].into()
@@ -217,7 +242,7 @@ impl Judge {
             Some(message) => self.read_words(line, message, &mut facts),
             None => self.words.read(b""),
         }
-        facts.verdict.template = self.clusters.add(&self.words, context);
+        facts.verdict.template = self.template(context);
         facts
     }
 

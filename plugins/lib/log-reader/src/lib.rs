@@ -3,6 +3,7 @@
 //!
 //! A line is taken apart (`dissect`) and judged (`facts`) only the first time that its shape
 //! (`shape`) is seen. After that it costs one vectorised scan and a look-up (`memo`).
+//! Where words without digits vary, `data_keys` and `slots` learn to cut those out as well.
 //!
 //! Invariant: where a chunk ends never changes the records.
 //! Invariant: a line of a known shape allocates nothing.
@@ -14,10 +15,13 @@ mod display;
 mod dissect;
 mod facts;
 mod header;
+mod known;
 mod level;
 mod memo;
+mod paths;
 mod prefix;
 mod shape;
+mod slots;
 mod structured;
 mod survey;
 mod time;

@@ -1,51 +1,23 @@
 //! The hot path: what was found out about one line holds for all lines of its shape.
 
-use crate::Span;
 use crate::data_keys::DataKeys;
 use crate::dissect::Dialect;
-use crate::facts::{Decisive, Facts, Judge, MAX_DECISIVE, Verdict};
-use crate::shape::{Anchor, Edges, PADDING, Scan};
+use crate::facts::{Facts, Judge};
+use crate::known::{Found, Shapes};
+use crate::shape::{Edges, PADDING, Scan};
+use crate::slots::Slots;
 use crate::time::Clock;
 use glassbox_sdk::logs::LogRecord;
-use log_lines::{Line, Part, ansi, mix};
-use log_templates::{hash, status_class};
-use rustc_hash::FxHashMap;
+use log_lines::{Line, Part, ansi};
 
-/// When this many shapes are known, all are forgotten.
-const MAX_SHAPES: usize = 28_000;
-/// More shapes than this come from words in the data, not from the program's messages.
-const ABUNDANT_SHAPES: usize = 3000;
-
-/// A line's verdict, and where its time and its correlation id are.
-type Found = (Verdict, Option<usize>, Span);
-
-#[derive(Clone, Copy)]
-struct Known {
-    verdict: Verdict,
-    time: Option<Anchor>,
-    correlation: Option<[Anchor; 2]>,
-}
-
-/// A value that changes the verdict, such as a numeric level or a status.
-#[derive(Clone, Copy, Default)]
-struct Probe {
-    place: [Anchor; 2],
-    is_status: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Entry {
-    Known(Known),
-    /// The verdict is filed under the shape and these values together.
-    Depends {
-        probes: [Probe; MAX_DECISIVE],
-        count: u8,
-    },
-}
+/// More shapes than this tend to come from words in the data, not from the program's messages.
+const ABUNDANT_SHAPES: u64 = 2000;
+/// After a failed trial this many lines for each word of it get none, so that trials stay a small cost.
+const PAUSE_PER_WORD: u64 = 8;
 
 #[derive(Default)]
 pub struct Memo {
-    shapes: FxHashMap<u64, Entry>,
+    shapes: Shapes,
     edges: Edges,
     clock: Clock,
     judge: Judge,
@@ -55,6 +27,12 @@ pub struct Memo {
     is_coloured: bool,
     data_keys: DataKeys,
     blanked: Vec<u8>,
+    slots: Slots,
+    /// A line with numbers in its slots.
+    variant: Vec<u8>,
+    /// How many lines were read in full.
+    parsed: u64,
+    next_trial: u64,
 }
 
 impl Memo {
@@ -104,7 +82,7 @@ impl Memo {
             Scan::TooLarge => None,
             Scan::Coloured => return None,
         };
-        let (verdict, time, correlation) = match shape.and_then(|shape| self.recall(shape, text)) {
+        let (verdict, time, correlation) = match shape.and_then(|shape| self.shapes.recall(shape, &self.edges, text)) {
             Some(found) => found,
             None => self.learn(shape, &padded[..length + PADDING], dialect),
         };
@@ -126,74 +104,70 @@ impl Memo {
         })
     }
 
-    #[inline(always)]
-    fn recall(&self, mut key: u64, text: &[u8]) -> Option<Found> {
-        loop {
-            match self.shapes.get(&key)? {
-                Entry::Known(known) => {
-                    let correlation = known.correlation.map_or(0..0, |place| self.edges.locate_span(place));
-                    return Some((known.verdict, known.time.map(|anchor| self.edges.locate(anchor)), correlation));
-                }
-                Entry::Depends { probes, count } => key = self.refine(key, &probes[..usize::from(*count)], text),
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn refine(&self, shape: u64, probes: &[Probe], text: &[u8]) -> u64 {
-        probes.iter().fold(shape, |key, probe| {
-            let value = &text[self.edges.locate_span(probe.place)];
-            mix(key, if probe.is_status { status_class(value).into() } else { hash(value) })
-        })
-    }
-
     #[inline(never)]
     fn learn(&mut self, shape: Option<u64>, padded: &[u8], dialect: &Dialect) -> Found {
         let length = padded.len() - PADDING;
         let text = &padded[..length];
         let has_data = self.data_keys.blank(padded, length, &mut self.blanked);
         let blanked_shape = has_data.then(|| self.edges.rescan(&self.blanked, length)).flatten().map(|shape| !shape);
-        if let Some(found) = blanked_shape.and_then(|shape| self.recall(shape, text)) {
+        if let Some(found) = blanked_shape.and_then(|shape| self.shapes.recall(shape, &self.edges, text)) {
             return found;
         }
-        let facts = self.judge.facts(text, dialect);
+        let (scanned, is_scanned) =
+            if has_data { (&self.blanked[..], blanked_shape.is_some()) } else { (padded, shape.is_some()) };
+        let loose_shape = is_scanned.then(|| self.slots.loose_shape(scanned, &self.edges)).flatten();
+        if let Some(found) = loose_shape.and_then(|shape| self.shapes.recall(shape, &self.slots.edges, text)) {
+            return found;
+        }
+
+        let mut facts = self.judge.facts(text, dialect);
         let mut data = self.judge.data();
         let guessed_right = self.data_keys.blanks.iter().all(|blank| data.any(|value| value == *blank));
         drop(data);
+        self.parsed += 1;
+        if self.parsed > ABUNDANT_SHAPES {
+            self.judge.data().for_each(|value| self.data_keys.learn(text, value));
+            if is_scanned && guessed_right {
+                facts.verdict.template = self.judge.clusters.root(facts.verdict.template);
+                if let Some(shape) = loose_shape {
+                    self.try_loose_shape(shape, &facts, text, dialect);
+                }
+                self.slots.learn(if has_data { &self.blanked } else { padded }, &self.edges, facts.verdict.template);
+            }
+        }
         let shape = match blanked_shape {
             Some(shape) if guessed_right => Some(shape),
             _ if has_data => self.edges.rescan(padded, length),
             _ => shape,
         };
         if let Some(shape) = shape {
-            self.remember(shape, &facts, text);
-        }
-        if self.shapes.len() > ABUNDANT_SHAPES {
-            self.judge.data().for_each(|value| self.data_keys.learn(text, value));
+            self.shapes.remember(shape, &self.edges, &facts, text);
         }
         (facts.verdict, facts.time, facts.correlation.unwrap_or(0..0))
     }
 
-    fn remember(&mut self, shape: u64, facts: &Facts, text: &[u8]) {
-        if self.shapes.len() >= MAX_SHAPES {
-            self.shapes.clear();
+    /// Files `facts` under `shape` if the words that it lacks make no difference, or else finds one that does.
+    fn try_loose_shape(&mut self, shape: u64, facts: &Facts, text: &[u8], dialect: &Dialect) {
+        if self.parsed < self.next_trial {
+            return;
         }
-        let edges = &self.edges;
-        let place = |span: &Span| [edges.anchor(span.start), edges.anchor(span.end)];
-        let known = Entry::Known(Known {
-            verdict: facts.verdict,
-            time: facts.time.map(|start| edges.anchor(start)),
-            correlation: facts.correlation.as_ref().map(place),
+        self.variant.clear();
+        self.variant.extend_from_slice(text);
+        // No status starts with a 7.
+        self.slots.cut.iter().for_each(|word| self.variant[word.span.clone()].fill(b'7'));
+        if self.judge.agrees(&self.variant, facts, dialect) {
+            return self.shapes.remember(shape, &self.slots.edges, facts, text);
+        }
+        self.next_trial = self.parsed + PAUSE_PER_WORD * self.slots.cut.len() as u64;
+        let constant = self.slots.cut.iter().find(|word| {
+            let span = word.span.clone();
+            self.variant[span.clone()].copy_from_slice(&text[span.clone()]);
+            let is_culprit = self.judge.agrees(&self.variant, facts, dialect);
+            self.variant[span].fill(b'7');
+            is_culprit
         });
-        let (mut probes, mut count) = ([Probe::default(); MAX_DECISIVE], 0);
-        for Decisive { span, is_status } in facts.decisive.iter().flatten().filter(|it| edges.overlaps_value(&it.span))
-        {
-            probes[usize::from(count)] = Probe { place: place(span), is_status: *is_status };
-            count += 1;
-        }
-        let first = if count == 0 { known } else { Entry::Depends { probes, count } };
-        if let Entry::Depends { probes, count } = *self.shapes.entry(shape).or_insert(first) {
-            self.shapes.insert(self.refine(shape, &probes[..usize::from(count)], text), known);
+        if let Some(word) = constant.cloned() {
+            self.slots.keep(text, &word);
         }
     }
 }

@@ -13,6 +13,8 @@ pub struct Prefix {
     /// Syslog's `<priority>`, and its digits.
     pub level: Option<(Level, Span)>,
     pub correlation: Option<Span>,
+    /// The container runtime cut a long line here.
+    pub is_partial: bool,
 }
 
 impl Prefix {
@@ -71,6 +73,7 @@ impl Prefix {
             _ => return,
         };
         self.time = Some(self.end);
+        self.is_partial = stream == Some(&b'P');
         self.advance(line, self.end + length);
     }
 

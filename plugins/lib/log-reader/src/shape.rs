@@ -14,7 +14,7 @@ pub const PADDING: usize = 65;
 const MAX_LINE_BYTES: usize = 16 * 1024;
 const MAX_EDGES: usize = 256;
 /// From this length a value may be an id or a time stamp, which a number in its place is not.
-const LONG_VALUE_BYTES: usize = 16;
+pub const LONG_VALUE_BYTES: usize = 16;
 
 pub enum Scan {
     Shape(u64),
@@ -98,19 +98,6 @@ impl Edges {
 
     #[inline(always)]
     fn hash_constants(&self, padded: &[u8]) -> u64 {
-        static KEEP: [[u8; 16]; 16] = {
-            let mut masks = [[0; 16]; 16];
-            let mut length = 0;
-            while length < 16 {
-                masks[length] = ((1u128 << (8 * length)) - 1).to_le_bytes();
-                length += 1;
-            }
-            masks
-        };
-        let halves = |bytes: &[u8]| {
-            let (halves, _) = bytes[..16].as_chunks::<8>();
-            (u64::from_le_bytes(halves[0]), u64::from_le_bytes(halves[1]))
-        };
         let (mut left, mut right, mut at) = (1, 2, 0);
         for &[start, end] in self.at[..self.count + 2].as_chunks::<2>().0 {
             let (start, end) = (usize::from(start), usize::from(end));
@@ -119,12 +106,37 @@ impl Edges {
                 (left, right) = (mix(left, low), mix(right, high));
                 at += 16;
             }
-            let ((low, high), keep) = (halves(&padded[at..at + 16]), halves(&KEEP[(start - at) & 15]));
+            let (low, high) = first_bytes(&padded[at..at + 16], start - at);
             let marker = 1 + u64::from(end - start >= LONG_VALUE_BYTES);
-            (left, right) = (mix(left, low & keep.0), mix(right, high & keep.1 | marker << 56));
+            (left, right) = (mix(left, low), mix(right, high | marker << 56));
             at = end;
         }
         mix(mix(left, 0), right)
+    }
+
+    /// The values, and then an empty one at the end of the line.
+    #[inline(always)]
+    pub fn values_and_end(&self) -> impl Iterator<Item = Span> {
+        self.at[..self.count + 2].as_chunks::<2>().0.iter().map(|&[start, end]| start.into()..end.into())
+    }
+
+    pub fn clear(&mut self) {
+        self.count = 0;
+    }
+
+    /// None if there are too many.
+    #[inline(always)]
+    pub fn push(&mut self, value: Span) -> Option<()> {
+        self.at[..MAX_EDGES]
+            .get_mut(self.count..self.count + 2)?
+            .copy_from_slice(&[value.start as u16, value.end as u16]);
+        self.count += 2;
+        Some(())
+    }
+
+    /// The value that was pushed last is the end of the line.
+    pub fn close(&mut self) {
+        self.count -= 2;
     }
 
     pub fn anchor(&self, position: usize) -> Anchor {
@@ -153,6 +165,49 @@ impl Edges {
     }
 }
 
+#[inline(always)]
+fn halves(bytes: &[u8]) -> (u64, u64) {
+    let (halves, _) = bytes[..16].as_chunks::<8>();
+    (u64::from_le_bytes(halves[0]), u64::from_le_bytes(halves[1]))
+}
+
+/// Up to 15 of the 16 or more `bytes`, as two numbers.
+#[inline(always)]
+pub fn first_bytes(bytes: &[u8], length: usize) -> (u64, u64) {
+    static KEEP: [[u8; 16]; 16] = {
+        let mut masks = [[0; 16]; 16];
+        let mut length = 0;
+        while length < 16 {
+            masks[length] = ((1u128 << (8 * length)) - 1).to_le_bytes();
+            length += 1;
+        }
+        masks
+    };
+    let ((low, high), keep) = (halves(bytes), halves(&KEEP[length & 15]));
+    (low & keep.0, high & keep.1)
+}
+
+/// A bit for each of the first 16 bytes that is a letter, `-` or `_`.
+#[inline(always)]
+pub fn word_bits(bytes: &[u8]) -> u32 {
+    word_bytes(u8x16::from_array(*bytes.first_chunk().expect("the line is padded"))).to_bitmask()
+}
+
+#[inline(always)]
+fn word_bytes(block: u8x16) -> u8x16 {
+    within(block | u8x16::splat(0x20), b'a', b'z') | is(block, b'-') | is(block, b'_')
+}
+
+#[inline(always)]
+fn is(block: u8x16, byte: u8) -> u8x16 {
+    block.simd_eq(u8x16::splat(byte))
+}
+
+#[inline(always)]
+fn within(block: u8x16, low: u8, high: u8) -> u8x16 {
+    (block - u8x16::splat(low)).simd_le(u8x16::splat(high - low))
+}
+
 /// One bit for each of 64 bytes.
 #[derive(Default)]
 struct Classes {
@@ -165,15 +220,12 @@ struct Classes {
 impl Classes {
     #[inline(always)]
     fn of(bytes: &[u8; PADDING]) -> Classes {
-        let is = |block: u8x16, byte| block.simd_eq(u8x16::splat(byte));
-        let within = |block: u8x16, low: u8, high: u8| (block - u8x16::splat(low)).simd_le(u8x16::splat(high - low));
         let mut classes = Classes::default();
         for (index, block) in bytes.as_chunks::<16>().0.iter().enumerate() {
             let block = u8x16::from_array(*block);
             let bits = |class: u8x16| u64::from(class.to_bitmask()) << (16 * index);
             let digits = within(block, b'0', b'9');
-            let letters = within(block | u8x16::splat(0x20), b'a', b'z');
-            classes.words |= bits(digits | letters | is(block, b'-') | is(block, b'_'));
+            classes.words |= bits(digits | word_bytes(block));
             classes.digits |= bits(digits);
             classes.joiners |= bits(within(block, b',', b':'));
             classes.escapes |= bits(is(block, ESCAPE));

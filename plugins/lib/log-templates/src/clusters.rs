@@ -1,16 +1,19 @@
 //! Finds templates that differ in one word only. Once enough of them agree on the rest, that word
 //! is a variable, and they are merged into the template that has a blank there. That one is
-//! clustered in turn, which finds messages with several variable words.
+//! clustered in turn, which finds messages with several variable words; [`Neighbours`] finds those
+//! whose words never change one at a time.
 //!
 //! Invariant: memory is bounded by [`MAX_TEMPLATES`] and [`MAX_PATTERNS`].
 
+use crate::neighbours::Neighbours;
 use crate::words::{BLANK, Role, Word, Words, template_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const MAX_TEMPLATES: usize = 14_000;
+/// At this many, those that are not confirmed are forgotten.
 const MAX_PATTERNS: usize = 57_000;
 /// A longer message keeps its own template.
-const MAX_WORDS: usize = 48;
+pub(crate) const MAX_WORDS: usize = 48;
 /// How many different words make a variable. Two or three are mostly alternatives that mean something.
 const VARIANTS: usize = 4;
 /// The same, after a word like `user`.
@@ -28,7 +31,9 @@ struct Pattern {
 
 #[derive(Default)]
 pub struct Clusters {
-    seen: FxHashSet<u64>,
+    /// Each template, and the one that it was last merged into, or itself.
+    seen: FxHashMap<u64, u64>,
+    neighbours: Neighbours,
     patterns: FxHashMap<u64, Pattern>,
     merges: Vec<(u64, u64)>,
     /// The openings of the confirmed patterns, which spare other messages the search for one.
@@ -39,19 +44,26 @@ impl Clusters {
     /// The template of `words`. When the tables are full, that of the cluster that they fall into.
     pub fn add(&mut self, words: &Words, context: u64) -> u64 {
         let template = words.template(context);
-        if words.names_exception || words.list.len() > MAX_WORDS || self.seen.contains(&template) {
+        if words.names_exception || words.list.len() > MAX_WORDS || self.seen.contains_key(&template) {
             return template;
         }
         if self.seen.len() >= MAX_TEMPLATES {
             if !self.openings.contains(&opening(&words.list, context)) {
                 return template;
             }
-            let mut patterns =
-                candidates(&words.list).map(|(mask, _)| template_of(blanked(&words.list, mask), context));
+            let wide = self.neighbours.nearest(template, &words.list, context).map(|(_, mask)| mask);
+            let masks = candidates(&words.list).map(|(mask, _)| mask).chain(wide);
+            let mut patterns = masks.map(|mask| template_of(blanked(&words.list, mask), context));
             return patterns.find(|key| self.patterns.get(key).is_some_and(|it| it.confirmed)).unwrap_or(template);
         }
         self.insert(template, &words.list, context);
         template
+    }
+
+    /// The most general template that `template` is known to have been merged into.
+    pub fn root(&self, template: u64) -> u64 {
+        let parent = |child: &u64| self.seen.get(child).copied().filter(|parent| parent != child);
+        std::iter::successors(Some(template), parent).take(MAX_WORDS).last().unwrap_or(template)
     }
 
     /// The pairs found since the last call.
@@ -60,25 +72,33 @@ impl Clusters {
     }
 
     fn insert(&mut self, template: u64, words: &[Word], context: u64) {
-        if !self.seen.insert(template) {
+        if self.seen.contains_key(&template) {
             return;
+        }
+        self.seen.insert(template, template);
+        if self.patterns.len() >= MAX_PATTERNS {
+            self.patterns.retain(|_, pattern| pattern.confirmed);
         }
         if self.patterns.get(&template).is_some_and(|pattern| pattern.is_value) {
             self.confirm(template);
         }
-        for (mask, role) in candidates(words) {
+        let nearest = self.neighbours.nearest(template, words, context);
+        let wide = nearest.filter(|&(_, wide)| candidates(words).all(|(mask, _)| mask != wide));
+        for (mask, role) in candidates(words).chain(wide.map(|(_, mask)| (mask, Role::Prose))) {
             let key = template_of(blanked(words, mask), context);
-            if self.patterns.len() >= MAX_PATTERNS && !self.patterns.contains_key(&key) {
-                continue;
-            }
             let pattern = self.patterns.entry(key).or_default();
+            if let Some((neighbour, _)) =
+                wide.filter(|&(_, wide)| wide == mask && pattern.count == 0 && !pattern.confirmed)
+            {
+                (pattern.waiting[0], pattern.count) = (neighbour, 1);
+            }
             pattern.is_value |= role != Role::Prose;
-            let has_blank_twin = self.seen.contains(&key);
+            let has_blank_twin = self.seen.contains_key(&key);
             let needed = if role == Role::Name { NAME_VARIANTS } else { VARIANTS };
             let variants = usize::from(pattern.count) + 1 + usize::from(has_blank_twin);
             if pattern.confirmed || variants >= needed || pattern.is_value && has_blank_twin {
                 self.confirm(key);
-                self.merges.push((key, template));
+                self.merge(key, template);
                 self.openings.insert(opening(words, context));
                 let mut general = [BLANK; MAX_WORDS];
                 general.iter_mut().zip(blanked(words, mask)).for_each(|(to, from)| *to = from);
@@ -93,7 +113,14 @@ impl Clusters {
         let Some(pattern) = self.patterns.get_mut(&key) else { return };
         pattern.confirmed = true;
         let waiting = usize::from(std::mem::take(&mut pattern.count));
-        self.merges.extend(pattern.waiting[..waiting].iter().map(|&template| (key, template)));
+        for template in pattern.waiting.into_iter().take(waiting) {
+            self.merge(key, template);
+        }
+    }
+
+    fn merge(&mut self, key: u64, template: u64) {
+        self.merges.push((key, template));
+        self.seen.entry(template).and_modify(|parent| *parent = key);
     }
 }
 

@@ -94,6 +94,11 @@ pub fn introduces_name(word: &[u8]) -> bool {
     INTRODUCERS.contains(word)
 }
 
+/// Changes how it or the word beside it is read.
+pub fn is_marker(word: &[u8]) -> bool {
+    is_unit(word) || is_day_or_month(word) || is_name_ending(word) || introduces_status(word)
+}
+
 /// Says what happened or how it went, so that messages which differ in it are never one.
 pub fn is_outcome(word: &[u8]) -> bool {
     static OUTCOMES: WordSet = WordSet::new(

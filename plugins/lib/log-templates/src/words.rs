@@ -1,7 +1,7 @@
 //! A message as its constant words, with one blank for each stretch of values. Punctuation is dropped.
 
 use crate::vocabulary as english;
-use log_lines::{is_exception_name, mix};
+use log_lines::{announces_more, is_exception_name, mix};
 use std::ops::Range;
 
 /// The rest of a message does not count.
@@ -158,15 +158,30 @@ pub(crate) fn template_of(words: impl Iterator<Item = Word>, context: u64) -> u6
     template.max(1)
 }
 
-/// All that matters of an HTTP status or an exit code. 404 has a class of its own, as it is an
-/// everyday answer to probes and for optional files, which a message's template does not set apart.
+/// All that matters of an HTTP status or an exit code.
 #[inline]
 pub fn status_class(number: &[u8]) -> u8 {
     match number {
-        b"404" => b'?',
         [class @ b'1'..=b'5', b'0'..=b'9', b'0'..=b'9'] | [class @ b'0'] => *class,
         _ => 0,
     }
+}
+
+/// For a word of letters, `-` and `_`: a class of words that are read alike wherever they stand.
+/// None if it may mean something, to a template or to [`announces_more`].
+#[inline]
+pub fn name_class(word: &[u8]) -> Option<u8> {
+    let traits = word.iter().fold(0, |traits, &byte| traits | TRAITS[usize::from(byte)]);
+    let last_term = if traits & JOINER == 0 { word } else { word.rsplit(|byte| b"_-".contains(byte)).next()? };
+    if traits & JOINER == 0 && is_hex(word, false) {
+        return Some(0);
+    }
+    let has_meaning = traits & LOWER == 0
+        || english::is_outcome(last_term)
+        || english::is_marker(word)
+        || traits & UPPER != 0 && is_exception_name(word)
+        || word.len() > 3 && announces_more(word);
+    (!has_meaning).then_some(traits)
 }
 
 /// A hash of the exact bytes that is the same on every machine.

@@ -2,6 +2,7 @@
 
 pub mod json;
 mod logfmt;
+mod otlp;
 mod roles;
 
 pub use roles::Role;
@@ -51,6 +52,8 @@ pub struct Fields {
     pub list: Vec<Field>,
     /// Json or Logfmt.
     pub format: Option<Format>,
+    /// In a batch of records, from the first to the last number that ranks them.
+    ranking: Option<Span>,
 }
 
 impl Fields {
@@ -63,6 +66,7 @@ impl Fields {
         if is_read {
             self.fold_attributes(line);
             self.assign_roles(line);
+            self.ranking = otlp::keep_worst(line, &mut self.list);
         }
         is_read && (format == stream || self.is_log_record())
     }
@@ -105,7 +109,7 @@ impl Fields {
             Some((if field.role == Role::Severity { number.min(24) as Level } else { level::of_number(number) }, field))
         };
         if let Some((level, field)) = named.or_else(numbered) {
-            return (level, Some(field.value.clone()));
+            return (level, self.ranking.clone().or(Some(field.value.clone())));
         }
         let has_error = [Role::Error, Role::ErrorMessage, Role::Stack].into_iter().any(|role| self.get(role).is_some());
         // Serilog's compact format leaves out the level Information.
@@ -178,6 +182,27 @@ impl Fields {
             (self.list[index].role, self.list[index].is_data) = (role, is_data);
         }
     }
+}
+
+/// For `  "level": "error",` or `  "msg": …` in an object that is printed over several lines: the level
+/// that it states, if any, and where.
+pub fn member(line: &[u8], start: usize) -> Option<(Level, Span)> {
+    let key = crate::run_end(line, start, |byte| b" \t".contains(&byte)) + 1;
+    let key = key..crate::run_end(line, key, |byte| byte != b'"');
+    let is_member = line.get(key.start - 1) == Some(&b'"') && line[key.end..].starts_with(b"\":");
+    match (is_member && key.len() > 2).then(|| Role::of(&line[key.clone()], Role::Envelope, false))? {
+        Role::Level => {}
+        Role::Message => return Some((UNKNOWN, 0..0)),
+        _ => return None,
+    }
+    let start = crate::run_end(line, key.end + 2, |byte| b" \"".contains(&byte));
+    let span = start..crate::run_end(line, start, |byte| byte.is_ascii_alphanumeric());
+    // Any other number may as well be the level of a game or a heading.
+    let level = match line[span.clone()] {
+        [tens @ b'1'..=b'6', b'0'] => level::of_number(u32::from(tens - b'0') * 10),
+        ref name => named_level(name).filter(|_| name.len() > 1)?,
+    };
+    Some((level, span))
 }
 
 /// Also slog's `WARN+2`, OpenTelemetry's `ERROR2` and `SEVERITY_NUMBER_ERROR`, and a name in colour.

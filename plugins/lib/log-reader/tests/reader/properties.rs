@@ -123,3 +123,22 @@ fn words_in_the_data_change_no_verdict() {
         assert_eq!(LogRecord { offset: 0, ..*record }, alone, "{}", text(&log, record));
     }
 }
+
+/// Enough names for slots to be learned. What follows them must still be read as it is on its own.
+#[test]
+fn names_in_text_fold_and_hide_nothing() {
+    let mut rng = Rng::with_seed(3);
+    let mut name = || format!("x{}x", (0..rng.usize(1..24)).map(|_| rng.char('g'..='z')).collect::<String>());
+    let line = |index: usize, who: &str, city: &str| {
+        format!("10:00:{:02} INFO parcel for {who} request_id=r-{index:08} is now in {city}\n", index % 60)
+    };
+    let mut log: String = (0..3000).map(|index| line(index, &name(), &name())).collect();
+    log.extend(["failed", "LIMBO", "KeyError"].map(|word| line(0, "ada", word)));
+    let found = records(&log, &log);
+    let (flood, rare) = found.split_at(3000);
+    assert!(rare.iter().all(|record| record.template != flood[0].template));
+    for record in &flood[2000..] {
+        let alone = parse(b"", [text(&log, record).as_bytes()]).records[0];
+        assert_eq!(*record, LogRecord { offset: record.offset, template: flood[0].template, ..alone });
+    }
+}

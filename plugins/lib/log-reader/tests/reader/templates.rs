@@ -35,6 +35,7 @@ jI 10:00:03 INFO upstream returned 201 today
 kI 10:00:03 INFO upstream returned 500 today
 kI 10:00:03 INFO upstream returned 503 today
 lI 10:00:03 INFO upstream returned 403 today
+lI 10:00:03 INFO upstream returned 404 today
 mI 10:00:04 INFO child left with code 0
 nI 10:00:04 INFO child left with code 1
 oI 10:00:05 INFO got payment.intent.succeeded
@@ -60,6 +61,11 @@ d- moved item=pen from=shelf
 d- moved item=cup from=box
 d- moved item=hat from=hook
 d- moved item=key from=door
+e- parcel for ada is now in oslo
+e- parcel for bob is now in rome
+e- parcel for cy is now in lima
+e- parcel for dee is now in bern
+f- parcel for eve is lost in kyiv
 ",
     );
 }
@@ -74,6 +80,10 @@ bE GET /orders/12 500 3 ms
 cI GET /carts/12 200 3 ms
 dI POST /orders/12 200 3 ms
 eW GET /orders/12 404 3 ms
+f- \"GET /orders/12 HTTP/1.1\" status: 200
+g- \"GET /carts/12 HTTP/1.1\" status: 200
+h- upstream is down, request: \"GET /orders/12 HTTP/1.1\"
+h- upstream is down, request: \"GET /carts/12 HTTP/1.1\"
 ",
     );
 }
@@ -205,4 +215,15 @@ fn templates_are_those_of_earlier_releases() {
     let log = "10:00:01 INFO order 7 paid\n";
     assert_eq!(records(log, log)[0].template, log_templates::template(b"order 12 paid"));
     expect_test::expect!["ed5029d1b401c47b"].assert_eq(&format!("{:x}", log_templates::template(b"order 12 paid")));
+}
+
+#[test]
+fn slugs_are_values_once_they_outnumber_routes() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut slug = || (0..9).map(|_| rng.lowercase()).collect::<String>();
+    let log: String = (0..400).map(|_| format!("GET /products/{} 200 3 ms\n", slug())).collect();
+    let log = log + "GET /products/search 500 3 ms\nGET /products/export 500 3 ms\n";
+    let [.., one, other, search, export] = records(&log, &log)[..] else { panic!("a record for each line") };
+    assert_eq!(one.template, other.template);
+    assert_ne!(search.template, export.template);
 }

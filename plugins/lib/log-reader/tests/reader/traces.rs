@@ -306,3 +306,34 @@ Error: no
         "E1 W2-3 W4-5",
     );
 }
+
+#[test]
+fn a_traceback_is_an_error_whatever_precedes_it() {
+    let after = |line| format!("{line}\nTraceback (most recent call last):\n  File \"a.py\", line 1\nKeyError: 1\n");
+    check_extents(&after("10:00:01 WARNING cache is cold"), "W1 E2-4");
+    check_extents(&after("10:00:01 WARNING lookup failed"), "E1-4");
+    check_extents(&after("10:00:01 INFO loading:"), "E1-4");
+    check_extents(&after("10:00:01 DEBUG lookup failed"), "D1-4");
+    check_extents(&after("Mar  1 10:00:01 web1 worker[12]: ERROR job 2 abandoned"), "E1-4");
+    check_extents(&(after("10:00:01 ERROR no") + "LINE 1: SELEC\n        ^\n"), "E1-6");
+}
+
+#[test]
+fn an_object_printed_over_several_lines_has_its_level() {
+    check_extents("{\n  \"msg\": \"no\",\n  \"level\": \"error\"\n}\n{\n  \"level\": 3\n}\n", "E1-4 -5-7");
+}
+
+#[test]
+fn partial_lines_of_a_container_runtime_are_joined() {
+    let line = |text| format!("2024-03-01T10:00:01.000000001Z stdout {text}\n");
+    check_extents(&["P INFO a long", "P ERROR is its", "F end", "F WARN next"].map(line).concat(), "I1-3 W4");
+}
+
+#[test]
+fn a_batch_has_the_level_of_its_worst_record() {
+    let batch = |numbers: [u8; 3]| {
+        let records = numbers.map(|it| format!(r#"{{"severityNumber":{it},"body":{{"stringValue":"m"}}}}"#)).join(",");
+        format!("{{\"resourceLogs\":[{{\"scopeLogs\":[{{\"logRecords\":[{records}]}}]}}]}}\n")
+    };
+    check_extents(&[[9, 17, 9], [9, 9, 13], [9, 9, 9]].map(batch).concat(), "E1 W2 I3");
+}
