@@ -11,8 +11,8 @@ fn fixture(name: &str) -> String {
 
 fn output_of(log: &str) -> Value {
     let reply = Project::new().write("job.log", log).digest(&["job.log"]);
-    assert_eq!(reply["summary"]["status"], "FAILED", "{reply}");
-    reply["summary"]["output"].clone()
+    assert_eq!(reply["status"], "FAILED", "{reply}");
+    reply["output"].clone()
 }
 
 #[test]
@@ -43,8 +43,8 @@ fn a_compilers_error_stands_out_among_its_warnings() {
     project.write("cart.c", source + &(150..300).map(unused).collect::<String>());
 
     let reply = project.run(&[], "gcc -Wall -c cart.c");
-    assert_eq!(reply["summary"]["exit_code"], 1);
-    assert_shows(&reply["summary"]["output"], &["cart.c:151:26: error:", "undeclared", "return tax;"]);
+    assert_eq!(reply["exit_code"], 1);
+    assert_shows(&reply["output"], &["cart.c:151:26: error:", "undeclared", "return tax;"]);
 }
 
 /// What real tools printed, and the facts in it that name the cause.

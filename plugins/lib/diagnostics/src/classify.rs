@@ -85,6 +85,7 @@ fn untagged(text: &str) -> Kind {
         (Error, None) if shapes::is_logged(text) => LoggedError,
         (Plain | Mention, Some((2.., message))) if !message.is_empty() && !is_note(message) => Error,
         (Plain | Mention, None) if shapes::starts_with_rule_code(text) => Error,
+        (Plain | Mention, None) if shapes::ends_with_place(text) => Error,
         (Plain, Some(_)) => shapes::ownership(text),
         (Plain | Mention, None) if text.starts_with("> Task :") || shapes::is_row_of_dots(text) => Progress,
         (Mention | Error, None) if shapes::is_test_id(text) => Progress,

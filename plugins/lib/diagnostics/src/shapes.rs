@@ -129,6 +129,12 @@ pub fn starts_with_rule_code(line: &str) -> bool {
         && message.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_uppercase() || matches!(c, '`' | '[')))
 }
 
+/// Perl's errors end in `at cart.pl line 2.`
+pub fn ends_with_place(line: &str) -> bool {
+    let before_number = line.strip_suffix('.').map(|line| line.trim_end_matches(|c: char| c.is_ascii_digit()));
+    before_number.is_some_and(|text| text.ends_with(" line ") && has(text, " at "))
+}
+
 /// Whose code a frame is in, if the line is one.
 pub fn frame(line: &str) -> Option<Kind> {
     let is_frame = match line.as_bytes() {
