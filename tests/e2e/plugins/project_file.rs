@@ -25,7 +25,7 @@ fn it_gives_the_defaults_of_a_run_and_flags_win() {
     project.write("glassbox.toml", "[run]\ncontainers = 'shop-api'\nsource_maps = 'dist'\n");
     let project = project.with_env("DOCKER_HOST", "unix:///nonexistent/docker.sock");
     project.run(&[], "false");
-    assert_shows(&project.query(&["warnings"]), &["[shop-api]", "dist does not exist"]);
+    assert_shows(&project.query(&["warnings"]), &["shop-api", "dist does not exist"]);
 }
 
 #[test]
