@@ -103,3 +103,11 @@ fn pages_hold_every_line_once() {
     assert_eq!(lines, expected);
     assert_shows(&project.query(&["search", "LINE 399"]), &["line 399"]);
 }
+
+#[test]
+fn a_record_longer_than_a_page_can_be_read_to_its_end() {
+    let project = Project::new();
+    project.run(&[], "seq -s ' ' -f 'word%g' 3000; exit 1");
+    let second = project.query(&["output", "--offset", "5"]);
+    assert_shows(&second, &["word3000"]);
+}

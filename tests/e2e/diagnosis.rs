@@ -130,3 +130,32 @@ fn a_successful_response_explains_a_wrong_page() {
     assert_shows(&summary["causes"], &["£NaN"]);
     assert_shows(&summary["responses"], &["/api/quote", "grossAmount"]);
 }
+
+fn junit(cases: impl Iterator<Item = (String, Option<&'static str>)>) -> String {
+    let failure = |message: &str| format!("<failure message='{message}'/>");
+    let case = |(name, message): (String, Option<&str>)| {
+        format!("<testcase name='{name}'>{}</testcase>", message.map_or(String::new(), failure))
+    };
+    format!("<testsuite>{}</testsuite>", cases.map(case).collect::<String>())
+}
+
+#[test]
+fn thousands_of_failures_are_told_once_and_hide_no_other() {
+    let project = Project::new();
+    let message = |n| if n < 5_000 { "PoolError: exhausted" } else { "KeyError: region" };
+    project.write("r.xml", junit((0..=5_000).map(|n| (format!("case {n}"), Some(message(n))))));
+    let causes = project.digest(&["r.xml"])["causes"].take();
+    assert_eq!((&causes[0]["failures"], &causes[1]["error"]), (&json!(5_000), &json!("KeyError: region")));
+}
+
+#[test]
+fn a_green_run_after_a_fix_keeps_its_shape() {
+    let project = Project::new();
+    let names =
+        || (0..3).map(|n| format!("checkout › with a saved card › charges the customer exactly once, case {n}"));
+    let line = "cp next junit.xml; seq 30; printf 'INFO a\\nWARN b\\n' >> app.log; ! grep -q failure junit.xml";
+    project.write("next", junit(names().map(|name| (name, Some("no"))))).run(&["--log-file", "app.log"], line);
+    let green = project.write("next", junit(names().map(|name| (name, None)))).run(&["--log-file", "app.log"], line);
+    assert_eq!((&green["status"], &green["counts"]["page_errors"]), (&json!("OK"), &json!(0)), "{green}");
+    assert_shows(&green["newly_fixed"], &["checkout"]);
+}

@@ -146,4 +146,5 @@ fn missing_parts_degrade_and_say_so() {
     let summary = project.run(&flags, "echo ERROR out of stock > app.log; exit 1");
     assert_shows(&summary["backend_logs"], &["out of stock"]);
     assert_shows(&summary["warnings"], &["api", "Docker", "gone.log", "dist"]);
+    assert_shows(&project.query(&["backend_logs"]), &["[api] Error: "]);
 }

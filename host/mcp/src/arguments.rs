@@ -18,7 +18,13 @@ impl<'a> Arguments<'a> {
     /// A null counts as absent, as models often send one for an argument that they do not need.
     fn read<T>(self, name: &str, expected: &str, convert: impl FnOnce(&'a Value) -> Option<T>) -> Result<Option<T>> {
         let Some(value) = self.0.get(name).filter(|value| !value.is_null()) else { return Ok(None) };
-        let shown: String = value.to_string().chars().take(60).collect();
+        // The value itself is not repeated, as it may be a secret in the wrong place.
+        let shown = match value {
+            Value::String(text) if !text.is_empty() => "this string".to_owned(),
+            Value::Array(_) => "this array".to_owned(),
+            Value::Object(_) => "an object".to_owned(),
+            short => short.to_string(),
+        };
         convert(value).map(Some).ok_or_else(|| invalid(format!("{name} must be {expected}, not {shown}")))
     }
 

@@ -5,6 +5,7 @@ use std::fmt;
 /// The kinds of events and items that the host knows; see `docs/evidence.md`.
 pub mod kind {
     pub const TEST: &str = "test";
+    pub const TEST_OUTPUT: &str = "test-output";
     pub const LOG: &str = "log";
     pub const OUTPUT: &str = "output";
     pub const PROBLEM: &str = "problem";

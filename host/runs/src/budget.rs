@@ -53,7 +53,8 @@ impl Budget {
                 return json;
             }
             let keep = if json.len() > 2 * self.most_bytes() { 0.5 } else { 0.8 };
-            if !shrink(&mut reply, keep) {
+            // Entries go only when no text is left to cut, as paging would skip them.
+            if !shrink(&mut reply, keep, false) && !shrink(&mut reply, keep, true) {
                 return self.fit_text(&json);
             }
         }
@@ -71,21 +72,21 @@ pub(crate) fn largest(most: usize, mut fits: impl FnMut(usize) -> bool) -> usize
 }
 
 /// Makes `value` smaller, starting with its largest part; false if it cannot.
-fn shrink(value: &mut Value, keep: f64) -> bool {
+fn shrink(value: &mut Value, keep: f64, may_drop: bool) -> bool {
     /// Ids and statuses stay whole.
     const SHORT: usize = 40;
     let shrink_largest = |mut parts: Vec<&mut Value>| {
         parts.sort_by_cached_key(|part| std::cmp::Reverse(part.to_string().len()));
-        parts.into_iter().any(|part| shrink(part, keep))
+        parts.into_iter().any(|part| shrink(part, keep, may_drop))
     };
     match value {
         Value::String(text) if text.len() > SHORT => {
             *text = text::cut(text, (text.len() as f64 * keep) as usize).into_owned();
             true
         }
-        Value::Array(items) => shrink_largest(items.iter_mut().collect()) || items.pop().is_some(),
+        Value::Array(items) => shrink_largest(items.iter_mut().collect()) || (may_drop && items.pop().is_some()),
         Value::Object(fields) => {
-            let is_map = fields.len() > 16;
+            let is_map = may_drop && fields.len() > 16;
             shrink_largest(fields.values_mut().collect())
                 || (is_map && fields.keys().next_back().cloned().is_some_and(|last| fields.remove(&last).is_some()))
         }

@@ -1,7 +1,7 @@
 //! All that is known about one run, as the summary and the queries read it.
 
 use crate::summary::FilterStep;
-use crate::{Error, Result, SummaryOptions, text};
+use crate::{Error, Result, SummaryOptions};
 use glassbox_browser::SourceMaps;
 use glassbox_logs::{LogInfo, Record, StoredLog};
 use glassbox_model::{Event, MILLISECOND, Run, Test, Timestamp, kind};
@@ -28,6 +28,8 @@ pub struct Details {
     pub logs: Vec<Log>,
     pub screenshots: Vec<Screenshot>,
     pub warnings: Vec<String>,
+    /// The name of each container whose log could not be read, and why.
+    pub unread_containers: Vec<(String, String)>,
     pub source_maps: Option<PathBuf>,
     pub options: SummaryOptions,
     pub plugins: Vec<Usage>,
@@ -100,9 +102,8 @@ fn unreadable(log: &Log) -> impl FnOnce(std::io::Error) -> Error {
 
 /// The contract's `Net`, of a `network` event's attrs and what is shown of its body.
 pub fn net(attrs: &glassbox_model::Attrs, body: &str) -> serde_json::Map<String, serde_json::Value> {
-    const LONGEST_URL: usize = 300;
     let mut net = serde_json::Map::new();
-    net.insert("url".into(), text::cut(attrs.get("url").unwrap_or_default(), LONGEST_URL).into());
+    net.insert("url".into(), attrs.get("url").unwrap_or_default().into());
     net.insert("method".into(), attrs.get("method").unwrap_or("GET").into());
     if let Some(status) = attrs.number::<u16>("status") {
         net.insert("status".into(), status.into());

@@ -11,7 +11,7 @@ mod records;
 
 use crate::decode::PIECE_BYTES;
 use crate::stored::{Block, Footer, Writer};
-use glassbox_model::{Arrival, Attrs, Masker};
+use glassbox_model::{Arrival, Attrs, Level, Masker};
 use glassbox_plugins::Plugins;
 use lines::{Lines, MAX_LINE_BYTES};
 use parsing::{Parsed, Parsing};
@@ -48,6 +48,7 @@ pub struct LogInfo {
     /// A program's output, as opposed to a service's records.
     pub is_output: bool,
     pub records: u64,
+    pub worst_level: Level,
     pub lines: u64,
     /// Of the text as it is stored.
     pub bytes: u64,
@@ -74,7 +75,8 @@ pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path)
     if start.len() > SMALL_BYTES {
         run_in_parallel(&mut lines, &mut parsing, &mut writer)?;
     }
-    let (last_block, Parsed { parser, records, lines: line_count, bytes, merges, mut warnings }) = parsing.finish();
+    let (last_block, Parsed { parser, records, worst_level, lines: line_count, bytes, merges, mut warnings }) =
+        parsing.finish();
     last_block.map_or(Ok(()), |block| writer.write(&block))?;
 
     let reads_output = parser.as_ref().is_some_and(|parser| parser.manifest().attrs.get("evidence") == Some("output"));
@@ -94,6 +96,7 @@ pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path)
         parser,
         is_output,
         records,
+        worst_level,
         lines: line_count,
         bytes,
         warnings,

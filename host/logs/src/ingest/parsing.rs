@@ -3,7 +3,7 @@
 use super::merges::Merges;
 use super::records::Records;
 use crate::stored::Block;
-use glassbox_model::{Arrival, Attrs, LogBatch};
+use glassbox_model::{Arrival, Attrs, Level, LogBatch};
 use glassbox_plugins::{Kind, Parser, Plugin, Plugins};
 use std::cmp::Reverse;
 
@@ -36,6 +36,7 @@ struct Active {
 pub struct Parsed {
     pub parser: Option<Plugin>,
     pub records: u64,
+    pub worst_level: Level,
     pub lines: u64,
     pub bytes: u64,
     pub merges: Vec<(u64, u64)>,
@@ -70,6 +71,7 @@ impl<'a> Parsing<'a> {
         let parsed = Parsed {
             parser: self.main.map(|(plugin, _)| plugin),
             records: self.records.count,
+            worst_level: self.records.worst_level,
             lines: self.records.covered_lines(),
             bytes: self.records.uncovered().0,
             merges: self.merges.resolve(),

@@ -4,7 +4,7 @@
 
 use super::clock::Clock;
 use crate::stored::{Block, BlockBuilder, Entry};
-use glassbox_model::{Arrival, Attrs, LogBatch, LogRecord};
+use glassbox_model::{Arrival, Attrs, Level, LogBatch, LogRecord};
 
 pub struct Records {
     /// The stream from `offset` on, which is in no block yet.
@@ -17,12 +17,22 @@ pub struct Records {
     clock: Clock,
     block: BlockBuilder,
     pub count: u64,
+    pub worst_level: Level,
 }
 
 impl Records {
     pub fn new(arrivals: Vec<Arrival>) -> Records {
         let (clock, block) = (Clock::new(arrivals), BlockBuilder::default());
-        Records { text: String::new(), offset: 0, covered: 0, line: 1, clock, block, count: 0 }
+        Records {
+            text: String::new(),
+            offset: 0,
+            covered: 0,
+            line: 1,
+            clock,
+            block,
+            count: 0,
+            worst_level: Level::UNKNOWN,
+        }
     }
 
     pub fn push_text(&mut self, chunk: &str) {
@@ -97,6 +107,7 @@ impl Records {
         self.line += memchr::memchr(b'\n', text).map_or(0, |at| memchr::memchr_iter(b'\n', &text[at..]).count()) as u64;
         self.covered = end;
         self.count += 1;
+        self.worst_level = self.worst_level.max(record.level);
     }
 
     /// The covered text with its records, if there is any.

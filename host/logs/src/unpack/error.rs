@@ -4,10 +4,7 @@ use std::io;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error(
-        "there is no file or folder \"{name}\"; check the path{}, or pass - to read standard input",
-        relative_to(name)
-    )]
+    #[error("there is no file or folder \"{name}\"; check the path{}", relative_to(name))]
     Missing { name: String },
     #[error("cannot read \"{name}\": {source}; check that it is a file that this user may read")]
     Unreadable { name: String, source: io::Error },

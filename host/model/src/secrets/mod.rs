@@ -4,6 +4,7 @@
 //! Invariant (idempotent): masked text passes through unchanged.
 //! Invariant (evidence kept): what only speaks of a secret, or shows that it is missing, stays.
 
+mod colours;
 mod headers;
 mod known;
 mod markup;
@@ -97,6 +98,15 @@ pub struct Masker {
 
 impl Masker {
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if let Some(plain) = colours::strip(text)
+            && let Cow::Owned(masked) = self.mask_as_written(&plain)
+        {
+            return Cow::Owned(self.mask_as_written(&colours::restore(text, &plain, &masked)).into_owned());
+        }
+        self.mask_as_written(text)
+    }
+
+    fn mask_as_written<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut masked = Cow::Borrowed(text);
         for _ in 0..MAX_PASSES {
             let finds = scan::find_all(masked.as_bytes(), &self.known);

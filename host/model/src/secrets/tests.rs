@@ -275,3 +275,13 @@ fn any_json_stays_valid() {
         assert!(serde_json::from_str::<Value>(&masked).is_ok(), "{text}\n{masked}");
     }
 }
+
+#[test]
+fn colour_codes_hide_no_secret() {
+    let mut secrets = Secrets::default();
+    secrets.add("made-up-Key-55821");
+    let text = "\x1b[31mERROR\x1b[0m x\n\x1b[3mapi_key\x1b[0m\x1b[2m=\x1b[0mq8Zr41xW0c\nsent made-up-\x1b[1mKey-55821";
+    assert_eq!(secrets.masker().mask(text), "\x1b[31mERROR\x1b[0m x\napi_key=[redacted]\nsent [redacted]");
+    assert_eq!(secrets.masker().mask("{ password: \x1b[32m'madeup'\x1b[39m }"), "{ password: '[redacted]' }");
+    assert_eq!(secrets.masker().mask("\x1b[36mpassword=\x1b[0mmadeup user=ada"), "password=[redacted] user=ada");
+}

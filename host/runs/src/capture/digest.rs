@@ -53,25 +53,18 @@ pub fn digest(plugins: &Plugins, request: &DigestRequest, evidence: Evidence) ->
     gathered.report.warnings.extend(failures.iter().map(ToString::to_string));
     let masker = gathered.masker();
     let mut evidence = gathered.seal(&masker, &maps);
-    evidence.run.status = if shows_failure(&evidence)? { Status::Failed } else { Status::Ok };
+    evidence.run.status = if shows_failure(&evidence) { Status::Failed } else { Status::Ok };
     Ok(evidence)
 }
 
 /// With no command to give a verdict, the reports give it, or else the errors in the evidence.
-fn shows_failure(evidence: &Evidence) -> Result<bool> {
-    let is_problem =
-        |event: &glassbox_model::Event| event.kind == kind::PROBLEM && event.attrs.get("type") != Some("no-tests");
-    let mut failed = evidence.run.tests.failed > 0 || evidence.events.iter().any(is_problem);
-    if evidence.tests.is_empty() {
-        failed |= evidence.events.iter().any(|event| event.kind != kind::PROBLEM && event.level >= Level::ERROR);
-        for log in &evidence.details.logs {
-            evidence.scan_while(log, |record| {
-                failed |= record.level >= Level::ERROR;
-                if failed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            })?;
-        }
-    }
-    Ok(failed)
+fn shows_failure(evidence: &Evidence) -> bool {
+    let (problems, others): (Vec<_>, Vec<_>) = evidence.events.iter().partition(|event| event.kind == kind::PROBLEM);
+    let mut levels =
+        others.iter().map(|event| event.level).chain(evidence.details.logs.iter().map(|log| log.info.worst_level));
+    evidence.run.tests.failed > 0
+        || problems.iter().any(|problem| problem.attrs.get("type") != Some("no-tests"))
+        || (evidence.tests.is_empty() && levels.any(|level| level >= Level::ERROR))
 }
 
 /// Parses the logs at `path` without storing a run, and returns the warnings.

@@ -77,7 +77,7 @@ impl Live {
         let secrets = secrets_of(&request.env, &request.command);
         let spools = [spool(scratch.path(), "stdout")?, spool(scratch.path(), "stderr")?];
         progress.0.get_or_init(|| (spools.clone(), secrets.masker()));
-        let sources = Sources::follow(&shared.docker, &request, &adapters.roots, &mut warnings).await?;
+        let sources = Sources::follow(&shared.docker, &request, &adapters.roots).await?;
         std::thread::spawn(|| {
             glassbox_plugins::warm_token_counter();
             scratch::sweep();
@@ -159,16 +159,12 @@ fn spool(scratch: &Path, name: &str) -> Result<Spool> {
 struct Sources {
     files: Vec<FileFollower>,
     containers: Vec<ContainerFollower>,
+    unread: Vec<Collected>,
 }
 
 impl Sources {
-    async fn follow(
-        docker: &Docker,
-        request: &RunRequest,
-        roots: &Roots,
-        warnings: &mut Vec<String>,
-    ) -> Result<Sources> {
-        let mut sources = Sources { files: Vec::new(), containers: Vec::new() };
+    async fn follow(docker: &Docker, request: &RunRequest, roots: &Roots) -> Result<Sources> {
+        let mut sources = Sources { files: Vec::new(), containers: Vec::new(), unread: Vec::new() };
         let mut names = Vec::new();
         for wanted in &request.containers {
             // One that is unknown now may be started by the command; its follower reports if not.
@@ -181,7 +177,11 @@ impl Sources {
         for (number, name) in names.iter().enumerate() {
             match docker.follow(name, spool(&roots.run, &format!("container-{number}"))?).await {
                 Ok(follower) => sources.containers.push(follower),
-                Err(error) => warnings.push(format!("[{name}] Error: {error}")),
+                Err(error) => sources.unread.push(Collected {
+                    name: name.clone(),
+                    warnings: vec![format!("container {name}: {error}")],
+                    ..Collected::default()
+                }),
             }
         }
         let paths: std::collections::BTreeSet<_> =
@@ -198,7 +198,12 @@ impl Sources {
         let (containers, mut files) =
             tokio::join!(containers, join_all(self.files.into_iter().map(FileFollower::stop)));
         shorten_names(&mut files);
-        containers.into_iter().map(|log| ("container", log)).chain(files.into_iter().map(|log| ("file", log))).collect()
+        containers
+            .into_iter()
+            .chain(self.unread)
+            .map(|log| ("container", log))
+            .chain(files.into_iter().map(|log| ("file", log)))
+            .collect()
     }
 }
 
@@ -253,6 +258,10 @@ impl Aftermath {
         let masker = gathered.masker();
         for (stream, Collected { name, log, before_run, events, warnings }) in collected {
             gathered.report.events.extend(events);
+            if stream == "container" && log.bytes == 0 && !warnings.is_empty() {
+                let why = masker.mask(&warnings.join("; ")).into_owned();
+                gathered.evidence.details.unread_containers.push((name.clone(), why));
+            }
             gathered
                 .report
                 .warnings

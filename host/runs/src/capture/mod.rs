@@ -16,7 +16,7 @@ use crate::correlate::tie_events;
 use crate::evidence::{Evidence, Log};
 use glassbox_browser::SourceMaps;
 use glassbox_logs::Input;
-use glassbox_model::{Attrs, Event, Masker, Report, Secrets, TestCounts, kind};
+use glassbox_model::{Attrs, Event, Level, Masker, Report, Secrets, TestCounts, kind};
 use glassbox_plugins::Plugins;
 
 const MOST_WARNINGS: usize = 100;
@@ -83,7 +83,10 @@ fn resolve_frames(event: &mut Event, maps: &SourceMaps) {
     // A position in the message is what the message is about; the stack only says who logged it.
     let in_text = maps.resolve_text(&event.text);
     let in_stack = event.attrs.get("stack").map(|stack| maps.resolve_text(stack));
-    let frames = in_text.frames.iter().chain(in_stack.iter().flat_map(|resolved| &resolved.frames));
+    let frames = in_text
+        .frames
+        .iter()
+        .chain(in_stack.iter().filter(|_| event.level >= Level::ERROR).flat_map(|resolved| &resolved.frames));
     note_frame(&mut event.attrs, frames);
     if event.text.contains('\n') {
         event.text = in_text.text;

@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 
 /// What a search shows on each side of a match.
 const AROUND_A_MATCH: usize = 300;
+/// Ordinary text of this many bytes fits the default budget.
+const LONGEST_ENTRY: usize = 6_000;
 const LONGEST_SEARCH: usize = 1_000;
 
 /// The contract's flat list: a `[source]` entry, then that source's records.
@@ -22,26 +24,32 @@ pub fn backend(evidence: &Evidence, mut list: List, levels: &Levels) -> Result<L
                 if !std::mem::replace(&mut is_named, true) {
                     list.offer(|| format!("[{}]", log.info.name).into());
                 }
-                list.offer(|| {
-                    maps.as_ref()
-                        .map_or(record.text.trim().to_owned(), |maps| maps.resolve_text(record.text.trim()).text)
-                        .into()
+                offer_record(&mut list, record.text.trim(), |text| {
+                    maps.as_ref().map_or(text.to_owned(), |maps| maps.resolve_text(text).text)
                 });
             }
         })?;
     }
-    // The contract reports a container that could not be read among its logs.
-    for warning in evidence.details.warnings.iter().filter(|warning| warning.starts_with('[')) {
-        list.offer(|| warning.as_str().into());
+    for (name, why) in &evidence.details.unread_containers {
+        list.offer(|| format!("[{name}] Error: {why}").into());
     }
     Ok(list)
+}
+
+/// A record too long for one page becomes several entries, so that paging reaches its end.
+fn offer_record(list: &mut List, mut text: &str, reword: impl Fn(&str) -> String) {
+    while !text.is_empty() {
+        let (entry, rest) = text.split_at(text.floor_char_boundary(LONGEST_ENTRY));
+        list.offer(|| reword(&text::without_colours(entry)).into());
+        text = rest;
+    }
 }
 
 pub fn output(asked: &Asked<'_>) -> Result<Reply> {
     let mut list = asked.list("output");
     for log in asked.evidence.details.logs.iter().filter(|log| log.info.is_output) {
         list.offer(|| format!("[{}]", log.info.name).into());
-        asked.evidence.scan(log, |record| list.offer(|| text::without_colours(record.text).into()))?;
+        asked.evidence.scan(log, |record| offer_record(&mut list, record.text, str::to_owned))?;
     }
     Ok(asked.page(json!({}), vec![list]))
 }

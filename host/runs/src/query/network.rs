@@ -40,7 +40,7 @@ pub fn full(asked: &Asked<'_>) -> Reply {
         let shown_to = event.text.floor_char_boundary(asked.query.offset) + bytes;
         if shown_to < event.text.len() {
             exchange.insert("omitted".into(), json!({"response_body": event.text.len() - shown_to}));
-            exchange.insert("next_offset".into(), shown_to.into());
+            exchange.extend((bytes > 0).then(|| ("next_offset".to_owned(), shown_to.into())));
         }
         Value::from(exchange)
     };

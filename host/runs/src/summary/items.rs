@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 /// What a filter sees of one text. The whole of it stays a query away.
 pub const LONGEST_TEXT: usize = 48 * 1024;
 const MOST_TESTS: usize = 2_000;
+const MOST_TESTS_ALIKE: usize = 300;
 /// Of each kind, for each test; the latest are kept.
 const MOST_EVENTS_PER_TEST: usize = 300;
 const MOST_EVENT_BYTES: usize = 24 << 20;
@@ -58,7 +59,7 @@ pub fn collect(plugins: &Plugins, evidence: &Evidence, levels: &Levels, green: &
     let mut totals = Totals::default();
     let failed = (0u32..).zip(&evidence.tests).filter(|(_, test)| test.outcome.had_failure());
     totals.tests = failed.clone().count() as u64;
-    let mut items: Vec<Item> = failed.take(MOST_TESTS).map(|(number, test)| test_item(number, test)).collect();
+    let mut items = test_items(failed);
     for event in evidence.events.iter().filter(|event| event.kind != kind::DOM) {
         *totals.of(&event.kind, event.level, &event.attrs, levels) += 1;
     }
@@ -86,6 +87,32 @@ pub fn collect(plugins: &Plugins, evidence: &Evidence, levels: &Levels, green: &
         item.overhead = super::render::overhead(item);
     }
     Ok(Items { items, totals, templates: recurrence.into_templates() })
+}
+
+/// Once many failures have said the same, further ones only add to a count, and leave room for one that differs.
+fn test_items<'a>(failed: impl Iterator<Item = (u32, &'a Test)>) -> Vec<Item> {
+    let mut items = Vec::<Item>::new();
+    let mut alike = FxHashMap::<u64, (usize, usize)>::default();
+    for (number, test) in failed {
+        let (count, latest) = alike.entry(text::shape(&text::cut(&test.message, 500))).or_default();
+        if *count >= MOST_TESTS_ALIKE || (*count > 0 && items.len() >= MOST_TESTS) {
+            items[*latest].count += 1;
+        } else if items.len() < MOST_TESTS {
+            (*count, *latest) = (*count + 1, items.len());
+            items.push(test_item(number, test));
+            items.extend(test.attrs.get("output").filter(|output| *count == 1 && !output.trim().is_empty()).map(
+                |output| Item {
+                    kind: kind::TEST_OUTPUT.to_owned(),
+                    time: test.ended(),
+                    count: 1,
+                    tests: vec![number],
+                    text: text::cut_middle(output.trim(), LONGEST_TEXT / 4).into_owned(),
+                    ..Item::default()
+                },
+            ));
+        }
+    }
+    items
 }
 
 fn test_item(number: u32, test: &Test) -> Item {

@@ -11,8 +11,10 @@ use rustc_hash::FxHashMap;
 
 /// For all of a run's logs together.
 const MOST_ITEMS: usize = 4_000;
-/// For each of: the records below WARN, the warnings, and the errors.
+/// For each of: the records below WARN, the warnings, the errors, and the fatal ones.
 const MOST_BYTES_HELD: usize = 8 << 20;
+/// There is always room for a source's last words.
+const LAST_RECORDS: u64 = 10;
 const BYTES_PER_GROUP: usize = 400;
 /// Past this many tests, requests and wordings, a template's further records share one group per test.
 const MOST_VARIANTS: u32 = 64;
@@ -43,7 +45,8 @@ struct Groups {
     groups: Vec<Group>,
     by_key: FxHashMap<Key, usize>,
     variants: FxHashMap<u64, u32>,
-    bytes_held: [usize; 3],
+    bytes_held: [usize; 4],
+    records_left: u64,
 }
 
 pub fn collect(
@@ -56,7 +59,8 @@ pub fn collect(
 ) -> Result<Found> {
     let is_wanted: [bool; 256] = std::array::from_fn(|level| levels.keeps(Level(level as u8)));
     let compares_words = !evidence.run.is_digest || !correlation.is_empty();
-    let (mut groups, mut ties, mut wanted) = (Groups::default(), Ties::default(), 0);
+    let (mut groups, mut ties, mut wanted) =
+        (Groups { records_left: log.info.records, ..Groups::default() }, Ties::default(), 0);
     let mut last_of_request = FxHashMap::default();
     let mut last_of_source = None;
     evidence.scan(log, |record| {
@@ -156,6 +160,7 @@ fn new_item(log: &Log, record: &Record<'_>, template: u64) -> Item {
 impl Groups {
     /// Counts the record toward its group, which it starts if there is none and there is room.
     fn add(&mut self, mut key: Key, record: &Record<'_>, start: impl FnOnce() -> Group) -> Option<usize> {
+        self.records_left = self.records_left.saturating_sub(1);
         let mut found = self.by_key.get(&key).copied();
         if found.is_none() && self.variants.get(&key.template).is_some_and(|&variants| variants >= MOST_VARIANTS) {
             key = Key { request: None, shape: 0, ..key };
@@ -163,8 +168,8 @@ impl Groups {
         }
         let index = found.or_else(|| {
             let held = &mut self.bytes_held
-                [usize::from(record.level >= Level::WARN) + usize::from(record.level >= Level::ERROR)];
-            if *held > MOST_BYTES_HELD {
+                [[Level::WARN, Level::ERROR, Level::FATAL].partition_point(|&level| level <= record.level)];
+            if *held > MOST_BYTES_HELD && self.records_left >= LAST_RECORDS {
                 return None;
             }
             *held += record.text.len().min(LONGEST_TEXT) + BYTES_PER_GROUP;

@@ -13,6 +13,7 @@ const NAMES_PER_CAUSE: usize = 3;
 const FIXED_TESTS_NAMED: usize = 2;
 const LONGEST_WARNING: usize = 400;
 const LONGEST_CODE: usize = 160;
+const LONGEST_URL: usize = 300;
 /// A request that took less is not worth the tokens of saying so.
 const SLOW_MS: u64 = 1_000;
 
@@ -23,6 +24,17 @@ pub struct Renderer<'a> {
     totals: Totals,
     warnings: Vec<String>,
     warnings_omitted: u64,
+    brevity: Brevity,
+}
+
+/// What gives way, in this order, when even a summary without evidence is over its budget.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Brevity {
+    None,
+    /// What is omitted is counted under the timeline, which has all of it but the output.
+    FewCounts,
+    OneFixedTest,
+    CountOfFixedTests,
 }
 
 /// The lists that the contract has are always there; ours only when they hold something.
@@ -47,7 +59,23 @@ struct Fields {
 
 impl<'a> Renderer<'a> {
     pub fn new(evidence: &'a Evidence, levels: &'a Levels, body_chars: Option<i64>, totals: Totals) -> Renderer<'a> {
-        Renderer { evidence, levels, body_chars, totals, warnings: Vec::new(), warnings_omitted: 0 }
+        Renderer {
+            evidence,
+            levels,
+            body_chars,
+            totals,
+            warnings: Vec::new(),
+            warnings_omitted: 0,
+            brevity: Brevity::None,
+        }
+    }
+
+    pub fn make_room(&mut self, budget: Budget) {
+        for brevity in [Brevity::FewCounts, Brevity::OneFixedTest, Brevity::CountOfFixedTests] {
+            if !budget.holds(&self.render(&[])) {
+                self.brevity = brevity;
+            }
+        }
     }
 
     /// Warnings may take a quarter of the budget; the rest of them are counted.
@@ -95,7 +123,11 @@ impl<'a> Renderer<'a> {
         summary["counts"] = counts;
         let fixed = self.evidence.tests.iter().filter(|test| test.attrs.get("history") == Some("newly fixed"));
         if fixed.clone().next().is_some() {
-            summary["newly_fixed"] = json!(first_names(fixed.map(|test| test.name.as_str()), FIXED_TESTS_NAMED, 50));
+            summary["newly_fixed"] = match self.brevity {
+                Brevity::CountOfFixedTests => json!([format!("({})", fixed.count())]),
+                Brevity::OneFixedTest => json!(first_names(fixed.map(|test| test.name.as_str()), 1, 60)),
+                _ => json!(first_names(fixed.map(|test| test.name.as_str()), FIXED_TESTS_NAMED, 100)),
+            };
         }
         if !self.warnings.is_empty() {
             summary["warnings"] = json!(self.warnings);
@@ -108,9 +140,14 @@ impl<'a> Renderer<'a> {
     /// What is not shown, counted by the query type that gets it.
     fn omitted(&self, items: &[&Item]) -> Value {
         let mut left = self.totals;
-        for item in items.iter().filter(|item| item.kind != kind::REQUEST_BODY) {
+        for item in items.iter().filter(|item| item.kind != kind::REQUEST_BODY && item.kind != kind::TEST_OUTPUT) {
             let total = left.of(&item.kind, item.level, &item.attrs, self.levels);
             *total = total.saturating_sub(item.count);
+        }
+        if self.brevity >= Brevity::FewCounts {
+            let timeline =
+                left.timeline + left.network_failures + left.backend_logs + left.console_errors + left.page_errors;
+            left = Totals { tests: left.tests, output: left.output, timeline, ..Totals::default() };
         }
         let counts = [
             ("tests", left.tests),
@@ -163,13 +200,15 @@ impl<'a> Renderer<'a> {
     fn add_request(&self, fields: &mut Fields, item: &Item, place: Place, evidence: &[&Item]) {
         let is_failure = is_network_failure(&item.attrs);
         // A filter may have kept a part from far inside the body, which a cut from its start would lose.
-        let is_cut = item.text.contains(text::CUT_MARK) && self.body_chars.is_some_and(|units| units >= 200);
+        let has_later_part = item.text.trim_end_matches(text::CUT_MARK).contains(text::CUT_MARK);
+        let is_cut = has_later_part && self.body_chars.is_some_and(|units| units >= 200);
         let units = self.body_chars.filter(|_| !is_cut && !item.text.is_empty());
         let mut entry =
             net(&item.attrs, &units.map_or(item.text.as_str().into(), |units| text::cut_body(&item.text, units)));
         let is_its_body = |other: &&&Item| {
             other.kind == kind::REQUEST_BODY && other.attrs.get("request") == item.attrs.get("request")
         };
+        entry["url"] = text::cut(item.attrs.get("url").unwrap_or_default(), LONGEST_URL).into();
         put(&mut entry, "request_body", evidence.iter().find(is_its_body).map(|body| body.text.as_str()));
         put(&mut entry, "location", item.attrs.get("location"));
         let duration = item.attrs.number::<f64>("duration-ms").map(|ms| ms as u64);
@@ -186,6 +225,7 @@ impl<'a> Renderer<'a> {
                 let state = ["failed", "unfinished"].into_iter().find(|flag| item.attrs.has(flag));
                 push(cause, "steps", state.map_or(item.text.clone(), |state| format!("{} ({state})", item.text)));
             }
+            (kind::TEST_OUTPUT, Some(cause)) => put(cause, "output", Some(item.text.as_str())),
             (kind::OBSTRUCTION, Some(cause)) => put(cause, "obstruction", Some(item.text.as_str())),
             (kind::ACCESSIBILITY_TREE, cause) => {
                 let tree = item.attrs.get("missing").filter(|_| item.text.is_empty());

@@ -19,5 +19,5 @@ function record(worker) {
 
 // Playwright for Python makes its calls from a Node driver, on behalf of the test's process.
 if (process.argv[2] === "run-driver") record(Number(process.env.GLASSBOX_IN_TEST) || process.ppid);
-else if (TEST_PROCESS.test(script)) record(process.pid);
+else if (TEST_PROCESS.test(script) || process.env.GLASSBOX_IN_TEST === String(process.pid)) record(process.pid);
 else process.once("glassbox:test-process", () => record(process.pid));

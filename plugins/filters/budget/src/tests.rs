@@ -126,3 +126,18 @@ fn an_error_page_is_read_without_its_markup() {
     "#]],
     );
 }
+
+#[test]
+fn bare_numbers_are_no_repeats() {
+    check(
+        800,
+        &[("test", "Expected value to be equal to:\n  200\nReceived:\n  500")],
+        expect![[r#"
+        Expected value to be equal to:
+          200
+        Received:
+          500
+        --
+    "#]],
+    );
+}

@@ -29,20 +29,20 @@ impl Filter for Fold {
 
 /// None for what must stay apart.
 fn likeness(item: &Item) -> Option<impl Ord + '_> {
-    let is_problem = item.level >= level::WARN || is_failed_request(item);
-    let scope = match item.kind.as_str() {
-        _ if item.template == 0 => return None,
-        "test" | "output" | "action" | "accessibility-tree" | "problem" => return None,
-        _ if is_problem => None,
-        // What went well in one test says nothing about another.
-        _ => Some((item.tests.first(), if item.kind == "network" { wording(&item.text) } else { String::new() })),
-    };
-    Some((&item.kind, &item.source, item.template, item.level, is_noise(item), scope))
+    if item.template == 0 || ["test", "output", "action", "accessibility-tree", "problem"].contains(&item.kind.as_str())
+    {
+        return None;
+    }
+    // What went well in one test says nothing about another.
+    let test = item.tests.first().filter(|_| item.level < level::WARN && !is_failed_request(item));
+    let said = if item.kind == "network" { wording(&item.text) } else { String::new() };
+    Some((&item.kind, &item.source, item.template, item.level, is_noise(item), test, said))
 }
 
-/// One path may answer many questions, as GraphQL's does, so successes fold only if they say the same.
+/// One path may give many answers, so requests fold only if theirs have the same words.
 fn wording(body: &str) -> String {
-    clues::head(body, 2_000).chars().filter(|c| c.is_alphabetic() && !c.is_ascii_hexdigit()).collect()
+    let words = clues::head(body, 2_000).split(|c: char| !c.is_alphanumeric() && c != '-');
+    words.filter(|word| !word.bytes().any(|byte| byte.is_ascii_digit())).collect()
 }
 
 /// The one that stands for the rest: from a failed test, and the first, except that of successful

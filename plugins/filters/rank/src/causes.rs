@@ -23,6 +23,8 @@ pub struct Causes {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Signature {
+    /// A crash, and the tests that it cut short.
+    Crash,
     Lead(usize),
     Message(String),
 }
@@ -31,14 +33,23 @@ impl Causes {
     pub fn find<'a>(items: &'a [Item], leads: &Leads<'a>) -> Causes {
         let strongest = strongest_leads(items, leads);
         let mut failures: Vec<usize> = (0..items.len()).filter(|&index| is_failure(&items[index])).collect();
-        failures.sort_by_key(|&index| (items[index].attrs.value("outcome") == Some("flaky"), items[index].time));
+        failures.sort_by_key(|&index| {
+            (items[index].attrs.value("outcome") == Some("flaky"), items[index].kind == "test", items[index].time)
+        });
         let mut list = Vec::<(Cause, BTreeMap<String, usize>)>::new();
+        let has_crash = failures.iter().any(|&index| items[index].attrs.value("type") == Some("crash"));
         let mut by_signature = BTreeMap::new();
         for index in failures {
             let item = &items[index];
             let lead = item.tests.first().filter(|_| item.kind == "test").and_then(|test| strongest.get(test));
+            let is_of_crash = item.attrs.value("type") == Some("crash")
+                || (has_crash && item.attrs.value("outcome") == Some("interrupted"));
             let message = gist(item);
-            let signature = lead.map_or_else(|| Signature::Message(message.clone()), |&lead| Signature::Lead(lead));
+            let signature = match lead {
+                _ if is_of_crash => Signature::Crash,
+                Some(&lead) => Signature::Lead(lead),
+                None => Signature::Message(message.clone()),
+            };
             let number = *by_signature.entry(signature).or_insert(list.len());
             list.resize_with(list.len().max(number + 1), Default::default);
             let (cause, by_message) = &mut list[number];
@@ -49,7 +60,7 @@ impl Causes {
         let mut list: Vec<Cause> = list.into_iter().map(|(cause, _)| cause).collect();
         list.sort_by_key(|cause| {
             let first = &items[cause.failures[0][0]];
-            let failures: usize = cause.failures.iter().map(Vec::len).sum();
+            let failures: u64 = cause.failures.iter().flatten().map(|&index| items[index].count).sum();
             let is_incidental =
                 matches!(first.attrs.value("outcome"), Some("flaky")) || first.attrs.value("type") == Some("no-tests");
             (
@@ -134,6 +145,10 @@ fn gist(failure: &Item) -> String {
         .take(if is_assertion { 1 } else { 6 })
         .flat_map(|line| head(line, 300).split(|c: char| !c.is_alphanumeric()));
     let mut gist: String = said.filter(|word| !word.bytes().any(|byte| byte.is_ascii_digit())).collect();
+    // A service's port tells two refusals apart; a port that the system chose would only split them.
+    let ports = lines.iter().filter(|_| !is_assertion).flat_map(|line| line.split(':').skip(1));
+    let ports = ports.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u16>().ok());
+    gist.extend(ports.filter(|port| (80..32_768).contains(port)).map(|port| port.to_string()));
     if is_assertion {
         match failure.attrs.value("location") {
             Some(place) => gist.push_str(place),

@@ -35,7 +35,8 @@ impl Filter for Rank {
         let Causes { list: causes, rest } = Causes::find(&items, &leads);
         let teller = Teller { items: &items, leads: &leads, shows_all_records: request.attrs.has("strict-levels") };
         if causes.is_empty() {
-            return Ok(teller.without_causes(&rest).into_iter().map(|scored| scored.pick).collect());
+            let is_green = request.attrs.value("status") == Some("OK");
+            return Ok(teller.without_causes(&rest, is_green).into_iter().map(|scored| scored.pick).collect());
         }
         let in_turns = |story: Vec<Scored>| {
             (0..).zip(story).map(|(turn, Scored { score, pick })| (score - TURN * turn.min(8), pick))

@@ -75,6 +75,18 @@ impl Teller<'_> {
         let page_score = |index: usize| if items[index].text.is_empty() { 30 } else { [76, 62, 52][clarity as usize] };
         scores.extend(latest("accessibility-tree").next().map(|index| (index, page_score(index))));
 
+        scores.extend(latest("test-output").next().map(|index| (index, [68, 58, 40][clarity as usize])));
+        // Another test may expect the same refusal, but this one got it last, or names it.
+        for (age, index) in latest("network").enumerate().filter(|&(_, index)| is_failed_request(&items[index])) {
+            let attrs = &items[index].attrs;
+            let is_named = attrs
+                .value("status")
+                .is_some_and(|status| clues::words(clues::head(&first.text, 500)).any(|word| word == status));
+            if is_named || (age == 0 && attrs.value("resource") == Some("api")) {
+                scores.insert(index, scores[&index].max(STRONG));
+            }
+        }
+
         let mut answered: Vec<usize> = latest("network").filter(|&index| has_a_say(&items[index])).collect();
         answered.sort_by_key(|&index| (is_noise(&items[index]), Reverse(relevance(&items[index], &keywords).min(10))));
         for (index, score) in answered.into_iter().zip(RESPONSES) {
@@ -112,7 +124,7 @@ impl Teller<'_> {
         let mut keywords = Keywords::default();
         causes.iter().take(5).for_each(|cause| keywords.add(&self.items[cause.failures[0][0]]));
         let score = |index: usize| match (&self.items[index], self.leads.strengths[index]) {
-            (item, _) if item.kind == "output" => OUTPUT_BESIDE_A_REPORT,
+            (item, _) if item.kind == "output" && clarity < Clarity::Explained => OUTPUT_BESIDE_A_REPORT,
             (_, 0) => 0,
             // A passing test expects its 401, but an error that it left behind may have broken a later one.
             (item, _)
@@ -128,7 +140,7 @@ impl Teller<'_> {
     }
 
     /// All there is when no runner reported a failure: a bare command, a log, a green run.
-    pub fn without_causes(&self, rest: &[usize]) -> Vec<Scored> {
+    pub fn without_causes(&self, rest: &[usize], is_green: bool) -> Vec<Scored> {
         let items = self.items;
         let last = |is_it: fn(&Item) -> bool| {
             rest.iter().copied().filter(|&index| is_it(&items[index])).max_by_key(|&index| items[index].time)
@@ -138,6 +150,7 @@ impl Teller<'_> {
         let has_problems = rest.iter().any(|&index| items[index].kind == "log" && items[index].level >= level::WARN);
         let mut outputs = 0;
         let mut score = |index: usize| match (&items[index], self.leads.strengths[index]) {
+            (item, _) if item.kind == "output" && is_green => WORTH_SHOWING,
             // An earlier filter has put output in its order, which falling scores keep.
             (item, _) if item.kind == "output" => {
                 outputs += 1;

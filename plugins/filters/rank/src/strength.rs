@@ -57,7 +57,7 @@ impl<'a> Leads<'a> {
             "container" => 94,
             "browser-issue" if item.attrs.value("type") == Some("dialog") => unless_noise(66, 20),
             "browser-issue" => unless_noise(87, 44),
-            "test" | "problem" | "output" | "action" | "accessibility-tree" | "request-body" => 0,
+            "test" | "test-output" | "problem" | "output" | "action" | "accessibility-tree" | "request-body" => 0,
             _ => unless_noise(if item.level >= level::ERROR { 80 } else { 40 }, 20),
         }
     }

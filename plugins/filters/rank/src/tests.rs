@@ -141,3 +141,28 @@ fn in_a_bare_log_the_rare_error_beats_the_flood() {
         "#]],
     );
 }
+
+#[test]
+fn a_refusal_that_another_test_expects_is_still_shown_where_it_fails_one() {
+    check(
+        vec![
+            test(1, "assert 404 == 200"),
+            item("network", WARN, &[1], "no such item", "request=1 status=404 passing=1 green"),
+        ],
+        expect![[r#"
+        0 assert 404 == 200
+        0 no such item
+    "#]],
+    );
+}
+
+#[test]
+fn refusals_by_two_services_are_two_causes() {
+    check(
+        vec![test(1, "connect ECONNREFUSED 127.0.0.1:5432"), test(2, "connect ECONNREFUSED 127.0.0.1:6379")],
+        expect![[r#"
+        0 connect ECONNREFUSED 127.0.0.1:5432
+        1 connect ECONNREFUSED 127.0.0.1:6379
+    "#]],
+    );
+}

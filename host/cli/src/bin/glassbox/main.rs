@@ -6,7 +6,7 @@ mod output;
 mod signals;
 mod summary_text;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use commands::{digest, logs, mcp, plugin, query, run, runs, savepoint};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -39,10 +39,10 @@ enum Command {
 
 fn main() -> ExitCode {
     glassbox::supervise_if_asked();
-    let is_run = std::env::args_os().take_while(|word| word != "--").any(|word| word == "run");
+    let is_run = || Cli::command().ignore_errors(true).get_matches().subcommand_name() == Some("run");
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) if error.use_stderr() && is_run => {
+        Err(error) if error.use_stderr() && is_run() => {
             let _ = error.print();
             return ExitCode::from(OWN_ERROR);
         }

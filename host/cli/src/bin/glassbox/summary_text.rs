@@ -87,6 +87,7 @@ impl Page<'_> {
             self.row("also", Style::new().dim(), &lines.join("\n"));
         }
         self.row("steps", Style::new(), &texts(&cause["steps"]).collect::<Vec<_>>().join("\n"));
+        self.row("printed", Style::new(), &text(&cause["output"]));
         self.row("covered", Style::new().red(), &text(&cause["obstruction"]));
         self.evidence(if causes > 1 { Scope::Cause(id) } else { Scope::All });
         let owns_first_tree = |cause: &&Value| !cause["page_url"].is_null() && cause["accessibility_tree"].is_null();

@@ -36,10 +36,15 @@ pub fn pieces(item: &Item, context: &Context<'_>) -> Vec<Piece> {
     }
     // The host makes the exact cut when only the start is kept, so a little more than the limit goes to it.
     pieces.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    let mut chars = 0;
+    let (mut chars, mut start_end) = (0, 0);
     pieces.retain(|piece| {
-        let has_room = chars <= limit;
-        chars += text[piece.range.clone()].chars().count();
+        let length = text[piece.range.clone()].chars().count();
+        let continues_start = piece.range.start == start_end;
+        let has_room = chars == 0 || chars + if continues_start { 0 } else { length } <= limit;
+        if has_room {
+            chars += length;
+            start_end = if continues_start { piece.range.end } else { usize::MAX };
+        }
         has_room
     });
     pieces

@@ -56,6 +56,9 @@ pub fn of(item: &Item, context: &Context<'_>) -> Vec<Piece> {
     let mut lines = lines(text);
     if item.kind == "accessibility-tree" {
         page::weigh(&mut lines, context.keywords);
+    } else if item.kind == "test-output" {
+        stack::weigh(&mut lines, item);
+        weigh_output(&mut lines, context.keywords);
     } else {
         stack::weigh(&mut lines, item);
         // Playwright ends a message with the page, which is an item of its own.
@@ -83,6 +86,18 @@ fn lines(text: &str) -> Vec<Line<'_>> {
     lines.filter(|line| !line.text.is_empty()).collect()
 }
 
+/// What a test printed: the lines that sound wrong, and then the latest.
+fn weigh_output(lines: &mut [Line<'_>], keywords: &Keywords) {
+    let mut seen = BTreeSet::new();
+    for (age, line) in lines.iter_mut().rev().filter(|line| line.weight.is_none()).enumerate() {
+        let is_telling =
+            clues::sounds_wrong(line.text) || line.text.contains("ERROR") || keywords.matches(line.text) > 1;
+        let is_news = !line.text.starts_with("---") && seen.insert(line.text.replace(|c: char| c.is_ascii_digit(), ""));
+        let weight = if is_telling { 1.0 / (1.0 + 0.01 * age as f32) } else { 0.7 / (1.0 + 0.8 * age as f32) };
+        line.weight = Some(if is_news { weight } else { 0.0 });
+    }
+}
+
 /// The lines that are neither frames nor a diff: the first ones, the last, and none of them twice.
 fn weigh_prose(lines: &mut [Line<'_>], keywords: &Keywords) {
     let mut seen = BTreeSet::new();
@@ -91,9 +106,10 @@ fn weigh_prose(lines: &mut [Line<'_>], keywords: &Keywords) {
     let mut words_said = BTreeSet::new();
     for (index, line) in lines.iter_mut().enumerate().filter(|(_, line)| line.weight.is_none()) {
         // Retries print the same line again with a count before it: `5 × waiting for …`.
-        let said = line.text.trim_start_matches(|c: char| !c.is_alphabetic() && !"<\"'{[".contains(c));
-        let is_rule = !line.text.chars().any(char::is_alphanumeric);
-        if index > 0 && (is_rule || !seen.insert(said)) {
+        let said =
+            line.text.split_once(" × ").map_or(line.text, |(_, said)| said).trim_start().trim_start_matches("- ");
+        let is_rule = line.text.len() > 4 && !line.text.chars().any(char::is_alphanumeric);
+        if index > 0 && (is_rule || (said.len() > 12 && !seen.insert(said))) {
             line.weight = Some(0.0);
             continue;
         }

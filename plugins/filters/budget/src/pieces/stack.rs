@@ -13,6 +13,7 @@ const LIBRARIES: &[&str] = &[
     "(internal/",
     "at internal/",
     "(native)",
+    "pptr:",
     "(<anonymous>)",
     "site-packages",
     "dist-packages",
