@@ -18,7 +18,13 @@ pub fn of_word(word: &[u8]) -> Option<(Level, Needs)> {
     let mut buffer = [0; 13];
     let lower = buffer.get_mut(..word.len())?;
     lower.iter_mut().zip(word).for_each(|(to, from)| *to = from.to_ascii_lowercase());
-    Some(match &*lower {
+    of_spelling(word, lower)
+}
+
+/// [`of_word`], if the word is at hand in lower case too.
+#[inline(always)]
+pub fn of_spelling(word: &[u8], lower: &[u8]) -> Option<(Level, Needs)> {
+    Some(match lower {
         b"trace" | b"trac" | b"trc" | b"vrb" => (TRACE, Needs::AnyMark),
         b"debug" | b"debu" | b"dbg" => (DEBUG, Needs::AnyMark),
         b"info" | b"inf" | b"notice" => (INFO, Needs::AnyMark),

@@ -12,6 +12,8 @@ use log_lines::{Line, Part, ansi};
 
 /// More shapes than this tend to come from words in the data, not from the program's messages.
 const ABUNDANT_SHAPES: u64 = 2000;
+/// More than this are beyond slots, as when the data is free text. Blanking it costs more.
+const STUBBORN_SHAPES: u64 = 8000;
 /// After a failed trial this many lines for each word of it get none, so that trials stay a small cost.
 const PAUSE_PER_WORD: u64 = 8;
 
@@ -28,6 +30,8 @@ pub struct Memo {
     data_keys: DataKeys,
     blanked: Vec<u8>,
     slots: Slots,
+    /// The last line was known by its loose shape.
+    is_loose: bool,
     /// A line with numbers in its slots.
     variant: Vec<u8>,
     /// How many lines were read in full.
@@ -77,14 +81,13 @@ impl Memo {
     #[inline(always)]
     fn read_padded(&mut self, offset: u64, padded: &[u8], length: usize, dialect: &Dialect) -> Option<Part> {
         let text = &padded[..length];
-        let shape = match self.edges.scan(padded, length) {
-            Scan::Shape(shape) => Some(shape),
-            Scan::TooLarge => None,
+        let (verdict, time, correlation) = match self.edges.scan(padded, length) {
+            Scan::Done => match self.recall(padded, text) {
+                Some(found) => found,
+                None => self.learn(Some(self.edges.shape(padded)), &padded[..length + PADDING], dialect),
+            },
+            Scan::TooLarge => self.learn(None, &padded[..length + PADDING], dialect),
             Scan::Coloured => return None,
-        };
-        let (verdict, time, correlation) = match shape.and_then(|shape| self.shapes.recall(shape, &self.edges, text)) {
-            Some(found) => found,
-            None => self.learn(shape, &padded[..length + PADDING], dialect),
         };
         let record = LogRecord {
             offset,
@@ -102,6 +105,27 @@ impl Memo {
             announces: verdict.announces,
             origin: verdict.origin,
         })
+    }
+
+    /// By the kind of shape that served the last line, and then by the other.
+    #[inline(always)]
+    fn recall(&mut self, padded: &[u8], text: &[u8]) -> Option<Found> {
+        let was_loose = self.is_loose;
+        if was_loose && let Some(found) = self.recall_loosely(padded, text) {
+            return Some(found);
+        }
+        match self.shapes.recall(self.edges.shape(padded), &self.edges, text) {
+            None if !was_loose => self.recall_loosely(padded, text),
+            found => found,
+        }
+    }
+
+    #[inline(never)]
+    fn recall_loosely(&mut self, padded: &[u8], text: &[u8]) -> Option<Found> {
+        let shape = self.slots.loose_shape(padded, &self.edges);
+        let found = shape.and_then(|shape| self.shapes.recall(shape, &self.slots.edges, text));
+        self.is_loose = found.is_some();
+        found
     }
 
     #[inline(never)]
@@ -125,15 +149,15 @@ impl Memo {
         let guessed_right = self.data_keys.blanks.iter().all(|blank| data.any(|value| value == *blank));
         drop(data);
         self.parsed += 1;
-        if self.parsed > ABUNDANT_SHAPES {
+        if self.parsed > STUBBORN_SHAPES {
             self.judge.data().for_each(|value| self.data_keys.learn(text, value));
-            if is_scanned && guessed_right {
-                facts.verdict.template = self.judge.clusters.root(facts.verdict.template);
-                if let Some(shape) = loose_shape {
-                    self.try_loose_shape(shape, &facts, text, dialect);
-                }
-                self.slots.learn(if has_data { &self.blanked } else { padded }, &self.edges, facts.verdict.template);
+        }
+        if self.parsed > ABUNDANT_SHAPES && is_scanned && guessed_right {
+            facts.verdict.template = self.judge.clusters.root(facts.verdict.template);
+            if let Some(shape) = loose_shape {
+                self.try_loose_shape(shape, &facts, padded, dialect);
             }
+            self.slots.learn(if has_data { &self.blanked } else { padded }, &self.edges, facts.verdict.template);
         }
         let shape = match blanked_shape {
             Some(shape) if guessed_right => Some(shape),
@@ -147,10 +171,11 @@ impl Memo {
     }
 
     /// Files `facts` under `shape` if the words that it lacks make no difference, or else finds one that does.
-    fn try_loose_shape(&mut self, shape: u64, facts: &Facts, text: &[u8], dialect: &Dialect) {
+    fn try_loose_shape(&mut self, shape: u64, facts: &Facts, padded: &[u8], dialect: &Dialect) {
         if self.parsed < self.next_trial {
             return;
         }
+        let text = &padded[..padded.len() - PADDING];
         self.variant.clear();
         self.variant.extend_from_slice(text);
         // No status starts with a 7.
@@ -167,7 +192,7 @@ impl Memo {
             is_culprit
         });
         if let Some(word) = constant.cloned() {
-            self.slots.keep(text, &word);
+            self.slots.keep(padded, &word);
         }
     }
 }

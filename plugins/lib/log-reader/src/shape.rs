@@ -17,7 +17,7 @@ const MAX_EDGES: usize = 256;
 pub const LONG_VALUE_BYTES: usize = 16;
 
 pub enum Scan {
-    Shape(u64),
+    Done,
     /// Escape sequences hold digits, and would hide the words that they touch.
     Coloured,
     TooLarge,
@@ -87,17 +87,18 @@ impl Edges {
         }
         self.at[count..count + 2].fill(length as u16);
         self.count = count;
-        if escapes == 0 { Scan::Shape(self.hash_constants(padded)) } else { Scan::Coloured }
+        if escapes == 0 { Scan::Done } else { Scan::Coloured }
     }
 
-    /// [`Edges::scan`], off the hot path.
+    /// [`Edges::scan`] and [`Edges::shape`], off the hot path.
     #[inline(never)]
     pub fn rescan(&mut self, padded: &[u8], length: usize) -> Option<u64> {
-        if let Scan::Shape(shape) = self.scan(padded, length) { Some(shape) } else { None }
+        matches!(self.scan(padded, length), Scan::Done).then(|| self.shape(padded))
     }
 
+    /// Of the line that was scanned last.
     #[inline(always)]
-    fn hash_constants(&self, padded: &[u8]) -> u64 {
+    pub fn shape(&self, padded: &[u8]) -> u64 {
         let (mut left, mut right, mut at) = (1, 2, 0);
         for &[start, end] in self.at[..self.count + 2].as_chunks::<2>().0 {
             let (start, end) = (usize::from(start), usize::from(end));
@@ -166,7 +167,7 @@ impl Edges {
 }
 
 #[inline(always)]
-fn halves(bytes: &[u8]) -> (u64, u64) {
+pub fn halves(bytes: &[u8]) -> (u64, u64) {
     let (halves, _) = bytes[..16].as_chunks::<8>();
     (u64::from_le_bytes(halves[0]), u64::from_le_bytes(halves[1]))
 }

@@ -3,6 +3,7 @@
 use log_lines::mix;
 
 /// Belongs to the number before it: `5 ms` and `2 seconds` are one value each.
+#[inline(always)]
 pub fn is_unit(word: &[u8]) -> bool {
     static UNITS: WordSet = WordSet::new(
         "b kb mb gb tb kib mib gib tib byte bytes ns us ms s sec secs second seconds millis milliseconds min mins \
@@ -80,6 +81,7 @@ pub fn is_name_ending(word: &[u8]) -> bool {
 }
 
 /// The number after it is an HTTP status or an exit code.
+#[inline(always)]
 pub fn introduces_status(word: &[u8]) -> bool {
     static INTRODUCERS: WordSet = WordSet::new(
         "status statuscode status_code code exitcode exit_code http returned responded answered response \
@@ -95,11 +97,13 @@ pub fn introduces_name(word: &[u8]) -> bool {
 }
 
 /// Changes how it or the word beside it is read.
-pub fn is_marker(word: &[u8]) -> bool {
-    is_unit(word) || is_day_or_month(word) || is_name_ending(word) || introduces_status(word)
+#[inline(always)]
+pub fn is_marker(word: &[u8], after_dot: bool) -> bool {
+    is_unit(word) || is_day_or_month(word) || after_dot && is_name_ending(word) || introduces_status(word)
 }
 
 /// Says what happened or how it went, so that messages which differ in it are never one.
+#[inline(always)]
 pub fn is_outcome(word: &[u8]) -> bool {
     static OUTCOMES: WordSet = WordSet::new(
         "true false yes no not ok on off up down good bad success successful successfully fail fails failure \
@@ -112,12 +116,16 @@ pub fn is_outcome(word: &[u8]) -> bool {
 }
 
 /// Words in any letter case, in a hash table that is built at compile time.
-struct WordSet([u64; 256]);
+struct WordSet {
+    slots: [u64; 256],
+    /// A bit for each word, which turns most others away with one predictable branch.
+    filter: [u64; 64],
+}
 
 impl WordSet {
     /// `words` are separated by spaces.
     const fn new(words: &str) -> WordSet {
-        let (mut slots, mut rest) = ([0; 256], words.as_bytes());
+        let (mut slots, mut filter, mut rest) = ([0; 256], [0; 64], words.as_bytes());
         while !rest.is_empty() {
             let mut length = 0;
             while length < rest.len() && rest[length] != b' ' {
@@ -129,16 +137,18 @@ impl WordSet {
                 slot = slot.wrapping_add(1);
             }
             slots[slot as usize] = key;
+            filter[(key >> 14 & 63) as usize] |= 1 << (key >> 8 & 63);
             rest = rest.split_at(if length < rest.len() { length + 1 } else { length }).1;
         }
-        WordSet(slots)
+        WordSet { slots, filter }
     }
 
     #[inline(always)]
     fn contains(&self, word: &[u8]) -> bool {
         let key = WordSet::key(word);
-        let slots = (0..=u8::MAX).map(|step| self.0[usize::from(step.wrapping_add(key as u8))]);
-        slots.take_while(|&slot| slot != 0).any(|slot| slot == key)
+        let slots = (0..=u8::MAX).map(|step| self.slots[usize::from(step.wrapping_add(key as u8))]);
+        self.filter[(key >> 14 & 63) as usize] >> (key >> 8 & 63) & 1 == 1
+            && slots.take_while(|&slot| slot != 0).any(|slot| slot == key)
     }
 
     /// From the length and from both ends, which is all of a word of up to 16 bytes.

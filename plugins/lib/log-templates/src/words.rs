@@ -5,7 +5,7 @@ use log_lines::{announces_more, is_exception_name, mix};
 use std::ops::Range;
 
 /// The rest of a message does not count.
-const MAX_MESSAGE_BYTES: usize = 2048;
+const MAX_MESSAGE_BYTES: usize = 1024;
 /// A quoted text of up to this many words counts as one.
 const MAX_QUOTE_WORDS: usize = 4;
 const MAX_QUOTE_BYTES: usize = 128;
@@ -169,19 +169,42 @@ pub fn status_class(number: &[u8]) -> u8 {
 
 /// For a word of letters, `-` and `_`: a class of words that are read alike wherever they stand.
 /// None if it may mean something, to a template or to [`announces_more`].
-#[inline]
-pub fn name_class(word: &[u8]) -> Option<u8> {
-    let traits = word.iter().fold(0, |traits, &byte| traits | TRAITS[usize::from(byte)]);
-    let last_term = if traits & JOINER == 0 { word } else { word.rsplit(|byte| b"_-".contains(byte)).next()? };
-    if traits & JOINER == 0 && is_hex(word, false) {
+#[inline(always)]
+pub fn name_class(word: &[u8], after_dot: bool) -> Option<u8> {
+    let (traits, letters) = word
+        .iter()
+        .fold((0, 0), |(traits, letters), &byte| (traits | TRAITS[usize::from(byte)], letters | letter_bit(byte)));
+    if traits & JOINER == 0 && letters & !const { letter_bits(b"abcdef") } == 0 && is_hex(word, false) {
         return Some(0);
     }
+    // The exact tests are slow, and need all the letters of one of their words.
+    const ALARMS: [u32; 6] = [
+        letter_bits(b"error"),
+        letter_bits(b"exception"),
+        letter_bits(b"fail"),
+        letter_bits(b"panic"),
+        letter_bits(b"throwable"),
+        letter_bits(b"interrupt"),
+    ];
+    let may_alarm = ALARMS.iter().any(|alarm| alarm & !letters == 0);
     let has_meaning = traits & LOWER == 0
-        || english::is_outcome(last_term)
-        || english::is_marker(word)
-        || traits & UPPER != 0 && is_exception_name(word)
-        || word.len() > 3 && announces_more(word);
+        || english::is_outcome(word)
+        || english::is_marker(word, after_dot)
+        || traits & JOINER != 0 && word.rsplit(|byte| b"_-".contains(byte)).next().is_some_and(english::is_outcome)
+        || may_alarm && (is_exception_name(word) || announces_more(word));
     (!has_meaning).then_some(traits)
+}
+
+#[inline(always)]
+const fn letter_bit(letter: u8) -> u32 {
+    1 << (letter & 31)
+}
+
+const fn letter_bits(word: &[u8]) -> u32 {
+    match word {
+        [first, rest @ ..] => letter_bit(*first) | letter_bits(rest),
+        [] => 0,
+    }
 }
 
 /// A hash of the exact bytes that is the same on every machine.

@@ -102,23 +102,25 @@ fn a_flood_of_names_folds_even_after_the_tables_are_full() {
     assert_eq!(records.last().unwrap().template, cluster);
 }
 
-/// Enough names to switch on the blanking of data; `note` is data in some records and not in others.
+/// Enough names to switch on the blanking of data; `reason` is data in some records and not in others.
 #[test]
 fn words_in_the_data_change_no_verdict() {
     let mut rng = Rng::with_seed(2);
     let mut line = |index: usize| {
         let name: String = (0..rng.usize(1..24)).map(|_| rng.lowercase()).collect();
+        // Slots cannot follow a text of any punctuation.
+        let note: String = (0..12).map(|_| rng.choice(['!', '?', '*', '#']).unwrap()).collect();
         let (level, outcome) = (rng.u8(1..7) * 10, rng.choice(["lost", "found"]).unwrap());
         match index % 3 {
             0 => format!(
-                r#"{{"level":{level},"user":"{name} \"x","a":{{"reason":"{outcome}"}},"reqId":"{name}-{index}","msg":"m"}}"#
+                r#"{{"level":{level},"user":"{name}{note} \"x","a":{{"reason":"{outcome}"}},"reqId":"{name}-{index}","msg":"m"}}"#
             ),
-            1 => format!(r#"{{"level":{level},"user":"{name}","reason":"{outcome}","msg":"m"}}"#),
-            _ => format!("level=warn user={name} state={outcome} request_id={name}-{index} msg=m"),
+            1 => format!(r#"{{"level":{level},"user":"{name}{note}","reason":"{outcome}","msg":"m"}}"#),
+            _ => format!("level=warn user={name}{note} state={outcome} request_id={name}-{index} msg=m"),
         }
     };
-    let log = (0..4500).map(&mut line).collect::<Vec<_>>().join("\n");
-    for record in &parse(b"", [log.as_bytes()]).records[3000..] {
+    let log = (0..10_500).map(&mut line).collect::<Vec<_>>().join("\n");
+    for record in &parse(b"", [log.as_bytes()]).records[9000..] {
         let alone = parse(b"", [text(&log, record).as_bytes()]).records[0];
         assert_eq!(LogRecord { offset: 0, ..*record }, alone, "{}", text(&log, record));
     }
