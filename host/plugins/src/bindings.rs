@@ -8,11 +8,11 @@ wasmtime::component::bindgen!({
             include glassbox:plugin/report-reader@0.1.0;
             include glassbox:plugin/log-parser@0.1.0;
             include glassbox:plugin/telemetry-filter@0.1.0;
-            import glassbox:plugin/endpoint@0.1.0;
-            import glassbox:plugin/kb@0.1.0;
+            include glassbox:plugin/kb-retriever@0.1.0;
+            include glassbox:plugin/embedder@0.1.0;
         }",
     world: "glassbox:host/everything",
 });
 
-pub use exports::glassbox::plugin::{adapter, filter, logs, plugin, reports};
+pub use exports::glassbox::plugin::{adapter, embedding, filter, logs, plugin, reports, retrieval};
 pub use glassbox::plugin::{endpoint, evidence, files, host, kb, types};

@@ -1,6 +1,7 @@
 /// Makes a type the component's plugin: `export!(MyPlugin: adapter, reports)`.
 ///
-/// The kinds are `adapter`, `reports`, `logs`, `filter`, `retrieval` and `embedding`.
+/// The kinds are `adapter`, `reports`, `logs`, `filter`, `retrieval` and `embedding`. For a
+/// [`LineParser`](crate::lines::LineParser), `lines` stands in place of `logs`.
 #[macro_export]
 macro_rules! export {
     ($plugin:ident: $($kind:ident),+) => {
@@ -11,6 +12,14 @@ macro_rules! export {
     (@one $plugin:ident adapter) => { $crate::export!(@call $plugin adapter export_adapter); };
     (@one $plugin:ident reports) => { $crate::export!(@call $plugin reports export_reports); };
     (@one $plugin:ident logs) => { $crate::export!(@call $plugin logs export_logs); };
+    (@one $plugin:ident lines) => {
+        const _: () = {
+            #[cfg(target_family = "wasm")]
+            type Exported = $crate::lines::Lines<$plugin>;
+            #[cfg(target_family = "wasm")]
+            $crate::bindings::logs::export_logs!(Exported with_types_in $crate::bindings::logs);
+        };
+    };
     (@one $plugin:ident filter) => { $crate::export!(@call $plugin filter export_filter); };
     (@one $plugin:ident retrieval) => { $crate::export!(@call $plugin retrieval export_retrieval); };
     (@one $plugin:ident embedding) => { $crate::export!(@call $plugin embedding export_embedding); };

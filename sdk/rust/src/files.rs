@@ -30,6 +30,13 @@ pub fn open(root: Root, path: &str) -> Result<BufReader<File>> {
     Ok(File::buffered(root, info))
 }
 
+/// A whole file as text, without a byte order mark. Bytes that are not UTF-8 are replaced.
+pub fn read_text(root: Root, path: &str) -> Result<String> {
+    let mut bytes = Vec::new();
+    open(root, path)?.read_to_end(&mut bytes).map_err(Error::invalid)?;
+    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+}
+
 impl Read for File {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = buffer.len().min(BUFFER_BYTES) as u32;

@@ -15,6 +15,23 @@ impl Pick {
         let spans = ranges.into_iter().map(|range| Span { start: range.start as u32, end: range.end as u32 });
         Pick { spans: spans.collect(), ..Pick::whole(index) }
     }
+
+    /// Keeps the lines of the item's `text` that pass the test.
+    pub fn lines(index: usize, text: &str, mut keep: impl FnMut(&str) -> bool) -> Pick {
+        let (mut ranges, mut start) = (Vec::<Range<usize>>::new(), 0);
+        for line in text.split_inclusive('\n') {
+            let end = start + line.len();
+            match (keep(line.trim_end_matches('\n')), ranges.last_mut()) {
+                (true, Some(last)) if last.end == start => last.end = end,
+                (true, _) => ranges.push(start..end),
+                (false, _) => {}
+            }
+            start = end;
+        }
+        // No span at all would keep the whole text.
+        let nothing = ranges.is_empty().then_some(0..0);
+        Pick::cut(index, ranges.into_iter().chain(nothing))
+    }
 }
 
 impl Item {

@@ -24,6 +24,7 @@
 //! export!(NoHealthChecks: filter);
 //! ```
 
+pub mod adapter;
 mod attrs;
 #[doc(hidden)]
 pub mod bindings;
@@ -32,16 +33,18 @@ mod export;
 pub mod files;
 pub mod filter;
 pub mod host;
+pub mod lines;
 pub mod logs;
-
-pub mod adapter;
 mod plugin;
+pub mod testing;
+mod time;
 
 pub use attrs::AttrsExt;
 pub use bindings::imports::glassbox::plugin::types::{Attrs, Confidence, Error, Level, Timestamp};
 pub use bindings::imports::glassbox::plugin::{endpoint, kb};
 pub use evidence::{Event, Location, Report, Test};
 pub use plugin::{Manifest, Plugin};
+pub use time::timestamp;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

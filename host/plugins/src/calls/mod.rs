@@ -2,6 +2,7 @@
 
 pub mod adapter;
 mod filter;
+pub mod knowledge;
 pub mod logs;
 mod reports;
 

@@ -6,6 +6,7 @@ mod endpoint;
 pub mod files;
 mod host;
 mod kb;
+pub mod memory_kb;
 pub mod secret_files;
 mod wasi;
 
@@ -13,7 +14,7 @@ use crate::bindings::types;
 use crate::grant::{Grant, Grants};
 use crate::limits::{Deadline, MemoryMeter};
 use crate::usage::Tally;
-use crate::{Fault, Limits, Origin, Roots};
+use crate::{Fault, Limits, Origin, Roots, StandIns};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -30,13 +31,15 @@ pub(crate) struct Identity {
     pub handle: String,
     pub grants: Grants,
     pub assets: Option<PathBuf>,
+    pub stand_ins: StandIns,
     pub tally: Tally,
 }
 
 impl Identity {
     pub fn new(name: &str, origin: Origin) -> Identity {
         let (name, handle) = (name.to_owned(), name.to_owned());
-        Identity { name, origin, handle, grants: Grants::default(), assets: None, tally: Tally::default() }
+        let (grants, stand_ins) = (Grants::default(), StandIns::default());
+        Identity { name, origin, handle, grants, stand_ins, assets: None, tally: Tally::default() }
     }
 
     pub fn denial(&self, grant: Grant) -> Fault {

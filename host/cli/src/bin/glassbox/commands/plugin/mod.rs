@@ -1,12 +1,15 @@
 //! `glassbox plugin`: one module per action, each with its `Args` and `execute`.
 
+mod build;
 mod consent;
 mod grant;
 mod inspect;
 mod install;
 mod list;
+mod new;
 mod remove;
 mod revoke;
+mod test;
 
 /// Install, list and write plugins
 #[derive(clap::Args)]
@@ -23,6 +26,9 @@ enum Action {
     Grant(grant::Args),
     Revoke(revoke::Args),
     Remove(remove::Args),
+    New(new::Args),
+    Build(build::Args),
+    Test(test::Args),
 }
 
 pub fn execute(args: Args) -> anyhow::Result<()> {
@@ -33,5 +39,8 @@ pub fn execute(args: Args) -> anyhow::Result<()> {
         Action::Grant(args) => grant::execute(args),
         Action::Revoke(args) => revoke::execute(&args),
         Action::Remove(args) => remove::execute(&args),
+        Action::New(args) => new::execute(&args),
+        Action::Build(args) => build::execute(&args),
+        Action::Test(args) => test::execute(&args),
     }
 }
