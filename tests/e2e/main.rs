@@ -4,6 +4,7 @@
 mod engine;
 mod support;
 
+mod authoring;
 mod browser;
 mod ci_logs;
 mod cli;

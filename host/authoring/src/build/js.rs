@@ -1,4 +1,5 @@
-//! jco and ComponentizeJS, from the project's `node_modules`.
+//! ComponentizeJS, from the project's `node_modules`. It is called directly and drives jco itself, as
+//! `jco componentize` loses the plugin's imports of its own files.
 
 use super::{WIT, printed_by, run};
 use crate::Project;
@@ -16,9 +17,10 @@ pub fn build(project: &Project, output: &Path) -> anyhow::Result<()> {
         let flags = ["--include=dev", "--no-audit", "--no-fund", "--loglevel=error", "--prefix=."];
         run(project.tool("npm").arg("install").args(flags), GET_NODE).map(drop)
     })?;
-    let mut jco = project.tool(project.dir.join("node_modules/.bin/jco"));
-    jco.args(["componentize", project.language.source(), "--wit", WIT, "--world-name", project.kind.name()]);
+    let mut componentize = project.tool(project.dir.join("node_modules/.bin/componentize-js"));
+    componentize.arg(project.dir.join(project.language.source()));
+    componentize.args(["--wit", WIT, "--world-name", project.kind.name()]);
     // These two import wasi:http, which the host does not link.
-    jco.args(["--disable", "http", "fetch-event", "--out"]).arg(output);
-    run(&mut jco, "list @bytecodealliance/jco in package.json, and delete node_modules").map(drop)
+    componentize.args(["--disable", "http", "fetch-event", "--out"]).arg(output);
+    run(&mut componentize, "list @bytecodealliance/componentize-js in package.json, and delete node_modules").map(drop)
 }
