@@ -170,9 +170,9 @@ fn the_javascript_filter_keeps_the_end_of_a_long_failure() {
     let project = example("both-ends");
     let test = "import test from 'node:test';
         const rows = Array.from({ length: 300 }, (_, row) => `row ${row} is booked at ${row * 7} €`);
-        test('import', () => { throw { message: ['the import stopped', ...rows, 'next: close the month'].join('\\n') } });";
-    project.write("import.test.js", test);
-    let run = json!({"sandbox_id": "", "entry_command": "node --test import.test.js"});
+        test('import', () => { throw new Error(['the import stopped', ...rows, 'next: close the month'].join('\\n')) });";
+    project.write("import.test.mjs", test);
+    let run = json!({"sandbox_id": "", "entry_command": "node --test import.test.mjs"});
     let [before, after] = before_and_after(&project, &["--plugin", "./both-ends.wasm", "--without", "budget"], &run);
     assert_hides(&before, &["row 295 "]);
     assert_shows(&after, &["the import stopped", "row 295 ", "next: close the month"]);
