@@ -17,6 +17,7 @@ pub fn digest(plugins: &Plugins, request: &DigestRequest, evidence: Evidence) ->
     let scratch = tempfile::tempdir_in(&evidence.folder).map_err(Error::io("make a scratch folder"))?;
     let roots = Roots { run: scratch.path().to_owned(), project: evidence.run.cwd.clone().into() };
     let maps = evidence.source_maps();
+    std::thread::spawn(glassbox_plugins::warm_token_counter);
     let mut gathered = Gathered { plugins, evidence, report: Report::default(), secrets: secrets_of(&[], "") };
     let readers = Readers::new(plugins, &roots, &mut gathered.report.warnings);
     let mut masker = gathered.masker();

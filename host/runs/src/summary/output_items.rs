@@ -12,6 +12,8 @@ use std::collections::VecDeque;
 const MOST_RECORDS: u64 = 20_000;
 const MOST_BYTES: usize = 8 << 20;
 const NEIGHBOURS: usize = 8;
+/// A step begins by saying what it runs.
+const START_OF_A_STEP: usize = 30;
 const REPEATS_KEPT: u32 = 20;
 /// A green run needs no more than its closing lines.
 const END_OF_A_GREEN_RUN: u64 = 20;
@@ -26,13 +28,15 @@ pub fn collect(evidence: &Evidence, log: &Log, sources: usize) -> Result<Vec<Ite
         () => (most / 100, most / 10),
     };
     let mut excerpt = Excerpt { log, items: Vec::new(), bytes: 0, step: None };
-    let mut before = VecDeque::<(u64, String)>::new();
+    let mut before = VecDeque::<(u64, Level, String)>::new();
     let mut repeats = FxHashMap::<u64, u32>::default();
     let (mut number, mut after, mut warnings) = (0, 0, 0);
     evidence.scan(log, |record| {
         number += 1;
         if let Some(step) = record.attrs.and_then(|attrs| attrs.get("step")) {
             excerpt.step = Some(text::cut(step, 200).into_owned());
+            before.clear();
+            after = if is_green { 0 } else { START_OF_A_STEP };
         }
         let has_room = (excerpt.items.len() as u64) < most - tail && excerpt.bytes < MOST_BYTES;
         let mut is_news = || {
@@ -43,10 +47,10 @@ pub fn collect(evidence: &Evidence, log: &Log, sources: usize) -> Result<Vec<Ite
             (*seen <= REPEATS_KEPT || record.template == 0) && (record.level >= Level::ERROR || warnings < most / 50)
         };
         if !is_green && has_room && record.level >= Level::WARN && is_news() {
-            for (line, text) in before.drain(..) {
-                excerpt.push(&Record { line, text: &text, level: Level::UNKNOWN, template: 0, attrs: None, ..*record });
+            for (line, level, text) in before.drain(..) {
+                excerpt.push(&Record { line, text: &text, level, template: 0, attrs: None, ..*record });
             }
-            after = NEIGHBOURS + 1;
+            after = after.max(NEIGHBOURS + 1);
         }
         let is_in_tail =
             number + tail > records && (excerpt.bytes < 2 * MOST_BYTES || number + END_OF_A_GREEN_RUN > records);
@@ -56,10 +60,10 @@ pub fn collect(evidence: &Evidence, log: &Log, sources: usize) -> Result<Vec<Ite
             after = after.saturating_sub(1);
         } else if !is_green && has_room {
             let mut text =
-                if before.len() == NEIGHBOURS { before.pop_front().unwrap_or_default().1 } else { String::new() };
+                if before.len() == NEIGHBOURS { before.pop_front().unwrap_or_default().2 } else { String::new() };
             text.clear();
             text.push_str(&record.text[..record.text.floor_char_boundary(LONGEST_TEXT)]);
-            before.push_back((record.line, text));
+            before.push_back((record.line, record.level, text));
         }
     })?;
     Ok(excerpt.items)

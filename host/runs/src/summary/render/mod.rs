@@ -1,15 +1,21 @@
 //! Writes items in the contract's shape. Fields follow the story: what the test did, what was
 //! asked and what came back, what the backend said, what the page showed.
 
+mod causes;
+mod frames;
+mod output;
+
 use super::items::Totals;
 use crate::evidence::{Evidence, console_entry, is_network_failure, net};
 use crate::{Budget, Levels, text};
+use causes::{add_to_cause, first_names, new_cause};
+use frames::{first_frame, resolved_error};
 use glassbox_model::{Item, kind};
 use glassbox_plugins::count_tokens;
+use output::output;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-const NAMES_PER_CAUSE: usize = 3;
 const FIXED_TESTS_NAMED: usize = 2;
 const LONGEST_WARNING: usize = 400;
 const LONGEST_CODE: usize = 160;
@@ -287,99 +293,6 @@ fn times(item: &Item) -> String {
 
 fn is_failure(item: &Item) -> bool {
     item.kind == kind::TEST || item.kind == kind::PROBLEM
-}
-
-fn new_cause(id: usize, item: &Item) -> Map<String, Value> {
-    let attr = |key| item.attrs.get(key);
-    let mut cause = Map::new();
-    cause.insert("id".into(), id.into());
-    put(&mut cause, "type", attr("type").or(attr("outcome").filter(|&outcome| outcome != "failed")));
-    put(&mut cause, "failures", (item.kind == kind::TEST || item.count > 1).then_some(item.count));
-    put(&mut cause, "tests", item.attrs.has("name").then(|| first_names(item.attrs.all("name"), NAMES_PER_CAUSE, 200)));
-    for key in ["project", "phase", "history"] {
-        put(&mut cause, key, attr(key).filter(|value| !value.is_empty()));
-    }
-    put(&mut cause, "at", attr("location").or(attr("file")));
-    put(&mut cause, "code", attr("code").map(|code| text::cut(code.trim(), LONGEST_CODE)));
-    cause.insert("error".into(), item.text.as_str().into());
-    cause
-}
-
-/// A test that fails of the same cause, in other words.
-fn add_to_cause(cause: &mut Map<String, Value>, item: &Item) {
-    let failures = cause.get("failures").and_then(Value::as_u64).unwrap_or_default();
-    put(cause, "failures", Some(failures + item.count));
-    let mut also = Map::new();
-    put(&mut also, "tests", item.attrs.has("name").then(|| first_names(item.attrs.all("name"), NAMES_PER_CAUSE, 200)));
-    also.insert("error".into(), item.text.as_str().into());
-    push(cause, "also", also);
-}
-
-fn first_names<'a>(names: impl Iterator<Item = &'a str>, most: usize, longest: usize) -> Vec<String> {
-    let mut names: Vec<String> = names.take(most + 1).map(|name| text::cut(name, longest).into_owned()).collect();
-    if let Some(more) = names.get_mut(most) {
-        text::CUT_MARK.clone_into(more);
-    }
-    names
-}
-
-/// Where the frames begin in a message that is followed by its stack.
-fn first_frame(text: &str) -> Option<usize> {
-    text.match_indices('\n').map(|(at, _)| at).find(|&at| {
-        let rest = text[at..].trim_start();
-        rest == text::CUT_MARK || rest.trim_start_matches(text::CUT_MARK).trim_start().starts_with("at ")
-    })
-}
-
-fn resolved_error(item: &Item, original: &str, stack: &str, cause: Option<usize>) -> Option<Map<String, Value>> {
-    let (source, line) = (item.attrs.get("frame-file")?, item.attrs.number::<u32>("frame-line")?);
-    let is_record = item.kind == kind::LOG || item.kind == kind::OUTPUT;
-    let mut entry = Map::new();
-    let first_line = original.lines().next().unwrap_or_default();
-    entry
-        .insert("original".into(), if is_record { text::cut(first_line, 60) } else { text::cut(original, 200) }.into());
-    entry.insert("source".into(), source.into());
-    entry.insert("line".into(), line.into());
-    put(&mut entry, "column", item.attrs.number::<u32>("frame-column").and_then(|column| column.checked_sub(1)));
-    put(&mut entry, "code", item.attrs.get("frame-code").map(|code| text::cut(code, LONGEST_CODE)));
-    let position = format!("{source}:{line}");
-    let callers: Vec<&str> = stack
-        .lines()
-        .map(|frame| frame.trim_start_matches(text::CUT_MARK).trim())
-        .filter(|frame| !frame.is_empty() && !frame.contains(&position))
-        .collect();
-    put(&mut entry, "stack", (!callers.is_empty()).then(|| callers.join("\n")));
-    put(&mut entry, "cause", cause);
-    Some(entry)
-}
-
-/// Output in the order it was written, a string for each stretch, under the headings of its steps.
-fn output(evidence: &[&Item]) -> Vec<String> {
-    let line = |item: &Item| item.attrs.number::<u64>("line").unwrap_or_default();
-    let mut items: Vec<&Item> = evidence.iter().copied().filter(|item| item.kind == kind::OUTPUT).collect();
-    items.sort_by_key(|item| (item.source == "stderr", &item.source, line(item)));
-    let has_several_sources = items.iter().any(|item| item.source != items[0].source);
-    let mut stretches = Vec::<String>::new();
-    let mut previous: Option<&Item> = None;
-    for item in items {
-        let same_source = previous.filter(|previous| previous.source == item.source);
-        let same_step = same_source.filter(|previous| previous.attrs.get("step") == item.attrs.get("step"));
-        if has_several_sources && same_source.is_none() {
-            stretches.push(format!("[{}]", item.source));
-        }
-        stretches.extend(
-            item.attrs.get("step").filter(|_| same_step.is_none()).map(|step| format!("[{}]", text::cut(step, 120))),
-        );
-        let text = format!("{}{}", item.text, times(item));
-        let follows =
-            same_step.is_some_and(|previous| line(item) <= line(previous) + previous.text.lines().count() as u64 + 1);
-        match stretches.last_mut().filter(|_| follows) {
-            Some(stretch) => *stretch = format!("{stretch}\n{text}"),
-            None => stretches.push(text),
-        }
-        previous = Some(item);
-    }
-    stretches
 }
 
 fn put(object: &mut Map<String, Value>, key: &str, value: Option<impl Into<Value>>) {
