@@ -146,8 +146,8 @@ impl Browser {
             _ if response.is_document => return None,
             Some(Link::Inline(json)) => return Some((url.clone(), json)),
             Some(Link::Reference(target)) => target,
-            // Builds often ship their maps without the link. Only a minified script is worth a guess.
-            None => text.filter(|text| looks_minified(text)).map(|_| format!("{}.map", url.path()))?,
+            // Builds often ship their maps without the link. Only a built script is worth a guess.
+            None => text.filter(|text| looks_built(text)).map(|_| format!("{}.map", url.path()))?,
         };
         let (script, text) = (url.clone(), text.cloned());
         if self.ask_maps(move |maps| maps.folder_has_map(&script, text.as_deref(), is_linked)).await {
@@ -196,10 +196,26 @@ fn is_evaluated(script: &str) -> bool {
     script.starts_with("webpack")
 }
 
-/// Or bundled: a script that people wrote has neither very long lines nor very many.
-fn looks_minified(script: &str) -> bool {
-    const LONG_LINE_BYTES: usize = 200;
+/// Minified or bundled. What people write has short lines, not very many, and spaces between its words.
+fn looks_built(script: &str) -> bool {
+    const LONG_MEAN_LINE_BYTES: usize = 500;
     const MANY_LINES: usize = 1_000;
+    const MOST_BYTES_PER_SPACE: usize = 12;
     let lines = script.lines().count();
-    lines <= 2 || lines > MANY_LINES || script.lines().any(|line| line.len() > LONG_LINE_BYTES)
+    let spaces = script.bytes().filter(u8::is_ascii_whitespace).count();
+    lines > MANY_LINES || script.len() > lines * LONG_MEAN_LINE_BYTES || script.len() > spaces * MOST_BYTES_PER_SPACE
+}
+
+#[cfg(test)]
+mod tests {
+    use super::looks_built;
+
+    #[test]
+    fn only_a_built_script_is_worth_a_guess_at_its_map() {
+        assert!(looks_built("function t(n){return n.price.amount}function o(n){return n.reduce((r,e)=>r+t(e),0)}"));
+        assert!(looks_built(&"var a=\"a text of many words\";".repeat(50)));
+        assert!(!looks_built("function go() { const cart = null; return cart.total; }\n"));
+        let long_line = format!("const icon = \"{}\";\n", "M1".repeat(150));
+        assert!(!looks_built(&(long_line + &"  total += line.price * line.count;\n".repeat(20))));
+    }
 }

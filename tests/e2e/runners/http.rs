@@ -51,3 +51,22 @@ fn python_calls_are_tied_to_their_tests() {
     check_request(&project, "httpx", "test_httpx", "amount=8");
     assert_shows(&project.query(&["network_request_full", "/never"]), &["timed out"]);
 }
+
+#[test]
+#[ignore = "needs Node"]
+fn calls_are_recorded_however_node_test_is_started() {
+    let project = Project::new();
+    let source = "const { test, after } = require('node:test');
+        const server = require('http').createServer((_, reply) => reply.writeHead(500).end('ledger is locked'));
+        after(() => server.close().closeAllConnections());
+        test('pays', async () => {
+          await new Promise((listening) => server.listen(0, '127.0.0.1', listening));
+          await (await fetch(`http://127.0.0.1:${server.address().port}/pay`)).text();
+          throw new Error('not paid');
+        });";
+    project.write("pay.test.js", source);
+    for command in [&["node", "--test", "pay.test.js"][..], &["node", "pay.test.js"]] {
+        project.glassbox(&[&["run", "--"], command].concat());
+        assert_shows(&project.query(&["network_request_full", "/pay", "--test", "pays"]), &["ledger is locked"]);
+    }
+}

@@ -5,6 +5,7 @@ mod http;
 mod jest;
 mod node_test;
 mod pytest;
+mod surroundings;
 mod vitest;
 
 use crate::support::{Project, assert_shows};

@@ -40,10 +40,20 @@ fn what_fails_outside_tests_is_named() {
     project.write("test_die.py", "import os\ndef test_first(): pass\ndef test_dies(): os.abort()");
     let summary = check_causes(&project, "pytest test_die.py", &["crash", "Fatal Python error: Aborted"]);
     assert_eq!(summary["tests"]["passed"], 1);
+    project.write("test_die.py", "import atexit, os\ndef test_first(): atexit.register(os.abort)");
+    check_causes(&project, "pytest test_die.py", &["crash", "died after pytest's tests"]);
     project.write("test_import.py", "import absent_module");
     check_causes(&project, "pytest", &["collection-error", "test_import.py", "No module named 'absent_module'"]);
     project.write("conftest.py", "raise OSError('no settings')");
     check_causes(&project, "pytest", &["load-error", "conftest.py", "OSError: no settings"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_interrupted_test_shows_where_it_hung() {
+    let project = Project::new().with_python();
+    project.write("test_hang.py", "def wait():\n    raise KeyboardInterrupt\ndef test_hangs(): wait()");
+    check(&project, "pytest", [0, 0], &["interrupted test_hangs test_hang.py:2"]);
 }
 
 #[test]
@@ -60,6 +70,7 @@ fn browser_tests_have_their_actions_and_the_page_before_teardown() {
     let project = Project::copy_of("tests/fixtures/pytest-browser").with_python();
     let expected = ["failed test_playwright[chromium] test_pay.py:33", "failed test_selenium test_pay.py:39"];
     check(&project, "pytest", [0, 0], &expected);
+    assert_shows(&project.query(&["test", "test_playwright"]), &[r#"click get_by_role("button")"#]);
     for name in ["test_playwright", "test_selenium"] {
         let test = project.query(&["test", name]);
         assert_shows(&test, &["click", "Card declined"]);

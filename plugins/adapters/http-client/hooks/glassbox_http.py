@@ -27,7 +27,7 @@ def _watch_httpx(module: Any) -> None:
     glassbox_httpx.watch(module)
 
 
-@functools.cache
+@functools.lru_cache
 def _watch() -> None:
     journal = Journal("http-client")
     when_imported(journal, "http.client", _watch_http_client)

@@ -16,11 +16,13 @@ for (let at; (at = process.argv.findIndex((argument) => /^--ui(?:-host|-port)?(?
   journal.warning("Playwright's UI mode waits for a person, so the tests ran without it");
 }
 
-const usersReporter = process.env.PW_TEST_REPORTER;
+// It may also be ours, or that of a glassbox that runs this one.
+const named = process.env.PW_TEST_REPORTER;
+const usersReporter = named?.endsWith("/adapters/playwright/hooks/reporter.cjs") ? undefined : named;
 if (usersReporter && /^[a-z]+$/.test(usersReporter)) {
   // The versions that take a built-in reporter's name here also have this option.
   process.argv.splice(3, 0, `--add-reporter=${REPORTER}`);
-} else if (usersReporter !== REPORTER) {
+} else {
   process.env.PW_TEST_REPORTER = REPORTER;
   if (usersReporter) process.env.GLASSBOX_PW_TEST_REPORTER = usersReporter;
 }

@@ -14,7 +14,7 @@ const OUTCOMES = { timedOut: "timed-out", interrupted: "interrupted", skipped: "
 
 /** The parameters are the objects of Playwright's reporter interface. */
 class JournalReporter {
-  /** @type {Map<unknown, Actions>} */
+  /** @type {Map<unknown, InstanceType<typeof Actions>>} */
   actions = new Map();
   /** @type {any[]} */
   tests = [];
@@ -116,7 +116,7 @@ function outcomeOf(test, result) {
 /** Something thrown that is no error comes as `value`. @param {any} error */
 const readable = (error) => (error.message || error.stack ? error : { message: `thrown: ${error.value}` });
 
-/** @type {(test: any, result: any, actions?: Actions) => any} */
+/** @type {(test: any, result: any, actions?: InstanceType<typeof Actions>) => any} */
 function failureOf(test, result, actions) {
   const errors = result.errors.map(readable);
   if (result.status === "passed") errors.push({ message: "Expected to fail, but passed." });

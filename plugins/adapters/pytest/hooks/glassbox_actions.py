@@ -5,8 +5,10 @@ from __future__ import annotations
 import functools
 import itertools
 import os
+import re
 import sys
 from collections.abc import Callable
+from json import dumps
 from typing import Any
 
 from glassbox_failure import is_own
@@ -17,6 +19,18 @@ _PLAYWRIGHT_ACTIONS = (
     *("select_option", "hover", "set_input_files", "wait_for", "wait_for_selector", "wait_for_url"),
 )
 _SELENIUM_ACTIONS = {"clickElement": "click", "sendKeysToElement": "type", "clearElement": "clear"}
+_TEXT = r'("(?:[^"\\]|\\.)*")[is]'
+#: The parts of Playwright's selectors, and the calls that make them.
+_CALLS = (
+    (rf"internal:(label|text)={_TEXT}", r"get_by_\1(\2)"),
+    (rf"internal:attr=\[(placeholder|title)={_TEXT}\]", r"get_by_\1(\2)"),
+    (rf"internal:attr=\[alt={_TEXT}\]", r"get_by_alt_text(\1)"),
+    (rf"internal:testid=\[[\w-]+={_TEXT}\]", r"get_by_test_id(\1)"),
+    (rf"internal:role=(\w+)\[name={_TEXT}\]", r'get_by_role("\1", name=\2)'),
+    (r"internal:role=(\w+)", r'get_by_role("\1")'),
+    (rf"internal:has-text={_TEXT}", r"filter(has_text=\1)"),
+    (r"nth=(-?\d+)", r"nth(\1)"),
+)
 _ids = itertools.count()
 
 
@@ -57,8 +71,15 @@ def _on_page(name: str, _page: object, /, *args: object, **kwargs: object) -> st
     return f"{name} {args[0] if args else kwargs.get('url') or kwargs.get('selector') or ''}".strip()
 
 
+def _as_call(part: str) -> str:
+    for pattern, call in _CALLS:
+        if found := re.fullmatch(pattern, part):
+            return found.expand(call)
+    return f"locator({dumps(part.replace('internal:', ''), ensure_ascii=False)})"
+
+
 def _on_locator(name: str, locator: Any, /, *_args: object, **_kwargs: object) -> str:
-    return f"{name} {locator._impl_obj._selector.replace('internal:', '')}"
+    return f"{name} {'.'.join(map(_as_call, locator._impl_obj._selector.split(' >> ')))}"
 
 
 def _watch_playwright(journal: Journal, api: Any) -> None:
@@ -83,7 +104,7 @@ def _watch_selenium(journal: Journal, remote: Any) -> None:
     _report(journal, remote.WebDriver, "execute", describe)
 
 
-@functools.cache
+@functools.lru_cache
 def watch(journal: Journal) -> None:
     when_imported(journal, "playwright.sync_api", functools.partial(_watch_playwright, journal))
     when_imported(journal, "selenium.webdriver.remote.webdriver", functools.partial(_watch_selenium, journal))

@@ -19,11 +19,11 @@ MAX_FAILURES = 5
 
 journal = Journal("pytest")
 _numbers = itertools.count(1)
-_Wrapper = Generator[None, Any, None]
 
 
 @dataclass
 class Attempt:
+    item: pytest.Item
     key: str
     started: float
     outcome: str = "passed"
@@ -31,7 +31,8 @@ class Attempt:
     failures: list[Failure] = field(default_factory=list)
 
 
-def _identify(item: pytest.Item, attempt: Attempt, **attrs: object) -> dict[str, object]:
+def _identify(attempt: Attempt, **attrs: object) -> dict[str, object]:
+    item = attempt.item
     path, bracket, parameters = item.nodeid.partition("::")[2].partition("[")
     return {
         "id": f"{item.config.rootpath}:{item.nodeid}",
@@ -49,29 +50,29 @@ class Attempts:
         self._attempt: Attempt | None = None
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_setup(self, item: pytest.Item) -> _Wrapper:
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, Any, None]:
         with journal.quietly():
             os.environ[IN_TEST] = str(os.getpid())
-            self._attempt = Attempt(f"pytest-{os.getpid()}-{next(_numbers)}", now())
+            self._attempt = Attempt(item, f"pytest-{os.getpid()}-{next(_numbers)}", now())
             current.attempt = self._attempt.key
-            journal.write("begin", **_identify(item, self._attempt))
+            journal.write("begin", **_identify(self._attempt))
             self._recorder.send(op="begin", attempt=self._attempt.key, pid=os.getpid())
         yield
 
     # The outermost wrapper sees the outcome after `xfail` has had its say.
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> _Wrapper:
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
         result = yield
         with journal.quietly():
             if self._attempt is not None and result.excinfo is None:
-                self._record(item, call, result.get_result(), self._attempt)
+                self._record(call, result.get_result(), self._attempt)
 
-    def _record(self, item: pytest.Item, call: Any, report: pytest.TestReport, attempt: Attempt) -> None:
+    def _record(self, call: Any, report: pytest.TestReport, attempt: Attempt) -> None:
         if report.failed and not attempt.failures:
             self._recorder.await_snapshot(attempt.key)
             attempt.outcome, attempt.phase = ("failed", None) if report.when == "call" else ("errored", report.when)
         if report.failed and len(attempt.failures) < MAX_FAILURES:
-            attempt.failures.append(describe(item, call, report))
+            attempt.failures.append(describe(attempt.item, call, report))
         elif report.when != "teardown" and not attempt.failures:
             # Subtests report before their test does, which has the last word.
             attempt.outcome = "skipped" if report.skipped else "passed"
@@ -79,27 +80,41 @@ class Attempts:
                 self._recorder.send(op="passed", attempt=attempt.key)
         # A failure is written at once, in case its teardown hangs.
         if report.failed or report.when == "teardown":
-            self._write(item, report, attempt)
+            self._write(report, attempt)
         if report.when == "teardown":
             self._recorder.send(op="end", attempt=attempt.key)
             self._attempt = current.attempt = None
 
-    def _write(self, item: pytest.Item, report: pytest.TestReport, attempt: Attempt) -> None:
+    def _write(self, report: pytest.TestReport, attempt: Attempt) -> None:
         duration = now() - attempt.started
         if not attempt.failures:
-            journal.write("test", **_identify(item, attempt), outcome=attempt.outcome, duration=duration)
+            journal.write("test", **_identify(attempt), outcome=attempt.outcome, duration=duration)
             return
         first = attempt.failures[0]
         output = "\n".join(text.rstrip() for _, text in report.sections)[-MAX_OUTPUT_CHARS:]
         journal.write(
             "test",
-            **_identify(item, attempt, phase=attempt.phase, code=first.code, output=output or None),
+            **_identify(attempt, phase=attempt.phase, code=first.code, output=output or None),
             outcome="timed-out" if first.message.startswith("Failed: Timeout") else attempt.outcome,
             duration=duration,
             message="\n\n".join(failure.message for failure in attempt.failures),
             stack="\n".join(failure.stack for failure in attempt.failures),
             location={"file": first.file, "line": first.line},
         )
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        """A run that times out is interrupted first, which tells where its test hangs."""
+        with journal.quietly():
+            if self._attempt is not None and not self._attempt.failures:
+                place = describe_exception(excinfo.value)
+                journal.write(
+                    "test",
+                    **_identify(self._attempt, code=place.code),
+                    outcome="interrupted",
+                    duration=now() - self._attempt.started,
+                    stack=place.stack,
+                    location=place.file and {"file": place.file, "line": place.line},
+                )
 
     def pytest_unconfigure(self) -> None:
         self._recorder.close()
@@ -144,7 +159,7 @@ class Problems:
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_load_initial_conftests() -> _Wrapper:
+def pytest_load_initial_conftests() -> Generator[None, Any, None]:
     result: Any = yield
     if result.excinfo is not None and not os.environ.get(IN_TEST):
         with journal.quietly():

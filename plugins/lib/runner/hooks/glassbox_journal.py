@@ -11,7 +11,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from importlib.machinery import ModuleSpec
-from json import dumps
+from json import JSONEncoder
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -21,6 +21,7 @@ IN_TEST = "GLASSBOX_IN_TEST"
 _SCRATCH = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 # Tests fake the clock and the file system by replacing module attributes. They do not look in here.
 _real = SimpleNamespace(clock=time.clock_gettime, open=os.open, write=os.write, getpid=os.getpid)
+_encode = JSONEncoder(ensure_ascii=False, default=str).encode
 
 #: The key of the attempt that runs in this process, if the pytest adapter is there to say.
 current = SimpleNamespace(attempt=None)
@@ -52,7 +53,10 @@ class Journal:
             if pid not in self._files:
                 flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
                 self._files[pid] = _real.open(f"{self._folder}/{pid}-{now():.0f}.jsonl", flags, 0o600)
-            line = dumps(_bounded({"type": line_type, **fields}), ensure_ascii=False, default=str)
+            fields = {"type": line_type, **fields}
+            line = _encode(fields)
+            if len(line) > MAX_TEXT_CHARS:
+                line = _encode(_bounded(fields))
             _real.write(self._files[pid], f"{line}\n".encode(errors="replace"))
 
     def problem(self, problem_type: str, text: str, **attrs: object) -> None:

@@ -8,6 +8,9 @@ use glassbox_sdk::{AttrsExt, Confidence, Event, Report, Result};
 const LAST_WORDS: [&str; 5] =
     ["FATAL ERROR:", "Fatal Python error", "process.exit called", "Segmentation fault", "+ Timeout +"];
 
+/// Of a process that SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGKILL or SIGSEGV ended, as native code does at shutdown.
+const FATAL_SIGNAL_CODES: [i32; 6] = [132, 134, 135, 136, 137, 139];
+
 pub struct Hooked {
     /// Of the adapter and its journal.
     pub name: &'static str,
@@ -90,6 +93,9 @@ impl Hooked {
         let Some(code) = exit_code else { return };
         if unfinished && !crash_is_known {
             let text = format!("{} ended in the middle of its run (exit code {code})\n{}", self.name, last_words());
+            report.events.push(Event::problem("crash", text.trim_end()));
+        } else if FATAL_SIGNAL_CODES.contains(&code) && !crash_is_known && !report.tests.is_empty() {
+            let text = format!("the command died after {}'s tests (exit code {code})\n{}", self.name, last_words());
             report.events.push(Event::problem("crash", text.trim_end()));
         } else if nothing_ran {
             let printed = output::tail("stdout") + &output::tail("stderr");

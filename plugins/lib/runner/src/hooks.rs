@@ -33,9 +33,11 @@ pub fn pytest(launch: Launch, run: &Run, modules: &[(&str, &str)]) -> Launch {
     let package = format!("{PYTHON_FOLDER}/{plugin}-0.dist-info");
     let mut launch = launch
         .set(IN_TEST, "")
-        .append("PYTHONPATH", &run.scratch_path(PYTHON_FOLDER), ":")
+        // First, so that under another glassbox the modules of this one are found.
+        .prepend("PYTHONPATH", &run.scratch_path(PYTHON_FOLDER), ":")
         .file(&format!("{package}/METADATA"), format!("Metadata-Version: 2.1\nName: {plugin}\nVersion: 0\n"))
-        .file(&format!("{package}/entry_points.txt"), format!("[pytest11]\n{plugin} = {plugin}\n"));
+        .file(&format!("{package}/entry_points.txt"), format!("[pytest11]\n{plugin} = {plugin}_entry\n"))
+        .file(&format!("{PYTHON_FOLDER}/{plugin}_entry.py"), entry_module(plugin));
     for (name, source) in [("glassbox_journal", include_str!("../hooks/glassbox_journal.py"))].iter().chain(modules) {
         launch = launch.file(&format!("{PYTHON_FOLDER}/{name}.py"), *source);
     }
@@ -45,6 +47,11 @@ pub fn pytest(launch: Launch, run: &Run, modules: &[(&str, &str)]) -> Launch {
     }
     let shim = journal::shim::script(include_str!("../hooks/restore-python-path.sh"));
     programs.iter().fold(launch, |launch, name| launch.executable(&format!("{SHIM_FOLDER}/{name}"), shim.clone()))
+}
+
+/// pytest dies of a plugin that it cannot import, as on a Python that is too old for it.
+fn entry_module(plugin: &str) -> String {
+    format!("try:\n    from {plugin} import *\nexcept Exception:\n    pass\n")
 }
 
 /// The command line, and the start of the files in which it may set variables.
