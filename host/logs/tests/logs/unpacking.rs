@@ -196,7 +196,7 @@ fn nothing_to_read_is_said() {
     "#]],
     );
     expect![[r#"
-        error: there is no file or folder "gone.log"; check the path, or pass - to read standard input
+        error: there is no file or folder "gone.log"; check the path
     "#]]
     .assert_eq(&outcome(tempfile::tempdir().unwrap().path(), "gone.log"));
 }

@@ -149,7 +149,10 @@ pub fn answer(shared: &Shared, run: Run, query: &Query) -> Result<Reply> {
         QueryType::NetworkRequestFull => Ok(network::full(&asked)),
         QueryType::ConsoleErrors => one_list("console_errors", &mut console_errors(evidence)),
         QueryType::PageErrors => {
-            let with_stack = |event: &glassbox_model::Event| json!({"message": event.text, "stack": event.attrs.get("stack").unwrap_or_default()});
+            let with_stack = |event: &glassbox_model::Event| {
+                let attr = |key| event.attrs.get(key).unwrap_or_default();
+                json!({"message": event.text, "stack": attr("stack"), "code": attr("frame-code")})
+            };
             one_list("page_errors", &mut evidence.events_of(kind::PAGE_ERROR).map(with_stack))
         }
         QueryType::BackendLogs => {

@@ -74,10 +74,8 @@ impl Page<'_> {
         let notes = ["type", "phase", "project", "history"].map(|key| text(&cause[key]));
         let notes: Vec<String> = failures.into_iter().chain(notes).filter(|note| !note.is_empty()).collect();
         let title = if causes > 1 { format!("Cause {id}") } else { "Cause".to_owned() };
-        self.lines.extend([
-            String::new(),
-            format!("{}  {}", style(title).bold().underlined(), style(notes.join(", ")).yellow()),
-        ]);
+        let notes = if notes.is_empty() { String::new() } else { format!("  {}", style(notes.join(", ")).yellow()) };
+        self.lines.extend([String::new(), format!("{}{notes}", style(title).bold().underlined())]);
 
         self.row("test", Style::new().bold(), &texts(&cause["tests"]).collect::<Vec<_>>().join("\n"));
         self.row("at", Style::new().cyan(), &format!("{}  {}", text(&cause["at"]), text(&cause["code"])));

@@ -24,6 +24,10 @@ pub struct Args {
 }
 
 pub fn execute(args: &Args) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        args.levels != Levels::Only(Vec::new()),
+        "--levels is empty; give a list such as WARN,ERROR, or full"
+    );
     let plugins = args.plugins.runs(None)?.plugins()?;
     let mut out = BufWriter::new(io::stdout().lock());
     let mut written = Ok(());
