@@ -55,7 +55,7 @@ fn without_an_engine_only_the_container_is_missing() {
     let host = format!("unix://{}", project.path("none.sock").display());
     let summary = project.with_env("DOCKER_HOST", &host).run(&["--container", "api"], "exit 3");
     assert_eq!(summary["exit_code"], 3);
-    assert_shows(&summary["warnings"], &["[api]", "none.sock", "start Docker, or set DOCKER_HOST"]);
+    assert_shows(&summary["warnings"], &["container api", "none.sock", "start Docker, or set DOCKER_HOST"]);
 }
 
 #[test]
