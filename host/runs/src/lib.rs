@@ -22,6 +22,7 @@ mod service;
 mod settings;
 mod summary;
 mod text;
+pub mod view;
 
 pub use budget::Budget;
 pub use capture::read_log;

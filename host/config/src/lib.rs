@@ -1,0 +1,1 @@
+//! The service's config file and provider keys.
