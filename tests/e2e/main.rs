@@ -2,32 +2,20 @@
 //! browser or engine are `#[ignore]`d; `scripts/test` provides these and runs them all.
 
 mod engine;
-mod model_server;
-mod service;
 mod support;
 
-mod agent;
 mod authoring;
 mod browser;
 mod ci_logs;
 mod cli;
-mod confinement;
 mod contract;
 mod diagnosis;
-mod embedders;
 mod inputs;
 mod invariants;
-mod kb;
-mod known_issues;
 mod playwright;
 mod plugins;
 mod processes;
 mod reports;
-mod review;
-mod run_view;
 mod runners;
 mod savepoints;
-mod server;
-mod setup;
 mod sources;
-mod workbench;

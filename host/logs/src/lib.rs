@@ -13,5 +13,5 @@ mod stored;
 mod unpack;
 
 pub use ingest::{Input, LogInfo, ingest};
-pub use stored::{Record, SeekableLog, StoredLog};
+pub use stored::{Record, StoredLog};
 pub use unpack::{Error, Member, unpack};

@@ -22,7 +22,6 @@ mod service;
 mod settings;
 mod summary;
 mod text;
-pub mod view;
 
 pub use budget::Budget;
 pub use capture::read_log;

@@ -221,7 +221,7 @@ impl Runs {
         self.0.tasks.wait().await;
     }
 
-    pub(crate) async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&Shared) -> Result<T> + Send + 'static) -> Result<T> {
+    async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&Shared) -> Result<T> + Send + 'static) -> Result<T> {
         let shared = self.0.clone();
         spawn_blocking(move || work(&shared)).await?
     }
@@ -242,7 +242,7 @@ impl Shared {
         self.settings.savepoint_container.as_deref().ok_or_else(unset)
     }
 
-    pub fn find(&self, id: &str) -> Result<Run> {
+    fn find(&self, id: &str) -> Result<Run> {
         let run = match id.trim() {
             _ if !Store::exists(&self.settings.base_dir) => None,
             "" => None,

@@ -4,14 +4,9 @@
 //! Several processes may share a base directory. The process that works on a run holds a lock on
 //! a file in the run's folder, so a run that is unfinished and unlocked has lost its process.
 
-pub mod conversations;
-pub mod fingerprints;
 mod history;
-pub mod kb;
 mod runs;
 mod schema;
-pub mod vectors;
-pub mod webhooks;
 
 use rusqlite::Connection;
 use std::path::{Path, PathBuf};

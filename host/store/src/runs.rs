@@ -101,11 +101,6 @@ impl Store {
         Ok(summary.optional()?.flatten())
     }
 
-    /// None for a run that has not finished.
-    pub fn details<D: DeserializeOwned>(&self, id: &str) -> Result<Option<D>> {
-        Ok(self.select("SELECT details FROM runs WHERE id = ? AND details IS NOT NULL", [id])?.pop())
-    }
-
     pub fn load<D: DeserializeOwned>(&self, run: Run) -> Result<StoredRun<D>> {
         let id = [&run.id];
         Ok(StoredRun {
@@ -117,7 +112,7 @@ impl Store {
                 "SELECT event FROM events WHERE run = (SELECT seq FROM runs WHERE id = ?) ORDER BY position",
                 id,
             )?,
-            details: self.details(&run.id)?,
+            details: self.select("SELECT details FROM runs WHERE id = ? AND details IS NOT NULL", id)?.pop(),
             folder: self.folder(&run.id),
             run,
         })

@@ -2,11 +2,9 @@
 
 mod block;
 mod file;
-mod seek;
 
 pub(crate) use block::{Block, BlockBuilder, Entry};
 pub(crate) use file::{Footer, Writer};
-pub use seek::SeekableLog;
 
 use file::Reader;
 use glassbox_model::{Attrs, Level, Masker, Timestamp};

@@ -7,9 +7,7 @@ mod signals;
 mod summary_text;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{
-    chat, digest, doctor, init, kb, logs, mcp, open, openapi, plugin, query, review, run, runs, savepoint, serve, sync,
-};
+use commands::{digest, logs, mcp, plugin, query, run, runs, savepoint};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -37,15 +35,6 @@ enum Command {
     Savepoint(savepoint::Args),
     Plugin(plugin::Args),
     Mcp(mcp::Args),
-    Open(open::Args),
-    Kb(kb::Args),
-    Review(review::Args),
-    Init(init::Args),
-    Serve(serve::Args),
-    Sync(sync::Args),
-    Chat(chat::Args),
-    Openapi(openapi::Args),
-    Doctor(doctor::Args),
 }
 
 fn main() -> ExitCode {
@@ -79,15 +68,6 @@ fn execute(Cli { base_dir, command }: Cli) -> anyhow::Result<u8> {
             Command::Savepoint(args) => savepoint::execute(args).await,
             Command::Plugin(args) => tokio::task::block_in_place(|| plugin::execute(args)),
             Command::Mcp(args) => mcp::execute(&args, base_dir).await,
-            Command::Open(args) => open::execute(args, base_dir).await,
-            Command::Kb(args) => kb::execute(args, base_dir).await,
-            Command::Review(args) => review::execute(args, base_dir).await,
-            Command::Init(args) => init::execute(args, base_dir).await,
-            Command::Serve(args) => serve::execute(args, base_dir).await,
-            Command::Sync(args) => sync::execute(args, base_dir).await,
-            Command::Chat(args) => chat::execute(args, base_dir).await,
-            Command::Openapi(args) => openapi::execute(args, base_dir).await,
-            Command::Doctor(args) => doctor::execute(args, base_dir).await,
         }
         .map(|()| 0)
     });

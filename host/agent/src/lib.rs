@@ -1,1 +1,0 @@
-//! Investigates a repository with a language model.

@@ -1,1 +1,0 @@
-//! The knowledge base: entries, review and retrieval.

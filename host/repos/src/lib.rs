@@ -1,1 +1,0 @@
-//! Clones and updates the configured repositories.

@@ -1,1 +1,0 @@
-//! Decides which commands may run, and has the kernel confine them.

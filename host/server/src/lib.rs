@@ -1,1 +1,0 @@
-//! The HTTP service and the workbench.

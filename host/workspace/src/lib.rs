@@ -1,1 +1,0 @@
-//! A configured repository, worked in under its permissions.
