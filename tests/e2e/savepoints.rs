@@ -266,14 +266,18 @@ fn no_failure_or_kill_during_a_save_loses_the_container_or_the_earlier_savepoint
     });
 }
 
+fn killed_while_emptying_the_volumes() -> Container {
+    let container = changed_since_saved(&[]);
+    let (request, _) = break_step(&container, &["restore", "s"], Fault::Hang, 11).unwrap();
+    assert!(request.starts_with("PUT"), "{request}");
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    container
+}
+
 #[test]
 #[ignore = "needs Docker"]
 fn work_done_after_a_killed_restore_is_not_undone() {
-    let container = changed_since_saved(&[]);
-    // The step that empties the volumes.
-    let (request, _) = break_step(&container, &["restore", "s"], Fault::Hang, 10).unwrap();
-    assert!(request.starts_with("PUT"), "{request}");
-    std::thread::sleep(std::time::Duration::from_secs(1));
+    let container = killed_while_emptying_the_volumes();
     docker(&["start", &container.name]);
     write_word(&container, "later");
 
@@ -284,4 +288,27 @@ fn work_done_after_a_killed_restore_is_not_undone() {
     assert_eq!(word_in(&container), "later");
     savepoint(&container, &["restore", &names_of_savepoints(&container)[1]]).unwrap();
     assert_eq!(word_in(&container), "changed");
+}
+
+#[test]
+#[ignore = "needs Docker"]
+fn another_containers_work_after_a_killed_restore_is_not_undone() {
+    let container = killed_while_emptying_the_volumes();
+    let sharer = Container::run(&[&format!("--volume={}:/shared", container.name)], IDLE);
+    sharer.shell("echo later >/shared/note");
+    assert_shows(&savepoint(&container, &["list"]).unwrap_err().into(), &["left alone", "before-restore-"]);
+    assert_eq!(sharer.shell("cat /shared/note"), "later");
+}
+
+#[test]
+#[ignore = "needs Docker"]
+fn volumes_that_cannot_be_put_back_are_not_started_on() {
+    let container = killed_while_emptying_the_volumes();
+    let undo = docker(&["images", "--format={{.Repository}}:{{.Tag}}", "glassbox_savepoint:before-restore-*"]);
+    let is_ours = |image: &&str| docker(&["inspect", image]).contains(&container.name);
+    docker(&["rmi", "--force", undo.lines().find(is_ours).unwrap()]);
+    assert_shows(&savepoint(&container, &["list"]).unwrap_err().into(), &["has been deleted", "restore a savepoint"]);
+    assert_eq!(container.inspect("{{.State.Running}}"), "false");
+    savepoint(&container, &["restore", "s"]).unwrap();
+    assert_eq!(word_in(&container), "saved");
 }

@@ -61,8 +61,7 @@ impl Docker {
     }
 
     pub async fn remove_savepoint(&self, container: &str, name: &str) -> Result<(), Error> {
-        let name = name.to_owned();
-        self.with_savepoints(container, |savepoints| async move { savepoints.remove(&name).await }).await
+        Savepoints::remove(self.engine().await?, container, name).await
     }
 
     /// In a task of its own, so that a caller who gives up does not leave the container halfway.

@@ -5,8 +5,10 @@
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
-/// The `argv[0]` of a supervisor, whose only argument is the scratch folder.
-pub const SUPERVISOR_NAME: &str = "glassbox-supervisor";
+/// A supervisor's whole command line. It lacks "glassbox", so that `pkill -f glassbox` spares the process that cleans up.
+pub const SUPERVISOR_NAME: &str = "run-supervisor";
+/// Names its scratch folder. The command does not inherit it.
+pub const SCRATCH_VARIABLE: &str = "GLASSBOX_SUPERVISED_FOLDER";
 
 pub const INTERRUPT: &[u8] = b"\n";
 

@@ -36,6 +36,10 @@ impl Cursor {
         entry.stamp < self.streams[usize::from(entry.is_stderr)].0
     }
 
+    pub fn has_reached(&self, entry: &Entry) -> bool {
+        entry.stamp <= self.streams[usize::from(entry.is_stderr)].0
+    }
+
     pub fn advance(&mut self, entry: &Entry) {
         let place = &mut self.streams[usize::from(entry.is_stderr)];
         *place = (entry.stamp, if place.0 == entry.stamp { place.1 + 1 } else { 1 });

@@ -105,7 +105,25 @@ impl Reader {
         Ok(())
     }
 
+    /// Reads the live stream up to the log's present end. Far from the end, a new request would make the engine
+    /// decode the whole log.
+    async fn catch_up(&mut self) -> Result<(), ApiError> {
+        let Some(last) = self.log.last(1).await?.pop() else { return Ok(()) };
+        while !self.cursor.has_reached(&last)
+            && let Some(live) = &mut self.live
+            && let Ok(next) = timeout(BURST_PAUSE, live.entries.next()).await
+            && let Some(entry) = next?
+        {
+            if !live.repeats.includes(&entry) {
+                self.take(&entry);
+            }
+        }
+        Ok(())
+    }
+
     async fn read_rest(&mut self) -> Result<(), ApiError> {
+        // A failure is met again below.
+        let _ = self.catch_up().await;
         let began = Instant::now();
         loop {
             let (asked, is_last_try) = (now(), began.elapsed() > BURST_PATIENCE);

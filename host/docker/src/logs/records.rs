@@ -104,7 +104,7 @@ mod tests {
             records.push(&Entry { is_stderr: stream == 2, stamp: 0, text: text.to_owned().into() }, time * MILLISECOND);
         }
         records.flush();
-        assert_eq!(std::io::read_to_string(spool.finish().unwrap().reader().unwrap()).unwrap(), expect);
+        assert_eq!(std::io::read_to_string(spool.finish().unwrap().reader()).unwrap(), expect);
     }
 
     #[test]

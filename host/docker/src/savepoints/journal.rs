@@ -18,7 +18,7 @@ const LABEL: &str = "glassbox.savepoint-journal";
 pub enum Halt {
     /// Lets a database write what it has in memory.
     Stop,
-    /// For a container that a stop would remove, empty a tmpfs of, or move to other ports.
+    /// For a container that a stop would remove, empty a tmpfs of, move to other ports or part from its sidecars.
     Pause,
     /// It is stopped or paused already.
     Nothing,
@@ -37,7 +37,7 @@ pub struct Journal {
 pub struct Restore {
     /// Tells the new container from the old.
     pub image_id: String,
-    /// The savepoint of the state before. While it exists, the volumes may hold anything.
+    /// The savepoint of the state before.
     pub undo: String,
 }
 
@@ -46,6 +46,7 @@ impl Journal {
         let halt = match container.state {
             ref state if !state.running || state.paused => Halt::Nothing,
             ref state if state.restarting => Halt::Stop,
+            _ if mounts.is_network_shared => Halt::Pause,
             _ if container.removes_itself() || mounts.has_tmpfs || settings::has_assigned_ports(container) => {
                 Halt::Pause
             }
@@ -77,11 +78,35 @@ impl Savepoints {
     }
 
     pub(super) async fn remove_journal(&self) -> Result<(), Error> {
-        let removed = self.engine.api.remove_volume(&self.journal_name(), None::<RemoveVolumeOptions>).await;
+        self.mark_volumes_whole().await?;
+        self.remove_volume(&self.journal_name()).await
+    }
+
+    /// From now until they are marked whole, the volumes may hold anything. A label cannot be changed, so
+    /// the mark is a second empty volume.
+    pub(super) async fn mark_volumes_written(&self) -> Result<(), Error> {
+        let request = VolumeCreateRequest { name: Some(self.mark_name()), ..Default::default() };
+        self.engine.api.create_volume(request).await.map(drop).doing("write a journal")
+    }
+
+    pub(super) async fn mark_volumes_whole(&self) -> Result<(), Error> {
+        self.remove_volume(&self.mark_name()).await
+    }
+
+    pub(super) async fn are_volumes_written(&self) -> Result<bool, Error> {
+        Ok(self.engine.api.inspect_volume(&self.mark_name()).await.if_found().doing("read a journal")?.is_some())
+    }
+
+    async fn remove_volume(&self, name: &str) -> Result<(), Error> {
+        let removed = self.engine.api.remove_volume(name, None::<RemoveVolumeOptions>).await;
         removed.if_found().map(drop).doing("remove a journal")
     }
 
     fn journal_name(&self) -> String {
         format!("glassbox-savepoint-journal-{}", self.key)
+    }
+
+    fn mark_name(&self) -> String {
+        format!("{}-writing", self.journal_name())
     }
 }

@@ -21,6 +21,7 @@ use glassbox_model::{Timestamp, now};
 use journal::Journal;
 use lock::Lock;
 use mounts::Mounts;
+use recovery::Recovery;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -49,6 +50,24 @@ pub struct Savepoints {
 impl Savepoints {
     /// Waits for other calls on the container, and mends what an interrupted one left.
     pub async fn open(engine: &Engine, wanted: &str) -> Result<Savepoints, Error> {
+        let savepoints = Savepoints::lock(engine, wanted).await?;
+        savepoints.recover().await?;
+        Ok(savepoints)
+    }
+
+    /// Does not wait for a recovery to work, as that may need the space which this frees.
+    pub async fn remove(engine: &Engine, wanted: &str, name: &str) -> Result<(), Error> {
+        let savepoints = Savepoints::lock(engine, wanted).await?;
+        let needed = savepoints.read_journal().await?.and_then(|journal| journal.restore).map(|restore| restore.undo);
+        if needed.as_deref() == Some(name) {
+            savepoints.recover().await?;
+        }
+        savepoints.unlist(&savepoints.require(name).await?).await?;
+        savepoints.remove_unused_parts().await?;
+        savepoints.recover().await
+    }
+
+    async fn lock(engine: &Engine, wanted: &str) -> Result<Savepoints, Error> {
         let container = match names::resolve(engine, wanted).await {
             Ok(mut names) if names.len() == 1 => names.remove(0),
             Ok(names) => return Err(Error::SeveralContainers { name: wanted.to_owned(), names }),
@@ -57,9 +76,7 @@ impl Savepoints {
             Err(error) => return Err(error),
         };
         let key = short_hash(&container);
-        let savepoints = Savepoints { _lock: Lock::take(&key).await?, engine: engine.patient(), container, key };
-        savepoints.recover().await?;
-        Ok(savepoints)
+        Ok(Savepoints { _lock: Lock::take(&key).await?, engine: engine.patient(), container, key })
     }
 
     pub async fn list(&self) -> Result<Vec<Savepoint>, Error> {
@@ -86,15 +103,9 @@ impl Savepoints {
         match (saved.await, self.resume(&journal).await) {
             (Ok(savepoint), Ok(())) => Ok(savepoint),
             (Ok(_), Err(error)) => Err(self.unfinished(format!("savepoint \"{name}\" was created"), &error)),
-            (Err(error), resumed) => {
-                Err(self.failure(format!("savepoint \"{name}\" was not created: {error}"), resumed))
-            }
+            (Err(error), resumed) => Err(self
+                .failure(format!("savepoint \"{name}\" was not created: {error}"), resumed.map(|()| Recovery::Whole))),
         }
-    }
-
-    pub async fn remove(&self, name: &str) -> Result<(), Error> {
-        self.unlist(&self.require(name).await?).await?;
-        self.remove_unused_parts().await
     }
 
     /// The container must be halted. An earlier savepoint of that name stands until the last step.
@@ -123,13 +134,22 @@ impl Savepoints {
         Error::Savepoint { container: self.container.clone(), what: why, state: "nothing was changed".to_owned() }
     }
 
-    fn failure(&self, what: String, undone: Result<(), Error>) -> Error {
-        match undone {
-            Ok(()) => {
-                Error::Savepoint { container: self.container.clone(), what, state: "it is back as it was".to_owned() }
+    fn failure(&self, what: String, undone: Result<Recovery, Error>) -> Error {
+        let state = match undone {
+            Ok(Recovery::Whole) => "it is back as it was".to_owned(),
+            Ok(Recovery::Restarted) => {
+                "its files and volumes are back as they were, but a tmpfs is empty and ports that the engine chose may differ".to_owned()
             }
-            Err(error) => self.unfinished(what, &error),
-        }
+            Ok(Recovery::LeftAlone { undo }) => format!(
+                "the container or its volumes have been used, replaced or removed since, so it was left alone, and what it \
+                 held before that call is in savepoint \"{undo}\"; call again to go on"
+            ),
+            Ok(Recovery::Lost) => {
+                "its volumes were being written, and the savepoint of what they held has been deleted; restore a savepoint before you start it".to_owned()
+            }
+            Err(error) => return self.unfinished(what, &error),
+        };
+        Error::Savepoint { container: self.container.clone(), what, state }
     }
 
     fn unfinished(&self, what: String, error: &Error) -> Error {

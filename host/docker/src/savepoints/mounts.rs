@@ -18,8 +18,9 @@ pub struct Mounts {
     pub volumes: Vec<Volume>,
     /// Some files live in memory, and would not survive a stop.
     pub has_tmpfs: bool,
-    /// Each other running container that depends on this one's volumes or network, and how.
+    /// Each other running container that depends on this one's volumes or network, and what to do about it.
     pub sharers: Vec<String>,
+    pub is_network_shared: bool,
     pub notes: Vec<String>,
 }
 
@@ -59,13 +60,15 @@ impl Mounts {
             in_memory.iter().map(|path| format!("{path} is a tmpfs: it is not saved, and a restore empties it")),
         );
         mounts.volumes.sort_by(|a, b| a.destination.cmp(&b.destination));
-        mounts.sharers = sharers(engine, container, &mounts.volumes).await?;
-        mounts.notes.extend(mounts.sharers.iter().map(|sharer| format!("{sharer}: it must be stopped for a restore")));
+        (mounts.sharers, mounts.is_network_shared) = sharers(engine, container, &mounts.volumes).await?;
+        mounts.notes.extend(mounts.sharers.iter().cloned());
         Ok(mounts)
     }
 }
 
-async fn sharers(engine: &Engine, container: &Container, volumes: &[Volume]) -> Result<Vec<String>, Error> {
+/// Also says whether one of them is on its network.
+async fn sharers(engine: &Engine, container: &Container, volumes: &[Volume]) -> Result<(Vec<String>, bool), Error> {
+    let mut is_network_shared = false;
     let running = engine.api.list_containers(None::<ListContainersOptions>).await.doing("list its containers")?;
     let others = running.into_iter().filter(|other| other.id.as_ref() != Some(&container.id));
     let sharers = others.filter_map(|other| {
@@ -73,11 +76,15 @@ async fn sharers(engine: &Engine, container: &Container, volumes: &[Volume]) -> 
         let network = other.host_config.and_then(|config| config.network_mode).unwrap_or_default();
         let joins_ours =
             network.strip_prefix("container:").is_some_and(|of| of == container.id || of == container.name);
-        let shared = match volumes.iter().find(|volume| mounted.contains(&volume.name)) {
-            Some(volume) => format!("volume at {}", volume.destination),
-            None => joins_ours.then(|| "network".to_owned())?,
+        is_network_shared |= joins_ours;
+        let shared = if joins_ours {
+            // It names the old container's id, so it cannot start again after a restore.
+            "network, so remove that before a restore and create it again afterwards".to_owned()
+        } else {
+            let volume = volumes.iter().find(|volume| mounted.contains(&volume.name))?;
+            format!("volume at {}, so stop that before a restore", volume.destination)
         };
         Some(format!("container \"{}\" is running on its {shared}", other.names?.first()?.trim_start_matches('/')))
     });
-    Ok(sharers.collect())
+    Ok((sharers.collect(), is_network_shared))
 }

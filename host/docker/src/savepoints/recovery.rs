@@ -18,48 +18,52 @@ use std::time::Duration;
 /// The engine carries out the last request of a killed call, and shows nothing of it until then.
 const LAST_REQUEST: Duration = Duration::from_secs(1);
 
+/// The state in which a failed or interrupted call leaves a container.
+pub enum Recovery {
+    Whole,
+    /// It was only to be paused.
+    Restarted,
+    LeftAlone {
+        undo: String,
+    },
+    Lost,
+}
+
 impl Savepoints {
     /// Deals with the journal of a call that was killed, if there is one.
     pub(super) async fn recover(&self) -> Result<(), Error> {
         let Some(journal) = self.read_journal().await? else { return Ok(()) };
         tokio::time::sleep(LAST_REQUEST).await;
-        let what = || "an earlier savepoint call was interrupted".to_owned();
         match self.recover_from(&journal).await {
-            Ok(None) => Ok(()),
-            Ok(Some(kept)) => {
-                let state = format!(
-                    "the container has been started, replaced or removed since, so it was left alone, and what it held \
-                     before that call is in savepoint \"{kept}\"; call again to go on"
-                );
-                Err(Error::Savepoint { container: self.container.clone(), what: what(), state })
-            }
-            Err(error) => Err(self.unfinished(what(), &error)),
+            Ok(Recovery::Whole | Recovery::Restarted) => Ok(()),
+            recovery => Err(self.failure("an earlier savepoint call was interrupted".to_owned(), recovery)),
         }
     }
 
-    /// Returns the name of the undo savepoint, if it had to be left to the user.
-    async fn recover_from(&self, journal: &Journal) -> Result<Option<String>, Error> {
+    async fn recover_from(&self, journal: &Journal) -> Result<Recovery, Error> {
         let previous = self.previous(journal).await?;
         let holder = self.engine.container(&self.container).await?;
         if let Some(new) = holder.as_ref().filter(|holder| is_new(holder, journal)) {
-            let is_done = new.started().is_some() || previous.is_none();
-            if is_done {
-                self.clear_away(journal).await?
-            } else {
-                self.roll_back(journal).await?
+            if new.started().is_none() && previous.is_some() {
+                return self.roll_back(journal).await;
             }
-            return Ok(None);
+            if new.state.restarting || (!new.state.running && new.state.exit_code != 0) {
+                self.remove_container(&self.named(PREVIOUS_SUFFIX)).await?;
+                return self.leave_alone(journal).await;
+            }
+            return self.clear_away(journal).await.map(|()| Recovery::Whole);
         }
-        let undo = self.undo_of(journal).await?.map(|undo| undo.manifest.savepoint.name);
-        let has_run_since = |container: &Container| container.started().is_some_and(|at| Some(at) != journal.started);
+        let undo = self.undo_of(journal).await?;
         let is_untouched = match (&previous, &holder) {
-            (Some(previous), _) => !has_run_since(previous) && holder.as_ref().is_none_or(|it| it.id == previous.id),
+            (Some(previous), _) => {
+                !has_run_since(previous, journal) && holder.as_ref().is_none_or(|it| it.id == previous.id)
+            }
             // A stand-in that got its name back, but was not started.
             (None, Some(holder)) => holder.started().is_none() && undo.is_none(),
             (None, None) => false,
         };
         if is_untouched {
-            return self.roll_back(journal).await.map(|()| None);
+            return self.roll_back(journal).await;
         }
         match previous {
             Some(previous) if holder.is_none() => self.rename(&previous.id, &self.container).await?,
@@ -69,13 +73,20 @@ impl Savepoints {
             }
             _ => {}
         }
-        self.close(journal).await.map(|()| undo)
+        self.leave_alone(journal).await
+    }
+
+    /// Ends the call, and leaves its undo savepoint to the user.
+    async fn leave_alone(&self, journal: &Journal) -> Result<Recovery, Error> {
+        let undo = self.undo_of(journal).await?.map(|undo| undo.manifest.savepoint.name);
+        self.close(journal).await?;
+        Ok(undo.map_or(Recovery::Whole, |undo| Recovery::LeftAlone { undo }))
     }
 
     /// Puts back the container that the call began with, and its data.
-    pub(super) async fn roll_back(&self, journal: &Journal) -> Result<(), Error> {
+    pub(super) async fn roll_back(&self, journal: &Journal) -> Result<Recovery, Error> {
         if journal.restore.is_none() {
-            return self.resume(journal).await;
+            return self.resume(journal).await.map(|()| Recovery::Whole);
         }
         let previous = match self.previous(journal).await? {
             Some(previous) => previous,
@@ -85,23 +96,39 @@ impl Savepoints {
         if let Some(new) = holder.filter(|holder| holder.id != previous.id && is_new(holder, journal)) {
             self.remove_container(&new.id).await?;
         }
-        if let Some(undo) = self.undo_of(journal).await? {
-            // The volumes are written only once it has stopped.
-            if let Some(data) = undo.manifest.data.as_ref().filter(|_| !previous.state.running) {
-                // A helper that is still being filled would write over what we put back.
-                self.remove_helpers().await?;
-                let volumes = saved_volumes(&undo, &Mounts::of(&self.engine, &previous).await?);
-                let missing = |path| Error::Engine { action: "find a volume".to_owned(), why: path };
-                self.refill_volumes(&volumes.map_err(missing)?, data).await?;
-            }
-            self.unlist(&undo).await?;
+        let undo = self.undo_of(journal).await?;
+        let refilled = if self.are_volumes_written().await? {
+            self.refill(journal, &previous, undo.as_ref()).await?
+        } else {
+            true
+        };
+        if let Some(undo) = undo.as_ref().filter(|_| refilled) {
+            self.unlist(undo).await?;
         }
         if previous.name != self.container {
             self.rename(&previous.id, &self.container).await?;
         }
         // Left if the container that it was to stand in for never went.
         self.remove_container(&self.named(PREVIOUS_SUFFIX)).await?;
-        self.resume(journal).await
+        if !refilled {
+            return self.leave_alone(journal).await.map(|left| if undo.is_some() { left } else { Recovery::Lost });
+        }
+        self.resume(journal).await?;
+        Ok(if journal.halt == Halt::Pause && !previous.state.running { Recovery::Restarted } else { Recovery::Whole })
+    }
+
+    /// False if the volumes' data is gone, or someone has used them since.
+    async fn refill(&self, journal: &Journal, previous: &Container, undo: Option<&Saved>) -> Result<bool, Error> {
+        // A helper that is still being filled would write over what we put back.
+        self.remove_helpers().await?;
+        let mounts = Mounts::of(&self.engine, previous).await?;
+        let is_used = has_run_since(previous, journal) || !mounts.sharers.is_empty();
+        let Some(undo) = undo.filter(|_| !is_used) else { return Ok(false) };
+        if let Some(data) = &undo.manifest.data {
+            let missing = |path| Error::Engine { action: "find a volume".to_owned(), why: path };
+            self.refill_volumes(&saved_volumes(undo, &mounts).map_err(missing)?, data).await?;
+        }
+        self.mark_volumes_whole().await.map(|()| true)
     }
 
     /// Lets the container run again if it did before, and ends the call.
@@ -134,6 +161,7 @@ impl Savepoints {
 
     /// Drops the way back from a restore that worked.
     pub(super) async fn clear_away(&self, journal: &Journal) -> Result<(), Error> {
+        self.mark_volumes_whole().await?;
         self.remove_container(&self.named(PREVIOUS_SUFFIX)).await?;
         if let Some(undo) = self.undo_of(journal).await? {
             self.unlist(&undo).await?;
@@ -177,4 +205,8 @@ impl Savepoints {
 fn is_new(container: &Container, journal: &Journal) -> bool {
     container.id != journal.container_id
         && journal.restore.as_ref().is_some_and(|it| container.json["Image"] == it.image_id)
+}
+
+fn has_run_since(container: &Container, journal: &Journal) -> bool {
+    container.started().is_some_and(|at| Some(at) != journal.started)
 }

@@ -27,7 +27,7 @@ impl Savepoints {
             return refuse("the container is paused, so unpause it first".to_owned());
         }
         if let Some(sharer) = mounts.sharers.first() {
-            return refuse(format!("{sharer}, so stop that first"));
+            return refuse(sharer.clone());
         }
         if let Some(data) = &saved.manifest.data
             && !self.has_image(data).await?
@@ -45,8 +45,8 @@ impl Savepoints {
         let journal = Journal::new(&plan.container, &plan.mounts, Some(&plan.saved.image_id));
         self.write_journal(&journal).await?;
         if let Err(error) = self.replace(&plan, &journal).await {
-            let undone = self.roll_back(&journal).await;
-            return Err(self.failure(format!("savepoint \"{name}\" was not restored: {error}"), undone));
+            let what = format!("savepoint \"{name}\" was not restored: {error}");
+            return Err(self.failure(what, self.roll_back(&journal).await));
         }
         // The restore is done; what cannot be cleared away now is in the next call.
         let _ = self.clear_away(&journal).await;
@@ -68,6 +68,7 @@ impl Savepoints {
             self.stop(&old.id, 0).await?;
         }
         if let Some(data) = &saved.manifest.data {
+            self.mark_volumes_written().await?;
             self.refill_volumes(volumes, data).await?;
         }
         if vanishes {

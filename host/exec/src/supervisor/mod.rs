@@ -12,7 +12,7 @@ mod shell;
 mod sys;
 mod tree;
 
-use crate::protocol::{self, Exit, Report, SUPERVISOR_NAME, Start};
+use crate::protocol::{self, Exit, Report, SCRATCH_VARIABLE, SUPERVISOR_NAME, Start};
 use crate::{Error, scratch};
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::AsFd;
@@ -30,9 +30,8 @@ static CAN_SUPERVISE: AtomicBool = AtomicBool::new(false);
 
 /// Belongs on the first line of `main`. If this process was started as a supervisor, does that and never returns.
 pub fn supervise_if_asked() {
-    let mut args = std::env::args_os();
-    if args.next().is_some_and(|name| name == SUPERVISOR_NAME)
-        && let Some(folder) = args.next()
+    if std::env::args_os().next().is_some_and(|name| name == SUPERVISOR_NAME)
+        && let Some(folder) = std::env::var_os(SCRATCH_VARIABLE)
     {
         let result = supervise();
         scratch::remove(Path::new(&folder));
@@ -47,7 +46,7 @@ pub(crate) fn command(scratch: &Path) -> Result<Command, Error> {
         return Err(Error::NoSupervisor);
     }
     let mut command = Command::new(platform::own_executable()?);
-    command.arg0(SUPERVISOR_NAME).arg(scratch);
+    command.arg0(SUPERVISOR_NAME).env(SCRATCH_VARIABLE, scratch);
     Ok(command)
 }
 

@@ -3,7 +3,7 @@
 //! A shell that waits for its last command turns death by a signal into the exit code 128 + n, which a program may
 //! also choose. So where it changes nothing else, that command replaces the shell through `exec`, as bash does unasked.
 
-use crate::protocol::Start;
+use crate::protocol::{SCRATCH_VARIABLE, Start};
 use std::ffi::OsString;
 use std::process::{Command, Stdio};
 
@@ -18,6 +18,7 @@ pub fn command(start: &Start) -> Command {
     let path = given_path.or_else(|| std::env::var_os("PATH")).unwrap_or_default();
     let is_on_path = |name: &str| std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
     let mut command = Command::new("/bin/sh");
+    command.env_remove(SCRATCH_VARIABLE);
     command.arg("-c").arg(with_exec(&start.line, is_on_path).as_deref().unwrap_or(&start.line));
     command.envs(start.env.iter().cloned()).stdin(Stdio::null());
     command

@@ -18,7 +18,7 @@ fn check(before: &str, steps: &[&str], expect: &str) {
     let collected = watch.finish();
     assert_eq!(collected.warnings, [""; 0]);
     assert!(!collected.before_run);
-    assert_eq!(io::read_to_string(collected.log.reader().unwrap()).unwrap(), expect);
+    assert_eq!(io::read_to_string(collected.log.reader()).unwrap(), expect);
 }
 
 #[test]

@@ -71,7 +71,6 @@ impl Spool {
         let kept = storage.finish()?;
         Ok(Spooled {
             bytes: kept.parts.iter().map(Part::len).sum(),
-            dropped_bytes: kept.dropped_bytes,
             arrivals: std::mem::take(&mut state.arrivals).finish(kept.gap),
             warnings: kept.warnings,
             parts: kept.parts,
@@ -106,7 +105,6 @@ fn printable(line: &str) -> String {
 pub struct Spooled {
     /// How much [`Spooled::reader`] yields.
     pub bytes: u64,
-    pub dropped_bytes: u64,
     /// By line of what [`Spooled::reader`] yields; lines rise and times never fall.
     pub arrivals: Vec<Arrival>,
     pub warnings: Vec<String>,
@@ -115,8 +113,8 @@ pub struct Spooled {
 
 impl Spooled {
     /// What was kept, with one line in place of what was dropped.
-    pub fn reader(&self) -> io::Result<Box<dyn Read + Send>> {
+    pub fn reader(&self) -> Box<dyn Read + Send> {
         let nothing: Box<dyn Read + Send> = Box::new(io::empty());
-        Ok(self.parts.iter().cloned().fold(nothing, |before, part| Box::new(before.chain(part))))
+        self.parts.iter().cloned().fold(nothing, |before, part| Box::new(before.chain(part)))
     }
 }

@@ -31,7 +31,6 @@ pub struct Storage {
 #[derive(Default)]
 pub struct Kept {
     pub parts: Vec<Part>,
-    pub dropped_bytes: u64,
     pub gap: Option<Gap>,
     pub warnings: Vec<String>,
 }
@@ -99,7 +98,7 @@ impl Storage {
             let path = self.path.display();
             format!("the last {dropped_bytes} bytes could not be written to {path}: {error}; free space or set TMPDIR")
         }));
-        Ok(Kept { parts, dropped_bytes, gap: Some(Gap { lines_before, line_breaks_after }), warnings })
+        Ok(Kept { parts, gap: Some(Gap { lines_before, line_breaks_after }), warnings })
     }
 
     fn flush(&mut self) {

@@ -7,7 +7,7 @@ fn spool(head: u64, tail: u64) -> Spool {
 }
 
 fn text_of(spooled: &Spooled) -> String {
-    let text = io::read_to_string(spooled.reader().unwrap()).unwrap();
+    let text = io::read_to_string(spooled.reader()).unwrap();
     assert_eq!(text.len() as u64, spooled.bytes);
     text
 }

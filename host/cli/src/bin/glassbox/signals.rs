@@ -3,6 +3,8 @@
 use std::io;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
+pub const HUNG_UP: u8 = 129;
+
 pub struct Signals([(SignalKind, Signal); 3]);
 
 impl Signals {

@@ -1,5 +1,5 @@
 use crate::output;
-use crate::signals::Signals;
+use crate::signals::{HUNG_UP, Signals};
 use anyhow::Context;
 use glassbox_docker::{Docker, Savepoint};
 
@@ -36,12 +36,13 @@ pub async fn execute(args: Args) -> anyhow::Result<()> {
     let mut signals = Signals::listen()?;
     let interrupted_twice = async {
         signals.next().await;
-        eprintln!("finishing this step first, so that the container runs again; interrupt again to leave it");
-        signals.next().await
+        output::warn("finishing this step first, so that the container runs again; interrupt again to leave it");
+        // A terminal that closes may send several of these.
+        while signals.next().await == HUNG_UP {}
     };
     tokio::select! {
         said = act(args.action, &container) => Ok(output::print(&output::plain(&said?))?),
-        _ = interrupted_twice => anyhow::bail!("interrupted; the next savepoint command for {container} puts it in order"),
+        () = interrupted_twice => anyhow::bail!("interrupted; the next savepoint command for {container} puts it in order"),
     }
 }
 
