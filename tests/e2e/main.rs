@@ -12,6 +12,7 @@ mod contract;
 mod diagnosis;
 mod inputs;
 mod invariants;
+mod kb;
 mod playwright;
 mod plugins;
 mod processes;

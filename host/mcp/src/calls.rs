@@ -2,8 +2,9 @@
 
 use crate::arguments::{Arguments, Result, invalid};
 use crate::catalog::Name;
+use glassbox_kb::{Draft, Search};
 use glassbox_model::Status;
-use glassbox_runs::{DigestRequest, Error, Finished, Query, QueryType, Reply, RunRequest, Runs, Started};
+use glassbox_runs::{Diagnosis, DigestRequest, Error, Finished, Query, QueryType, Reply, RunRequest, Runs, Started};
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::{RequestContext, RoleServer};
 use serde_json::json;
@@ -29,6 +30,8 @@ impl Call<'_> {
                 reply.map(Reply::Json).map_err(|error| error.to_string())
             }
             Name::Digest => self.digest().await,
+            Name::SearchKnowledge => self.search_knowledge().await,
+            Name::RecordFix => self.record_fix().await,
             Name::InspectTrace => {
                 let text = Some(self.arguments.required("trace_id", Arguments::word)?);
                 self.read(Query { query_type: QueryType::Trace, text, ..paging(self.arguments)? }).await
@@ -168,6 +171,48 @@ impl Call<'_> {
             summary: arguments.summary_options(false)?,
         };
         self.runs.digest(request).await.map(|finished| Reply::Json(finished.summary)).map_err(|error| error.to_string())
+    }
+
+    async fn search_knowledge(&self) -> Result<Reply> {
+        let arguments = self.arguments;
+        let search = Search {
+            text: arguments.required("query", Arguments::word)?,
+            repo: arguments.text("repo")?.filter(|repo| !repo.is_empty()),
+            top: arguments.count("top_k")?.map(|top| u32::try_from(top).unwrap_or(u32::MAX)),
+            min_score: arguments.number("min_score")?,
+        };
+        let cwd = arguments.text("cwd")?.filter(|cwd| !cwd.is_empty()).map(PathBuf::from);
+        let budget = arguments.summary_options(false)?.budget;
+        self.blocking(move |runs| runs.search_knowledge(search, cwd, budget)).await
+    }
+
+    async fn record_fix(&self) -> Result<Reply> {
+        let arguments = self.arguments;
+        // An entry has it as `rootCause`, so a model may well call it that here.
+        let root_cause =
+            arguments.word("rootCause")?.map_or_else(|| arguments.required("root_cause", Arguments::word), Ok)?;
+        let draft = Draft {
+            repo: arguments.text("repo")?.unwrap_or_default(),
+            problem: arguments.text("problem")?.unwrap_or_default(),
+            root_cause,
+            fix: arguments.required("fix", Arguments::text)?,
+            evidence: arguments.words("evidence")?,
+            tags: arguments.words("tags")?,
+            source: "record_fix",
+            ..Draft::default()
+        };
+        let (run_id, cause) = (arguments.required("run_id", Arguments::word)?, arguments.count("cause")?);
+        let diagnosis = Diagnosis { run_id, cause: cause.map(|cause| cause as usize), draft };
+        self.blocking(|runs| Ok(runs.record(diagnosis)?.reply())).await
+    }
+
+    async fn blocking(
+        &self,
+        work: impl FnOnce(&Runs) -> glassbox_runs::Result<String> + Send + 'static,
+    ) -> Result<Reply> {
+        let runs = self.runs.clone();
+        let reply = tokio::task::spawn_blocking(move || work(&runs)).await.map_err(Error::from).flatten();
+        reply.map(Reply::Json).map_err(|error| error.to_string())
     }
 
     async fn create_savepoint(&self) -> Result<Reply> {

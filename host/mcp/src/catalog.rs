@@ -11,6 +11,8 @@ pub enum Name {
     Query,
     Execute,
     Digest,
+    SearchKnowledge,
+    RecordFix,
     InspectTrace,
     DomSnapshot,
     CreateSavepoint,
@@ -19,7 +21,16 @@ pub enum Name {
 
 /// The two savepoint tools are listed only when there is a container to save.
 pub fn tools(has_savepoints: bool) -> Vec<(Name, Tool)> {
-    let mut names = vec![Name::Run, Name::Query, Name::Digest, Name::InspectTrace, Name::DomSnapshot, Name::Execute];
+    let mut names = vec![
+        Name::Run,
+        Name::Query,
+        Name::Digest,
+        Name::SearchKnowledge,
+        Name::RecordFix,
+        Name::InspectTrace,
+        Name::DomSnapshot,
+        Name::Execute,
+    ];
     if has_savepoints {
         names.extend([Name::CreateSavepoint, Name::Scenario]);
     }
@@ -83,6 +94,22 @@ fn describe(name: Name) -> Tool {
             json!({"files": about(&texts, "Files, folders or archives"), "text": text, "source_map_base_path": text, "token_budget": number}),
             &[],
         )),
+        Name::SearchKnowledge => reading(tool(
+            "search_knowledge",
+            "Find reviewed diagnoses of earlier failures by an error message or a description.",
+            json!({"query": text, "repo": text, "cwd": text, "top_k": number, "token_budget": number}),
+            &["query"],
+        )),
+        Name::RecordFix => tool(
+            "record_fix",
+            "Once you know why a run failed, store it. After review, summaries of the same failure show it in known_issues.",
+            json!({
+                "run_id": about(&text, "The failed run, or latest"), "root_cause": text, "fix": text,
+                "cause": about(&number, "Its id in the summary, if there are several"),
+                "problem": text, "evidence": about(&texts, "path:line"), "tags": texts,
+            }),
+            &["run_id", "root_cause", "fix"],
+        ),
         Name::InspectTrace => reading(tool(
             "inspect_trace_correlation",
             "The requests and backend lines of a run that hold a trace or request id, in order of time.",

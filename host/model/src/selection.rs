@@ -1,6 +1,6 @@
 //! What filters get and answer; the `filter` interface of `wit/plugin.wit` explains the fields.
 
-use crate::{Attrs, Level, Timestamp};
+use crate::{Attrs, Level, Timestamp, kind};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Item {
@@ -15,6 +15,13 @@ pub struct Item {
     pub overhead: u32,
     pub text: String,
     pub attrs: Attrs,
+}
+
+impl Item {
+    /// A failure is what a cause explains; all else is evidence.
+    pub fn is_failure(&self) -> bool {
+        self.kind == kind::TEST || self.kind == kind::PROBLEM
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

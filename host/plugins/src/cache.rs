@@ -20,7 +20,8 @@ const MAX_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
 const USE_RESOLUTION: Duration = Duration::from_secs(24 * 3600);
 const WRITABLE_BY_OTHERS: u32 = 0o022;
 
-pub(crate) fn default_dir() -> Option<PathBuf> {
+/// The user's folder for what can be made or fetched again.
+pub fn cache_dir() -> Option<PathBuf> {
     let chosen = std::env::var_os("GLASSBOX_CACHE_DIR").filter(|dir| !dir.is_empty());
     chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("glassbox")))
 }

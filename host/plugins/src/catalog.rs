@@ -62,7 +62,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { cache_dir: cache::default_dir(), limits: Limits::default(), library: Library::default() }
+        Options { cache_dir: cache::cache_dir(), limits: Limits::default(), library: Library::default() }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::grant::Grants;
 use crate::kind::kinds_of;
 use crate::plugin::{Engaged, Terms};
 use crate::set::Entry;
-use crate::{Catalog, Error, Fault, Found, Manifest, Origin, Plugin, Plugins, settings, sha256_of};
+use crate::{Bundled, Catalog, Error, Fault, Found, Grant, Manifest, Origin, Plugin, Plugins, settings, sha256_of};
 use serde_json::{Map, Value};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -94,6 +94,34 @@ impl Catalog {
         Ok(Plugins { entries: chooser.entries.into(), warnings: warnings.into() })
     }
 
+    /// Loads a plugin, and says who it is and what it holds. The pin is for those that are not bundled.
+    pub(crate) fn identify(&self, found: &Found, pin: Option<&str>) -> Result<(Arc<Component>, Identity), Error> {
+        let (component, identity) = match found {
+            Found::Bundled(bundled) => return self.identify_bundled(*bundled).map_err(|fault| fault.of(bundled.name)),
+            Found::Installed(installed) => {
+                let (name, sha256) = (&installed.about.manifest.name, &installed.about.sha256);
+                check_pin(sha256, pin).map_err(|fault| fault.of(name))?;
+                let component = self.load_file(&installed.component(), Some(sha256));
+                let component = component.map_err(|error| installed.explain(error))?;
+                (component, Identity { assets: Some(installed.assets()), ..Identity::new(name, Origin::Installed) })
+            }
+            Found::File(path) => {
+                let component = self.load_file(path, pin)?;
+                let handle = std::path::absolute(path).as_ref().unwrap_or(path).to_string_lossy().into_owned();
+                let identity = Identity { handle, ..Identity::new(&component.about.manifest.name, Origin::File) };
+                (component, identity)
+            }
+        };
+        let grants = Grants::usable(&component.about.manifest, &self.library().granted(&component.about.sha256));
+        Ok((component, Identity { grants, ..identity }))
+    }
+
+    pub(crate) fn identify_bundled(&self, bundled: Bundled) -> Result<(Arc<Component>, Identity), Fault> {
+        let component = self.load_bundled(bundled)?;
+        let grants = Grants::usable(&component.about.manifest, &Grant::ALL);
+        Ok((component, Identity { grants, ..Identity::new(bundled.name, Origin::Bundled) }))
+    }
+
     fn replaces_bundled(&self, found: &Found) -> bool {
         matches!(found, Found::Installed(installed) if self.bundled_named(&installed.about.manifest.name).is_some())
     }
@@ -158,46 +186,27 @@ impl Chooser<'_> {
 
     fn entry(&self, found: Found, pin: Option<&str>) -> Result<Entry, Error> {
         let began = Instant::now();
-        let (component, identity) = match found {
-            Found::Bundled(bundled) => {
-                let named = |fault: Fault| fault.of(bundled.name);
-                if pin.is_some() {
-                    check_pin(&sha256_of(bundled.bytes), pin).map_err(named)?;
-                }
-                let terms = match self.wish(bundled.name) {
-                    Some(_) => self.terms(&self.catalog.load_bundled(bundled).map_err(named)?.about.manifest)?,
-                    None => Terms { is_chosen: true, ..Terms::default() },
-                };
-                return Ok(Entry::bundled(self.catalog, bundled, terms));
+        if let Found::Bundled(bundled) = found {
+            let named = |fault: Fault| fault.of(bundled.name);
+            if pin.is_some() {
+                check_pin(&sha256_of(bundled.bytes), pin).map_err(named)?;
             }
-            Found::Installed(installed) => {
-                let (name, sha256) = (&installed.about.manifest.name, &installed.about.sha256);
-                check_pin(sha256, pin).map_err(|fault| fault.of(name))?;
-                let component = self.catalog.load_file(&installed.component(), Some(sha256));
-                let component = component.map_err(|error| installed.explain(error))?;
-                (component, Identity { assets: Some(installed.assets()), ..Identity::new(name, Origin::Installed) })
-            }
-            Found::File(path) => {
-                let component = self.catalog.load_file(&path, pin)?;
-                let handle = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
-                let identity = Identity { handle, ..Identity::new(&component.about.manifest.name, Origin::File) };
-                (component, identity)
-            }
-        };
-        self.engage(component, identity, began).map(Entry::Loaded)
-    }
-
-    fn engage(&self, component: Arc<Component>, identity: Identity, began: Instant) -> Result<Plugin, Error> {
+            let terms = match self.wish(bundled.name) {
+                Some(_) => self.terms(&self.catalog.load_bundled(bundled).map_err(named)?.about.manifest)?,
+                None => Terms { is_chosen: true, ..Terms::default() },
+            };
+            return Ok(Entry::bundled(self.catalog, bundled, terms));
+        }
+        let (component, identity) = self.catalog.identify(&found, pin)?;
         let manifest = &component.about.manifest;
-        let grants = Grants::usable(manifest, &self.catalog.library().granted(&component.about.sha256));
         let replaced = self.catalog.bundled_named(&manifest.name).filter(|bundled| !self.is_left_out(bundled.name));
-        Ok(Plugin::new(Engaged {
-            identity: Arc::new(Identity { grants, ..identity }),
+        Ok(Entry::Loaded(Plugin::new(Engaged {
+            identity: Arc::new(identity),
             terms: self.terms(manifest)?,
             understudy: replaced.map(|bundled| Entry::bundled(self.catalog, bundled, Terms::default())),
             loading: began.elapsed(),
             component,
-        }))
+        })))
     }
 
     fn terms(&self, manifest: &Manifest) -> Result<Terms, Error> {

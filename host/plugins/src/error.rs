@@ -1,6 +1,6 @@
 //! What can go wrong with a plugin, in words for the person who chose it.
 
-use crate::Grant;
+use crate::{Grant, Kind};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -77,6 +77,8 @@ pub enum Fault {
     OtherHash { actual: String, pinned: String },
     #[error("was not loaded: its file holds the plugin \"{0}\"; list it under that name")]
     OtherName(String),
+    #[error("is no {}; `glassbox plugin list` shows what each plugin is", .0.name())]
+    OtherKind(Kind),
     #[error("was denied \"{}\", which lets it {}; to allow that, run: {command}", grant.name(), grant.meaning())]
     Denied { grant: Grant, command: String },
     #[error("was refused a file: {0}")]

@@ -61,6 +61,12 @@ impl Instance {
     pub fn read<T>(&mut self, call: impl FnOnce(&mut Store<State>) -> wasmtime::Result<T>) -> Result<T, Fault> {
         confined(&self.runtime, &mut self.store, self.runtime.limits.reading_time, call)
     }
+
+    /// A call that runs a model, whose time the size of its input does not tell.
+    pub fn compute<T>(&mut self, call: impl FnOnce(&mut Store<State>) -> wasmtime::Result<T>) -> Result<T, Fault> {
+        self.store.data_mut().deadline.lift_patience();
+        self.read(call)
+    }
 }
 
 /// The functions of one of the instance's exported interfaces: `exported!(instance, filter)`.

@@ -7,6 +7,7 @@ use wasmtime::ResourceLimiter;
 const PATIENCE: Duration = Duration::from_secs(5);
 const TIME: Duration = Duration::from_secs(30);
 const READING_TIME: Duration = Duration::from_secs(120);
+const MAX_WAITING: Duration = Duration::from_secs(300);
 const MEMORY_BYTES: usize = 1 << 30;
 const OUTPUT_BYTES: usize = 256 << 20;
 /// Each memory reserves gigabytes of address space, however little it holds.
@@ -18,7 +19,7 @@ pub struct Limits {
     pub patience: Duration,
     /// The most for one call.
     pub time: Duration,
-    /// For one call that reads reports, which may be large.
+    /// For one call that reads reports, which may be large, or runs a model.
     pub reading_time: Duration,
     /// For one instance: all its memories and tables together.
     pub memory_bytes: usize,
@@ -44,16 +45,28 @@ pub(crate) struct Deadline {
     patience: Option<Duration>,
     most: Duration,
     input_bytes: usize,
+    /// Spent waiting for an endpoint.
+    waited: Duration,
     pub allowed: Duration,
 }
 
 impl Deadline {
     pub fn new(patience: Option<Duration>) -> Deadline {
-        Deadline { patience, most: Duration::ZERO, input_bytes: 0, allowed: Duration::ZERO }
+        Deadline { patience, most: Duration::ZERO, input_bytes: 0, waited: Duration::ZERO, allowed: Duration::ZERO }
     }
 
     pub fn add_input(&mut self, bytes: usize) {
         self.input_bytes = self.input_bytes.saturating_add(bytes);
+    }
+
+    /// A slow server is no loop of the plugin's, though asking it for ever is.
+    pub fn excuse(&mut self, wait: Duration) {
+        self.waited = (self.waited + wait).min(MAX_WAITING);
+    }
+
+    /// Makes the next call earn the most at once.
+    pub fn lift_patience(&mut self) {
+        self.input_bytes = u32::MAX as usize;
     }
 
     pub fn start(&mut self, most: Duration) -> Duration {
@@ -62,7 +75,7 @@ impl Deadline {
     }
 
     pub fn end(&mut self) {
-        self.input_bytes = 0;
+        (self.input_bytes, self.waited) = (0, Duration::ZERO);
     }
 
     /// The time that the call has earned since this was last asked.
@@ -70,7 +83,7 @@ impl Deadline {
         let shares = 1.0 + self.input_bytes as f64 / f64::from(1 << 20);
         let whole_seconds =
             |patience: Duration| Duration::from_secs((patience.as_secs_f64() * shares) as u64).max(patience);
-        let earned = self.patience.map_or(self.most, whole_seconds).min(self.most);
+        let earned = self.patience.map_or(self.most, whole_seconds).min(self.most) + self.waited;
         earned.saturating_sub(std::mem::replace(&mut self.allowed, earned))
     }
 }

@@ -1,10 +1,8 @@
 //! The plugins of one run. A bundled one is loaded when its kind is first asked for.
 
-use crate::capability::Identity;
-use crate::grant::Grants;
 use crate::kind::kinds_of;
 use crate::plugin::{Engaged, Terms};
-use crate::{Bundled, Catalog, Choice, Error, Fault, Grant, Kind, Options, Origin, Plugin, Usage};
+use crate::{Bundled, Catalog, Choice, Error, Fault, Kind, Options, Plugin, Usage};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
@@ -56,10 +54,8 @@ impl Entry {
             Entry::Bundled { catalog, bundled, terms, loaded } => {
                 let engage = || {
                     let began = Instant::now();
-                    let component = catalog.load_bundled(*bundled)?;
-                    let grants = Grants::usable(&component.about.manifest, &Grant::ALL);
-                    let identity = Arc::new(Identity { grants, ..Identity::new(bundled.name, Origin::Bundled) });
-                    let (terms, loading) = (terms.clone(), began.elapsed());
+                    let (component, identity) = catalog.identify_bundled(*bundled)?;
+                    let (identity, terms, loading) = (Arc::new(identity), terms.clone(), began.elapsed());
                     Ok(Plugin::new(Engaged { component, identity, terms, loading, understudy: None }))
                 };
                 loaded.get_or_init(engage).clone()

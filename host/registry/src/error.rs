@@ -3,6 +3,10 @@
 pub enum Error {
     #[error("{0} is not an https:// URL\n  give a file, an https:// URL or an oci:// reference")]
     NotHttps(String),
+    #[error("the endpoint is no http:// or https:// URL")]
+    NotWeb,
+    #[error("cannot write {}: {source}\n  check the free space and the permissions there", path.display())]
+    Unwritable { path: std::path::PathBuf, source: std::io::Error },
     #[error("{0} is not a reference\n  write it as oci://HOST/NAME:TAG or oci://HOST/NAME@sha256:DIGEST")]
     BadReference(String),
     #[error("cannot fetch {url}: {reason}\n  check the address, the network and HTTPS_PROXY")]
@@ -13,7 +17,7 @@ pub enum Error {
     Untrusted { url: String, reason: String },
     #[error("{url} answered with the status {status}\n  {}", remedy(*status))]
     Status { url: String, status: u16 },
-    #[error("{url} is larger than the limit of {} MiB\n  check that it is the plugin", max_bytes >> 20)]
+    #[error("{url} is larger than the limit of {} MiB\n  check that the address is the right one", max_bytes >> 20)]
     TooLarge { url: String, max_bytes: u64 },
     #[error("{what} has the SHA-256 {actual}, not {expected}\n  it changed or was tampered with; ask its author")]
     OtherHash { what: String, actual: String, expected: String },

@@ -1,4 +1,4 @@
-//! One GET, with its redirects.
+//! One request; a GET with its redirects.
 //!
 //! Invariant (credentials stay home): they are sent only to the origin that was asked.
 
@@ -40,21 +40,43 @@ impl Response {
 
     /// Fails unless the status is 200.
     pub fn body(self, max_bytes: u64) -> Result<Vec<u8>> {
-        let url = shown(&self.url);
-        if self.status() != 200 {
-            return Err(Error::Status { url, status: self.status() });
-        }
-        let body = self.inner.into_body();
-        if body.content_length().is_some_and(|length| length > max_bytes) {
-            return Err(Error::TooLarge { url, max_bytes });
-        }
-        let mut bytes = Vec::new();
-        match body.into_reader().take(max_bytes + 1).read_to_end(&mut bytes) {
+        self.check(max_bytes)?;
+        self.any_body(max_bytes)
+    }
+
+    pub fn any_body(self, max_bytes: u64) -> Result<Vec<u8>> {
+        let (url, mut bytes) = (shown(&self.url), Vec::new());
+        match self.inner.into_body().into_reader().take(max_bytes + 1).read_to_end(&mut bytes) {
             Err(error) => Err(Error::Unreachable { url, reason: error.to_string() }),
             Ok(length) if length as u64 > max_bytes => Err(Error::TooLarge { url, max_bytes }),
             Ok(_) => Ok(bytes),
         }
     }
+
+    /// With the body's length, if that is known. Fails unless the status is 200.
+    pub fn into_reader(self, max_bytes: u64) -> Result<(Option<u64>, impl Read)> {
+        self.check(max_bytes)?;
+        Ok((self.inner.body().content_length(), self.inner.into_body().into_reader()))
+    }
+
+    fn check(&self, max_bytes: u64) -> Result<()> {
+        let url = shown(&self.url);
+        match self.status() {
+            200 if self.inner.body().content_length().is_some_and(|length| length > max_bytes) => {
+                Err(Error::TooLarge { url, max_bytes })
+            }
+            200 => Ok(()),
+            status => Err(Error::Status { url, status }),
+        }
+    }
+}
+
+pub fn post(url: &Url, bearer: Option<&str>, content_type: &str, body: &[u8]) -> Result<Response> {
+    let mut request = agent(url).post(url.as_str()).header("content-type", content_type);
+    if let Some(bearer) = bearer {
+        request = request.header("authorization", format!("Bearer {bearer}"));
+    }
+    Ok(Response { inner: request.send(body).map_err(|error| failure(url, &error))?, url: url.clone() })
 }
 
 pub fn get(start: &Url, accept: &str, authorization: Option<&str>) -> Result<Response> {

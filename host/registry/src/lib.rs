@@ -1,17 +1,20 @@
-//! Fetches a plugin's bytes, from an HTTPS URL or an OCI registry. Every call blocks.
+//! The network of plugins: their bytes from an HTTPS URL or an OCI registry, and an embedder's
+//! weights and endpoint. Every call blocks.
 //!
-//! Invariant (verified): bytes leave here only if they have the SHA-256 that the caller or the
+//! Invariant (verified): a plugin's bytes leave here only if they have the SHA-256 that the caller or the
 //! registry's manifest gave.
-//! Invariant (encrypted): plain HTTP is spoken only to a registry on this machine.
+//! Invariant (encrypted): nothing is downloaded over plain HTTP, except from this machine.
 
 mod auth;
 mod error;
 mod http;
 mod oci;
 mod reference;
+mod transfer;
 
 pub use error::Error;
 pub use oci::pull;
+pub use transfer::{post, save};
 
 use sha2::{Digest, Sha256};
 use url::Url;

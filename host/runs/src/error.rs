@@ -17,6 +17,8 @@ pub enum Error {
     #[error(transparent)]
     Input(#[from] glassbox_logs::Error),
     #[error(transparent)]
+    Knowledge(#[from] glassbox_kb::Error),
+    #[error(transparent)]
     Plugin(#[from] glassbox_plugins::Error),
     #[error(transparent)]
     Store(#[from] glassbox_store::Error),

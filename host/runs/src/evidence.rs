@@ -34,6 +34,9 @@ pub struct Details {
     pub options: SummaryOptions,
     pub plugins: Vec<Usage>,
     pub filters: Vec<FilterStep>,
+    pub repo: String,
+    /// In the order in which the summary numbers them.
+    pub causes: Vec<glassbox_kb::Fingerprint>,
 }
 
 #[derive(Serialize, Deserialize)]

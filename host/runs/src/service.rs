@@ -6,12 +6,14 @@ use crate::project::Project;
 use crate::{
     Budget, DigestRequest, Error, Query, Reply, Result, RunRequest, Savepoint, Settings, history, query, summary,
 };
+use glassbox_config::Home;
 use glassbox_docker::Docker;
+use glassbox_kb::Knowledge;
 use glassbox_model::{Run, Status};
 use glassbox_plugins::{Catalog, Choice, Plugins};
-use glassbox_store::Store;
+use glassbox_store::{LazyStore, Store};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio_util::sync::CancellationToken;
@@ -22,14 +24,16 @@ const POLL: Duration = Duration::from_millis(50);
 
 /// Cheap to clone and to create: the store, Docker and the plugins are opened on first use.
 #[derive(Clone)]
-pub struct Runs(Arc<Shared>);
+pub struct Runs(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub settings: Settings,
     catalog: Catalog,
     choice: Choice,
     pub docker: Docker,
-    store: OnceLock<Store>,
+    pub home: Home,
+    pub knowledge: Knowledge,
+    store: LazyStore,
     shutdown: CancellationToken,
     tasks: TaskTracker,
 }
@@ -77,8 +81,14 @@ impl Runs {
             let project = folder(None).and_then(|cwd| Project::around(&cwd)).unwrap_or_default();
             catalog.check(&choice, &project.wishes)?;
         }
-        let (store, shutdown, tasks) = (OnceLock::new(), CancellationToken::new(), TaskTracker::new());
-        Ok(Runs(Arc::new(Shared { settings, catalog, choice, docker: Docker::default(), store, shutdown, tasks })))
+        let (home, store) = (Home::new(&settings.base_dir), LazyStore::new(&settings.base_dir));
+        let knowledge = Knowledge::new(home.clone(), store.clone(), catalog.clone());
+        let (docker, shutdown, tasks) = (Docker::default(), CancellationToken::new(), TaskTracker::new());
+        Ok(Runs(Arc::new(Shared { settings, catalog, choice, docker, home, knowledge, store, shutdown, tasks })))
+    }
+
+    pub fn knowledge(&self) -> &Knowledge {
+        &self.0.knowledge
     }
 
     pub fn settings(&self) -> &Settings {
@@ -203,10 +213,7 @@ impl Runs {
 
     /// Newest first.
     pub fn list(&self, sandbox_id: Option<&str>) -> Result<Vec<Run>> {
-        if !Store::exists(&self.0.settings.base_dir) {
-            return Ok(Vec::new());
-        }
-        Ok(self.0.store()?.list(sandbox_id)?)
+        Ok(self.0.store.existing()?.map(|store| store.list(sandbox_id)).transpose()?.unwrap_or_default())
     }
 
     pub async fn create_savepoint(&self, name: &str) -> Result<Savepoint> {
@@ -229,11 +236,11 @@ impl Runs {
 
 impl Shared {
     pub fn store(&self) -> Result<&Store> {
-        if let Some(store) = self.store.get() {
-            return Ok(store);
-        }
-        let store = Store::open(&self.settings.base_dir)?;
-        Ok(self.store.get_or_init(|| store))
+        Ok(self.store.open()?)
+    }
+
+    pub fn repo_at(&self, folder: &Path) -> String {
+        self.settings.repo.clone().unwrap_or_else(|| crate::repo::name_at(&self.home, folder))
     }
 
     fn savepoint_container(&self) -> Result<&str> {
@@ -242,9 +249,9 @@ impl Shared {
         self.settings.savepoint_container.as_deref().ok_or_else(unset)
     }
 
-    fn find(&self, id: &str) -> Result<Run> {
+    pub fn find(&self, id: &str) -> Result<Run> {
         let run = match id.trim() {
-            _ if !Store::exists(&self.settings.base_dir) => None,
+            _ if self.store.existing()?.is_none() => None,
             "" => None,
             "latest" => self.store()?.list(None)?.into_iter().next(),
             id => self.store()?.find(id)?,
@@ -282,6 +289,7 @@ impl Shared {
         let source_maps = request.source_maps.as_ref().filter(given).or(self.settings.source_maps.as_ref());
         let details = Details {
             source_maps: source_maps.map(|folder| cwd.join(folder)),
+            repo: self.repo_at(cwd),
             options: request.summary.clone().or_defaults(&self.settings),
             ..Details::default()
         };
@@ -303,17 +311,20 @@ impl Shared {
         let summary = summary::summarize(self, plugins, &evidence, &evidence.details.options)?;
         evidence.details.warnings.extend(summary.warnings);
         (evidence.details.plugins, evidence.details.filters) = (plugins.usage(), summary.filters);
+        evidence.details.causes = summary.causes;
         let Evidence { run, tests, events, details, .. } = evidence;
         store.finish(&run, &tests, &events, &details, &summary.json)?;
         if run.status == Status::Ok && run.tests.flaky == 0 && !run.is_digest {
             store.set_baseline(&run, summary.templates)?;
         }
+        self.knowledge.count_showing(summary.known.iter().map(String::as_str))?;
+        self.knowledge.confirm(&details.repo, &run, &tests)?;
         store.evict(self.settings.runs_kept)?;
         Ok(Finished { run, summary: summary.json })
     }
 }
 
-fn folder(cwd: Option<&Path>) -> Result<PathBuf> {
+pub(crate) fn folder(cwd: Option<&Path>) -> Result<PathBuf> {
     let cwd = cwd.unwrap_or(Path::new("."));
     let no_folder = || Error::Invalid(format!("cwd {} is not a folder; give one that exists", cwd.display()));
     cwd.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(no_folder)

@@ -17,6 +17,8 @@ pub struct Settings {
     pub levels: Option<Levels>,
     pub source_maps: Option<PathBuf>,
     pub savepoint_container: Option<String>,
+    /// The knowledge base's name for the repository; else each run's folder decides.
+    pub repo: Option<String>,
 }
 
 impl Settings {
@@ -42,6 +44,7 @@ impl Settings {
             levels: variable("GLASSBOX_BACKEND_LOG_LEVELS").map(|list| Levels::lenient(&list)),
             source_maps: text("GLASSBOX_SOURCE_MAP_BASE_PATH").map(PathBuf::from),
             savepoint_container: text("GLASSBOX_SAVEPOINT_CONTAINER"),
+            repo: text("GLASSBOX_REPO"),
         }
     }
 }

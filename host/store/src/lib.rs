@@ -1,18 +1,22 @@
-//! Runs and their evidence on disk: one SQLite database, and a folder of files per run.
+//! Runs, their evidence and the knowledge base on disk: one SQLite database, and a folder of files per run.
 //!
 //! Invariant (all SQL is here): no other crate knows the database.
 //! Several processes may share a base directory. The process that works on a run holds a lock on
 //! a file in the run's folder, so a run that is unfinished and unlocked has lost its process.
 
 mod history;
+pub mod kb;
+mod lazy;
 mod runs;
 mod schema;
 
 use rusqlite::Connection;
+use serde::de::DeserializeOwned;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fs, io};
 
+pub use lazy::LazyStore;
 pub use runs::{Claim, StoredRun};
 
 const DATABASE: &str = "glassbox.sqlite";
@@ -22,14 +26,14 @@ pub enum Error {
     #[error("cannot write to {path}: {source}\n  free some space or fix its permissions, or choose another --base-dir")]
     Files { path: PathBuf, source: io::Error },
     #[error(
-        "the database of runs failed: {0}\n  check the free space of the base directory; if {DATABASE} is damaged, move it away to start afresh"
+        "the database failed: {0}\n  check the free space of the base directory; if {DATABASE} is damaged, restore a copy of it, or move it away to start afresh"
     )]
     Database(#[from] rusqlite::Error),
     #[error(
         "{path} has schema version {found}, and this glassbox knows only up to {known}; nothing was changed\n  upgrade glassbox, or choose another --base-dir"
     )]
     Newer { path: PathBuf, found: u32, known: u32 },
-    #[error("a stored run is damaged: {0}\n  run the command again")]
+    #[error("a stored record is damaged: {0}\n  restore a copy of {DATABASE}, or move it away to start afresh")]
     Damaged(#[from] serde_json::Error),
 }
 
@@ -48,14 +52,16 @@ impl Store {
         Ok(Store { base_dir: base_dir.to_owned(), connection: Mutex::new(connection) })
     }
 
-    /// Whether anything was ever stored there, so that a reader need not create a store.
-    pub fn exists(base_dir: &Path) -> bool {
-        base_dir.join(DATABASE).exists()
-    }
-
     fn connection(&self) -> MutexGuard<'_, Connection> {
         self.connection.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The JSON in the first column of each row.
+fn select<T: DeserializeOwned>(connection: &Connection, sql: &str, params: impl rusqlite::Params) -> Result<Vec<T>> {
+    let mut statement = connection.prepare_cached(sql)?;
+    let rows = statement.query_map(params, |row| row.get::<_, String>(0))?;
+    rows.map(|json| Ok(serde_json::from_str(&json?)?)).collect()
 }
 
 /// A folder that we create ignores itself in git; one that the user made is left as it is.

@@ -101,6 +101,11 @@ impl Store {
         Ok(summary.optional()?.flatten())
     }
 
+    /// None for a run that has not finished.
+    pub fn details<D: DeserializeOwned>(&self, id: &str) -> Result<Option<D>> {
+        Ok(self.select("SELECT details FROM runs WHERE id = ? AND details IS NOT NULL", [id])?.pop())
+    }
+
     pub fn load<D: DeserializeOwned>(&self, run: Run) -> Result<StoredRun<D>> {
         let id = [&run.id];
         Ok(StoredRun {
@@ -112,7 +117,7 @@ impl Store {
                 "SELECT event FROM events WHERE run = (SELECT seq FROM runs WHERE id = ?) ORDER BY position",
                 id,
             )?,
-            details: self.select("SELECT details FROM runs WHERE id = ? AND details IS NOT NULL", id)?.pop(),
+            details: self.details(&run.id)?,
             folder: self.folder(&run.id),
             run,
         })
@@ -171,11 +176,7 @@ impl Store {
         self.base_dir.join(FOLDER).join(id)
     }
 
-    /// The JSON in the first column of each row.
     fn select<T: DeserializeOwned>(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<T>> {
-        let connection = self.connection();
-        let mut statement = connection.prepare_cached(sql)?;
-        let rows = statement.query_map(params, |row| row.get::<_, String>(0))?;
-        rows.map(|json| Ok(serde_json::from_str(&json?)?)).collect()
+        crate::select(&self.connection(), sql, params)
     }
 }

@@ -38,21 +38,6 @@ fn sha256(bytes: impl AsRef<[u8]>) -> String {
 }
 
 impl Project {
-    /// What a command prints that must succeed.
-    #[track_caller]
-    fn succeeds(&self, args: &[&str]) -> String {
-        let output = self.glassbox(args);
-        assert!(output.status.success(), "{args:?}: {output:?}");
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    #[track_caller]
-    fn refuses(&self, args: &[&str], mentions: &[&str]) {
-        let output = self.glassbox(args);
-        let message = String::from_utf8_lossy(&output.stderr);
-        assert!(!output.status.success() && mentions.iter().all(|word| message.contains(word)), "{args:?}: {message}");
-    }
-
     fn installed(&self) -> Vec<String> {
         let all = self.json(&["plugin", "list", "--json"]);
         let installed = all.as_array().unwrap().iter().filter(|plugin| plugin["origin"] == "installed");

@@ -1,8 +1,12 @@
 //! A project folder to run the binary in, and the official MCP client to drive it.
 
+mod http_server;
 mod mcp;
+mod terminal;
 
+pub use http_server::{HttpServer, Reply, Request};
 pub use mcp::Mcp;
+pub use terminal::Terminal;
 
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -16,6 +20,11 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_glassbox");
 /// A path in this repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap().join(path)
+}
+
+/// All tests share it, so that each plugin is compiled once.
+pub fn cache_dir() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
 }
 
 /// An empty working directory, with a base directory and a temporary folder of its own beside it.
@@ -96,12 +105,17 @@ impl Project {
         self
     }
 
+    pub fn configure(&self, config: &str) {
+        fs::create_dir_all(self.base_dir()).unwrap();
+        fs::write(self.base_dir().join("config.json"), config).unwrap();
+    }
+
     /// Any program, in this project's surroundings.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.dir()).stdin(Stdio::null()).env_remove("CI");
         command.env("GLASSBOX_BASE_DIR", self.base_dir()).env("TMPDIR", self.tmp_dir());
-        command.env("GLASSBOX_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled-plugins"));
+        command.env("GLASSBOX_CACHE_DIR", cache_dir());
         command.env("GLASSBOX_HOME", self.home());
         command.envs(self.env.iter().cloned());
         command
@@ -115,6 +129,21 @@ impl Project {
 
     pub fn glassbox(&self, args: &[&str]) -> Output {
         self.command(args).output().unwrap()
+    }
+
+    /// What a command prints that must succeed.
+    #[track_caller]
+    pub fn succeeds(&self, args: &[&str]) -> String {
+        let output = self.glassbox(args);
+        assert!(output.status.success(), "{args:?}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    #[track_caller]
+    pub fn refuses(&self, args: &[&str], mentions: &[&str]) {
+        let output = self.glassbox(args);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(!output.status.success() && mentions.iter().all(|word| message.contains(word)), "{args:?}: {message}");
     }
 
     /// What glassbox prints, which must be JSON.

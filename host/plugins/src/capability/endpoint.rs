@@ -1,22 +1,38 @@
-//! The `endpoint` interface (grant "http"). No URL can be configured, so no request leaves the host.
+//! The `endpoint` interface (grant "http"). Whoever equips a plugin brings the network.
 
 use super::{Answer, State, refusal};
-use crate::CannedResponse;
-use crate::bindings::endpoint::{self, Response};
+use crate::bindings::endpoint;
 use crate::grant::Grant;
+use glassbox_model::Attrs;
+use std::time::Instant;
 use wasmtime::component::{HasSelf, Linker};
+
+/// One URL with its credentials. The plugin reads the answer and the error, so neither may hold them.
+pub trait Endpoint: Send + Sync {
+    fn post(&self, content_type: &str, body: &[u8]) -> Result<Response, String>;
+}
+
+#[derive(Clone, Debug)]
+pub struct Response {
+    pub status: u16,
+    pub body: Vec<u8>,
+    pub attrs: Attrs,
+}
 
 pub(super) fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     endpoint::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
 }
 
 impl endpoint::Host for State {
-    fn post(&mut self, _content_type: String, _body: Vec<u8>) -> Answer<Response> {
+    fn post(&mut self, content_type: String, body: Vec<u8>) -> Answer<endpoint::Response> {
         self.require(Grant::Http)?;
-        let Some(CannedResponse { status, body }) = &self.identity.stand_ins.endpoint else {
-            return Err(refusal("unavailable", "no endpoint is configured for the plugin"));
-        };
-        let body = body.as_str().map_or_else(|| body.to_string(), str::to_owned);
-        Ok(Response { status: *status, body: body.into_bytes(), attrs: Vec::new() })
+        let endpoint = self.identity.endpoint.as_ref();
+        let endpoint = endpoint.ok_or_else(|| refusal("unavailable", "no endpoint is configured for the plugin"))?;
+        let began = Instant::now();
+        let answer = endpoint.post(&content_type, &body);
+        self.deadline.excuse(began.elapsed());
+        let Response { status, body, attrs } = answer.map_err(|reason| refusal("unavailable", reason))?;
+        self.deadline.add_input(body.len());
+        Ok(endpoint::Response { status, body, attrs: attrs.0 })
     }
 }

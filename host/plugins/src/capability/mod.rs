@@ -2,11 +2,10 @@
 //!
 //! Invariant (no trap): a refused request is an error that the plugin can handle.
 
-mod endpoint;
+pub mod endpoint;
 pub mod files;
 mod host;
-mod kb;
-pub mod memory_kb;
+pub mod kb;
 pub mod secret_files;
 mod wasi;
 
@@ -14,7 +13,7 @@ use crate::bindings::types;
 use crate::grant::{Grant, Grants};
 use crate::limits::{Deadline, MemoryMeter};
 use crate::usage::Tally;
-use crate::{Fault, Limits, Origin, Roots, StandIns};
+use crate::{Endpoint, Fault, KbIndex, Limits, Origin, Roots};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -31,15 +30,22 @@ pub(crate) struct Identity {
     pub handle: String,
     pub grants: Grants,
     pub assets: Option<PathBuf>,
-    pub stand_ins: StandIns,
+    pub endpoint: Option<Arc<dyn Endpoint>>,
     pub tally: Tally,
 }
 
 impl Identity {
     pub fn new(name: &str, origin: Origin) -> Identity {
         let (name, handle) = (name.to_owned(), name.to_owned());
-        let (grants, stand_ins) = (Grants::default(), StandIns::default());
-        Identity { name, origin, handle, grants, stand_ins, assets: None, tally: Tally::default() }
+        Identity {
+            name,
+            origin,
+            handle,
+            grants: Grants::default(),
+            assets: None,
+            endpoint: None,
+            tally: Tally::default(),
+        }
     }
 
     pub fn denial(&self, grant: Grant) -> Fault {
@@ -60,6 +66,8 @@ pub(crate) struct State {
     pub memory: MemoryMeter,
     pub deadline: Deadline,
     pub log: host::Log,
+    /// Only while a query is answered.
+    pub kb: Option<Arc<dyn KbIndex>>,
     identity: Arc<Identity>,
     roots: Option<Roots>,
     wasi: wasi::Context,
@@ -69,7 +77,15 @@ impl State {
     pub fn new(identity: Arc<Identity>, roots: Option<Roots>, limits: &Limits) -> State {
         let memory = MemoryMeter::new(limits.memory_bytes);
         let deadline = Deadline::new((identity.origin != Origin::Bundled).then_some(limits.patience));
-        State { memory, deadline, log: host::Log::new(&identity.name), identity, roots, wasi: wasi::Context::empty() }
+        State {
+            memory,
+            deadline,
+            log: host::Log::new(&identity.name),
+            kb: None,
+            identity,
+            roots,
+            wasi: wasi::Context::empty(),
+        }
     }
 
     pub fn end_call(&mut self, took: Duration) {

@@ -266,12 +266,7 @@ impl Aftermath {
                 .report
                 .warnings
                 .extend(warnings.into_iter().chain(log.warnings.iter().map(|w| format!("{name}: {w}"))));
-            match log.reader() {
-                Ok(reader) => {
-                    gathered.add_log(&masker, Input { name, stream, reader, arrivals: log.arrivals }, before_run)
-                }
-                Err(error) => gathered.warn(format!("the log of {name} was lost: {error}")),
-            }
+            gathered.add_log(&masker, Input { name, stream, reader: log.reader(), arrivals: log.arrivals }, before_run);
         }
         gathered.seal(&masker, maps)
     }

@@ -12,20 +12,29 @@ use glassbox_plugins::{Kind, Plugins};
 const INHERITED: [&str; 2] = ["name", "request"];
 const MOST_INHERITED: usize = 200;
 
+/// `when_ranked` is called once: when a filter has named the causes, or else before the last filter,
+/// which by convention fits the items to the budget. It returns the tokens that it takes of that.
 pub fn select(
     plugins: &Plugins,
-    request: &SelectionRequest,
+    mut request: SelectionRequest,
     mut items: Vec<Item>,
     steps: &mut Vec<FilterStep>,
     warnings: &mut Vec<String>,
+    when_ranked: impl FnOnce(&[Item], &mut Vec<String>) -> u32,
 ) -> Vec<Item> {
     if items.is_empty() {
         return items;
     }
-    for filter in plugins.of_kind(Kind::TelemetryFilter, warnings) {
+    let (filters, mut when_ranked) = (plugins.of_kind(Kind::TelemetryFilter, warnings), Some(when_ranked));
+    for (number, filter) in (1..).zip(&filters) {
+        if let Some(call) =
+            when_ranked.take_if(|_| number == filters.len() || items.iter().any(|item| item.cause.is_some()))
+        {
+            request.token_budget = request.token_budget.saturating_sub(call(&items, warnings));
+        }
         let mut failures = Vec::new();
         let answer =
-            filter.ask_or_fall_back(Kind::TelemetryFilter, &mut failures, |filter| filter.select(request, &items));
+            filter.ask_or_fall_back(Kind::TelemetryFilter, &mut failures, |filter| filter.select(&request, &items));
         let remedy = if answer.is_some() { "with the bundled one" } else { "without it" };
         warnings.extend(failures.iter().map(|failure| format!("{failure}; the summary was made {remedy}")));
         if let Some((filter, picks)) = answer {

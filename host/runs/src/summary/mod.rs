@@ -5,6 +5,7 @@ mod chain;
 mod items;
 mod log_items;
 mod output_items;
+mod recall;
 mod recurrence;
 mod render;
 mod steps;
@@ -14,8 +15,10 @@ pub use steps::FilterStep;
 use crate::evidence::Evidence;
 use crate::service::Shared;
 use crate::{Budget, Result, SummaryOptions, budget, text};
+use glassbox_kb::Fingerprint;
 use glassbox_model::{Attrs, Item, Level, MILLISECOND, Run, SelectionRequest, Status};
 use glassbox_plugins::{Plugins, count_tokens};
+use recall::Recall;
 use render::Renderer;
 use serde_json::json;
 
@@ -29,6 +32,10 @@ pub struct Summary {
     pub filters: Vec<FilterStep>,
     /// Those that the evidence does not have yet.
     pub warnings: Vec<String>,
+    /// In the order in which the reply numbers them, then those that it has no room for.
+    pub causes: Vec<Fingerprint>,
+    /// The ids of the entries that it shows.
+    pub known: Vec<String>,
 }
 
 pub fn summarize(shared: &Shared, plugins: &Plugins, evidence: &Evidence, options: &SummaryOptions) -> Result<Summary> {
@@ -58,15 +65,18 @@ pub fn summarize(shared: &Shared, plugins: &Plugins, evidence: &Evidence, option
     let request =
         SelectionRequest { token_budget: budget.0.saturating_sub(count_tokens(&renderer.render(&[]))), attrs };
     let (mut filters, mut warnings) = (Vec::new(), Vec::new());
-    let chosen = chain::select(plugins, &request, items, &mut filters, &mut warnings);
+    let recall = Recall::new(shared, plugins, evidence, &items);
+    let when_ranked = |items: &[Item], warnings: &mut _| renderer.recall(recall.causes(items, warnings), budget);
+    let chosen = chain::select(plugins, request, items, &mut filters, &mut warnings, when_ranked);
     let warnings = unsaid(plugins, warnings, &evidence.details.warnings);
     renderer.warn(&warnings, limit);
-    Ok(Summary {
-        json: fit(&renderer, chosen, Budget((budget.0 + renderer.tokens_of(&warnings)).min(limit.0))),
-        templates,
-        filters,
-        warnings,
-    })
+    let budget = Budget((budget.0 + renderer.tokens_of(&warnings)).min(limit.0));
+    let shown = fit(&renderer, chosen, budget);
+    let shown: Vec<&Item> = shown.iter().collect();
+    let json = Some(renderer.render(&shown)).filter(|json| budget.holds(json));
+    let known = renderer.known_issues(&shown).filter(|_| json.is_some()).map(|(issue, _)| issue.id.clone()).collect();
+    let json = json.unwrap_or_else(|| budget.fit_json(renderer.bare()));
+    Ok(Summary { json, templates, filters, warnings, causes: renderer.fingerprints(&shown), known })
 }
 
 /// The filters' warnings and the plugins' notices, less what has been said.
@@ -83,10 +93,10 @@ pub fn unsaid(plugins: &Plugins, warnings: Vec<String>, said: &[String]) -> Vec<
 }
 
 /// Takes the items in order while they fit, then any smaller ones that still do.
-fn fit(renderer: &Renderer<'_>, mut chosen: Vec<Item>, budget: Budget) -> String {
+fn fit(renderer: &Renderer<'_>, mut chosen: Vec<Item>, budget: Budget) -> Vec<Item> {
     let fits = |items: &[&Item]| budget.holds(&renderer.render(items));
     if !fits(&[]) {
-        return budget.fit_json(renderer.bare());
+        return Vec::new();
     }
     // Without a filter that cuts, the most important item may be too large by itself.
     if let Some(first) = chosen.first_mut().filter(|first| !fits(&[first])) {
@@ -105,7 +115,7 @@ fn fit(renderer: &Renderer<'_>, mut chosen: Vec<Item>, budget: Budget) -> String
             shown.pop();
         }
     }
-    renderer.render(&shown)
+    shown.into_iter().cloned().collect()
 }
 
 pub fn still_running(run: &Run) -> String {

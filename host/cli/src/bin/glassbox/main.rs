@@ -1,13 +1,14 @@
 //! The `glassbox` command.
 
 mod commands;
+mod entry_text;
 mod options;
 mod output;
 mod signals;
 mod summary_text;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{digest, logs, mcp, plugin, query, run, runs, savepoint};
+use commands::{digest, kb, logs, mcp, plugin, query, review, run, runs, savepoint};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -18,7 +19,7 @@ const OWN_ERROR: u8 = 125;
 #[derive(Parser)]
 #[command(version, max_term_width = 110)]
 struct Cli {
-    /// Where runs are stored [default: $GLASSBOX_BASE_DIR, or ./.glassbox]
+    /// Where runs, entries and the config are stored [default: $GLASSBOX_BASE_DIR, or ./.glassbox]
     #[arg(long, global = true, value_name = "DIR")]
     base_dir: Option<PathBuf>,
     #[command(subcommand)]
@@ -32,6 +33,8 @@ enum Command {
     Runs(runs::Args),
     Digest(digest::Args),
     Logs(logs::Args),
+    Kb(kb::Args),
+    Review(review::Args),
     Savepoint(savepoint::Args),
     Plugin(plugin::Args),
     Mcp(mcp::Args),
@@ -65,6 +68,8 @@ fn execute(Cli { base_dir, command }: Cli) -> anyhow::Result<u8> {
             Command::Runs(args) => runs::execute(&args, base_dir),
             Command::Digest(args) => digest::execute(args, base_dir).await,
             Command::Logs(args) => logs::execute(&args),
+            Command::Kb(args) => kb::execute(args, base_dir),
+            Command::Review(args) => review::execute(args, base_dir),
             Command::Savepoint(args) => savepoint::execute(args).await,
             Command::Plugin(args) => tokio::task::block_in_place(|| plugin::execute(args)),
             Command::Mcp(args) => mcp::execute(&args, base_dir).await,

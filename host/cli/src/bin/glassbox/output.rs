@@ -1,6 +1,9 @@
 //! Writing to standard output.
 
+use console::{Style, style};
 use std::io::{self, Write};
+
+const LABEL_WIDTH: usize = 9;
 
 /// Prints a line. A reader that has had enough, such as `head`, is no error.
 pub fn print(text: &str) -> io::Result<()> {
@@ -14,6 +17,20 @@ pub fn unless_closed(written: io::Result<()>) -> io::Result<()> {
 /// Evidence is untrusted: its escape sequences must not steer the terminal.
 pub fn plain(text: &str) -> String {
     console::strip_ansi_codes(text).chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+}
+
+pub fn warn(text: &str) {
+    let _ = writeln!(io::stderr(), "{} {}", style("warning:").for_stderr().yellow().bold(), plain(text));
+}
+
+/// A label, and text whose further lines stay under its first.
+pub fn labelled(label: &str, colour: &Style, text: &str) -> Vec<String> {
+    let lines = text.trim_matches('\n').lines().filter(|line| !line.trim().is_empty());
+    let line = |(number, line): (usize, &str)| {
+        let label = style(format!("{:>LABEL_WIDTH$}", if number == 0 { label } else { "" })).dim();
+        format!("{label}  {}", colour.apply_to(line.trim_end()))
+    };
+    lines.enumerate().map(line).collect()
 }
 
 pub fn summary(json: &str, as_json: bool) -> anyhow::Result<()> {

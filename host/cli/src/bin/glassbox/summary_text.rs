@@ -2,11 +2,9 @@
 //!
 //! It is drawn from the JSON reply, so a person sees just what a model would.
 
-use crate::output::plain;
+use crate::output::{labelled, plain};
 use console::{Style, style};
 use serde_json::Value;
-
-const LABEL_WIDTH: usize = 9;
 
 pub fn render(reply: &Value) -> String {
     let summary = &reply["summary"];
@@ -18,6 +16,7 @@ pub fn render(reply: &Value) -> String {
     let before = page.lines.len();
     page.evidence(if causes.len() == 1 { Scope::Nothing } else { Scope::Untagged });
     page.row("output", Style::new(), &texts(&summary["output"]).collect::<Vec<_>>().join("\n"));
+    page.known_issues(Scope::Untagged);
     if page.lines.len() > before {
         page.lines.insert(before, String::new());
     }
@@ -95,6 +94,7 @@ impl Page<'_> {
             .map_or(1, |cause| cause["id"].as_u64().unwrap_or(1));
         let tree = if first == id { &self.summary["accessibility_tree"] } else { &cause["accessibility_tree"] };
         self.row("page", Style::new().dim(), &format!("{}\n{}", text(&cause["page_url"]), text(tree)));
+        self.known_issues(Scope::Cause(id));
     }
 
     fn evidence(&mut self, scope: Scope) {
@@ -161,12 +161,17 @@ impl Page<'_> {
         self.row("more", Style::new().dim(), &hint);
     }
 
-    /// A label, and text whose further lines stay under its first.
-    fn row(&mut self, label: &str, colour: Style, text: &str) {
-        for (number, line) in text.trim_matches('\n').lines().filter(|line| !line.trim().is_empty()).enumerate() {
-            let label = style(format!("{:>LABEL_WIDTH$}", if number == 0 { label } else { "" })).dim();
-            self.lines.push(format!("{label}  {}", colour.apply_to(line.trim_end())));
+    fn known_issues(&mut self, scope: Scope) {
+        for issue in list(&self.summary["known_issues"]).iter().filter(|issue| scope.holds(issue["cause"].as_u64())) {
+            self.row("known", Style::new().bold(), &(text(&issue["root_cause"]) + &text(&issue["problem"])));
+            self.row("fix", Style::new().green().bold(), &text(&issue["fix"]));
+            let confirmed = if issue["confirmed"] == true { ", confirmed by a later run" } else { "" };
+            self.row("from", Style::new().dim(), &format!("{}{confirmed}", text(&issue["id"])));
         }
+    }
+
+    fn row(&mut self, label: &str, colour: Style, text: &str) {
+        self.lines.extend(labelled(label, &colour, text));
     }
 }
 

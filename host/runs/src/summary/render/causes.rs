@@ -7,10 +7,11 @@ use serde_json::{Map, Value};
 
 const NAMES_PER_CAUSE: usize = 3;
 
-pub fn new_cause(id: usize, item: &Item) -> Map<String, Value> {
+pub fn new_cause(id: usize, fingerprint: Option<String>, item: &Item) -> Map<String, Value> {
     let attr = |key| item.attrs.get(key);
     let mut cause = Map::new();
     cause.insert("id".into(), id.into());
+    put(&mut cause, "fingerprint", fingerprint);
     put(&mut cause, "type", attr("type").or(attr("outcome").filter(|&outcome| outcome != "failed")));
     put(&mut cause, "failures", (item.kind == kind::TEST || item.count > 1).then_some(item.count));
     put(&mut cause, "tests", item.attrs.has("name").then(|| first_names(item.attrs.all("name"), NAMES_PER_CAUSE, 200)));

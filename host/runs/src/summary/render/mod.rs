@@ -3,15 +3,19 @@
 
 mod causes;
 mod frames;
+mod known;
 mod output;
 
 use super::items::Totals;
+use super::recall::Recalled;
 use crate::evidence::{Evidence, console_entry, is_network_failure, net};
 use crate::{Budget, Levels, text};
 use causes::{add_to_cause, first_names, new_cause};
 use frames::{first_frame, resolved_error};
+use glassbox_kb::Fingerprint;
 use glassbox_model::{Item, kind};
 use glassbox_plugins::count_tokens;
+use known::KnownIssue;
 use output::output;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -31,6 +35,8 @@ pub struct Renderer<'a> {
     warnings: Vec<String>,
     warnings_omitted: u64,
     brevity: Brevity,
+    recalled: Vec<Recalled>,
+    known: Vec<KnownIssue>,
 }
 
 /// What gives way, in this order, when even a summary without evidence is over its budget.
@@ -73,6 +79,8 @@ impl<'a> Renderer<'a> {
             warnings: Vec::new(),
             warnings_omitted: 0,
             brevity: Brevity::None,
+            recalled: Vec::new(),
+            known: Vec::new(),
         }
     }
 
@@ -94,6 +102,27 @@ impl<'a> Renderer<'a> {
                 self.warnings_omitted += 1;
             }
         }
+    }
+
+    /// Known issues may take a fifth of the budget. Returns the tokens that they do.
+    pub fn recall(&mut self, recalled: Vec<Recalled>, budget: Budget) -> u32 {
+        (self.known, self.recalled) = (known::choose(&recalled, Budget(budget.0 / 5)), recalled);
+        self.known.iter().map(|issue| count_tokens(&issue.render(Some(1)).to_string())).sum()
+    }
+
+    /// Those of the causes among `items`, each with its cause's number.
+    pub fn known_issues(&self, items: &[&Item]) -> impl Iterator<Item = (&KnownIssue, Option<usize>)> {
+        let causes = causes_among(items);
+        self.known.iter().filter_map(move |issue| {
+            let number = causes.iter().position(|&cause| cause == issue.cause).map(|index| index + 1);
+            (number.is_some() || issue.cause.is_none()).then_some((issue, number))
+        })
+    }
+
+    pub fn fingerprints(&self, items: &[&Item]) -> Vec<Fingerprint> {
+        let (causes, mut recalled) = (causes_among(items), Vec::from_iter(&self.recalled));
+        recalled.sort_by_key(|recalled| causes.iter().position(|&cause| cause == recalled.cause).unwrap_or(usize::MAX));
+        recalled.into_iter().map(|recalled| recalled.fingerprint.clone()).collect()
     }
 
     pub fn warning_tokens(&self) -> u32 {
@@ -138,7 +167,7 @@ impl<'a> Renderer<'a> {
         if !self.warnings.is_empty() {
             summary["warnings"] = json!(self.warnings);
         }
-        summary["known_issues"] = json!([]);
+        summary["known_issues"] = self.known_issues(items).map(|(issue, number)| issue.render(number)).collect();
         summary["omitted"] = self.omitted(items);
         json!({"run_id": run.id, "summary": summary}).to_string()
     }
@@ -176,17 +205,23 @@ impl<'a> Renderer<'a> {
     fn fields(&self, items: &[&Item]) -> Fields {
         let mut fields = Fields::default();
         let mut causes = Vec::<Option<u32>>::new();
-        for item in items.iter().filter(|item| is_failure(item)) {
+        for item in items.iter().filter(|item| item.is_failure()) {
             match causes.iter().position(|&cause| cause == item.cause && cause.is_some()) {
                 Some(index) => add_to_cause(&mut fields.causes[index], item),
                 None => {
                     causes.push(item.cause);
-                    fields.causes.push(new_cause(causes.len(), item));
+                    let recalled =
+                        self.recalled.iter().find(|recalled| recalled.cause == item.cause && item.cause.is_some());
+                    fields.causes.push(new_cause(
+                        causes.len(),
+                        recalled.map(|recalled| recalled.fingerprint.id()),
+                        item,
+                    ));
                 }
             }
         }
         let cause_of = |item: &Item| causes.iter().position(|&cause| cause == item.cause && cause.is_some());
-        let mut evidence: Vec<&Item> = items.iter().copied().filter(|item| !is_failure(item)).collect();
+        let mut evidence: Vec<&Item> = items.iter().copied().filter(|item| !item.is_failure()).collect();
         evidence.sort_by_key(|item| (cause_of(item).unwrap_or(usize::MAX), item.time));
         for item in &evidence {
             let place = Place { cause: cause_of(item), is_tagged: causes.len() > 1 };
@@ -291,8 +326,15 @@ fn times(item: &Item) -> String {
     if item.count > 1 { format!(" (×{})", item.count) } else { String::new() }
 }
 
-fn is_failure(item: &Item) -> bool {
-    item.kind == kind::TEST || item.kind == kind::PROBLEM
+/// The filters' numbers of the causes, in the order in which a reply numbers them.
+fn causes_among(items: &[&Item]) -> Vec<Option<u32>> {
+    let mut causes = Vec::new();
+    for failure in items.iter().filter(|item| item.is_failure()) {
+        if failure.cause.is_none() || !causes.contains(&failure.cause) {
+            causes.push(failure.cause);
+        }
+    }
+    causes
 }
 
 fn put(object: &mut Map<String, Value>, key: &str, value: Option<impl Into<Value>>) {
@@ -311,7 +353,7 @@ fn push(object: &mut Map<String, Value>, key: &str, value: impl Into<Value>) {
 pub fn overhead(item: &Item) -> u32 {
     const BYTES_PER_TOKEN: usize = 3;
     let (fixed, shown): (u32, &[&str]) = match item.kind.as_str() {
-        kind::TEST | kind::PROBLEM => (14, &["name", "location", "code", "project", "history"]),
+        kind::TEST | kind::PROBLEM => (22, &["name", "location", "code", "project", "history"]),
         kind::NETWORK => (22, &["url", "failure", "location"]),
         kind::ACCESSIBILITY_TREE => (9, &["url"]),
         kind::OUTPUT => (1, &[]),

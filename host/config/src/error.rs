@@ -1,0 +1,20 @@
+use std::io;
+use std::path::PathBuf;
+
+/// No message holds a secret.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A value that the caller gave.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{path}: {problem}")]
+    BadFile { path: PathBuf, problem: String },
+    #[error("there is no config at {0}\n  run `glassbox init`, or name its folder with --base-dir")]
+    Missing(PathBuf),
+    #[error("no repository {name:?} is configured\n  {}", if known.is_empty() { "add one to `repos` in the config".to_owned() } else { format!("configured: {}", known.join(", ")) })]
+    UnknownRepo { name: String, known: Vec<String> },
+    #[error("cannot read {path}: {source}\n  check its permissions")]
+    Read { path: PathBuf, source: io::Error },
+    #[error("cannot write {path}: {source}; it is unchanged\n  check the free space and the permissions of its folder")]
+    Write { path: PathBuf, source: io::Error },
+}

@@ -1,0 +1,73 @@
+//! Reads and atomically replaces a small file that holds secrets.
+
+use crate::{Error, Result};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::Path;
+
+const MAX_BYTES: usize = 4 << 20;
+
+/// None if there is no such file.
+pub fn read(path: &Path) -> Result<Option<String>> {
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)) {
+        Ok(length) => check_length(length)
+            .map(|()| Some(glassbox_model::saved_text(&bytes)))
+            .map_err(|problem| bad(path, problem)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(source) => Err(Error::Read { path: path.to_owned(), source }),
+    }
+}
+
+pub fn bad(path: &Path, problem: String) -> Error {
+    Error::BadFile { path: path.to_owned(), problem }
+}
+
+/// Replaces the text with what `change` makes of it. Other processes' changes wait meanwhile.
+pub fn change<T>(path: &Path, change: impl FnOnce(Option<String>) -> Result<(String, T)>) -> Result<T> {
+    let unwritable = |source| Error::Write { path: path.to_owned(), source };
+    // A link stays a link.
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(unwritable)?;
+    let folder = locked_folder(target.parent().unwrap_or(&target)).map_err(unwritable)?;
+    let (text, answer) = change(read(path)?)?;
+    check_length(text.len()).map_err(Error::Invalid)?;
+    replace(&target, &text).and_then(|()| folder.sync_all()).map_err(unwritable)?;
+    Ok(answer)
+}
+
+/// Adds a file to its folder's `.gitignore`.
+pub fn ignore_in_git(path: &Path) -> io::Result<()> {
+    let (list, name) = (path.with_file_name(".gitignore"), path.file_name().unwrap_or_default().to_string_lossy());
+    let text = glassbox_model::saved_text(&fs::read(&list).unwrap_or_default());
+    if text.lines().any(|line| ["*", &name].contains(&line.trim().trim_start_matches('/'))) {
+        return Ok(());
+    }
+    let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    writeln!(OpenOptions::new().create(true).append(true).open(list)?, "{gap}/{name}")
+}
+
+fn check_length(length: usize) -> std::result::Result<(), String> {
+    if length > MAX_BYTES { Err(format!("the file may hold at most {} MiB", MAX_BYTES >> 20)) } else { Ok(()) }
+}
+
+/// A folder that we create ignores itself in git.
+fn locked_folder(path: &Path) -> io::Result<File> {
+    if !path.exists() {
+        fs::DirBuilder::new().mode(0o700).recursive(true).create(path)?;
+        fs::write(path.join(".gitignore"), "*\n")?;
+    }
+    let folder = File::open(path)?;
+    folder.lock()?;
+    Ok(folder)
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    // One name will do under the lock, and the next write clears what a killed one left.
+    let draft = path.with_file_name(format!(".{}.new", path.file_name().unwrap_or_default().to_string_lossy()));
+    let _ = fs::remove_file(&draft);
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&draft)?;
+    let replaced =
+        file.write_all(text.as_bytes()).and_then(|()| file.sync_all()).and_then(|()| fs::rename(&draft, path));
+    replaced.inspect_err(|_| drop(fs::remove_file(&draft)))
+}

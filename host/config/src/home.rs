@@ -1,0 +1,163 @@
+//! A base directory and its live config.
+
+use crate::lenient::{self, Read};
+use crate::{Config, Error, Repo, Result, document, file};
+use serde_json::{Value, json};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// Cheap to clone and to create. The file is read on every use, so an edit holds at once.
+#[derive(Clone)]
+pub struct Home(Arc<Shared>);
+
+struct Shared {
+    base_dir: PathBuf,
+    config_path: PathBuf,
+    sessions_dir: PathBuf,
+    last_good: Mutex<Option<(String, Arc<Config>)>>,
+}
+
+impl Home {
+    /// Honours `DEBUG_AGENT_CONFIG` and `PI_CODING_AGENT_DIR`.
+    pub fn new(base_dir: &Path) -> Home {
+        let absolute = |path: PathBuf| std::path::absolute(&path).unwrap_or(path);
+        let base_dir = absolute(base_dir.to_owned());
+        let place = |variable, default| {
+            let given = std::env::var_os(variable).filter(|path| !path.is_empty());
+            given.map_or_else(|| base_dir.join(default), |path| absolute(path.into()))
+        };
+        let (config_path, sessions_dir) =
+            (place("DEBUG_AGENT_CONFIG", "config.json"), place("PI_CODING_AGENT_DIR", "sessions"));
+        Home(Arc::new(Shared { base_dir, config_path, sessions_dir, last_good: Mutex::default() }))
+    }
+
+    pub fn base_dir(&self) -> &Path {
+        &self.0.base_dir
+    }
+
+    pub fn config_path(&self) -> &Path {
+        &self.0.config_path
+    }
+
+    pub fn auth_path(&self) -> PathBuf {
+        self.0.base_dir.join("auth.json")
+    }
+
+    pub fn sessions_dir(&self) -> &Path {
+        &self.0.sessions_dir
+    }
+
+    pub fn repos_dir(&self) -> PathBuf {
+        self.0.base_dir.join("repos")
+    }
+
+    /// A path of the config: from the base directory, or from `~`.
+    pub fn path_of(&self, given: &str) -> PathBuf {
+        match (Path::new(given).strip_prefix("~"), dirs::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => self.0.base_dir.join(given).components().collect(),
+        }
+    }
+
+    pub fn workdir(&self, repo: &Repo) -> PathBuf {
+        repo.workdir.as_ref().map_or_else(|| self.repos_dir().join(&repo.name), |given| self.path_of(given))
+    }
+
+    /// Whether the working copy is a folder right under `repos/`, and so gives access to nothing else.
+    pub fn is_in_its_place(&self, repo: &Repo) -> bool {
+        let workdir = self.workdir(repo);
+        workdir.parent() == Some(&self.repos_dir()) && workdir.components().next_back() != Some(Component::ParentDir)
+    }
+
+    pub fn is_configured(&self) -> bool {
+        self.last_good().is_some() || self.0.config_path.exists()
+    }
+
+    /// The config for a program that keeps running: the last good one while the file is broken or
+    /// gone, so that a slip in an editor never drops the token. The defaults if there never was one.
+    pub fn config(&self) -> Result<Arc<Config>> {
+        self.load().or_else(|error| match (&*self.last_good(), error) {
+            (Some((_, config)), _) => Ok(config.clone()),
+            (None, Error::Missing(_)) => Ok(Arc::default()),
+            (None, error) => Err(error),
+        })
+    }
+
+    /// The file as it is now; it must exist.
+    pub fn load(&self) -> Result<Arc<Config>> {
+        let mut last_good = self.last_good();
+        let text = self.text()?;
+        if let Some((_, config)) = last_good.as_ref().filter(|(known, _)| *known == text) {
+            return Ok(config.clone());
+        }
+        let config = Arc::new(read(self.config_path(), &text)?.config);
+        *last_good = Some((text, config.clone()));
+        Ok(config)
+    }
+
+    /// The whole config as JSON, with its defaults, its unknown fields and its secrets.
+    pub fn document(&self) -> Result<Value> {
+        Ok(whole(read(self.config_path(), &self.text()?)?))
+    }
+
+    /// The paths of the fields that are kept but mean nothing, which may be slips of the pen.
+    pub fn unknown_fields(&self) -> Result<Vec<String>> {
+        Ok(read(self.config_path(), &self.text()?)?.unknown)
+    }
+
+    /// Changes the config, or creates it from the defaults. If `edit` or a check fails, nothing is written.
+    pub fn update(&self, edit: impl FnOnce(&mut Config) -> Result<()>) -> Result<Arc<Config>> {
+        self.replace(|old| {
+            let mut config = old.clone();
+            edit(&mut config)?;
+            Ok(json!(config))
+        })
+    }
+
+    /// Makes the config what `new` answers, given the present one. The unknown fields of both are kept.
+    pub fn replace(&self, new: impl FnOnce(&Config) -> Result<Value>) -> Result<Arc<Config>> {
+        file::change(self.config_path(), |text| {
+            let old = text.as_ref().map(|text| read(self.config_path(), text)).transpose()?.map(|read| read.config);
+            let new = lenient::read(new(&old.clone().unwrap_or_default())?).map_err(Error::Invalid)?;
+            let text = document::edit(&text.unwrap_or_default(), &json!(old), &whole(new)).map_err(Error::Invalid)?;
+            read(self.config_path(), &text)?;
+            Ok((text, ()))
+        })?;
+        self.load()
+    }
+
+    /// Makes another file the config, comments and all, after `edit`.
+    pub fn adopt(&self, source: &Path, edit: impl FnOnce(&mut Config)) -> Result<Arc<Config>> {
+        let text = file::read(source)?.ok_or_else(|| file::bad(source, "there is no such file".to_owned()))?;
+        let mut config = read(source, &text)?.config;
+        let before = json!(config);
+        edit(&mut config);
+        config.check().map_err(Error::Invalid)?;
+        let text = document::edit(&text, &before, &json!(config)).map_err(Error::Invalid)?;
+        file::change(self.config_path(), |_| Ok((text, ())))?;
+        self.load()
+    }
+
+    /// Parses the text of a config file, which may have comments.
+    pub fn parse(bytes: &[u8]) -> Result<Value> {
+        document::parse(&glassbox_model::saved_text(bytes)).map_err(Error::Invalid)
+    }
+
+    fn text(&self) -> Result<String> {
+        file::read(self.config_path())?.ok_or_else(|| Error::Missing(self.config_path().to_owned()))
+    }
+
+    fn last_good(&self) -> MutexGuard<'_, Option<(String, Arc<Config>)>> {
+        self.0.last_good.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn read(path: &Path, text: &str) -> Result<Read> {
+    document::parse(text).and_then(lenient::read).map_err(|problem| file::bad(path, problem))
+}
+
+fn whole(Read { config, value, .. }: Read) -> Value {
+    let mut whole = json!(config);
+    document::fill(&mut whole, value);
+    whole
+}

@@ -1,0 +1,84 @@
+//! Reads a config as people type it, guided by its schema: any letter case in names and choices,
+//! quoted numbers, and `null` or `""` for what is not set.
+
+use crate::Config;
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value};
+use std::sync::LazyLock;
+
+static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
+    let settings = SchemaSettings::openapi3().with(|settings| settings.inline_subschemas = true);
+    settings.into_generator().into_root_schema_for::<Config>().to_value()
+});
+
+pub struct Read {
+    pub config: Config,
+    /// What was given, unknown fields included, in the schema's spelling.
+    pub value: Value,
+    /// The paths of the fields that mean nothing to us.
+    pub unknown: Vec<String>,
+}
+
+pub fn read(value: Value) -> Result<Read, String> {
+    if !value.is_object() {
+        return Err("a config is a JSON object, such as {\"version\": 1, \"repos\": []}".to_owned());
+    }
+    let mut unknown = Vec::new();
+    let value = tidy(value, &SCHEMA, "", &mut unknown)?;
+    let config: Config = serde_path_to_error::deserialize(&value).map_err(|error| error.to_string())?;
+    config.check()?;
+    Ok(Read { config, value, unknown })
+}
+
+pub fn is_same_name(a: &str, b: &str) -> bool {
+    let plain = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
+    plain(a) == plain(b)
+}
+
+fn tidy(value: Value, schema: &Value, path: &str, unknown: &mut Vec<String>) -> Result<Value, String> {
+    Ok(match (value, schema["type"].as_str().unwrap_or_default()) {
+        (Value::Object(fields), "object") if schema["properties"].is_object() => {
+            Value::Object(tidy_fields(fields, &schema["properties"], path, unknown)?)
+        }
+        (Value::Array(items), "array") => {
+            let tidy_item = |(index, item)| tidy(item, &schema["items"], &format!("{path}[{index}]"), unknown);
+            items.into_iter().enumerate().map(tidy_item).collect::<Result<_, _>>()?
+        }
+        // Serde would fill a struct from a list by position.
+        (Value::Array(_), "object") => return Err(format!("{path}: give an object, not a list")),
+        (Value::String(text), "integer" | "number" | "boolean") => {
+            serde_json::from_str(&text.to_lowercase()).unwrap_or(Value::String(text))
+        }
+        (Value::String(text), "string") => {
+            let mut choices = schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            // A pattern's spaces count.
+            let text = if path.contains(".bash.") { &text } else { text.trim() };
+            choices.find(|choice| is_same_name(choice, text)).unwrap_or(text).into()
+        }
+        (value, _) => value,
+    })
+}
+
+fn tidy_fields(
+    fields: Map<String, Value>,
+    properties: &Value,
+    path: &str,
+    unknown: &mut Vec<String>,
+) -> Result<Map<String, Value>, String> {
+    let path_of = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
+    let mut tidied = Map::new();
+    for (name, value) in fields {
+        let Some((name, schema)) =
+            properties.as_object().into_iter().flatten().find(|(known, _)| is_same_name(known, &name))
+        else {
+            unknown.push(path_of(&name));
+            tidied.insert(name, value);
+            continue;
+        };
+        let is_unset = value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty());
+        if !is_unset && tidied.insert(name.clone(), tidy(value, schema, &path_of(name), unknown)?).is_some() {
+            return Err(format!("{}: it is given twice; keep one", path_of(name)));
+        }
+    }
+    Ok(tidied)
+}

@@ -1,0 +1,27 @@
+//! The service's `config.json` and `auth.json`, as debug-agent's users write them.
+//!
+//! Invariant (edits keep the rest): a write changes only what differs, so comments and unknown fields stay.
+//! Invariant (atomic): a reader sees the old file or the new one, whenever the writer dies.
+//! Invariant (checked): a [`Config`] that was read or written has passed every check, so no name,
+//! URL or branch in it can be an option or a path outside its place.
+
+mod config;
+mod document;
+mod error;
+mod file;
+mod home;
+mod keys;
+mod lenient;
+mod remote;
+mod repo;
+mod secret;
+
+pub use config::{AgentLimits, Config, Knowledge, Model, Retrieval, Server};
+pub use error::Error;
+pub use home::Home;
+pub use keys::{Key, KeySource};
+pub use remote::Remote;
+pub use repo::{Bash, Mode, Network, Permissions, Repo, RepoAuth};
+pub use secret::Secret;
+
+pub type Result<T> = std::result::Result<T, Error>;

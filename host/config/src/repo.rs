@@ -1,0 +1,162 @@
+//! A configured repository and its permissions.
+
+use crate::{Remote, Secret};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+const LONGEST_NAME: usize = 100;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Repo {
+    pub name: String,
+    /// Without one, `workdir` is a checkout that someone else keeps up to date.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub auth: Option<RepoAuth>,
+    /// The remote's default branch, unless set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// From the base directory; `repos/NAME` unless set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workdir: Option<String>,
+    #[serde(default)]
+    pub permissions: Permissions,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct RepoAuth {
+    /// "ssh", "token" or "none". The URL decides which of the other fields apply.
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    /// The path of a private key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ssh_key: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<Secret>,
+    /// The variable that holds the token.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token_env: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub username: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Permissions {
+    pub mode: Mode,
+    pub bash: Bash,
+    pub network: Network,
+    /// What `allow-known` may reach beside the remote: `host`, `host:port` or `*.domain`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    #[default]
+    ReadOnly,
+    ReadWrite,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Network {
+    #[default]
+    Deny,
+    AllowKnown,
+}
+
+/// Regular expressions, tried on every command of a shell line.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Bash {
+    /// Left out, a default list applies; an empty list allows nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allow: Option<Vec<String>>,
+    pub deny: Vec<String>,
+}
+
+impl Repo {
+    pub fn remote(&self) -> Option<Remote> {
+        Remote::parse(self.url.as_deref()?).ok()
+    }
+
+    /// The user name and token for an HTTPS remote, from `auth` or else from the URL.
+    pub fn credentials(&self) -> Option<(String, Secret)> {
+        let (in_url, auth) =
+            (self.remote().and_then(|remote| remote.credentials), self.auth.clone().unwrap_or_default());
+        let from_variable = || Some(Secret::new(&std::env::var(auth.token_env.as_ref()?).ok()?));
+        let Some(token) = auth.token.or_else(from_variable) else { return in_url };
+        // GitHub, GitLab and Gitea take any name with a token.
+        Some((auth.username.unwrap_or_else(|| "x-access-token".to_owned()), token))
+    }
+
+    pub(crate) fn check(&self) -> Result<(), String> {
+        if !is_folder_name(&self.name) {
+            return Err(format!(
+                "name: it names a folder, so give up to {LONGEST_NAME} bytes with no slash, that start with neither `.` nor `-`"
+            ));
+        }
+        match &self.url {
+            Some(url) => drop(Remote::parse(url).map_err(|problem| format!("url: {problem}"))?),
+            None if self.workdir.is_none() => return Err("url: give the repository's URL, or a `workdir`".to_owned()),
+            None => {}
+        }
+        if self.branch.as_deref().is_some_and(|branch| !is_branch_name(branch)) {
+            return Err("branch: git does not allow this name; give one such as \"main\"".to_owned());
+        }
+        let auth = self.auth.clone().unwrap_or_default();
+        let token = auth.token.map(|token| token.expose().to_owned());
+        let lines = [
+            ("workdir", &self.workdir),
+            ("auth.sshKey", &auth.ssh_key),
+            ("auth.username", &auth.username),
+            ("auth.token", &token),
+            ("auth.tokenEnv", &auth.token_env),
+        ];
+        if let Some((field, _)) =
+            lines.iter().find(|(_, text)| text.as_ref().is_some_and(|text| text.contains(char::is_control)))
+        {
+            return Err(format!("{field}: it holds a line break or another control character; remove that"));
+        }
+        self.permissions.check().map_err(|problem| format!("permissions.{problem}"))
+    }
+}
+
+impl Permissions {
+    fn check(&self) -> Result<(), String> {
+        for (list, patterns) in [("allow", self.bash.allow.as_deref().unwrap_or_default()), ("deny", &self.bash.deny)] {
+            for (index, pattern) in patterns.iter().enumerate() {
+                fancy_regex::Regex::new(pattern)
+                    .map_err(|error| format!("bash.{list}[{index}]: this is no regular expression: {error}"))?;
+            }
+        }
+        let is_host =
+            |host: &String| !host.is_empty() && !host.contains(|c: char| c.is_whitespace() || "/@\0".contains(c));
+        match self.hosts.iter().position(|host| !is_host(host)) {
+            Some(index) => Err(format!("hosts[{index}]: give a host such as \"pypi.org\" or \"db:5432\", not a URL")),
+            None => Ok(()),
+        }
+    }
+}
+
+fn is_folder_name(name: &str) -> bool {
+    (1..=LONGEST_NAME).contains(&name.len())
+        && name == name.trim()
+        && !name.starts_with(['.', '-'])
+        && !name.contains(|c: char| c.is_control() || "/\\".contains(c))
+}
+
+/// The rules of git-check-ref-format, and no sign that a command would read as an option.
+fn is_branch_name(name: &str) -> bool {
+    name.split('/').all(|part| !part.is_empty() && !part.starts_with('.') && !part.ends_with(".lock"))
+        && !name.starts_with(['-', '+'])
+        && !name.ends_with('.')
+        && !name.contains(|c: char| c.is_control() || " ~^:?*[\\".contains(c))
+        && !["..", "@{"].iter().any(|banned| name.contains(banned))
+        && !["@", "HEAD"].contains(&name)
+}

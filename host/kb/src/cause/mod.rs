@@ -1,0 +1,189 @@
+//! A cause's fingerprint: hashes of what it showed, which another run of the same fault shows too.
+//!
+//! Invariant (pure): it is made from the filters' items alone, and their order says what is telling.
+
+pub(crate) mod gist;
+#[cfg(test)]
+mod tests;
+
+use glassbox_model::{Item, Level, MILLISECOND, Run, Test, kind};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::collections::{BTreeSet, HashSet};
+
+const LEADS_IN_A_KEY: usize = 2;
+const LEADS_KEPT: usize = 24;
+const TESTS_KEPT: usize = 100;
+const LONGEST_HEADLINE: usize = 240;
+
+/// A stored format: fields are only added.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Fingerprint {
+    /// What a run must show to have this cause.
+    pub keys: Vec<String>,
+    /// What else it showed.
+    pub others: Vec<String>,
+    /// One line for people.
+    pub headline: String,
+    /// The identities of the tests that failed of it.
+    pub tests: Vec<String>,
+    pub run_id: String,
+    pub command: String,
+    /// When that run began, in epoch milliseconds.
+    pub seen_at: i64,
+}
+
+impl Fingerprint {
+    /// A short name for it.
+    pub fn id(&self) -> String {
+        hash(&self.keys.iter().map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect::<String>())[..8]
+            .to_owned()
+    }
+
+    /// Each must show all the keys of the other. Ranks may differ between runs, and what a green run
+    /// has since revealed as `noise` is no longer asked for.
+    pub(crate) fn repeats(&self, earlier: &Fingerprint, noise: &HashSet<String>) -> bool {
+        let shows = |cause: &Fingerprint, key: &String| cause.keys.contains(key) || cause.others.contains(key);
+        self.keys.iter().all(|key| shows(earlier, key))
+            && earlier.keys.iter().all(|key| shows(self, key) || noise.contains(key))
+    }
+}
+
+/// A cause in the run at hand.
+pub struct Cause {
+    pub fingerprint: Fingerprint,
+    pub(crate) noise: HashSet<String>,
+    /// The clause of its error that an entry may quote.
+    pub(crate) error: Option<String>,
+}
+
+impl Cause {
+    /// `items` are the cause's failures and evidence, the most telling first. None if they say nothing.
+    pub fn new(items: &[&Item], noise: &HashSet<String>, run: &Run, tests: &[Test]) -> Option<Cause> {
+        let (failures, mut leads): (Vec<&Item>, Vec<&Item>) = items.iter().partition(|item| item.is_failure());
+        leads.retain(|lead| ![kind::ACTION, kind::REQUEST_BODY].contains(&lead.kind.as_str()) && !is_noise(lead));
+        // A page and a test's prints hold data that may differ each time, so they are the last resort.
+        leads.sort_by_key(|lead| [kind::ACCESSIBILITY_TREE, kind::TEST_OUTPUT].contains(&lead.kind.as_str()));
+        leads.truncate(LEADS_KEPT);
+        let failure = failures.first().copied();
+        let telling = telling(failure, &leads);
+        let first = *telling.first()?;
+
+        let mut seen = HashSet::new();
+        let mut fresh_keys =
+            |items: &[&Item]| items.iter().map(|item| key(item)).filter(|key| seen.insert(key.clone())).collect();
+        let failed = failures.iter().filter(|item| item.kind == kind::TEST).flat_map(|item| &item.tests);
+        let fingerprint = Fingerprint {
+            keys: fresh_keys(&telling),
+            others: fresh_keys(&[&failures[..failures.len().min(LEADS_KEPT)], &leads].concat()),
+            headline: headline(failure, first),
+            tests: failed
+                .filter_map(|&number| tests.get(number as usize))
+                .take(TESTS_KEPT)
+                .map(Test::identity)
+                .collect(),
+            run_id: run.id.clone(),
+            command: run.command.clone(),
+            seen_at: (run.started / MILLISECOND) as i64,
+        };
+        let error = Some(first).filter(|item| is_error(item)).or(failure.filter(|item| !is_assertion(item)));
+        Some(Cause { fingerprint, noise: noise.clone(), error: error.and_then(|item| gist::quotable(&item.text)) })
+    }
+
+    /// The keys of the items that also occur where all is well.
+    pub fn noise_among(items: &[Item]) -> HashSet<String> {
+        items.iter().filter(|item| is_noise(item) && item.kind != kind::OUTPUT).map(key).collect()
+    }
+}
+
+/// An exception with its stack is the same cause in whichever test it surfaces. Anything less may
+/// have many causes, so it counts only together with the failure and the next lead.
+fn telling<'a>(failure: Option<&'a Item>, leads: &[&'a Item]) -> Vec<&'a Item> {
+    let is_exception = |item: &Item| is_error(item) && gist::has_stack(&item.text);
+    match leads {
+        [first, ..] if is_exception(first) => vec![first],
+        [first, ..] if is_error(first) && failure.is_some() => [Some(*first), failure].into_iter().flatten().collect(),
+        _ => {
+            let is_wanted = |(place, lead): &(usize, &&Item)| *place == 0 || lead.kind != kind::ACCESSIBILITY_TREE;
+            leads
+                .iter()
+                .enumerate()
+                .filter(is_wanted)
+                .map(|(_, lead)| *lead)
+                .take(LEADS_IN_A_KEY)
+                .chain(failure)
+                .collect()
+        }
+    }
+}
+
+fn is_error(item: &Item) -> bool {
+    let is_record = [kind::LOG, kind::OUTPUT, kind::CONSOLE].contains(&item.kind.as_str());
+    item.kind == kind::PAGE_ERROR || (is_record && item.level >= Level::ERROR)
+}
+
+fn is_noise(item: &Item) -> bool {
+    (item.attrs.has("passing") || item.attrs.has("green")) && !item.attrs.has("novel")
+}
+
+fn is_assertion(failure: &Item) -> bool {
+    let line = first_line(&failure.text).to_lowercase();
+    line.is_empty() || ["assert", "expect", "should", "timeout", "timed out"].iter().any(|word| line.contains(word))
+}
+
+fn key(item: &Item) -> String {
+    let attr = |name| item.attrs.get(name).unwrap_or_default();
+    let said = match item.kind.as_str() {
+        kind::NETWORK => {
+            let is_success = attr("status").starts_with(['2', '3']);
+            let body = serde_json::from_str(&item.text).ok().filter(|_| is_success).map(|body| field_names(&body));
+            let body = body.unwrap_or_else(|| gist::message(&item.text));
+            let end = if item.attrs.has("unanswered") { "unanswered" } else { attr("failure") };
+            format!("{} {} {} {} {body}", attr("method"), gist::words(attr("url")), attr("status"), gist::words(end))
+        }
+        // The same words in another place are another check.
+        kind::TEST if is_assertion(item) => {
+            let place = item.attrs.get("code").unwrap_or(attr("name"));
+            format!("{} {} {}", gist::words(attr("file")), gist::words(place), gist::message(&item.text))
+        }
+        _ => format!("{} {}", gist::message(&item.text), gist::words(attr("frame-file"))),
+    };
+    hash(&format!("{} {said}", item.kind))
+}
+
+/// A successful response's data differs from run to run; its shape does not.
+fn field_names(body: &Value) -> String {
+    let parts: BTreeSet<String> = match body {
+        Value::Object(fields) => fields.iter().map(|(name, value)| gist::words(name) + &field_names(value)).collect(),
+        Value::Array(items) => items.iter().take(1).map(field_names).collect(),
+        _ => return String::new(),
+    };
+    format!("({})", Vec::from_iter(parts).join(","))
+}
+
+fn hash(text: &str) -> String {
+    glassbox_plugins::sha256_of(text.as_bytes())[..12].to_owned()
+}
+
+fn first_line(text: &str) -> &str {
+    text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default()
+}
+
+fn headline(failure: Option<&Item>, lead: &Item) -> String {
+    let attr = |name| lead.attrs.get(name).unwrap_or_default();
+    let said = match failure {
+        _ if lead.kind == kind::NETWORK && !attr("status").starts_with(['2', '3']) => {
+            let path = attr("url").splitn(4, '/').nth(3).unwrap_or_default();
+            let end = lead.attrs.get("status").or(lead.attrs.get("failure")).unwrap_or("no response");
+            format!("{} /{path} → {end} {}", attr("method"), first_line(&lead.text))
+        }
+        Some(failure) if [kind::NETWORK, kind::ACCESSIBILITY_TREE, kind::TEST_OUTPUT].contains(&lead.kind.as_str()) => {
+            first_line(&failure.text).to_owned()
+        }
+        _ => gist::error_line(&lead.text).unwrap_or_default().trim().to_owned(),
+    };
+    let test = failure.and_then(|failure| failure.attrs.get("name"));
+    let line = test.map_or(said.clone(), |test| format!("{test}: {said}"));
+    line[..line.floor_char_boundary(LONGEST_HEADLINE)].trim_end().to_owned()
+}

@@ -1,0 +1,86 @@
+//! The loop between runs and entries: which entries a cause recalls, and which a run confirms.
+
+use crate::cause::gist;
+use crate::row::row;
+use crate::{Cause, Entry, Error, Fingerprint, Knowledge, Result, Status, now_ms};
+use glassbox_model::{MILLISECOND, Outcome, Run, Test};
+use glassbox_plugins::{Plugins, Query};
+use glassbox_store::kb::Reader;
+use std::collections::HashSet;
+
+const RECORDED_COMPARED: u32 = 100;
+const QUOTING_COMPARED: u32 = 10;
+const AWAITING_COMPARED: u32 = 1_000;
+
+impl Knowledge {
+    /// The approved entries that surely are about this cause, best first: those that were recorded
+    /// against it, or else those without a fingerprint that quote its error.
+    pub fn known_for(&self, plugins: &Plugins, repo: &str, cause: &Cause) -> Result<Vec<Entry>> {
+        let Some(scope) = self.scope(Some(repo))? else { return Ok(Vec::new()) };
+        let mut known = self.read(|kb| recorded_for(kb, repo, &cause.fingerprint, &cause.noise))?;
+        known.retain(|entry| entry.status == Status::Approved);
+        known.sort_by_key(|entry| entry.confirmed_by.is_none());
+        let Some(error) = cause.error.as_ref().filter(|_| known.is_empty()) else { return Ok(known) };
+        let query = Query { text: error.clone(), limit: QUOTING_COMPARED, ..Query::default() };
+        let hits = match self.retrieve(plugins, &query, scope, None, &mut Vec::new()) {
+            Err(Error::NoRetriever(_)) => Vec::new(),
+            hits => hits?,
+        };
+        let quotes = |entry: &Entry| [&entry.problem, &entry.root_cause].iter().any(|text| gist::quotes(text, error));
+        Ok(hits.into_iter().map(|hit| hit.entry).filter(|entry| entry.causes.is_empty() && quotes(entry)).collect())
+    }
+
+    /// Marks the entries whose cause this run no longer has, and returns their ids.
+    pub fn confirm(&self, repo: &str, run: &Run, tests: &[Test]) -> Result<Vec<String>> {
+        let passed = std::cell::LazyCell::new(|| -> HashSet<String> {
+            tests.iter().filter(|test| test.outcome == Outcome::Passed).map(Test::identity).collect()
+        });
+        let is_mended = |cause: &Fingerprint| {
+            let is_later = (run.started / MILLISECOND) as i64 > cause.seen_at && cause.run_id != run.id;
+            let is_green_again =
+                run.status == glassbox_model::Status::Ok && !run.is_digest && run.command == cause.command;
+            is_later
+                && if cause.tests.is_empty() {
+                    is_green_again
+                } else {
+                    cause.tests.iter().all(|test| passed.contains(test))
+                }
+        };
+        let confirmed = |kb: &Reader<'_>| {
+            let awaiting = kb.awaiting::<Entry>(repo, AWAITING_COMPARED)?;
+            Ok(awaiting.into_iter().filter(|entry| entry.causes.iter().any(is_mended)).collect::<Vec<_>>())
+        };
+        if self.read(confirmed)?.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.store.open()?.write_kb(|kb| {
+            let mut ids = Vec::new();
+            for mut entry in confirmed(kb)? {
+                (entry.confirmed_by, entry.confirmed_at) = (Some(run.id.clone()), Some(now_ms()));
+                kb.put(row(&entry))?;
+                ids.push(entry.id);
+            }
+            Ok(ids)
+        })
+    }
+}
+
+/// Of any status, newest first.
+pub(crate) fn recorded_for(
+    kb: &Reader<'_>,
+    repo: &str,
+    cause: &Fingerprint,
+    noise: &HashSet<String>,
+) -> std::result::Result<Vec<Entry>, glassbox_store::Error> {
+    let mut found: Vec<Entry> = Vec::new();
+    for key in &cause.keys {
+        for entry in kb.with_clue::<Entry>(repo, key, RECORDED_COMPARED)? {
+            let is_new = found.iter().all(|known| known.id != entry.id);
+            if is_new && entry.causes.iter().any(|earlier| cause.repeats(earlier, noise)) {
+                found.push(entry);
+            }
+        }
+    }
+    found.sort_by_key(|entry| std::cmp::Reverse(entry.created_at));
+    Ok(found)
+}

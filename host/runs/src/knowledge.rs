@@ -1,0 +1,149 @@
+//! The knowledge base as a run's user meets it: recording a diagnosis, and asking for earlier ones.
+
+use crate::evidence::{Details, Evidence};
+use crate::service::{Shared, folder};
+use crate::{Budget, Error, Result, Runs, budget, text};
+use glassbox_kb::{Added, Draft, Fingerprint, Hit, Outcome, Search, Status};
+use glassbox_model::Run;
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+
+const SEARCH_BUDGET: Budget = Budget(1_500);
+const SHORTEST_TEXT: usize = 200;
+const LONGEST_TEXT: usize = 4_000;
+
+pub struct Diagnosis {
+    /// A run that failed, or a later one of its workspace that passed.
+    pub run_id: String,
+    /// As the summary numbers them; the first unless given.
+    pub cause: Option<usize>,
+    /// The run gives the repository, the problem and the repro, where these are empty.
+    pub draft: Draft,
+}
+
+pub struct Recorded {
+    pub added: Added,
+    cause: usize,
+    causes: Vec<Fingerprint>,
+}
+
+impl Recorded {
+    /// The reply, as compact JSON.
+    pub fn reply(&self) -> String {
+        let (Added { entry, outcome }, against) = (&self.added, &self.causes[self.cause - 1]);
+        let mut reply = json!({
+            "id": entry.id, "status": entry.status, "outcome": outcome, "repo": entry.repo, "run_id": against.run_id,
+            "cause": self.cause, "failure": against.headline, "confirmed": entry.confirmed_by.is_some(),
+        });
+        if let Some(other) = entry.duplicate_of.as_ref().filter(|_| *outcome == Outcome::Flagged) {
+            reply["duplicate_of"] = other.as_str().into();
+        }
+        if self.causes.len() > 1 {
+            reply["note"] = format!("the run has {} causes; name another with `cause`", self.causes.len()).into();
+        }
+        if entry.status == Status::Pending {
+            reply["next"] = "summaries show it once a person has approved it with `glassbox review`".into();
+        }
+        Budget::SUMMARY.fit_json(reply)
+    }
+}
+
+impl Runs {
+    /// The repository of a folder, or of the working directory.
+    pub fn repo_at(&self, cwd: Option<&Path>) -> Result<String> {
+        Ok(self.0.repo_at(&folder(cwd)?))
+    }
+
+    pub fn record(&self, Diagnosis { run_id, cause, mut draft }: Diagnosis) -> Result<Recorded> {
+        let shared = &self.0;
+        let named = shared.find(&run_id)?;
+        let store = shared.store()?;
+        let runs = store.list(Some(named.workspace()))?;
+        let (at, details) = failure_behind(shared, &runs, &named)?;
+        let cause = cause.unwrap_or(1);
+        let Some(fingerprint) = cause.checked_sub(1).and_then(|index| details.causes.get(index)) else {
+            return Err(Error::Invalid(format!("that run has no cause {cause}; give 1 to {}", details.causes.len())));
+        };
+        let given = [
+            (&mut draft.repo, &details.repo),
+            (&mut draft.problem, &fingerprint.headline),
+            (&mut draft.repro, &runs[at].command),
+        ];
+        given.into_iter().filter(|(own, _)| own.trim().is_empty()).for_each(|(own, of_run)| own.clone_from(of_run));
+        (draft.source_run_id, draft.causes) = (Some(runs[at].id.clone()), vec![fingerprint.clone()]);
+        let mut added = shared.knowledge.add(draft)?;
+
+        // The fix is usually tried before it is recorded.
+        for run in runs[..at].iter().rev() {
+            let Evidence { run, tests, .. } = Evidence::from(store.load(run.clone())?);
+            if shared.knowledge.confirm(&added.entry.repo, &run, &tests)?.contains(&added.entry.id) {
+                added.entry = shared.knowledge.get(&added.entry.id)?;
+                break;
+            }
+        }
+        Ok(Recorded { added, cause, causes: details.causes })
+    }
+
+    /// The reply, as compact JSON. Without a repository it searches that of `cwd`, or all if that has no entries.
+    pub fn search_knowledge(&self, mut search: Search, cwd: Option<PathBuf>, budget: Option<Budget>) -> Result<String> {
+        let (shared, cwd, budget) = (&self.0, folder(cwd.as_deref())?, budget.unwrap_or(SEARCH_BUDGET));
+        let (repos, own) = (shared.knowledge.repos()?, shared.repo_at(&cwd));
+        let is_known = |name: &String| repos.iter().any(|repo| repo.eq_ignore_ascii_case(name.trim()));
+        search.repo = search.repo.or(Some(own).filter(is_known));
+        let mut found = shared.knowledge.search(&shared.plugins_in(&cwd)?, &search)?;
+        if search.repo.as_ref().is_some_and(|repo| !is_known(repo)) {
+            found.warnings.push(
+                text::cut(&format!("that repository has no entries; these have: {}", repos.join(", ")), 300).into(),
+            );
+        }
+        let reply = |count: usize, bytes: usize| {
+            let mut reply = json!({"repo": search.repo, "entries": Value::from_iter(found.hits[..count].iter().map(|hit| shown(hit, bytes)))});
+            if count < found.hits.len() {
+                reply["omitted"] = json!({"entries": found.hits.len() - count, "get_with": "a larger token_budget"});
+            }
+            if !found.warnings.is_empty() {
+                reply["warnings"] = json!(found.warnings);
+            }
+            reply
+        };
+        let count = budget::largest(found.hits.len(), |count| budget.holds(&reply(count, SHORTEST_TEXT).to_string()));
+        let count = count.max(found.hits.len().min(1));
+        let bytes = budget::largest(LONGEST_TEXT, |bytes| budget.holds(&reply(count, bytes).to_string()));
+        shared.knowledge.count_showing(found.hits[..count].iter().map(|hit| hit.entry.id.as_str()))?;
+        Ok(budget.fit_json(reply(count, bytes)))
+    }
+}
+
+/// The named run if it has causes, else the newest before it that has; `runs` come newest first.
+fn failure_behind(shared: &Shared, runs: &[Run], named: &Run) -> Result<(usize, Details)> {
+    for (at, run) in runs.iter().enumerate().skip_while(|(_, run)| run.id != named.id) {
+        match shared.store()?.details::<Details>(&run.id)? {
+            Some(details) if !details.causes.is_empty() => return Ok((at, details)),
+            _ if run.status == glassbox_model::Status::Ok => {}
+            _ => break,
+        }
+    }
+    Err(Error::Invalid(format!(
+        "run {} has no cause to record a fix against\n  give the run_id of the run that failed",
+        named.id
+    )))
+}
+
+fn shown(Hit { entry, score }: &Hit, bytes: usize) -> Value {
+    let mut shown = json!({"id": entry.id, "score": (score * 100.0).round() / 100.0, "repo": entry.repo});
+    let evidence = entry.evidence.join(", ");
+    let texts = [
+        ("problem", &entry.problem),
+        ("root_cause", &entry.root_cause),
+        ("fix", &entry.fix),
+        ("evidence", &evidence),
+        ("repro", &entry.repro),
+    ];
+    for (name, said) in texts.into_iter().filter(|(_, said)| !said.is_empty()) {
+        shown[name] = text::cut(said, bytes).into();
+    }
+    if entry.confirmed_by.is_some() {
+        shown["confirmed"] = true.into();
+    }
+    shown
+}

@@ -1,0 +1,60 @@
+//! The knowledge base's tables. An entry is JSON here; its meaning is the `kb` crate's.
+
+mod entries;
+mod index;
+mod vectors;
+
+pub use entries::{Filter, Row};
+pub use index::{Scope, Statistics};
+pub use vectors::{StoredModel, Unembedded};
+
+use crate::{Error, Result, Store};
+use rusqlite::{Connection, TransactionBehavior};
+
+pub struct Reader<'a>(&'a Connection);
+
+/// A transaction. The index follows at its end, so a search within it sees the earlier state.
+pub struct Writer<'a> {
+    reader: Reader<'a>,
+    index: index::Changes,
+}
+
+impl<'a> std::ops::Deref for Writer<'a> {
+    type Target = Reader<'a>;
+
+    fn deref(&self) -> &Reader<'a> {
+        &self.reader
+    }
+}
+
+impl Store {
+    /// `work` sees one state of the tables.
+    pub fn read_kb<T>(&self, work: impl FnOnce(&Reader<'_>) -> Result<T>) -> Result<T> {
+        work(&Reader(&*self.connection().transaction()?))
+    }
+
+    /// Stores all that `work` writes, or none of it. It is on the disk when this returns: unlike a
+    /// run, an entry cannot be made again.
+    pub fn write_kb<T, E: From<Error>>(
+        &self,
+        work: impl FnOnce(&mut Writer<'_>) -> std::result::Result<T, E>,
+    ) -> std::result::Result<T, E> {
+        let mut connection = self.connection();
+        connection.pragma_update(None, "synchronous", "FULL").map_err(Error::from)?;
+        let written = transact(&mut connection, work);
+        connection.pragma_update(None, "synchronous", "NORMAL").map_err(Error::from)?;
+        written
+    }
+}
+
+fn transact<T, E: From<Error>>(
+    connection: &mut Connection,
+    work: impl FnOnce(&mut Writer<'_>) -> std::result::Result<T, E>,
+) -> std::result::Result<T, E> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(Error::from)?;
+    let mut writer = Writer { reader: Reader(&transaction), index: index::Changes::default() };
+    let answer = work(&mut writer)?;
+    writer.index.apply(&transaction)?;
+    transaction.commit().map_err(Error::from)?;
+    Ok(answer)
+}

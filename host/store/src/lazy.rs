@@ -1,0 +1,27 @@
+use crate::{DATABASE, Result, Store};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+/// A store that is opened on first use. Clones share it.
+#[derive(Clone)]
+pub struct LazyStore(Arc<(PathBuf, OnceLock<Store>)>);
+
+impl LazyStore {
+    pub fn new(base_dir: &Path) -> LazyStore {
+        LazyStore(Arc::new((base_dir.to_owned(), OnceLock::new())))
+    }
+
+    pub fn open(&self) -> Result<&Store> {
+        let (base_dir, opened) = &*self.0;
+        if let Some(store) = opened.get() {
+            return Ok(store);
+        }
+        let store = Store::open(base_dir)?;
+        Ok(opened.get_or_init(|| store))
+    }
+
+    /// None if nothing was ever stored, so that a reader creates nothing.
+    pub fn existing(&self) -> Result<Option<&Store>> {
+        self.0.0.join(DATABASE).exists().then(|| self.open()).transpose()
+    }
+}

@@ -1,0 +1,104 @@
+use super::{entry, ids};
+use crate::support::{Project, assert_hides, assert_shows};
+use serde_json::{Value, json};
+
+fn add(project: &Project, problem: &str, more: &[&str]) -> Value {
+    project.json(&[&["kb", "add", "--json", "--repo", "shop", "--problem", problem], more].concat())
+}
+
+#[test]
+fn only_an_approved_entry_that_is_not_deleted_is_found() {
+    let project = Project::new();
+    let added = add(&project, "the ledger deadlocks", &[]);
+    let id = added["entry"]["id"].as_str().unwrap();
+    assert_eq!((id.len(), &added["entry"]["status"], &added["outcome"]), (29, &json!("pending"), &json!("created")));
+    let steps: [(&[&str], bool); 6] = [
+        (&["kb", "show", id], false),
+        (&["review", "--id", &id.to_lowercase(), "--approve"], true),
+        (&["kb", "delete", id], false),
+        (&["kb", "restore", id], true),
+        (&["kb", "edit", id, "--problem", "the invoice is late"], false),
+        (&["review", "--id", id, "--reject"], false),
+    ];
+    for (args, is_found) in steps {
+        project.succeeds(args);
+        assert_eq!(project.finds(&["deadlock"]).len(), usize::from(is_found), "after {args:?}");
+    }
+    project.succeeds(&["review", "--id", id, "--approve"]);
+    assert_eq!(project.finds(&["invoice"]), [id]);
+}
+
+#[test]
+fn the_config_decides_on_review_and_on_how_many_are_found() {
+    let project = Project::new();
+    project.configure("// ours\r\n{\"knowledge\": {\"reviewRequired\": false, \"retrieval\": {\"topK\": 2,},},}");
+    for problem in ["cache is cold", "cache keys collide", "cache never expires"] {
+        assert_eq!(add(&project, problem, &[])["entry"]["status"], "approved");
+    }
+    assert_eq!(project.finds(&["cache"]).len(), 2);
+    project.configure(r#"{"knowledge": {"retrieval": {"minScore": 0.99}}}"#);
+    assert_eq!(project.finds(&["cache"]).len(), 0);
+}
+
+#[test]
+fn a_repeat_is_merged_and_a_near_one_is_flagged() {
+    let project = Project::new();
+    let cause = ["--root-cause", "the pool of ten connections is exhausted under load"];
+    let first = add(&project, "Checkout times out", &[&cause[..], &["--tag", "db"]].concat())["entry"].take();
+    let again = add(&project, "checkout  times out ", &[&cause[..], &["--tag", "load"]].concat());
+    assert_eq!((&again["outcome"], &again["entry"]["id"]), (&json!("merged"), &first["id"]));
+    assert_eq!((&again["entry"]["tags"], &again["entry"]["timesRecorded"]), (&json!(["db", "load"]), &json!(2)));
+
+    let near = add(&project, "The checkout is timing out", &cause);
+    assert_eq!((&near["outcome"], &near["entry"]["duplicateOf"]), (&json!("flagged"), &first["id"]));
+    assert_eq!(add(&project, "Checkout shows the wrong currency", &[])["outcome"], "created");
+}
+
+#[test]
+fn secrets_are_masked_on_every_way_in() {
+    let project = Project::new().with_env("DEPLOY_TOKEN", "plum-orbit-7741-zeta");
+    project.configure(r#"{"server": {"authToken": "kiln-amber-5512-rho"}}"#);
+    let mut imported = entry("a", "login with plum-orbit-7741-zeta", "postgres://app:s3cr3t-pw-9@db/shop refuses");
+    imported["notes"] = json!({"apiKey": "lantern-0042-quill"});
+    project.import(&[imported]);
+    add(&project, "curl with kiln-amber-5512-rho is refused", &[]);
+    project.succeeds(&["kb", "edit", "a", "--fix", "set password=tundra-8810-moss"]);
+    let secrets = ["plum-orbit", "s3cr3t-pw", "lantern-0042", "kiln-amber", "tundra-8810"];
+    let exported = project.json(&["kb", "export"]);
+    assert_shows(&exported, &["login with", "db/shop refuses", "is refused"]);
+    assert_hides(&exported, &secrets);
+    let stored = std::fs::read(project.base_dir().join("glassbox.sqlite")).unwrap();
+    assert_hides(&String::from_utf8_lossy(&stored).into(), &secrets);
+}
+
+#[test]
+fn a_list_is_filtered_by_text_as_it_was_typed() {
+    let project = Project::new();
+    let other = json!({"id": "c", "repo": "bank", "problem": "Größe 100% off"});
+    project.import(&[entry("a", "100% CPU", ""), entry("b", "1000 threads", ""), other]);
+    let listed = |args: &[&str]| ids(&project.json(&[&["kb", "list", "--json"], args].concat()));
+    assert_eq!(listed(&["100%"]), ["c", "a"]);
+    assert_eq!(listed(&["GRÖßE"]), ["c"]);
+    assert_eq!(listed(&["--repo", "SHOP", "--status", "Approved"]), ["b", "a"]);
+    project.succeeds(&["kb", "delete", "b"]);
+    assert_eq!(listed(&["--deleted"]), ["b"]);
+}
+
+#[test]
+fn a_change_with_one_wrong_id_changes_nothing() {
+    let project = Project::new();
+    project.import(&[entry("a", "cache is cold", "")]);
+    project.refuses(&["kb", "delete", "a", "nope"], &["no entry \"nope\"", "nothing was changed"]);
+    project.refuses(&["kb", "edit", "a", "--problem", " "], &["problem:", "cannot be empty"]);
+    assert_eq!(project.finds(&["cache"]), ["a"]);
+}
+
+#[test]
+fn an_entry_cannot_steer_the_terminal() {
+    let project = Project::new();
+    project.import(&[entry("a", "title \x1b]0;owned\x07 \x1b[2J here", "")]);
+    for args in [&["kb", "show", "a"][..], &["kb", "list"], &["kb", "search", "title"]] {
+        let said = project.succeeds(args);
+        assert!(said.contains("here") && !said.contains(['\x1b', '\x07']), "{said:?}");
+    }
+}

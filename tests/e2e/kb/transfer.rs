@@ -1,0 +1,92 @@
+use super::entry;
+use crate::support::Project;
+use serde_json::{Value, json};
+
+fn of_debug_agent() -> Value {
+    json!({
+        "id": "kb_01J9ZQ4M8T2V6X0B3C5D7F9G1H", "repo": "billing", "status": "approved", "tags": ["redis", "超时"],
+        "problem": "退款接口超时", "rootCause": "连接池耗尽", "fix": "增大 maxPoolSize", "evidence": ["src/refund.ts:42"],
+        "repro": "npm test -- refund", "createdAt": 1_727_000_000_000_i64, "sourceRecordId": "rec_01J9ZQ",
+    })
+}
+
+#[test]
+fn an_export_comes_back_whole() {
+    let (first, second) = (Project::new(), Project::new());
+    let mut foreign = of_debug_agent();
+    foreign["reviewer"] = json!({"team": "payments"});
+    first.import(&[foreign, entry("gone", "an old fault", ""), entry("twin", "an old fault", "")]);
+    first.succeeds(&["kb", "delete", "gone"]);
+    first.run(&[], "echo 'Error: the disk is full' >&2; exit 1");
+    first.succeeds(&["kb", "add", "--run", "latest", "--fix", "free some space", "--approve"]);
+    for format in [&["kb", "export"][..], &["kb", "export", "--jsonl"]] {
+        let exported = first.succeeds(format);
+        second.write("export", &exported).succeeds(&["kb", "import", "export"]);
+        assert_eq!(second.succeeds(format), exported);
+    }
+    let known = second.run(&[], "echo 'Error: the disk is full' >&2; exit 1")["known_issues"].take();
+    assert_eq!(known[0]["fix"], "free some space");
+}
+
+#[test]
+fn debug_agents_export_is_read_however_it_was_saved() {
+    let (one, pretty) = (of_debug_agent(), |value: Value| format!("{value:#}").replace('\n', "\r\n"));
+    let as_row = json!({
+        "ID": one["id"], "repo": "billing", "status": "APPROVED", "tags": "[\"redis\",\"超时\"]", "problem": one["problem"],
+        "root_cause": one["rootCause"], "fix": one["fix"], "evidence": "src/refund.ts:42", "repro": one["repro"],
+        "created_at": "2024-09-22T10:13:20Z", "source_record_id": "rec_01J9ZQ", "deleted_at": null,
+    });
+    let utf16 =
+        |text: String| "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let files: [Vec<u8>; 5] = [
+        format!("\u{feff}{}", pretty(json!([one]))).into(),
+        pretty(json!({"version": 1, "entries": [one]})).into(),
+        format!("\n\n{one}\r\n\r\n").into(),
+        utf16(pretty(json!([one]))),
+        as_row.to_string().into(),
+    ];
+    for file in files {
+        let project = Project::new();
+        project.write("export.json", file).succeeds(&["kb", "import", "export.json"]);
+        let stored = project.entry(one["id"].as_str().unwrap());
+        one.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(stored[field], *value, "{field}"));
+    }
+}
+
+#[test]
+fn a_bad_entry_is_named_and_nothing_is_imported() {
+    let project = Project::new();
+    let good = entry("a", "cache is cold", "");
+    let cases = [
+        (r#"{"repo": "shop"}"#, "entry 2, on line 3: problem"),
+        (r#"{"problem": "x"}"#, "entry 2, on line 3: repo"),
+        (r#"{"repo": "shop", "problem": "x", "status": "maybe"}"#, "entry 2, on line 3: status"),
+        (r#"{"repo": "shop", "problem": "x", "tags": [1]}"#, "entry 2, on line 3: tags[0]"),
+        (r#"{"id": "a", "repo": "shop", "problem": "x"}"#, "entry 2, on line 3: id"),
+        ("7", "entry 2, on line 3: it must be an object"),
+        (r#"{"repo": "sh"#, "line 3"),
+    ];
+    for (bad, complaint) in cases {
+        project.write("entries.jsonl", format!("{good}\n\n{bad}"));
+        project.refuses(&["kb", "import", "entries.jsonl"], &[complaint, "nothing was imported"]);
+    }
+    assert_eq!(project.json(&["kb", "export"]), json!([]));
+}
+
+#[test]
+fn importing_again_adds_nothing_and_undoes_no_edit() {
+    let project = Project::new();
+    let file = [of_debug_agent(), json!({"repo": "shop", "problem": "it has no id"}), entry("a", "cache is cold", "")];
+    assert_eq!(project.import(&file), "3 added\n");
+    project.succeeds(&["kb", "edit", "a", "--fix", "warm it"]);
+    assert_eq!(project.import(&file), "0 added, 3 here already\n");
+    assert_eq!(project.entry("a")["fix"], "warm it");
+
+    let mut corrected = project.entry("a");
+    corrected["fix"] = "warm it at start".into();
+    assert_eq!(
+        project.import(&[corrected, entry("b", "It has no ID", "")]),
+        "1 added, 1 of them flagged as repeats, 1 updated\n"
+    );
+    assert_eq!(project.entry("a")["fix"], "warm it at start");
+}
