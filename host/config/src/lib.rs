@@ -15,6 +15,8 @@ mod lenient;
 mod remote;
 mod repo;
 mod secret;
+#[cfg(test)]
+mod tests;
 
 pub use config::{AgentLimits, Config, Knowledge, Model, Retrieval, Server};
 pub use error::Error;
