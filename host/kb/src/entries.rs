@@ -32,12 +32,15 @@ pub struct Page {
 
 impl Knowledge {
     pub fn add(&self, draft: Draft) -> Result<Added> {
+        let decided = draft.status.filter(|status| *status != Status::Pending);
         let mut entry = draft.into_entry(self.first_status()?, now_ms());
         clean(&mut entry, &self.masker()?).map_err(Error::Invalid)?;
         self.store.open()?.write_kb(|kb| {
-            let added = match kb.with_digest::<Entry>(&entry.repo, &digest(&entry))? {
+            let same = kb.with_digest::<Entry>(&entry.repo, &digest(&entry), REPEATS_COMPARED)?;
+            let added = match same.into_iter().find(|same| !would_skip_review(same, &entry)) {
                 Some(mut same) => {
                     merge(&mut same, &entry);
+                    same.set_status(decided.unwrap_or(same.status));
                     (same.times_recorded, same.updated_at) = (same.times_recorded.saturating_add(1), entry.updated_at);
                     Added { entry: same, outcome: Outcome::Merged }
                 }
@@ -150,6 +153,13 @@ pub(crate) fn merge(entry: &mut Entry, repeat: &Entry) {
             entry.causes.push(cause.clone());
         }
     }
+}
+
+/// Whether merging would put something unreviewed into an approved entry.
+fn would_skip_review(entry: &Entry, repeat: &Entry) -> bool {
+    let mut merged = entry.clone();
+    merge(&mut merged, repeat);
+    entry.status == Status::Approved && repeat.status == Status::Pending && merged != *entry
 }
 
 /// An entry of any status that was recorded against the same cause, or that has most of the same terms.

@@ -37,8 +37,7 @@ impl Knowledge {
         });
         let is_mended = |cause: &Fingerprint| {
             let is_later = (run.started / MILLISECOND) as i64 > cause.seen_at && cause.run_id != run.id;
-            let is_green_again =
-                run.status == glassbox_model::Status::Ok && !run.is_digest && run.command == cause.command;
+            let is_green_again = run.status == glassbox_model::Status::Ok && cause.has_command_of(run);
             is_later
                 && if cause.tests.is_empty() {
                     is_green_again

@@ -47,7 +47,7 @@ pub fn clean(entry: &mut Entry, masker: &Masker) -> std::result::Result<(), Stri
             .collect();
     }
     let Entry { problem, root_cause, fix, repro, tags, evidence, causes, other, .. } = entry;
-    let of_causes = causes.iter_mut().map(|cause| &mut cause.command);
+    let of_causes = causes.iter_mut().flat_map(|cause| [&mut cause.command, &mut cause.headline]);
     for text in [problem, root_cause, fix, repro].into_iter().chain(tags).chain(evidence).chain(of_causes) {
         masker.mask_in_place(text);
     }

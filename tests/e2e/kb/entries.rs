@@ -55,11 +55,26 @@ fn a_repeat_is_merged_and_a_near_one_is_flagged() {
 }
 
 #[test]
+fn a_merge_neither_skips_a_review_nor_loses_one() {
+    let project = Project::new();
+    let id = add(&project, "the disk is full", &[])["entry"]["id"].take();
+    let approved = add(&project, "the disk is full", &["--approve"])["entry"].take();
+    assert_eq!((&approved["id"], &approved["status"]), (&id, &json!("approved")));
+
+    for outcome in ["flagged", "merged"] {
+        let unreviewed = add(&project, "the disk is full", &["--tag", "certificates"]);
+        assert_eq!((&unreviewed["outcome"], &unreviewed["entry"]["duplicateOf"]), (&json!(outcome), &id));
+    }
+    assert_eq!(project.entry(id.as_str().unwrap()), approved);
+}
+
+#[test]
 fn secrets_are_masked_on_every_way_in() {
     let project = Project::new().with_env("DEPLOY_TOKEN", "plum-orbit-7741-zeta");
     project.configure(r#"{"server": {"authToken": "kiln-amber-5512-rho"}}"#);
     let mut imported = entry("a", "login with plum-orbit-7741-zeta", "postgres://app:s3cr3t-pw-9@db/shop refuses");
     imported["notes"] = json!({"apiKey": "lantern-0042-quill"});
+    imported["causes"] = json!([{"keys": ["k"], "headline": "refused kiln-amber-5512-rho"}]);
     project.import(&[imported]);
     add(&project, "curl with kiln-amber-5512-rho is refused", &[]);
     project.succeeds(&["kb", "edit", "a", "--fix", "set password=tundra-8810-moss"]);

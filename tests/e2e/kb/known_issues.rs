@@ -112,6 +112,21 @@ fn an_entry_is_confirmed_by_the_run_in_which_its_tests_pass() {
 }
 
 #[test]
+fn without_tests_only_the_same_command_in_the_same_folder_confirms() {
+    let project = Project::new().with_env("GLASSBOX_REPO", "shop");
+    project.write("other/ready", "").run(&[], "cat ready");
+    let id = record(&project, &[]);
+    project.write("backup.json", project.succeeds(&["kb", "export"]));
+    let elsewhere = project.command(&["run", "cat ready"]).current_dir(project.path("other")).output().unwrap();
+    assert!(elsewhere.status.success());
+    assert_eq!(project.entry(&id)["confirmedBy"], Value::Null);
+
+    let green = project.write("ready", "").run(&[], "cat ready");
+    project.succeeds(&["kb", "import", "backup.json"]);
+    assert_eq!(project.entry(&id)["confirmedBy"], green["run_id"]);
+}
+
+#[test]
 fn an_imported_entry_is_shown_only_if_it_quotes_the_error() {
     let project = Project::new().with_env("GLASSBOX_REPO", "shop");
     project.import(&[

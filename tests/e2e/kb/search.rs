@@ -22,6 +22,8 @@ fn parts_of_names_and_of_sentences_are_found() {
         ("maxIdleClients", "pool"),
         ("超时", "zh"),
         ("为什么订单会重复", "zh"),
+        ("用户反馈支付超时怎么办", "zh"),
+        ("线上支付偶尔超时，请帮忙排查一下", "zh"),
         ("callback", "zh"),
         ("期限", "ja"),
         ("ﾛｸﾞｲﾝ", "ja"),
@@ -40,6 +42,7 @@ fn an_unrelated_query_finds_nothing() {
         "how do I bake the bread",
         "the test fails with an error",
         "数据库迁移",
+        "如何给新同事开通打印机并且重复使用墨盒和纸张",
         "clean a swimming pool in winter",
         "!?",
     ] {

@@ -1,4 +1,4 @@
-use super::entry;
+use super::{entry, ids};
 use crate::support::Project;
 use serde_json::{Value, json};
 
@@ -15,7 +15,9 @@ fn an_export_comes_back_whole() {
     let (first, second) = (Project::new(), Project::new());
     let mut foreign = of_debug_agent();
     foreign["reviewer"] = json!({"team": "payments"});
+    foreign["fix备注"] = "a note".into();
     first.import(&[foreign, entry("gone", "an old fault", ""), entry("twin", "an old fault", "")]);
+    assert_eq!(first.entry("kb_01J9ZQ4M8T2V6X0B3C5D7F9G1H")["fix"], "增大 maxPoolSize");
     first.succeeds(&["kb", "delete", "gone"]);
     first.run(&[], "echo 'Error: the disk is full' >&2; exit 1");
     first.succeeds(&["kb", "add", "--run", "latest", "--fix", "free some space", "--approve"]);
@@ -63,6 +65,7 @@ fn a_bad_entry_is_named_and_nothing_is_imported() {
         (r#"{"repo": "shop", "problem": "x", "status": "maybe"}"#, "entry 2, on line 3: status"),
         (r#"{"repo": "shop", "problem": "x", "tags": [1]}"#, "entry 2, on line 3: tags[0]"),
         (r#"{"id": "a", "repo": "shop", "problem": "x"}"#, "entry 2, on line 3: id"),
+        (r#"{"repo": "shop", "problem": "x", "fix": "a", "Fix": "b"}"#, "entry 2, on line 3: fix: it is given twice"),
         ("7", "entry 2, on line 3: it must be an object"),
         (r#"{"repo": "sh"#, "line 3"),
     ];
@@ -89,4 +92,15 @@ fn importing_again_adds_nothing_and_undoes_no_edit() {
         "1 added, 1 of them flagged as repeats, 1 updated\n"
     );
     assert_eq!(project.entry("a")["fix"], "warm it at start");
+}
+
+#[test]
+fn entries_without_ids_are_known_again_after_an_edit() {
+    let project = Project::new();
+    let file = ["cache is cold", "queue is full"].map(|problem| json!({"repo": "shop", "problem": problem}));
+    project.import(&file);
+    let ids = ids(&project.json(&["kb", "export"]));
+    project.succeeds(&["kb", "edit", &ids[0], "--fix", "warm it"]);
+    project.succeeds(&["kb", "delete", &ids[1]]);
+    assert_eq!(project.import(&file), "0 added, 2 here already\n");
 }

@@ -18,6 +18,18 @@ fn pattern(text: &str) -> Regex {
 static PLACES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"[a-z]+://[^/\s]*|\?[^\s"')]+|(?:^|[\s"'(=])(?:[A-Z]:)?[/\\][^\s"']*[/\\]([^\s"'/\\]+\.[A-Za-z])"#)
 });
+/// The folders of a path with no file type. Only its root tells it from a route such as `/api/orders`.
+static FOLDERS: LazyLock<Regex> = LazyLock::new(|| {
+    let roots = r"/(?:home|Users|root|tmp|var|private|opt|srv|mnt|usr|builds|github|workspaces?)|[A-Z]:";
+    pattern(&format!(r#"(?:^|[\s"'(=])(?:(?:{roots})[/\\][^\s"']*[/\\]|/tmp/[^\s"']*)"#))
+});
+/// A number that is said to be a status, or that an assertion compares as one.
+static STATUS: LazyLock<Regex> = LazyLock::new(|| {
+    let cues = "status|code|http|expected|received|actual|got|returned|responded with";
+    pattern(&format!(r"(?i)((?:{cues})\W{{1,4}})([1-5]\d\d)\b|\b([1-5]\d\d)( [!=]==? )([1-5]\d\d)\b"))
+});
+/// `sqlite3` and `worker17`, whose letters last.
+static NUMBERED_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b([A-Za-z][a-z]{3,})[0-9]{1,3}\b"));
 static ERROR_CODE: LazyLock<Regex> = LazyLock::new(|| pattern("^[A-Z]{1,3}[0-9]{3,5}$"));
 static FRAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"^\s*(at \S|File "|from \S+:[0-9]|[0-9]+: \S|\S+\.[a-z]+:[0-9]+( \+0x\S+)?$)"#));
@@ -26,6 +38,13 @@ static FIELD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([A-Za-z0-9_.]+)=("[
 /// Its lasting words, in lower case.
 pub fn words(text: &str) -> String {
     let text = PLACES.replace_all(text, " $1");
+    let text = FOLDERS.replace_all(&text, " ");
+    let text = NUMBERED_NAME.replace_all(&text, "$1");
+    // With a letter in front, a status lasts as an error code does.
+    let text = STATUS.replace_all(&text, |found: &regex::Captures<'_>| match found.get(1) {
+        Some(cue) => format!("{}H{}", cue.as_str(), &found[2]),
+        None => format!("H{} H{}", &found[3], &found[5]),
+    });
     let words = text.split(|character: char| !character.is_alphanumeric());
     let words = words.flat_map(|word| {
         let is_unspaced = word.contains(is_unspaced);
@@ -36,7 +55,9 @@ pub fn words(text: &str) -> String {
 
 fn is_lasting(word: &str) -> bool {
     let is_hex = word.len() >= 4 && word.chars().all(|character| character.is_ascii_hexdigit());
-    let is_random = word.len() >= 6 && camel_case_parts(word).len() * 3 > word.len();
+    let parts = camel_case_parts(word);
+    let is_name = parts[0].len() >= 3 && parts.iter().all(|part| part.len() >= 2);
+    let is_random = word.len() >= 6 && parts.len() * 3 > word.len() && !is_name;
     let is_of_date = DATE_WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word));
     ERROR_CODE.is_match(word)
         || !(word.is_empty() || word.contains(char::is_numeric) || is_hex || is_random || is_of_date)
@@ -83,8 +104,9 @@ pub fn quotable(text: &str) -> Option<String> {
 /// `clause` is one that [`quotable`] gave.
 pub fn quotes(text: &str, clause: &str) -> bool {
     let text = words(text);
-    text.match_indices(clause)
-        .any(|(at, _)| !text[at + clause.len()..].starts_with(|next: char| next.is_ascii_alphabetic()))
+    let is_letter = |character: char| character.is_ascii_alphabetic();
+    let joins = |left: &str, right: &str| left.ends_with(is_letter) && right.starts_with(is_letter);
+    text.match_indices(clause).any(|(at, _)| !joins(&text[..at], clause) && !joins(clause, &text[at + clause.len()..]))
 }
 
 #[cfg(test)]
@@ -107,6 +129,30 @@ mod tests {
     }
 
     #[test]
+    fn a_status_or_a_short_name_tells_faults_apart() {
+        let pairs = [
+            ("Request failed with status code 401", "Request failed with status code 503"),
+            ("401 !== 200", "500 !== 200"),
+            ("Received: 404", "Received: 500"),
+            ("Cannot find module 'oauth2'", "Cannot find module 'sqlite3'"),
+            ("repo.getById is not a function", "repo.getByKey is not a function"),
+            ("GET /api/orders failed", "GET /admin/orders failed"),
+        ];
+        pairs.iter().for_each(|(one, other)| assert_ne!(words(one), words(other)));
+    }
+
+    #[test]
+    fn a_counter_or_a_folder_does_not() {
+        let pairs = [
+            ("worker3 lost order 404 after 200 ms", "worker17 lost order 9 after 512 ms"),
+            ("scandir '/home/alice/shop/dist'", r"scandir 'C:\Users\bob\shop\dist'"),
+            ("open /tmp/jobqwerty/cache", "open /var/folders/q/jobasdf/cache"),
+            ("rmdir '/tmp/jobqwerty'", "rmdir '/tmp/jobasdf'"),
+        ];
+        pairs.iter().for_each(|(one, other)| assert_eq!(words(one), words(other)));
+    }
+
+    #[test]
     fn the_innermost_clause_is_the_quotable_one() {
         let quoted = |text| quotable(text).unwrap_or_default();
         assert_eq!(
@@ -122,5 +168,6 @@ mod tests {
         let clause = "cannot read properties of undefined reading zone";
         assert!(quotes("下单报错 Cannot read properties of undefined (reading 'zone')", clause));
         assert!(!quotes("Cannot read properties of undefined (reading 'zoneId')", clause));
+        assert!(!quotes("ReferenceError: currentUser is not defined", "user is not defined"));
     }
 }

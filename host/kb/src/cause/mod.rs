@@ -30,6 +30,8 @@ pub struct Fingerprint {
     pub tests: Vec<String>,
     pub run_id: String,
     pub command: String,
+    /// A hash of where it ran: `make` in another folder is another command.
+    pub workspace: String,
     /// When that run began, in epoch milliseconds.
     pub seen_at: i64,
 }
@@ -39,6 +41,10 @@ impl Fingerprint {
     pub fn id(&self) -> String {
         hash(&self.keys.iter().map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect::<String>())[..8]
             .to_owned()
+    }
+
+    pub(crate) fn has_command_of(&self, run: &Run) -> bool {
+        !run.is_digest && run.command == self.command && hash(run.workspace()) == self.workspace
     }
 
     /// Each must show all the keys of the other. Ranks may differ between runs, and what a green run
@@ -85,6 +91,7 @@ impl Cause {
                 .collect(),
             run_id: run.id.clone(),
             command: run.command.clone(),
+            workspace: hash(run.workspace()),
             seen_at: (run.started / MILLISECOND) as i64,
         };
         let error = Some(first).filter(|item| is_error(item)).or(failure.filter(|item| !is_assertion(item)));

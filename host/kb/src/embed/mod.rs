@@ -134,7 +134,7 @@ impl Knowledge {
             let (url, path) =
                 (url.trim().trim_end_matches('/'), manifest.attrs.get("endpoint-path").unwrap_or_default());
             // What the plugin adds must not lead to another host.
-            let is_added = path.starts_with('/') && !url.contains(path) && !url.contains('?');
+            let is_added = path.starts_with('/') && !url.ends_with(path) && !url.contains('?');
             Arc::new(endpoint::Url { url: if is_added { format!("{url}{path}") } else { url.to_owned() }, key }) as _
         });
         let assets = weights::folder(&self.home, &manifest, choice.weights.as_deref(), watcher)?;

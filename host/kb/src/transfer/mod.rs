@@ -29,6 +29,9 @@ impl Knowledge {
         let mut prepared = Vec::new();
         let take = |mut incoming: Incoming| {
             clean(&mut incoming.entry, &masker)?;
+            if !incoming.has_id {
+                incoming.entry.id = id_from_text(&incoming.entry);
+            }
             prepared.push((row(&incoming.entry), incoming));
             Ok(())
         };
@@ -37,8 +40,11 @@ impl Knowledge {
         self.store.open()?.write_kb(|kb| {
             let mut imported = Imported::default();
             for (ready, Incoming { mut entry, has_id, has_age, is_ours }) in prepared {
-                let same = || kb.with_digest::<Entry>(&ready.repo, &ready.digest);
-                let old = if has_id { kb.entry::<Entry>(&entry.id)? } else { same()? };
+                let same = || kb.with_digest::<Entry>(&ready.repo, &ready.digest, 1).map(|mut same| same.pop());
+                let old = match kb.entry::<Entry>(&entry.id)? {
+                    None if !has_id => same()?,
+                    old => old,
+                };
                 let Some(old) = old else {
                     // What our own export says of repeats may be a reviewer's word.
                     let repeated = if is_ours { None } else { same()? };
@@ -49,12 +55,17 @@ impl Knowledge {
                 };
                 if !has_id {
                     let repeat = std::mem::replace(&mut entry, old.clone());
-                    merge(&mut entry, &repeat);
+                    if old.id != repeat.id || old.updated_at == old.created_at {
+                        merge(&mut entry, &repeat);
+                    }
                 } else if !has_age {
                     (entry.created_at, entry.updated_at) = (old.created_at, old.created_at);
                 }
                 if has_id && !is_ours && digest(&entry) == digest(&old) {
                     entry.duplicate_of.clone_from(&old.duplicate_of);
+                }
+                if entry.confirmed_by.is_none() {
+                    (entry.confirmed_by, entry.confirmed_at) = (old.confirmed_by.clone(), old.confirmed_at);
                 }
                 entry.times_shown = entry.times_shown.max(old.times_shown);
                 if entry == old || entry.updated_at < old.updated_at {
@@ -72,4 +83,10 @@ impl Knowledge {
     pub fn export(&self, repo: Option<&str>) -> Result<Vec<String>> {
         self.read(|kb| kb.all(repo.map(str::trim)))
     }
+}
+
+/// The same for each import of a file, so that the next one finds the entry after an edit too.
+fn id_from_text(entry: &Entry) -> String {
+    let hash = glassbox_plugins::sha256_of(format!("{}\n{}", entry.repo.to_lowercase(), digest(entry)).as_bytes());
+    format!("kb_{}", ulid::Ulid(u128::from_str_radix(&hash[..32], 16).unwrap_or_default()))
 }

@@ -81,7 +81,7 @@ fn split(text: &str) -> Result<Vec<&RawValue>> {
 }
 
 fn plain(name: &str) -> String {
-    name.chars().filter(char::is_ascii_alphanumeric).map(|character| character.to_ascii_lowercase()).collect()
+    name.replace(['_', '-', ' '], "").to_ascii_lowercase()
 }
 
 fn incoming(value: Value, defaults: &Defaults<'_>) -> Result<Incoming> {
@@ -95,7 +95,11 @@ fn incoming(value: Value, defaults: &Defaults<'_>) -> Result<Incoming> {
             Some(_) if value.is_null() => {}
             Some(&known) => {
                 let value = usual(known, value).map_err(|problem| format!("{known}: {problem}"))?;
-                given.extend(value.map(|value| (known.to_owned(), value)));
+                if value
+                    .is_some_and(|value| given.insert(known.to_owned(), value.clone()).is_some_and(|old| old != value))
+                {
+                    return Err(format!("{known}: it is given twice, once as \"{name}\"; keep one"));
+                }
             }
             // A search's result may be fed back in.
             None if wanted == "score" => {}

@@ -36,11 +36,11 @@ impl Reader<'_> {
         Ok(select(self.0, "SELECT entry FROM kb_entries WHERE id = ?", [id])?.pop())
     }
 
-    /// The oldest that is not deleted.
-    pub fn with_digest<T: DeserializeOwned>(&self, repo: &str, digest: &str) -> Result<Option<T>> {
+    /// Oldest first, less the deleted.
+    pub fn with_digest<T: DeserializeOwned>(&self, repo: &str, digest: &str, limit: u32) -> Result<Vec<T>> {
         let sql = "SELECT entry FROM kb_entries INDEXED BY kb_entries_by_digest
-                   WHERE repo = ? AND digest = ? AND NOT is_deleted ORDER BY seq LIMIT 1";
-        Ok(select(self.0, sql, [repo, digest])?.pop())
+                   WHERE repo = ? AND digest = ? AND NOT is_deleted ORDER BY seq LIMIT ?";
+        select(self.0, sql, params![repo, digest, limit])
     }
 
     /// Newest first, less the deleted.

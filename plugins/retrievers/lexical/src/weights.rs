@@ -15,17 +15,19 @@ const TITLES: f64 = 0.25;
 /// The power of how much of the query an entry covers, against that of the angle between them.
 const COVERAGE: f64 = 0.3;
 /// Below this coverage a likeness fades out: a word in common by chance is no match.
-const LEAST_COVERAGE: f64 = 0.3;
+const LEAST_COVERAGE: f64 = 0.4;
 /// The prior counts as this many entries.
 const PRIOR_ENTRIES: f64 = 50.0;
 const LEAST_SHARE: f64 = 1e-4;
 const FILLER_WEIGHT: f64 = 0.3;
+const FIRST_OF_HAN_AND_HANGUL: char = '\u{3400}';
 
 /// As the index stems them.
 static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     "a an the of to in on at for and or but is are was were be been it this that these those with as by from we i you they \
      he she not no do doe did have has had will would should could can may if than then so there here when what which how whi \
-     into our my me s t 的 了 是 在 什么 为什 怎么 如何 没有 一个 这个 可以 我们 して ます した です する ない れる され 니다 습니 합니"
+     into our my me s t 的 了 是 在 什么 为什 怎么 如何 没有 一个 这个 可以 我们 请问 帮忙 一下 排查 解决 \
+     して ます した です する ない れる され 니다 습니 합니"
         .split(' ')
         .collect()
 });
@@ -96,17 +98,41 @@ pub struct Weighed<'a>(BTreeMap<&'a str, [f64; 2]>);
 impl Weighed<'_> {
     /// Of this query to an entry, from 0 to 1.
     pub fn likeness(&self, entry: &Weighed<'_>) -> f64 {
-        let (mut cosine, mut covered, mut shared) = (0.0, 0.0, 0.0);
+        let (mut products, mut covered, mut shared) = ([0.0; 2], 0.0, 0.0);
         for (term, ours) in &self.0 {
             let Some(theirs) = entry.0.get(term) else { continue };
-            cosine += (1.0 - TITLES) * ours[0] * theirs[0] + TITLES * ours[1] * theirs[1];
+            products = [0, 1].map(|part| products[part] + ours[part] * theirs[part]);
             covered += ours[0].powi(2);
             shared += f64::from(!FILLERS.contains(term) && !OF_THE_TRADE.contains(term));
         }
+        let [whole, title] = self.share_of_words(entry);
+        let cosine = (1.0 - TITLES) * products[0] / whole.sqrt() + TITLES * products[1] / title.sqrt();
+        covered /= whole;
         // A long query, such as a log, is mostly not covered even by the right entry; but it shares many terms.
         let sureness = (covered / LEAST_COVERAGE).max((shared - 1.0) / 4.0).min(1.0);
         sureness.powi(2) * cosine.powf(1.0 - COVERAGE) * covered.powf(COVERAGE)
     }
+
+    /// How much of each squared vector stands for words. Chinese and Korean come as pairs of characters, and about every
+    /// other pair straddles two words: surely so one that overlaps a word which is known.
+    fn share_of_words(&self, entry: &Weighed<'_>) -> [f64; 2] {
+        let pairs = self.0.iter().filter_map(|(term, weights)| Some((*term, syllable_pair(term)?, weights)));
+        let (words, others): (Vec<_>, Vec<_>) =
+            pairs.partition(|(term, ..)| entry.0.contains_key(term) || FILLERS.contains(term));
+        let (starts, ends): (HashSet<char>, HashSet<char>) = words.iter().map(|(_, pair, _)| *pair).unzip();
+        let straddling =
+            |(first, last): &(char, char)| if ends.contains(first) || starts.contains(last) { 1.0 } else { 0.5 };
+        [0, 1].map(|part| {
+            let between: f64 = others.iter().map(|(_, pair, weights)| straddling(pair) * weights[part].powi(2)).sum();
+            (1.0 - between).max(f64::EPSILON)
+        })
+    }
+}
+
+fn syllable_pair(term: &str) -> Option<(char, char)> {
+    let mut characters = term.chars();
+    let pair = (characters.next()?, characters.next()?);
+    (pair.0.max(pair.1) >= FIRST_OF_HAN_AND_HANGUL && characters.next().is_none()).then_some(pair)
 }
 
 #[cfg(test)]
