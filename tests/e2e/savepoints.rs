@@ -190,7 +190,10 @@ fn a_restored_container_that_crashes_gives_way_to_the_old_one() {
     write_word(&container, "poison");
     savepoint(&container, &["create", "s"]).unwrap();
     write_word(&container, "changed");
-    assert_shows(&savepoint(&container, &["restore", "s"]).unwrap_err().into(), &["exited at once", "back as they were"]);
+    assert_shows(
+        &savepoint(&container, &["restore", "s"]).unwrap_err().into(),
+        &["exited at once", "back as they were"],
+    );
     assert_eq!(word_in(&container), "changed");
 }
 
