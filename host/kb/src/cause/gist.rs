@@ -159,7 +159,10 @@ mod tests {
             quoted("request failed path=/a\nTypeError: x is not a function\n    at f (a.js:1:2)"),
             "x is not a function"
         );
-        assert_eq!(quoted("index dropped error=\"segment checksum mismatch\" shard=4"), "segment checksum mismatch");
+        assert_eq!(
+            quoted("mail bounced error=\"recipient mailbox unavailable\" try=4"),
+            "recipient mailbox unavailable"
+        );
         assert_eq!(quoted("Error: failed"), "");
     }
 
