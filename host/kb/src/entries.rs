@@ -157,9 +157,12 @@ pub(crate) fn merge(entry: &mut Entry, repeat: &Entry) {
 
 /// Whether merging would put something unreviewed into an approved entry.
 fn would_skip_review(entry: &Entry, repeat: &Entry) -> bool {
+    if entry.status != Status::Approved || repeat.status != Status::Pending {
+        return false;
+    }
     let mut merged = entry.clone();
     merge(&mut merged, repeat);
-    entry.status == Status::Approved && repeat.status == Status::Pending && merged != *entry
+    merged != *entry
 }
 
 /// An entry of any status that was recorded against the same cause, or that has most of the same terms.

@@ -47,7 +47,8 @@ impl Knowledge {
                 };
                 let Some(old) = old else {
                     // What our own export says of repeats may be a reviewer's word.
-                    let repeated = if is_ours { None } else { same()? };
+                    // Without an id, its digest was just looked up in vain.
+                    let repeated = if is_ours || !has_id { None } else { same()? };
                     imported.added += 1;
                     imported.flagged += u32::from(repeated.is_some());
                     kb.put(repeated.map_or(ready, |same| row(&Entry { duplicate_of: Some(same.id), ..entry })))?;

@@ -95,11 +95,11 @@ fn incoming(value: Value, defaults: &Defaults<'_>) -> Result<Incoming> {
             Some(_) if value.is_null() => {}
             Some(&known) => {
                 let value = usual(known, value).map_err(|problem| format!("{known}: {problem}"))?;
-                if value
-                    .is_some_and(|value| given.insert(known.to_owned(), value.clone()).is_some_and(|old| old != value))
-                {
+                let Some(value) = value else { continue };
+                if given.get(known).is_some_and(|old| *old != value) {
                     return Err(format!("{known}: it is given twice, once as \"{name}\"; keep one"));
                 }
+                given.insert(known.to_owned(), value);
             }
             // A search's result may be fed back in.
             None if wanted == "score" => {}
