@@ -2,7 +2,7 @@
 //!
 //! Invariant (lock order): the browser's state is locked before the timeline, never after it.
 
-use crate::cdp::{Client, Fields, Notification, Pump, ROOT};
+use crate::cdp::{Client, Fields, NestedSession, Notification, Pump, ROOT};
 use crate::lock;
 use crate::network::{self, Requests};
 use crate::page::{Area, Closing, Page};
@@ -36,7 +36,7 @@ pub struct Target {
     /// The session of the page that it is part of, or its own.
     pub page_session: String,
     /// A second session, whose store keeps response bodies across navigations.
-    pub store_session: Option<String>,
+    pub store_session: Option<NestedSession>,
     /// The origins of its frames, by frame id.
     pub origins: HashMap<String, String>,
     /// Its latest unhandled rejections, which a late handler takes back.
@@ -52,8 +52,6 @@ pub struct State {
     pub scripts: Scripts,
     /// The element that the test keeps trying to act on.
     pub aim: Option<Area>,
-    /// A second session of the browser itself: through the first, a target cannot be attached to twice.
-    second_root: Option<String>,
     attachments: u64,
     is_gone: bool,
 }
@@ -83,8 +81,6 @@ impl Browser {
     }
 
     async fn watch_targets(self: Arc<Self>) {
-        let second_root = self.cdp.call(ROOT, "Target.attachToBrowserTarget", json!({})).await;
-        self.state().second_root = second_root.map(|answer| answer.text("sessionId").to_owned());
         let watching =
             self.cdp.call(ROOT, "Target.setAutoAttach", auto_attach(&["page", "service_worker", "shared_worker"]));
         if watching.await.is_none() {
@@ -167,6 +163,8 @@ impl Browser {
         match method.split_once('.').unwrap_or_default() {
             ("Target", "attachedToTarget") => self.attached(session, params),
             ("Target", "detachedFromTarget") => self.detached(params.text("sessionId")),
+            ("Relay", "overflowed") => lock(&self.shared.timeline)
+                .warn("a browser was recorded only in part: the recorder fell too far behind it".to_owned()),
             ("Network", name) => self.on_network_event(session, name, params),
             ("Debugger", "scriptParsed") => self.script_listed(params),
             ("Fetch", "requestPaused") => self.add_trace_header(session, params),
@@ -190,7 +188,11 @@ impl Browser {
         };
         let mut state = self.state();
         if state.targets.values().any(|target| target.id == info.text("targetId")) {
-            return self.cdp.send(parent, "Target.detachFromTarget", json!({ "sessionId": session }));
+            // A page's second session is that of its store. A service worker is attached to twice unasked.
+            if kind != Kind::Page {
+                self.cdp.send(parent, "Target.detachFromTarget", json!({ "sessionId": session }));
+            }
+            return;
         }
         let target = Target {
             id: info.text("targetId").to_owned(),
@@ -202,8 +204,8 @@ impl Browser {
             rejections: VecDeque::new(),
             page: Page::new(info.text("url")),
         };
-        if let Some(second_root) = state.second_root.as_ref().filter(|_| kind == Kind::Page) {
-            self.attach_store(second_root, session, &target.id);
+        if kind == Kind::Page {
+            self.attach_store(session, &target.id);
         }
         state.targets.insert(session.to_owned(), target);
         state.attachments += 1;
@@ -223,18 +225,20 @@ impl Browser {
         }
     }
 
-    /// The store gets a session of its own: on the first one, it would hide the bodies of mocked responses.
-    fn attach_store(self: &Arc<Self>, second_root: &str, session: &str, target_id: &str) {
+    /// The store gets a nested session. On a flattened one it would answer the test's own `Network.getResponseBody`
+    /// too, so that a test which reads a body too late would pass; and it would hide the bodies of mocked responses.
+    fn attach_store(self: &Arc<Self>, session: &str, target_id: &str) {
         let attaching =
-            self.cdp.call(second_root, "Target.attachToTarget", json!({ "targetId": target_id, "flatten": true }));
+            self.cdp.call(ROOT, "Target.attachToTarget", json!({ "targetId": target_id, "flatten": false }));
         let (browser, session) = (self.clone(), session.to_owned());
         self.shared.spawn(self.preparations.track_future(async move {
             let Some(answer) = attaching.await else { return };
             let sizes =
                 json!({ "maxTotalBufferSize": network::STORE_BYTES, "maxResourceBufferSize": network::MAX_BODY_BYTES });
-            browser.cdp.send(answer.text("sessionId"), "Network.configureDurableMessages", sizes);
+            let store = NestedSession(answer.text("sessionId").to_owned());
+            drop(browser.cdp.call_nested(&store, "Network.configureDurableMessages", sizes));
             if let Some(target) = browser.state().targets.get_mut(&session) {
-                target.store_session = Some(answer.text("sessionId").to_owned());
+                target.store_session = Some(store);
             }
         }));
     }

@@ -6,12 +6,14 @@ use crate::launches::{Address, Launch, Launches};
 use crate::page::{Area, Closing};
 use crate::recorder::Shared;
 use crate::timeline::Verdict;
+use crate::transport::Transport;
 use crate::{lock, processes};
 use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::Value;
 use std::sync::Arc;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::unix::OwnedReadHalf;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::{Mutex, mpsc};
 
@@ -34,6 +36,13 @@ enum Request {
     Closing { browser: Address, context: Option<String>, target: Option<String> },
 }
 
+/// As the first line of a connection, it turns the rest into a browser's pipe.
+#[derive(Deserialize)]
+#[serde(tag = "op", rename_all = "kebab-case")]
+enum Opening {
+    Piped { pid: u32, parent: u32, session: String },
+}
+
 pub async fn serve(listener: UnixListener, shared: Arc<Shared>, launches: Arc<Launches>) {
     loop {
         match listener.accept().await {
@@ -47,6 +56,12 @@ pub async fn serve(listener: UnixListener, shared: Arc<Shared>, launches: Arc<La
 
 async fn converse(stream: UnixStream, shared: Arc<Shared>, launches: Arc<Launches>) {
     let (reader, writer) = stream.into_split();
+    let mut reader = BufReader::new(reader);
+    let Some(first) = read_line(&mut reader).await else { return };
+    if let Ok(Opening::Piped { pid, parent, session }) = Opening::deserialize(&first) {
+        let transport = Transport::pipe(tokio::io::join(reader, writer));
+        return launches.add_piped(lineage(&shared, pid, parent), transport, &session);
+    }
     let writer = Mutex::new(writer);
     let answer = async |id: Option<u64>, state: &str| {
         if let Some(id) = id {
@@ -56,13 +71,12 @@ async fn converse(stream: UnixStream, shared: Arc<Shared>, launches: Arc<Launche
     };
     let (queue, mut queued) = mpsc::channel(MAX_QUEUED_REQUESTS);
     let read = async {
-        let (queue, mut reader, mut line) = (queue, BufReader::new(reader), Vec::new());
-        while (&mut reader).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await.is_ok() && line.ends_with(b"\n") {
-            let message: Value = serde_json::from_slice(&line).unwrap_or_default();
+        let (queue, mut next) = (queue, Some(first));
+        while let Some(message) = next {
             let id = message["id"].as_u64();
             answer(id, "received").await;
             let _ = queue.send((id, Request::deserialize(message).ok())).await;
-            line.clear();
+            next = read_line(&mut reader).await;
         }
     };
     let work = async {
@@ -74,6 +88,17 @@ async fn converse(stream: UnixStream, shared: Arc<Shared>, launches: Arc<Launche
         }
     };
     tokio::join!(read, work);
+}
+
+/// Null for a line that is not JSON.
+async fn read_line(reader: &mut BufReader<OwnedReadHalf>) -> Option<Value> {
+    let mut line = Vec::new();
+    reader.take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await.ok()?;
+    line.ends_with(b"\n").then(|| serde_json::from_slice(&line).unwrap_or_default())
+}
+
+fn lineage(shared: &Shared, pid: u32, parent: u32) -> Vec<u32> {
+    [pid].into_iter().chain(processes::lineage(&shared.machine, parent)).collect()
 }
 
 async fn handle(request: Request, shared: &Shared, launches: &Arc<Launches>) -> Option<()> {
@@ -96,8 +121,7 @@ async fn handle(request: Request, shared: &Shared, launches: &Arc<Launches>) -> 
             lock(&shared.timeline).end(&attempt);
         }
         Request::Launched { pid, parent, arguments } => {
-            let lineage = [pid].into_iter().chain(processes::lineage(&shared.machine, parent)).collect();
-            let mut launch = Launch::new(lineage, &arguments.join("\0"))?;
+            let mut launch = Launch::new(lineage(shared, pid, parent), &arguments.join("\0"))?;
             launch.is_announced = true;
             launches.add(launch);
         }

@@ -1,9 +1,10 @@
 //! Follows each browser from its launch until the recorder is connected to it.
 
 use crate::browser::Browser;
-use crate::cdp::{self, Fields};
+use crate::cdp::{self, Fields, ROOT};
 use crate::machine::Machine;
 use crate::recorder::Shared;
+use crate::transport::Transport;
 use crate::{http, lock, processes};
 use serde::Deserialize;
 use serde_json::Value;
@@ -39,6 +40,8 @@ enum Endpoint {
     /// The browser picks a port, and writes it into this profile folder.
     Profile(String),
     Port(u16),
+    /// A hook's relay will call the recorder.
+    Pipe,
 }
 
 pub struct Launch {
@@ -52,6 +55,9 @@ pub struct Launch {
 impl Launch {
     /// The arguments are parted by NUL, or by spaces once Chromium has made them its title.
     pub fn new(lineage: Vec<u32>, command_line: &str) -> Option<Launch> {
+        if command_line == "--remote-debugging-pipe" {
+            return Some(Launch { lineage, endpoint: Endpoint::Pipe, is_announced: false });
+        }
         let switch = |name: &str| command_line.rsplit_once(name)?.1.split('\0').next()?.split(" --").next();
         let endpoint = match switch("--remote-debugging-port=")?.split(' ').next()?.parse().ok()? {
             0 => Endpoint::Profile(switch("--user-data-dir=")?.to_owned()),
@@ -74,7 +80,7 @@ impl Launch {
                     serde_json::from_slice(&http::get(machine, &url, MAX_VERSION_BYTES).await?).ok()?;
                 (*port, Url::parse(version.text("webSocketDebuggerUrl")).ok()?.path().to_owned())
             }
-            Endpoint::Port(_) => return None,
+            Endpoint::Port(_) | Endpoint::Pipe => return None,
         };
         Url::parse(&format!("ws://127.0.0.1:{port}")).ok().map(|mut url| {
             url.set_path(&path);
@@ -95,9 +101,10 @@ fn read_port_file(machine: &Machine, pid: u32, profile: &Path, not_before: Syste
 enum Progress {
     Starting {
         is_announced: bool,
+        is_piped: bool,
     },
-    /// A wrapper script and the browser that it starts are two launches of one browser.
-    Connected(Url, Arc<Browser>),
+    /// A wrapper script and the browser that it starts are two launches of one browser. A pipe has no URL.
+    Connected(Option<Url>, Arc<Browser>),
 }
 
 pub struct Launches {
@@ -118,53 +125,65 @@ impl Launches {
         let (pid, launches) = (launch.lineage[0], self.clone());
         let mut by_pid = lock(&self.by_pid);
         by_pid.retain(|_, progress| !matches!(progress, Progress::Connected(_, browser) if browser.is_gone()));
-        if by_pid.contains_key(&pid) {
+        // A wrapper script may add a port to a browser that is recorded over its pipe.
+        let is_piped = |pid| {
+            matches!(by_pid.get(pid), Some(Progress::Starting { is_piped: true, .. } | Progress::Connected(None, _)))
+        };
+        if by_pid.contains_key(&pid) || launch.lineage.iter().any(is_piped) {
             return;
         }
-        by_pid.insert(pid, Progress::Starting { is_announced: launch.is_announced });
+        let is_piped = launch.endpoint == Endpoint::Pipe;
+        by_pid.insert(pid, Progress::Starting { is_announced: launch.is_announced, is_piped });
         self.shared.spawn(async move {
-            if !launches.follow(&launch).await {
-                lock(&launches.by_pid).remove(&pid);
-            }
+            launches.follow(&launch).await;
+            lock(&launches.by_pid)
+                .retain(|&other, progress| other != pid || matches!(progress, Progress::Connected(..)));
             launches.changed.notify_waiters();
         });
     }
 
-    async fn follow(&self, launch: &Launch) -> bool {
-        let since = Instant::now();
-        while !processes::has_exited(&self.shared.machine, launch.lineage[0]) {
+    /// Records a browser through `session`, which a relay has opened for the recorder on the test's pipe.
+    pub fn add_piped(&self, lineage: Vec<u32>, transport: Transport, session: &str) {
+        let pid = lineage[0];
+        let browser = Browser::record(cdp::connect(transport, session), self.shared.clone(), lineage);
+        lock(&self.by_pid).insert(pid, Progress::Connected(None, browser));
+        self.changed.notify_waiters();
+    }
+
+    /// Returns when the browser is connected, or never will be.
+    async fn follow(&self, launch: &Launch) {
+        let (pid, since) = (launch.lineage[0], Instant::now());
+        let is_starting = || matches!(lock(&self.by_pid).get(&pid), Some(Progress::Starting { .. }));
+        while is_starting() && !processes::has_exited(&self.shared.machine, pid) {
             if let Some(url) = launch.url(&self.shared.machine, self.started).await
                 && self.connect(launch, url).await
             {
-                return true;
+                return;
             }
             if since.elapsed() > MAX_START_TIME {
                 if launch.is_announced {
-                    lock(&self.shared.timeline)
-                        .warn("a browser was not recorded: its debugging port never opened".to_owned());
+                    lock(&self.shared.timeline).warn("a browser was not recorded: it never answered".to_owned());
                 }
-                break;
+                return;
             }
             tokio::time::sleep(POLL_INTERVAL.max(since.elapsed() / POLL_BACK_OFF)).await;
         }
-        false
     }
 
     async fn connect(&self, launch: &Launch, url: Url) -> bool {
         let _one_at_a_time = self.connecting.lock().await;
         let known = lock(&self.by_pid).values().find_map(|progress| match progress {
-            Progress::Connected(known, browser) if *known == url && !browser.is_gone() => Some(browser.clone()),
+            Progress::Connected(Some(known), browser) if *known == url && !browser.is_gone() => Some(browser.clone()),
             _ => None,
         });
         let browser = match known {
             Some(browser) => browser,
             None => {
-                let Some(routed) = self.shared.machine.route(&url).await else { return false };
-                let Some(connection) = cdp::connect(routed.as_str()).await else { return false };
-                Browser::record(connection, self.shared.clone(), launch.lineage.clone())
+                let Some(transport) = Transport::web_socket(&self.shared.machine, &url).await else { return false };
+                Browser::record(cdp::connect(transport, ROOT), self.shared.clone(), launch.lineage.clone())
             }
         };
-        lock(&self.by_pid).insert(launch.lineage[0], Progress::Connected(url, browser));
+        lock(&self.by_pid).insert(launch.lineage[0], Progress::Connected(Some(url), browser));
         true
     }
 
@@ -183,7 +202,7 @@ impl Launches {
     pub fn connected(&self, address: Address) -> Option<Arc<Browser>> {
         lock(&self.by_pid).iter().find_map(|(&pid, progress)| match progress {
             Progress::Connected(url, browser) if !browser.is_gone() => (address == Address::Pid(pid)
-                || Some(address) == url.port().map(Address::Port))
+                || Some(address) == url.as_ref().and_then(Url::port).map(Address::Port))
             .then(|| browser.clone()),
             _ => None,
         })
@@ -192,7 +211,7 @@ impl Launches {
     /// Waits for the browser if it may be one of those that are starting.
     pub async fn find(&self, address: Address) -> Option<Arc<Browser>> {
         let may_be = |(&pid, progress): (&u32, &Progress)| match (address, progress) {
-            (Address::Port(_), Progress::Starting { is_announced }) => *is_announced,
+            (Address::Port(_), Progress::Starting { is_announced, is_piped }) => *is_announced && !is_piped,
             (Address::Pid(wanted), Progress::Starting { .. }) => wanted == pid,
             (_, Progress::Connected(..)) => false,
         };
@@ -226,5 +245,6 @@ mod tests {
         check("chrome --user-data-dir=/tmp/a b --remote-debugging-port=0 about:blank", profile("/tmp/a b"));
         check("chrome --remote-debugging-port=9222 data:,", Some(Endpoint::Port(9222)));
         check("chrome --remote-debugging-pipe", None);
+        check("--remote-debugging-pipe", Some(Endpoint::Pipe));
     }
 }

@@ -4,6 +4,7 @@
 //! attempts, and hold the test back at the few moments when evidence would be lost. `docs/browser.md` has the protocol.
 //!
 //! Invariant (no runner): nothing here knows Playwright, Puppeteer or Selenium.
+//! Invariant (no port): it listens only on a socket in a private folder, and has no browser open a port.
 //! Invariant (only watching): the recorder never pauses a target, so a test passes with the recorder stalled or dead.
 //! The one exception is a scenario's trace header, which needs each request to pass through the recorder.
 
@@ -22,6 +23,7 @@ mod scripts;
 mod source_maps;
 mod text;
 mod timeline;
+mod transport;
 
 pub use machine::Enclosure;
 pub use recorder::{Recorder, RecorderOptions};

@@ -8,12 +8,8 @@ use std::net::Ipv4Addr;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::{TcpSocket, TcpStream};
 use url::Url;
-
-/// How long a relay waits for its one client.
-const RELAY_PATIENCE: Duration = Duration::from_secs(10);
 
 /// A sandbox with process ids, files and a network of its own.
 pub trait Enclosure: Send + Sync {
@@ -53,24 +49,18 @@ impl Machine {
         }
     }
 
-    /// The URL by which the recorder reaches, once, what the test means by `url`.
-    pub async fn route(&self, url: &Url) -> Option<Url> {
-        let Some(enclosure) = self.0.get().cloned() else { return Some(url.clone()) };
-        let port = url.port_or_known_default().filter(|_| matches!(url.host_str(), Some("127.0.0.1" | "localhost")))?;
-        let socket = tokio::task::spawn_blocking(move || enclosure.socket()).await.ok()?.ok()?;
-        let mut server =
-            TcpSocket::from_std_stream(socket.into()).connect((Ipv4Addr::LOCALHOST, port).into()).await.ok()?;
-        // The clients of HTTP and of WebSocket take only a URL, so the connection gets a port on this side.
-        let relay = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.ok()?;
-        let mut routed = url.clone();
-        routed.set_ip_host(Ipv4Addr::LOCALHOST.into()).ok()?;
-        routed.set_port(Some(relay.local_addr().ok()?.port())).ok()?;
-        tokio::spawn(async move {
-            let (mut client, _) = tokio::time::timeout(RELAY_PATIENCE, relay.accept()).await??;
-            drop(relay);
-            client.set_nodelay(true).and(server.set_nodelay(true))?;
-            tokio::io::copy_bidirectional(&mut client, &mut server).await
-        });
-        Some(routed)
+    /// Connects to the server that the test means by `url`.
+    pub async fn connect(&self, url: &Url) -> Option<TcpStream> {
+        let (host, port) = (url.host_str()?, url.port_or_known_default()?);
+        let stream = match self.0.get().cloned() {
+            None => TcpStream::connect((host.trim_matches(['[', ']']), port)).await.ok()?,
+            Some(enclosure) if matches!(host, "127.0.0.1" | "localhost") => {
+                let socket = tokio::task::spawn_blocking(move || enclosure.socket()).await.ok()?.ok()?;
+                TcpSocket::from_std_stream(socket.into()).connect((Ipv4Addr::LOCALHOST, port).into()).await.ok()?
+            }
+            Some(_) => return None,
+        };
+        stream.set_nodelay(true).ok()?;
+        Some(stream)
     }
 }

@@ -118,3 +118,16 @@ fn an_address_given_to_the_recorder_means_the_sandboxs() {
     site.project.run(&[], &announce);
     assert_eq!(outside.requests()[0].path, "/browser");
 }
+
+#[test]
+fn the_recorder_reaches_a_browser_that_has_a_port_in_the_sandbox() {
+    let browser = node(
+        r#"const version = JSON.stringify({webSocketDebuggerUrl: "ws://127.0.0.1:9222/devtools/browser/inside"});
+        const server = require("http").createServer((_, response) => response.end(version));
+        server.on("upgrade", ({url}) => { console.log("joined at", url); process.exit() });
+        const launched = {op: "launched", pid: process.pid, parent: 1, arguments: ["--remote-debugging-" + "port=9222"]};
+        const announce = () => require("net").connect(process.env.GLASSBOX_RECORDER).write(JSON.stringify(launched) + "\n");
+        server.listen(9222, "127.0.0.1", announce)"#,
+    );
+    assert!(Site::start(Project::new(), json!({})).succeeds(&browser).contains("joined at /devtools/browser/inside"));
+}

@@ -8,10 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 /// Flags of other programs that the manual names without their program.
-const FOREIGN_FLAGS: [&str; 12] = [
+const FOREIGN_FLAGS: [&str; 13] = [
     "--no-sandbox",
     "--permission",
     "--privileged",
+    "--remote-debugging-pipe",
     "--remote-debugging-port",
     "--repeat",
     "--require",

@@ -111,16 +111,16 @@ impl Browser {
 
     /// From the page's process, or else from the store that outlasts navigations.
     pub async fn response_body(&self, session: &str, request_id: &str) -> Option<Vec<u8>> {
-        let ask = |session: &str| self.cdp.call(session, "Network.getResponseBody", json!({ "requestId": request_id }));
-        let from_page = ask(session).await.filter(|answer| !answer.text("body").is_empty());
-        let answer = match from_page {
+        let (method, params) = ("Network.getResponseBody", json!({ "requestId": request_id }));
+        let from_page = self.cdp.call(session, method, params.clone()).await;
+        let answer = match from_page.filter(|answer| !answer.text("body").is_empty()) {
             Some(answer) => answer,
             None => {
                 let store = {
                     let targets = &self.state().targets;
                     targets.get(&targets.get(session)?.page_session)?.store_session.clone()?
                 };
-                ask(&store).await?
+                self.cdp.call_nested(&store, method, params).await?
             }
         };
         decode(&answer, "body")

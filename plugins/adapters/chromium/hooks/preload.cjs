@@ -3,7 +3,7 @@
 
 const { subscribe } = require("node:diagnostics_channel");
 
-/** @type {(hook: "launch" | "connect", ...values: unknown[]) => any} */
+/** @type {(hook: "launched" | "connect", ...values: unknown[]) => any} */
 function tap(hook, ...values) {
   try {
     return process.env.GLASSBOX_RECORDER && Reflect.apply(require("./tap.cjs")[hook], undefined, values);
@@ -16,10 +16,9 @@ subscribe("child_process", (/** @type {any} */ { process: child }) => {
   /** @param {{ args?: string[] }} options */
   function spawn(options) {
     delete child.spawn;
-    const isBrowser = options?.args?.some((argument) => String(argument).startsWith("--remote-debugging-p"));
-    const started = isBrowser && tap("launch", child, options.args);
     const result = child.spawn(options);
-    if (started) started();
+    const isBrowser = options?.args?.some((argument) => String(argument).startsWith("--remote-debugging-p"));
+    if (isBrowser) tap("launched", child, options.args);
     return result;
   }
   Object.defineProperty(child, "spawn", { value: spawn, configurable: true, writable: true });

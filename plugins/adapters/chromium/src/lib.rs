@@ -1,5 +1,5 @@
-//! Ships the Node preload that opens a debugging port on the test's Chromium, and holds the test's commands
-//! while the recorder catches up. The evidence goes to the recorder, so this adapter reports nothing itself.
+//! Ships the Node preload that gives the recorder a session on the pipe to the test's Chromium, and holds the test's
+//! commands while the recorder catches up. The evidence goes to the recorder, so this adapter reports nothing itself.
 //!
 //! A browser that another kind of process starts with a debugging port, such as chromedriver's, needs no hook:
 //! the recorder finds it among the run's processes.
@@ -10,8 +10,9 @@ use glassbox_sdk::{AttrsExt, Confidence, Manifest, Plugin, Report, Result, expor
 const NAME: &str = "chromium";
 /// Any command may start a browser, and no runner's adapter should rank below this one.
 const CONFIDENCE: Confidence = 2;
-const MODULES: [(&str, &str); 3] = [
+const MODULES: [(&str, &str); 4] = [
     ("tap.cjs", include_str!("../hooks/tap.cjs")),
+    ("relay.cjs", include_str!("../hooks/relay.cjs")),
     ("gate.cjs", include_str!("../hooks/gate.cjs")),
     ("recorder.cjs", include_str!("../hooks/recorder.cjs")),
 ];
