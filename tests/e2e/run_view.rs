@@ -4,6 +4,7 @@ use crate::support::{Project, Service, assert_hides, assert_shows, eventually, r
 use serde_json::{Value, json};
 use std::fmt::Write;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 fn open(project: &Project) -> Service {
     Service::of(project, project.command(&["open", "--no-browser"]))
@@ -24,19 +25,40 @@ fn junit(failure: Option<&str>) -> String {
 
 #[test]
 fn open_starts_the_users_browser_at_the_run_and_writes_no_config() {
-    let project = Project::new().with_env("BROWSER", "no-such-browser:sh -c 'echo \"$0\" > opened' %s");
+    let project = Project::new().with_env("BROWSER", "no-such-browser:sh -c 'echo \"$0\" > o && mv o opened' %s");
     project.write("app.log", "ERROR card declined\n");
     let first = project.digest(&["app.log"])["run_id"].as_str().unwrap().to_owned();
     project.digest(&["app.log"]);
     project.refuses(&["open", "nonesuch"], &["run not found: nonesuch"]);
 
     let mut service = Service::of(&project, project.command(&["open", &first[..8]]));
-    let address = format!("{}/#/runs/{first}?token={}\n", service.url, service.token);
-    eventually("the browser gets it", || fs::read_to_string(project.path("opened")).is_ok_and(|got| got == address));
+    let address = format!("{}/#/runs/{first}?token={}", service.url, service.token);
+    let file = redirecting_file(&project);
+    assert!(service.log().contains(&address) && fs::read_to_string(&file).unwrap().contains(&address));
+    assert!(file.starts_with(project.tmp_dir()) || Path::new("/snap/bin").exists(), "{file:?}");
     assert_eq!(service.get(&format!("/api/runs/{first}")).ok()["run"]["status"], "FAILED");
     service.send("GET", "/api/runs/latest", &[("authorization", "Bearer other")], "").refuses(401, &["token"]);
     assert!(service.stop().success());
-    assert!(!project.base_dir().join("config.json").exists());
+    assert!(!project.base_dir().join("config.json").exists() && !file.parent().unwrap().exists());
+}
+
+/// The file whose URL the user's browser was given.
+fn redirecting_file(project: &Project) -> PathBuf {
+    eventually("the browser is started", || project.path("opened").exists());
+    url::Url::parse(&fs::read_to_string(project.path("opened")).unwrap()).unwrap().to_file_path().unwrap()
+}
+
+#[test]
+fn open_puts_its_file_where_a_browser_from_a_snap_can_read_it() {
+    let project = Project::new().with_env("BROWSER", "sh -c 'echo \"$0\" > o && mv o opened' %s");
+    let (home, snaps) = (project.path("Zoë's #1 home"), project.path("snap/bin"));
+    [&home, &snaps].iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
+    let mut command = project.command(&["open"]);
+    command.env("HOME", &home).env("PATH", format!("/usr/bin:/bin:{}", snaps.display()));
+    let mut service = Service::of(&project, command);
+    let file = redirecting_file(&project);
+    assert!(file.strip_prefix(&home).unwrap().to_str().unwrap().starts_with("glassbox-open-") && file.exists());
+    assert!(service.stop().success() && !file.parent().unwrap().exists());
 }
 
 #[test]

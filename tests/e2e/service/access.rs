@@ -106,7 +106,7 @@ fn the_banners_curl_call_works() {
     let (project, service) = serve(json!({}));
     let log = service.log();
     assert!(log.contains(&format!("{}/docs", service.url)), "{log}");
-    let output = project.bare(&format!("export no_proxy=* TOKEN={TOKEN}; {}", &log[log.find("curl").unwrap()..]));
+    let output = project.bare(&format!("export no_proxy=* TOKEN={TOKEN}; {}", &log[log.find("echo").unwrap()..]));
     let answer: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((&answer["status"], &answer["result"]["modelUsed"]), (&json!("completed"), &json!(false)), "{answer}");
 }

@@ -80,6 +80,10 @@ impl Service {
         service
     }
 
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
     /// All that it has printed.
     pub fn log(&self) -> String {
         fs::read_to_string(self.log.path()).unwrap()

@@ -62,15 +62,16 @@ fn banner(server: &Server, home: &Home) -> anyhow::Result<String> {
         }
         (None, None) => None,
     };
-    let header = token.map(|token| format!(" -H \"Authorization: Bearer {token}\"")).unwrap_or_default();
+    // `echo` is part of the shell, so the token is on no command line, where other users could read it.
+    let curl = token.map_or("curl".to_owned(), |token| format!("echo \"Authorization: Bearer {token}\" | curl -H @-"));
     lines.push(match config.repos.first() {
         Some(repo) => {
             let question =
                 serde_json::json!({"repo": repo.name, "question": "Why does the build fail?", "stream": false});
             let body = question.to_string().replace('\'', r"'\''");
-            format!("  curl {url}/debug{header} \\\n    -H 'Content-Type: application/json' -d '{body}'")
+            format!("  {curl} {url}/debug \\\n    -H 'Content-Type: application/json' -d '{body}'")
         }
-        None => format!("  curl {url}/api/status{header}"),
+        None => format!("  {curl} {url}/api/status"),
     });
     Ok(lines.join("\n") + "\n")
 }
