@@ -50,7 +50,8 @@ test('every setting reaches the files, and leaves the others as they were', asyn
     await audit(page, 'settings-repos');
 
     const withContainers = config();
-    withContainers.repos[1].permissions.containers = ['db'];
+    const unshown = { containers: ['db'], folders: ['/srv/packages'], hide: ['.env'], limits: { memoryMb: 512 } };
+    Object.assign(withContainers.repos[1].permissions, unshown);
     service.configure(withContainers);
     await page.reload();
     await button(page, 'Edit ledger').click();
@@ -61,7 +62,7 @@ test('every setting reaches the files, and leaves the others as they were', asyn
     await expect(page.getByRole('listitem')).toContainText(['Up to date', 'Cloned']);
     expect(config().repos[1].permissions).toMatchObject({ mode: 'read-write', bash: { deny: ['rm\\s+-rf'] } });
     expect(config().repos[1].permissions.bash.allow, 'the default list still applies').toBeUndefined();
-    expect(config().repos[1].permissions.containers, 'what the form does not show stays').toEqual(['db']);
+    expect(config().repos[1].permissions, 'what the form does not show stays').toMatchObject(unshown);
     await button(page, 'Remove ledger').click();
     await button(dialog, 'Remove').click();
     await expect(page.getByRole('listitem')).toHaveCount(1);

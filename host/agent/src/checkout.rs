@@ -1,16 +1,13 @@
 //! Reading a working copy. Every call blocks.
 
 use glassbox_model::Masker;
-use glassbox_workspace::Workspace;
+use glassbox_workspace::{Files, Workspace};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use std::cell::OnceCell;
-use std::fs;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use tokio_util::sync::CancellationToken;
-use walkdir::WalkDir;
 
-const LARGEST_FILE: u64 = 8 << 20;
 const MOST_FILES_INDEXED: usize = 200_000;
 /// A secret of several lines is only known by its first.
 const LINES_MASKED_BEFORE: usize = 200;
@@ -18,14 +15,14 @@ const LINES_MASKED_BEFORE: usize = 200;
 pub struct Checkout {
     pub workspace: Workspace,
     pub masker: Masker,
-    excluded: Vec<PathBuf>,
+    pub disk: Files,
     stopped: CancellationToken,
     files: OnceCell<Vec<String>>,
 }
 
 impl Checkout {
     pub fn new(workspace: Workspace, masker: Masker, stopped: CancellationToken) -> crate::Result<Checkout> {
-        Ok(Checkout { excluded: workspace.excluded()?, workspace, masker, stopped, files: OnceCell::new() })
+        Ok(Checkout { disk: workspace.files()?, workspace, masker, stopped, files: OnceCell::new() })
     }
 
     /// Sorted paths from the root; those of folders end in a slash. What git ignores is left out,
@@ -41,23 +38,37 @@ impl Checkout {
         let deepest = depth.map_or(usize::MAX, |depth| depth.saturating_add(from.iter().count() - root.iter().count()));
         // Those of each folder above the entry.
         let mut rules: Vec<Gitignore> = Vec::new();
-        let walk = WalkDir::new(root).sort_by_file_name().max_depth(deepest).into_iter().filter_entry(move |entry| {
-            let (path, is_folder) = (entry.path(), entry.file_type().is_dir());
-            rules.truncate(entry.depth());
-            let nearest =
-                || rules.iter().rev().map(|rules| rules.matched(path, is_folder)).find(|rule| !rule.is_none());
-            let is_wanted = (path.starts_with(from) || from.starts_with(path))
-                && entry.file_name() != ".git"
-                && !self.excluded.iter().any(|excluded| excluded == path)
-                && !nearest().is_some_and(|rule| rule.is_ignore());
-            rules.extend((is_wanted && is_folder && is_ignoring).then(|| ignore_rules(path)));
-            is_wanted
-        });
-        walk.flatten().take_while(|_| !self.is_stopped()).filter_map(move |entry| {
-            let is_folder = entry.file_type().is_dir();
-            let is_inside = entry.path().starts_with(from) && !(is_folder && entry.path() == from);
-            is_inside.then(|| format!("{}{}", self.relative(entry.path()), if is_folder { "/" } else { "" }))
+        let mut pending = vec![(root.to_owned(), true, 0)];
+        std::iter::from_fn(move || {
+            while let Some((path, is_folder, depth)) = pending.pop().filter(|_| !self.is_stopped()) {
+                rules.truncate(depth);
+                let nearest =
+                    rules.iter().rev().map(|rules| rules.matched(&path, is_folder)).find(|rule| !rule.is_none());
+                let is_on_the_way = path.starts_with(from) || from.starts_with(&path);
+                if !is_on_the_way || path.ends_with(".git") || nearest.is_some_and(|rule| rule.is_ignore()) {
+                    continue;
+                }
+                if is_folder && depth < deepest {
+                    rules.extend(is_ignoring.then(|| self.ignore_rules(&path)));
+                    let names = self.disk.list(&path).unwrap_or_default().into_iter().rev();
+                    pending.extend(names.map(|(name, is_folder)| (path.join(name), is_folder, depth + 1)));
+                }
+                if path.starts_with(from) && !(is_folder && path == from) {
+                    return Some(format!("{}{}", self.relative(&path), if is_folder { "/" } else { "" }));
+                }
+            }
+            None
         })
+    }
+
+    /// The library's own reader would follow a link, and wait for ever at a named pipe.
+    fn ignore_rules(&self, folder: &Path) -> Gitignore {
+        let mut rules = GitignoreBuilder::new(folder);
+        for line in self.text_of(&folder.join(".gitignore")).unwrap_or_default().lines() {
+            // Like git, this passes over a line that is no pattern.
+            let _ = rules.add_line(None, line);
+        }
+        rules.build().unwrap_or_else(|_| Gitignore::empty())
     }
 
     pub fn is_stopped(&self) -> bool {
@@ -75,7 +86,17 @@ impl Checkout {
 
     /// Not masked.
     pub fn read(&self, path: &str) -> Option<String> {
-        text_of(&self.workspace.resolve(path).ok()?).ok()
+        self.text_of(&self.workspace.resolve(path).ok()?).ok()
+    }
+
+    /// Not masked. The path must be free of links.
+    pub fn text_of(&self, path: &Path) -> Result<String, &'static str> {
+        let bytes = self.disk.read(path)?;
+        let is_utf16 = matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+        if !is_utf16 && bytes.iter().take(4_096).any(|&byte| byte == 0) {
+            return Err("it is not text");
+        }
+        Ok(glassbox_model::saved_text(&bytes))
     }
 
     /// Those of the lines that exist, counted from 1, masked.
@@ -85,35 +106,5 @@ impl Checkout {
         let masked = self.masker.mask(&around.join("\n")).into_owned();
         let numbered = (first..).zip(masked.split('\n').map(String::from)).take(around.len());
         numbered.filter(|(number, _)| wanted.contains(number)).collect()
-    }
-}
-
-/// The library's own reader would follow a link, and wait for ever at a named pipe.
-fn ignore_rules(folder: &Path) -> Gitignore {
-    let mut rules = GitignoreBuilder::new(folder);
-    for line in text_of(&folder.join(".gitignore")).unwrap_or_default().lines() {
-        // Like git, this passes over a line that is no pattern.
-        let _ = rules.add_line(None, line);
-    }
-    rules.build().unwrap_or_else(|_| Gitignore::empty())
-}
-
-/// The path must be free of links.
-pub fn text_of(path: &Path) -> Result<String, &'static str> {
-    let bytes = bytes_of(path)?;
-    let is_utf16 = matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-    if !is_utf16 && bytes.iter().take(4_096).any(|&byte| byte == 0) {
-        return Err("it is not text");
-    }
-    Ok(glassbox_model::saved_text(&bytes))
-}
-
-pub fn bytes_of(path: &Path) -> Result<Vec<u8>, &'static str> {
-    match path.symlink_metadata() {
-        Err(_) => Err("there is no such file"),
-        Ok(about) if about.is_dir() => Err("it is a folder"),
-        Ok(about) if !about.is_file() => Err("it is not a regular file"),
-        Ok(about) if about.len() > LARGEST_FILE => Err("it is larger than 8 MiB"),
-        Ok(_) => fs::read(path).map_err(|_| "it cannot be read"),
     }
 }

@@ -121,7 +121,11 @@ impl<'a> Round<'a> {
         let (alarm, rings_at) = (halt.clone(), deadline - TIME_TO_CONCLUDE.min(time / 4));
         let _alarm =
             AbortOnDropHandle::new(tokio::spawn(tokio::time::sleep_until(rings_at).map(move |()| alarm.cancel())));
-        let (masker, edit_lock) = (shared.home.masker()?, OnceCell::new());
+        let masker = match &workspace {
+            Ok(workspace) => workspace.masker()?,
+            Err(_) => shared.home.masker()?,
+        };
+        let edit_lock = OnceCell::new();
         Ok(Round { shared, live, config, masker, repo, workspace, halt, deadline, edit_lock, _alarm })
     }
 

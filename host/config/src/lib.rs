@@ -27,7 +27,7 @@ pub use error::Error;
 pub use home::Home;
 pub use keys::{Key, KeySource};
 pub use remote::Remote;
-pub use repo::{Bash, Mode, Network, Permissions, Repo, RepoAuth};
+pub use repo::{Bash, Limits, Mode, Network, Permissions, Repo, RepoAuth};
 pub use secret::Secret;
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -20,9 +20,14 @@ impl Home {
         if let Some((_, masker)) = cached.as_ref().filter(|(before, _)| *before == known) {
             return Ok(masker.clone());
         }
+        Ok(cached.insert((known, self.known_secrets()?.masker())).1.clone())
+    }
+
+    /// What [`Home::masker`] knows, for a caller that has more to add.
+    pub fn known_secrets(&self) -> Result<Secrets> {
         let mut secrets = Secrets::of_environment();
-        known.iter().cloned().chain(keys_in_variables()).for_each(|secret| secrets.add(secret.expose()));
-        Ok(cached.insert((known, secrets.masker())).1.clone())
+        self.secrets()?.into_iter().chain(keys_in_variables()).for_each(|secret| secrets.add(secret.expose()));
+        Ok(secrets)
     }
 }
 

@@ -4,6 +4,7 @@ use crate::pattern::from_javascript;
 use crate::{Remote, Secret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::path::{Component, Path};
 
 const LONGEST_NAME: usize = 100;
 
@@ -56,6 +57,38 @@ pub struct Permissions {
     /// The containers whose logs a run in this repository may follow.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub containers: Vec<String>,
+    /// Folders outside the repository that its commands see, such as where `node_modules` links to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<String>,
+    /// Files and folders of the repository, from its root, that neither commands nor the agent see.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hide: Vec<String>,
+    #[serde(skip_serializing_if = "Limits::is_unset")]
+    pub limits: Limits,
+}
+
+/// For one command, with all that it starts. Each has a default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Limits {
+    /// MiB in use; what is only reserved does not count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory_mb: Option<u32>,
+    /// Processes and threads at once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub processes: Option<u32>,
+    /// MiB by which its files may grow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disk_mb: Option<u32>,
+    /// Summed over all cores.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu_seconds: Option<u32>,
+}
+
+impl Limits {
+    fn is_unset(&self) -> bool {
+        *self == Limits::default()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -148,6 +181,20 @@ impl Permissions {
                     .map_err(|error| format!("bash.{list}[{index}]: this is no regular expression: {error}"))?;
             }
         }
+        let Limits { memory_mb, processes, disk_mb, cpu_seconds } = self.limits;
+        let limits =
+            [("memoryMb", memory_mb), ("processes", processes), ("diskMb", disk_mb), ("cpuSeconds", cpu_seconds)];
+        if let Some((name, _)) = limits.iter().find(|(_, limit)| *limit == Some(0)) {
+            return Err(format!("limits.{name}: give a number above 0, or leave it out for the default"));
+        }
+        if let Some(index) = self.folders.iter().position(|path| path.is_empty() || path.contains(char::is_control)) {
+            return Err(format!("folders[{index}]: give a folder's path, such as \"/srv/cache/node_modules\""));
+        }
+        if let Some(index) = self.hide.iter().position(|path| !is_path_inside(path)) {
+            return Err(format!(
+                "hide[{index}]: give a path from the repository's root, such as \".env\", not a pattern"
+            ));
+        }
         let is_host =
             |host: &String| !host.is_empty() && !host.contains(|c: char| c.is_whitespace() || "/@\0".contains(c));
         match self.hosts.iter().position(|host| !is_host(host)) {
@@ -155,6 +202,12 @@ impl Permissions {
             None => Ok(()),
         }
     }
+}
+
+fn is_path_inside(path: &str) -> bool {
+    Path::new(path).file_name().is_some()
+        && Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        && !path.contains(|c: char| c.is_control() || "*?\\".contains(c))
 }
 
 fn is_folder_name(name: &str) -> bool {

@@ -51,6 +51,9 @@ fn a_bad_config_is_refused_with_its_field() {
         (json!({"repos": [repo]}).to_string(), format!("repos[0].{field}: "))
     };
     let plain = |config: &str, problem: &str| (config.to_owned(), problem.to_owned());
+    let permitting = |permissions: serde_json::Value, problem: &str| {
+        plain(&json!({"repos": [{"name": "a", "workdir": "a", "permissions": permissions}]}).to_string(), problem)
+    };
     for (config, problem) in [
         plain("{\n\"version\": }", "line 2"),
         plain("[]", "a config is a JSON object"),
@@ -59,6 +62,10 @@ fn a_bad_config_is_refused_with_its_field() {
         plain(r#"{"knowledge": {"retrieval": {"topK": 1, "top_k": 2}}}"#, "given twice"),
         plain(r#"{"server": {"port": 80.5}}"#, "server.port: give a whole number"),
         plain(r#"{"knowledge": {"autoExtract": "no"}}"#, "knowledge.autoExtract: give true or false"),
+        permitting(json!({"limits": {"diskMb": 0}}), "limits.diskMb: give a number above 0"),
+        permitting(json!({"limits": {"memory_MB": "2G"}}), "limits.memoryMb: give a whole number"),
+        permitting(json!({"hide": ["../a"]}), "hide[0]: "),
+        permitting(json!({"hide": [".env", "*.pem"]}), "hide[1]: "),
         of_repo("name", "../a"),
         of_repo("url", "--upload-pack=x"),
         of_repo("url", "ext::sh -c x"),

@@ -35,7 +35,12 @@ pub fn inherited_variables() -> Vec<(String, String)> {
     };
     let ours =
         std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    let set = [("HOME", home().to_string_lossy().into_owned()), ("TMPDIR", "/tmp".to_owned())];
+    let set = [
+        ("HOME", home().to_string_lossy().into_owned()),
+        ("TMPDIR", "/tmp".to_owned()),
+        // The project is a mount of its own, and git's folder may lie above it.
+        ("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1".to_owned()),
+    ];
     ours.filter(|(name, _)| is_harmless(name)).chain(set.map(|(name, value)| (name.to_owned(), value))).collect()
 }
 

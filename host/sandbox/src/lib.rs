@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! host ─▶ supervisor ─▶ launcher ─▶ process 1 ─▶ the command
-//!   ▲                   namespaces   mounts, Landlock, seccomp
+//!   ▲           namespaces, limits   mounts, Landlock, seccomp
 //!   └──────── descriptors: the command's files, processes and ports ────┘
 //! ```
 //!
@@ -21,6 +21,9 @@ mod hosts;
 mod inside;
 #[cfg(target_os = "linux")]
 mod launcher;
+mod limits;
+#[cfg(target_os = "linux")]
+mod planted;
 mod policy;
 mod probe;
 #[cfg(target_os = "linux")]
@@ -28,8 +31,11 @@ mod protocol;
 #[cfg(target_os = "linux")]
 mod proxy;
 #[cfg(target_os = "linux")]
+mod sites;
+#[cfg(target_os = "linux")]
 mod sys;
 mod toolchains;
+mod unseen;
 #[cfg(not(target_os = "linux"))]
 mod unsupported;
 mod view;
@@ -38,6 +44,7 @@ use std::path::PathBuf;
 
 pub use environment::inherited_variables;
 pub use hosts::Hosts;
+pub use limits::Limits;
 pub use policy::{Policy, Refusal, check_variable};
 pub use probe::confinement;
 #[cfg(not(target_os = "linux"))]
@@ -56,7 +63,21 @@ pub struct Sandbox {
     pub hidden: Vec<PathBuf>,
     /// Files that hold another text for the command, if they exist.
     pub replaced: Vec<(PathBuf, String)>,
+    /// Folders outside the project that it sees as it does a read-only project. Free of links.
+    pub folders: Vec<PathBuf>,
+    /// Git's own folders, where they lie outside the project. Free of links.
+    pub git_folders: Vec<PathBuf>,
+    /// What git runs or obeys in a read-write project, beside each `.git`. They need not exist.
+    pub guarded: Vec<PathBuf>,
     pub hosts: Hosts,
+    pub limits: Limits,
+}
+
+/// How a confined command ended.
+pub struct Outcome {
+    pub finished: glassbox_exec::Finished,
+    /// What the confinement did to it, such as ending it at a limit, each with the remedy.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +91,17 @@ pub enum Access {
 impl Sandbox {
     /// Read-only, with no network.
     pub fn around(project: PathBuf) -> Sandbox {
-        Sandbox { project, access: Access::ReadOnly, hidden: Vec::new(), replaced: Vec::new(), hosts: Hosts::default() }
+        Sandbox {
+            project,
+            access: Access::ReadOnly,
+            hidden: Vec::new(),
+            replaced: Vec::new(),
+            folders: Vec::new(),
+            git_folders: Vec::new(),
+            guarded: Vec::new(),
+            hosts: Hosts::default(),
+            limits: Limits::default(),
+        }
     }
 }
 

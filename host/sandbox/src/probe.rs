@@ -41,7 +41,7 @@ async fn probe() -> Result<(), Error> {
         stdout: Box::new(io::sink()),
         stderr: Box::new(io::sink()),
     };
-    match Sandbox::around(project).build(job, CancellationToken::new()).await?.run().await?.ending {
+    match Sandbox::around(project).build(job, CancellationToken::new()).await?.run().await?.finished.ending {
         Ending::Exited(0) => Ok(()),
         ending => Err(Error::Unavailable(format!("a trial command ended as {ending:?}; check that /bin/sh works"))),
     }

@@ -2,9 +2,11 @@
 //!
 //! The launcher reads the [`Plan`] and connects. It sends the command's project, root, `/proc` and mount namespace,
 //! then a listener for each port; or else why it failed. The host says [`GO`], and later asks for sockets.
+//! If the command breaks a limit, the launcher leaves that in [`BREACH_FILE`].
 
+use crate::limits::Limits;
 use crate::sys;
-use crate::view::Mount;
+use crate::view::View;
 use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 use serde::{Deserialize, Serialize};
 use std::io::{self, IoSlice, Read, Write};
@@ -16,6 +18,8 @@ use std::path::PathBuf;
 pub const LAUNCHER_NAME: &str = "run-sandbox";
 pub const PLAN_FILE: &str = "plan.json";
 pub const SOCKET_FILE: &str = "socket";
+/// Holds the breach, and whether the command was ended for it.
+pub const BREACH_FILE: &str = "breach.json";
 
 pub const GO: &[u8] = b"g";
 pub const WANT_SOCKET: &[u8] = b"s";
@@ -30,8 +34,8 @@ pub struct Plan {
     /// The whole environment.
     pub env: Vec<(String, String)>,
     pub project: PathBuf,
-    /// A folder comes before what lies in it.
-    pub mounts: Vec<(PathBuf, Mount)>,
+    pub mounts: View,
+    pub limits: Limits,
     pub ports: Vec<SocketAddrV4>,
 }
 

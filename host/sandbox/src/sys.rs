@@ -5,8 +5,9 @@ use nix::errno::Errno;
 use nix::libc;
 use nix::sys::signal::{SigHandler, Signal, signal};
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
-use nix::unistd::{ForkResult, fork};
+use nix::unistd::{ForkResult, Pid, fork};
 use std::ffi::CString;
+use std::fs::File;
 use std::io::{self, IoSliceMut};
 use std::net::{Ipv4Addr, UdpSocket};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
@@ -38,10 +39,45 @@ pub fn receive(socket: &UnixStream) -> io::Result<(u8, Option<OwnedFd>)> {
     Ok((byte[0], descriptor.map(|descriptor| unsafe { OwnedFd::from_raw_fd(descriptor) })))
 }
 
-/// True in the child. Only for the launcher, before it has a second thread.
-pub fn fork_launcher() -> io::Result<bool> {
+/// The child's id; None in the child. Only for the launcher, before it has a second thread.
+pub fn fork_launcher() -> io::Result<Option<Pid>> {
     // SAFETY: with one thread, no lock can be held at the fork.
-    Ok(matches!(unsafe { fork() }?, ForkResult::Child))
+    match unsafe { fork() }? {
+        ForkResult::Parent { child } => Ok(Some(child)),
+        ForkResult::Child => Ok(None),
+    }
+}
+
+/// Shows `source` at `at`, read-only, with its owners mapped as in a user namespace.
+pub fn mount_with_owners(source: &Path, at: &Path, namespace: &File) -> io::Result<()> {
+    const OPEN_TREE_CLONE: i32 = 1;
+    const MOVE_MOUNT_F_EMPTY_PATH: i32 = 4;
+    let (source, at) = (CString::new(source.as_os_str().as_bytes())?, CString::new(at.as_os_str().as_bytes())?);
+    let (attr_set, userns_fd) = (libc::MOUNT_ATTR_IDMAP | READ_ONLY, namespace.as_raw_fd() as u64);
+    let change = libc::mount_attr { attr_set, attr_clr: 0, propagation: 0, userns_fd };
+    let (here, itself, size) = (libc::AT_FDCWD, c"".as_ptr(), size_of_val(&change));
+    // SAFETY: all pointers are valid during the calls, and nothing else knows of the descriptor that the first makes.
+    unsafe {
+        let flags = OPEN_TREE_CLONE | libc::O_CLOEXEC | libc::AT_RECURSIVE;
+        let tree = Errno::result(libc::syscall(libc::SYS_open_tree, here, source.as_ptr(), flags))? as RawFd;
+        let _closed = OwnedFd::from_raw_fd(tree);
+        let flags = libc::AT_EMPTY_PATH | libc::AT_RECURSIVE;
+        Errno::result(libc::syscall(libc::SYS_mount_setattr, tree, itself, flags, &raw const change, size))?;
+        Errno::result(libc::syscall(libc::SYS_move_mount, tree, itself, here, at.as_ptr(), MOVE_MOUNT_F_EMPTY_PATH))?;
+    }
+    Ok(())
+}
+
+/// Negative where the kernel has no Landlock.
+pub fn landlock_abi() -> i64 {
+    const ASK_FOR_VERSION: u32 = 1;
+    // SAFETY: with this flag it reads no memory.
+    unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0_usize, ASK_FOR_VERSION) }
+}
+
+pub fn lower_priority(steps: i32) {
+    // SAFETY: it takes only a number.
+    unsafe { libc::nice(steps) };
 }
 
 /// Also for the mounts below `path`, and always without set-user-id programs.

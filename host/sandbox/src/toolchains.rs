@@ -37,6 +37,8 @@ const STORES: [(&str, &str, &[&str]); 8] = [
     ("XDG_CACHE_HOME", ".cache", &["puppeteer", "node/corepack"]),
     ("XDG_DATA_HOME", ".local/share", &["uv/python", "uv/tools", "pipx/venvs", "mise/installs"]),
 ];
+/// Their files keep the modes that they were published with.
+const PACKAGE_CACHES: [&str; 3] = ["registry", "pkg/mod", ".m2/repository"];
 /// Packages under /opt put links to their programs here.
 const LINK_FOLDERS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/etc/alternatives"];
 
@@ -54,6 +56,10 @@ pub fn paths() -> Vec<PathBuf> {
     paths.extend(linked_packages());
     paths.retain(|path| path.is_absolute() && !home.starts_with(path));
     paths
+}
+
+pub fn is_package_cache(path: &Path) -> bool {
+    PACKAGE_CACHES.iter().any(|name| path.ends_with(name))
 }
 
 fn around(programs: &Path, home: &Path) -> Vec<PathBuf> {

@@ -1,7 +1,7 @@
 //! Systems other than Linux: nothing can be confined, so no sandbox ever stands.
 
-use crate::{Error, Sandbox};
-use glassbox_exec::{Finished, Job};
+use crate::{Error, Outcome, Sandbox};
+use glassbox_exec::Job;
 use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -25,7 +25,7 @@ impl Built {
         match *self {}
     }
 
-    pub async fn run(self) -> Result<Finished, Error> {
+    pub async fn run(self) -> Result<Outcome, Error> {
         match self {}
     }
 }

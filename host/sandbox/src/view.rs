@@ -25,8 +25,6 @@ const SYSTEM: [&str; 11] = [
     "/var/cache/fontconfig",
 ];
 const MADE_ANEW: [&str; 3] = ["/tmp", "/dev", "/proc"];
-/// A project may link these to a folder of the same name elsewhere.
-const PACKAGE_FOLDERS: [&str; 3] = ["node_modules", ".venv", "venv"];
 const READABLE_BY_ALL: u32 = 0o004;
 
 /// The paths are the host's, free of links.
@@ -35,7 +33,15 @@ pub enum Mount {
     /// Of what an earlier mount shows there.
     Hidden,
     ReadOnly(PathBuf),
+    /// Read-only and, for root, without what only its owner or group may read.
+    Programs(PathBuf),
+    /// New and empty.
     Writable(PathBuf),
+    ReadWrite(PathBuf),
+    /// What an earlier mount shows there, read-only.
+    Frozen,
+    /// What an earlier mount shows there. As a mount point, it cannot be renamed.
+    Pinned,
     /// Writable, and the only place where the host's sockets may be used.
     Shared(PathBuf),
     Throwaway(PathBuf),
@@ -62,13 +68,15 @@ pub fn is_provided(folder: &Path) -> bool {
 }
 
 /// In the order of their paths, so a folder comes before what lies in it.
-type View = BTreeMap<PathBuf, Mount>;
+pub type View = BTreeMap<PathBuf, Mount>;
 
-pub fn mounts(sandbox: &Sandbox, cwd: &Path, scratch: &Path, private: &Path) -> io::Result<Vec<(PathBuf, Mount)>> {
+/// `frozen` are the paths in a read-write project that must stay as they are.
+pub fn mounts(sandbox: &Sandbox, frozen: &[PathBuf], scratch: &Path, private: &Path) -> io::Result<View> {
     let mut view = View::new();
     let mut hidden = sandbox.hidden.clone();
-    hidden.extend(private_settings());
+    hidden.extend(private_files(Path::new("/etc")));
     show_programs(&mut view, sandbox);
+    show_folders(&mut view, sandbox);
     hidden.extend(env::temp_dir().canonicalize().ok().filter(|folder| can_hide(folder)));
     hide(&mut view, hidden);
     for (at, name) in [("/tmp".into(), "tmp"), ("/var/tmp".into(), "var-tmp"), (environment::home(), "home")] {
@@ -79,18 +87,18 @@ pub fn mounts(sandbox: &Sandbox, cwd: &Path, scratch: &Path, private: &Path) -> 
         view.insert(SHARED_ALIAS.into(), Mount::Shared(shared.clone()));
         view.insert(shared_folder(scratch), Mount::Shared(shared));
     }
-    show_project(&mut view, sandbox)?;
-    show_packages(&mut view, sandbox, cwd);
+    show_project(&mut view, sandbox, frozen)?;
     view.insert("/etc/hosts".into(), Mount::Text(sandbox.hosts.hosts_file()));
     view.extend(sandbox.replaced.iter().map(|(at, text)| (at.clone(), Mount::Text(text.clone()))));
-    Ok(view.into_iter().collect())
+    Ok(view)
 }
 
 fn show_programs(view: &mut View, sandbox: &Sandbox) {
     for at in SYSTEM.map(PathBuf::from) {
         match (fs::read_link(&at), at.canonicalize()) {
             (Ok(target), _) => view.insert(at, Mount::Link(target)),
-            (_, Ok(real)) => view.insert(at, Mount::ReadOnly(real)),
+            (_, Ok(real)) if at.starts_with("/sys") => view.insert(at, Mount::ReadOnly(real)),
+            (_, Ok(real)) => view.insert(at, Mount::Programs(real)),
             _ => None,
         };
     }
@@ -100,17 +108,27 @@ fn show_programs(view: &mut View, sandbox: &Sandbox) {
         let Ok(real) = at.canonicalize() else { continue };
         let is_ours = [&at, &real].iter().any(|path| path.starts_with(&sandbox.project));
         if !is_ours && !is_provided(&real) && !is_hidden(sandbox, &real) {
+            let mount = if toolchains::is_package_cache(&at) { Mount::ReadOnly } else { Mount::Programs };
             // The link itself may be shown already, and lead to nothing.
             for at in [real.clone(), at] {
                 if !at.ancestors().any(|folder| view.contains_key(folder)) {
-                    view.insert(at, Mount::ReadOnly(real.clone()));
+                    view.insert(at, mount(real.clone()));
                 }
             }
         }
     }
 }
 
-fn is_hidden(sandbox: &Sandbox, path: &Path) -> bool {
+fn show_folders(view: &mut View, sandbox: &Sandbox) {
+    for folder in &sandbox.folders {
+        let is_copied = sandbox.access != Access::ReadOnly && folder.is_dir();
+        view.retain(|at, _| !at.starts_with(folder));
+        view.insert(folder.clone(), if is_copied { Mount::Packages } else { Mount::ReadOnly }(folder.clone()));
+    }
+    view.extend(sandbox.git_folders.iter().map(|folder| (folder.clone(), Mount::ReadOnly(folder.clone()))));
+}
+
+pub fn is_hidden(sandbox: &Sandbox, path: &Path) -> bool {
     sandbox.hidden.iter().any(|hidden| path.starts_with(hidden))
 }
 
@@ -118,7 +136,9 @@ fn is_hidden(sandbox: &Sandbox, path: &Path) -> bool {
 fn hide(view: &mut View, hidden: Vec<PathBuf>) {
     for real in hidden {
         let shown_at = |(at, mount): (&PathBuf, &Mount)| match mount {
-            Mount::ReadOnly(source) => Some(at.join(real.strip_prefix(source).ok()?)),
+            Mount::ReadOnly(source) | Mount::Programs(source) | Mount::Packages(source) => {
+                Some(at.join(real.strip_prefix(source).ok()?))
+            }
             _ => None,
         };
         let places: Vec<PathBuf> = view.iter().filter_map(shown_at).collect();
@@ -127,11 +147,11 @@ fn hide(view: &mut View, hidden: Vec<PathBuf>) {
 }
 
 /// Such as /etc/shadow and a server's keys, which user 0 owns and so could read without capabilities.
-fn private_settings() -> Vec<PathBuf> {
-    let (mut private, mut entries) = (Vec::new(), WalkDir::new("/etc").into_iter());
+pub fn private_files(folder: &Path) -> Vec<PathBuf> {
+    let (mut private, mut entries) = (Vec::new(), WalkDir::new(folder).into_iter());
     while let Some(entry) = entries.next() {
         let Some(entry) = entry.ok().filter(|entry| !entry.path_is_symlink()) else { continue };
-        if entry.metadata().is_ok_and(|metadata| metadata.permissions().mode() & READABLE_BY_ALL == 0) {
+        if is_private(entry.path()) {
             if entry.file_type().is_dir() {
                 entries.skip_current_dir();
             }
@@ -141,30 +161,37 @@ fn private_settings() -> Vec<PathBuf> {
     private
 }
 
-fn show_project(view: &mut View, sandbox: &Sandbox) -> io::Result<()> {
+pub fn is_private(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & READABLE_BY_ALL == 0)
+}
+
+fn show_project(view: &mut View, sandbox: &Sandbox, frozen: &[PathBuf]) -> io::Result<()> {
     let Sandbox { project, access, .. } = sandbox;
     let mount = match access {
         Access::ReadOnly => Mount::ReadOnly,
         Access::Throwaway => Mount::Throwaway,
-        Access::ReadWrite => Mount::Writable,
+        Access::ReadWrite => Mount::ReadWrite,
     };
     view.insert(project.clone(), mount(project.clone()));
     let mut within: Vec<&PathBuf> = sandbox.hidden.iter().filter(|path| path.starts_with(project)).collect();
     within.sort();
     within.dedup_by(|inner, outer| inner.starts_with(outer));
-    for hidden in within {
-        view.insert(hidden.clone(), Mount::Hidden);
-        if *access == Access::ReadWrite {
-            // A mount point cannot be renamed. Else the next command would find these files under another name.
-            let above = hidden.ancestors().skip(1).take_while(|folder| folder != project);
-            view.extend(
-                above.filter(|folder| folder.is_dir()).map(|at| (at.to_owned(), Mount::Writable(at.to_owned()))),
-            );
+    view.extend(within.iter().map(|&hidden| (hidden.clone(), Mount::Hidden)));
+    let is_plain = |path: &&PathBuf| path.to_str().is_some() && path.canonicalize().is_ok_and(|real| real == **path);
+    let frozen: Vec<&PathBuf> = frozen.iter().filter(is_plain).filter(|path| !is_hidden(sandbox, path)).collect();
+    view.extend(frozen.iter().map(|&at| (at.clone(), Mount::Frozen)));
+    if *access == Access::ReadWrite {
+        // Else a command could move them, and the next would find them under another name.
+        let staying = within.into_iter().chain(frozen.into_iter().filter(|path| sandbox.guarded.contains(path)));
+        let above = staying.flat_map(|path| path.ancestors().skip(1).take_while(|folder| folder != project));
+        for folder in above.filter(|folder| folder.is_dir()) {
+            view.entry(folder.to_owned()).or_insert(Mount::Pinned);
         }
     }
     // Its config and hooks name programs, which git would run unconfined at the next sync.
     let git = project.join(".git");
     match git.symlink_metadata() {
+        Ok(_) if is_hidden(sandbox, &git) => {}
         Ok(found) if !found.is_symlink() => drop(view.insert(git.clone(), Mount::ReadOnly(git))),
         Ok(_) if *access == Access::ReadWrite => {
             let why = format!("{} is a link, which a command could redirect; make it a folder", git.display());
@@ -173,19 +200,4 @@ fn show_project(view: &mut View, sandbox: &Sandbox) -> io::Result<()> {
         _ => {}
     }
     Ok(())
-}
-
-fn show_packages(view: &mut View, sandbox: &Sandbox, cwd: &Path) {
-    for folder in cwd.ancestors().take_while(|folder| folder.starts_with(&sandbox.project)) {
-        for name in PACKAGE_FOLDERS {
-            let Ok(real) = folder.join(name).canonicalize() else { continue };
-            let is_shown = real.starts_with(&sandbox.project);
-            let holds_hidden = sandbox.hidden.iter().chain([&sandbox.project]).any(|path| path.starts_with(&real));
-            if real.ends_with(name) && real.is_dir() && !is_shown && !holds_hidden && !is_hidden(sandbox, &real) {
-                let mount = if sandbox.access == Access::ReadOnly { Mount::ReadOnly } else { Mount::Packages };
-                view.retain(|at, _| !at.starts_with(&real));
-                view.insert(real.clone(), mount(real));
-            }
-        }
-    }
 }

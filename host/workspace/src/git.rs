@@ -1,7 +1,10 @@
 //! git with arguments of our own, which the allow-list does not govern.
 
+use crate::files::small_text;
+use crate::git_folders::GitFolders;
 use crate::{Error, Result, ShellOutput, Workspace};
 use glassbox_sandbox::{Access, Hosts, Sandbox};
+use std::path::Path;
 use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
@@ -13,22 +16,23 @@ const FORMATS: [&str; 2] = ["objectformat=sha256", "refstorage=reftable"];
 
 impl Workspace {
     /// Read-only, with no network, and without the repository's git config, which can name programs.
+    /// In a folder of a larger checkout it sees the whole history, so `args` must keep it to that folder.
     pub async fn git(&self, args: &[&str], cancel: CancellationToken) -> Result<ShellOutput> {
         let args = shlex::try_join(args.iter().copied())
             .map_err(|_| Error::Refused("an argument of git holds a NUL character; remove it".to_owned()))?;
-        let sandbox = Sandbox {
-            access: Access::ReadOnly,
-            hosts: Hosts::default(),
-            replaced: vec![(self.root.join(".git/config"), self.bare_config())],
-            ..self.sandbox(Access::ReadOnly)?
-        };
+        let mut sandbox =
+            Sandbox { access: Access::ReadOnly, hosts: Hosts::default(), ..self.sandbox(Access::ReadOnly)? };
+        if let Some(git) = GitFolders::around(&self.root) {
+            let config = git.common.join("config");
+            sandbox.replaced = vec![(config.clone(), bare_config(&config))];
+            sandbox.git_folders = git.outside(&self.root);
+        }
         self.output_of(sandbox, &format!("{GIT} {args}"), TIMEOUT, cancel).await
     }
+}
 
-    fn bare_config(&self) -> String {
-        let config = self.resolve(".git/config").ok().and_then(|path| std::fs::read_to_string(path).ok());
-        let config = config.unwrap_or_default().to_lowercase().replace([' ', '\t'], "");
-        let formats: Vec<&str> = config.lines().filter(|line| FORMATS.contains(line)).collect();
-        format!("[core]\nrepositoryformatversion=1\n[extensions]\n{}\n", formats.join("\n"))
-    }
+fn bare_config(real: &Path) -> String {
+    let config = small_text(real).unwrap_or_default().to_lowercase().replace([' ', '\t'], "");
+    let formats: Vec<&str> = config.lines().filter(|line| FORMATS.contains(line)).collect();
+    format!("[core]\nrepositoryformatversion=1\n[extensions]\n{}\n", formats.join("\n"))
 }

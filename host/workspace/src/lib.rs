@@ -5,22 +5,28 @@
 
 mod describe;
 mod error;
+mod files;
 mod git;
+mod git_folders;
+mod git_programs;
 mod given;
 mod output;
 mod own_files;
 mod paths;
 mod queue;
 mod runs;
+mod secrets;
 mod shell;
 
+use git_folders::GitFolders;
 use glassbox_config::{Home, Mode, Network, Repo};
 use glassbox_runs::Runs;
-use glassbox_sandbox::{Access, Hosts, Policy, Sandbox};
+use glassbox_sandbox::{Access, Hosts, Limits, Policy, Sandbox};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use error::Error;
+pub use files::Files;
 pub use glassbox_sandbox::{confinement, launch_if_asked};
 pub use queue::{Load, Queue, QueueFull, Turn};
 pub use shell::ShellOutput;
@@ -98,13 +104,29 @@ impl Workspace {
     /// `if_read_only` is how a command sees a read-only repository.
     fn sandbox(&self, if_read_only: Access) -> Result<Sandbox> {
         self.check_apart()?;
+        let (hidden, git) = (self.hidden()?, GitFolders::around(&self.root));
+        let folders = self.named_folders(&hidden)?;
         Ok(Sandbox {
             project: self.root.clone(),
             access: if self.is_writable() { Access::ReadWrite } else { if_read_only },
-            hidden: self.hidden()?,
-            replaced: Vec::new(),
+            hidden,
+            replaced: git.iter().flat_map(secrets::cleaned_configs).collect(),
+            git_folders: git.iter().flat_map(|git| self.git_folders_for_commands(git, &folders)).collect(),
+            folders,
+            guarded: if self.is_writable() { self.guarded() } else { Vec::new() },
             hosts: Hosts::new(&self.known_hosts()),
+            limits: self.limits(),
         })
+    }
+
+    fn limits(&self) -> Limits {
+        let (given, default) = (&self.repo.permissions.limits, Limits::default());
+        Limits {
+            memory_mb: given.memory_mb.unwrap_or(default.memory_mb),
+            processes: given.processes.unwrap_or(default.processes),
+            disk_mb: given.disk_mb.unwrap_or(default.disk_mb),
+            cpu_seconds: given.cpu_seconds.unwrap_or(default.cpu_seconds),
+        }
     }
 }
 

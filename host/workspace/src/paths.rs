@@ -22,11 +22,14 @@ impl Workspace {
         if real.iter().skip(self.root.iter().count()).any(|name| name.eq_ignore_ascii_case(".git")) {
             return Err(refusal(Path::new(path), "belongs to git", "edit the files of the working copy"));
         }
+        if self.guarded().iter().any(|guarded| real.starts_with(guarded)) {
+            return Err(refusal(Path::new(path), "is run or read by git's config", "describe the change instead"));
+        }
         Ok(real)
     }
 
-    /// The files and folders inside the repository that are not its own, for whoever walks it.
-    pub fn excluded(&self) -> Result<Vec<PathBuf>> {
+    /// The hidden files and folders inside the repository.
+    pub(crate) fn excluded(&self) -> Result<Vec<PathBuf>> {
         Ok(self.hidden()?.into_iter().filter(|path| path.starts_with(&self.root)).collect())
     }
 
@@ -44,7 +47,11 @@ impl Workspace {
             return Err(outside());
         }
         if self.excluded()?.iter().any(|excluded| real.starts_with(excluded)) {
-            return Err(refusal(path, "is glassbox's own, a key or another repository's", "leave it out"));
+            return Err(refusal(
+                path,
+                "is glassbox's own, a key, another repository's or in `permissions.hide`",
+                "leave it out",
+            ));
         }
         Ok(real)
     }

@@ -1,6 +1,6 @@
 //! Full runs and digests, confined.
 
-use crate::{Error, Result, Workspace, secrets_of};
+use crate::{Error, Result, Workspace};
 use glassbox_runs::{Confinement, DigestRequest, Finished, RunRequest, Runs, Started};
 use glassbox_sandbox::{Access, Sandbox};
 use std::path::{Path, PathBuf};
@@ -59,6 +59,6 @@ impl Workspace {
 
     fn runs_in(&self, sandbox: Sandbox) -> Result<Runs> {
         let (repo, containers) = (self.repo.name.clone(), self.repo.permissions.containers.clone());
-        Ok(self.runs.confined(Confinement { repo, sandbox, containers, secrets: secrets_of(&self.home)? }))
+        Ok(self.runs.confined(Confinement { repo, sandbox, containers, secrets: self.secrets()? }))
     }
 }

@@ -4,14 +4,14 @@ use crate::output::Output;
 use crate::{Result, Workspace};
 use glassbox_exec::{Ending, Job};
 use glassbox_runs::ScratchFolder;
-use glassbox_sandbox::{Access, Sandbox};
+use glassbox_sandbox::{Access, Outcome, Sandbox};
 use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 #[derive(Debug)]
 pub struct ShellOutput {
     pub ending: Ending,
-    /// Both streams, masked: their first and last 128 KiB.
+    /// Both streams, masked: their first and last 128 KiB. Then what the confinement has to say, such as a limit.
     pub text: String,
 }
 
@@ -28,7 +28,7 @@ impl Workspace {
         timeout: Duration,
         cancel: CancellationToken,
     ) -> Result<ShellOutput> {
-        let masker = self.home.masker()?;
+        let masker = self.masker()?;
         let (scratch, output) = (ScratchFolder::create()?, Output::default());
         let job = Job {
             // Through one pipe, the two streams keep their order.
@@ -40,7 +40,9 @@ impl Workspace {
             stdout: Box::new(output.clone()),
             stderr: Box::new(output.clone()),
         };
-        let ending = sandbox.build(job, cancel).await?.run().await?.ending;
-        Ok(ShellOutput { ending, text: masker.mask(&output.into_text()).into_owned() })
+        let Outcome { finished, notes } = sandbox.build(job, cancel).await?.run().await?;
+        let mut text = output.into_text();
+        text.extend(notes.iter().map(|note| format!("\n[{note}]")));
+        Ok(ShellOutput { ending: finished.ending, text: masker.mask(&text).into_owned() })
     }
 }

@@ -8,12 +8,16 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 /// What each call answers.
-fn results<const N: usize>(project: &Project, mode: &str, calls: [(&'static str, Value); N]) -> [String; N] {
+pub fn results<const N: usize>(
+    project: &Project,
+    permissions: Value,
+    calls: [(&'static str, Value); N],
+) -> [String; N] {
     let model = ModelServer::start(Dialect::OpenAi, move |asked| match calls.get(asked.number) {
         Some((tool, arguments)) => Step::call(tool, arguments.clone()),
         None => Step::call("conclude", json!({"summary": "Done.", "rootCause": "", "fix": "", "confidence": 0})),
     });
-    configure(project, json!({"mode": mode}), json!({"model": model.config()}));
+    configure(project, permissions, json!({"model": model.config()}));
     write(&project.base_dir().join("auth.json"), &json!({"openai": KEY}).to_string());
     Service::start(project).post("/debug", &json!({"repo": "app", "question": "Why?", "stream": false})).ok();
     let asked = model.asked();
@@ -24,11 +28,14 @@ fn results<const N: usize>(project: &Project, mode: &str, calls: [(&'static str,
 fn the_shell_cannot_write_to_a_read_only_repository() {
     let project = committed(Project::new());
     let call = || ("shell", json!({"command": node(r#"require("fs").writeFileSync("a.txt", "changed")"#)}));
-    let [refused, elsewhere] =
-        results(&project, "read-only", [call(), ("shell", json!({"command": "cp a.txt /tmp && cat /tmp/a.txt"}))]);
+    let [refused, elsewhere] = results(
+        &project,
+        json!({"mode": "read-only"}),
+        [call(), ("shell", json!({"command": "cp a.txt /tmp && cat /tmp/a.txt"}))],
+    );
     assert!(refused.contains("EROFS") && elsewhere.contains("original"), "{refused}\n{elsewhere}");
     assert_eq!(fs::read_to_string(project.path("a.txt")).unwrap(), "original\n");
-    results(&project, "read-write", [call()]);
+    results(&project, json!({"mode": "read-write"}), [call()]);
     assert_eq!(fs::read_to_string(project.path("a.txt")).unwrap(), "changed");
 }
 
@@ -38,7 +45,7 @@ fn history_runs_no_program_that_the_repository_names() {
     project.write(".gitattributes", "* diff=loud");
     let bare = project.bare("git config diff.loud.textconv 'echo HIJACKED' && git show");
     assert!(String::from_utf8_lossy(&bare.stdout).contains("HIJACKED"));
-    let [shown] = results(&project, "read-only", [("git_history", json!({"commit": "HEAD"}))]);
+    let [shown] = results(&project, json!({"mode": "read-only"}), [("git_history", json!({"commit": "HEAD"}))]);
     assert!(shown.contains("+original") && !shown.contains("HIJACKED"), "{shown}");
 }
 
@@ -53,7 +60,7 @@ fn file_tools_follow_no_link_out_and_leave_git_alone() {
     let create = |path: &str| ("write_file", json!({"path": path, "content": "text"}));
     let calls =
         [("read_file", json!({"path": "out/key"})), create("dangling"), create("in/hooks/x"), create("new/b.txt")];
-    let [read, dangling, hook, _] = results(&project, "read-write", calls);
+    let [read, dangling, hook, _] = results(&project, json!({"mode": "read-write"}), calls);
     assert!(
         read.contains("leads out") && dangling.contains("leads out") && hook.contains("git"),
         "{read}{dangling}{hook}"

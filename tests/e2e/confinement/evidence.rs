@@ -12,10 +12,12 @@ const REPORT: &str = r#"<testsuite><testcase name="NAME"><failure message="no"/>
 fn a_read_only_clone_gives_browser_and_backend_evidence() {
     let project = Project::copy_of("examples/faultshop");
     assert!(project.bare(COMMIT).status.success());
-    project.configure(&json!({"repos": [{"name": "app", "url": project.dir()}]}).to_string());
+    let packages = repository("examples/faultshop/node_modules");
+    let repo = json!({"name": "app", "url": project.dir(), "permissions": {"folders": [packages]}});
+    project.configure(&json!({"repos": [repo]}).to_string());
     project.succeeds(&["sync"]);
     let clone = project.base_dir().join("repos/app");
-    symlink(repository("examples/faultshop/node_modules"), clone.join("node_modules")).unwrap();
+    symlink(packages, clone.join("node_modules")).unwrap();
     let site = Site { service: Service::start(&project), project };
 
     let summary = site.summary(json!({

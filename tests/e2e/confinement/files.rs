@@ -1,7 +1,7 @@
 //! What a command can read and write.
 
 use super::{SECRET, Site, committed, configure, node, write};
-use crate::support::{Project, Service, eventually};
+use crate::support::{Project, Service, assert_shows, eventually};
 use serde_json::json;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -107,15 +107,27 @@ fn toolchains_in_the_home_run_without_the_credentials_beside_them() {
 }
 
 #[test]
-fn linked_packages_are_usable_but_other_links_lead_nowhere() {
+fn a_link_leads_only_to_a_folder_that_the_config_file_names() {
     let project = Project::new();
-    let [packages, private] = ["store/node_modules", "private"].map(|name| project.dir().with_file_name(name));
+    let [packages, private] = ["store/node_modules", "private/.venv"].map(|name| project.dir().with_file_name(name));
     write(&packages.join("answer.js"), "");
     write(&private.join("key"), SECRET);
     symlink(&packages, project.path("node_modules")).unwrap();
     symlink(&private, project.path(".venv")).unwrap();
     let site = Site::start(project, json!({}));
-    site.succeeds(&format!("{} && mkdir node_modules/.cache", node(r#"require("answer")"#)));
+    let line = format!("{} && mkdir node_modules/.cache", node(r#"require("answer")"#));
+    let summary = site.summary(json!({"command": line}));
+    assert_eq!(summary["status"], "FAILED");
+    assert_shows(&summary["warnings"][0], &[packages.to_str().unwrap(), "permissions.folders"]);
+    let named = json!({"folders": [packages]});
+    site.service.put("/api/repos/app", &json!({"permissions": named})).refuses(400, &["config file itself"]);
+
+    site.permit(named);
+    site.succeeds(&line);
     assert!(!packages.join(".cache").exists());
     site.prevents("cat .venv/key");
+    for (folder, problem) in [(site.project.path(".venv"), "in the repository"), (site.project.base_dir(), "own")] {
+        site.permit(json!({"folders": [folder]}));
+        site.post(json!({"command": "true"})).refuses(403, &["permissions.folders", problem]);
+    }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use std::fs;
 
 /// `preparation` runs as user 0 of a namespace, before the service starts there.
-fn site_after(project: Project, preparation: &str, user: u32) -> Site {
+pub fn site_after(project: Project, preparation: &str, user: u32) -> Site {
     configure(&project, json!({}), json!({}));
     let serve = if user == 0 { String::new() } else { format!("unshare --map-user={user} --map-group={user}") };
     let mut command = project.program("unshare");

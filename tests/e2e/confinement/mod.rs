@@ -3,9 +3,12 @@
 mod agent_tools;
 mod evidence;
 mod files;
+mod git;
+mod limits;
 mod machines;
 mod network;
 mod processes;
+mod shown;
 
 use crate::support::{Project, Response, Service, flatten, merged};
 use serde_json::{Value, json};

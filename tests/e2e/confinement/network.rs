@@ -3,6 +3,8 @@
 use super::{Site, configure, node};
 use crate::support::{HttpServer, Project};
 use serde_json::json;
+use std::io::Read;
+use std::net::TcpListener;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener};
 
@@ -86,12 +88,27 @@ fn the_hosts_unix_sockets_cannot_be_reached() {
 
     site.permit(json!({"mode": "read-write"}));
     site.prevents(&connect(engine.to_str().unwrap()));
-    if landlock_abi(&site.project) >= 9 {
-        site.prevents(&connect("dev.sock"));
-    }
+    site.prevents(&connect("dev.sock"));
 }
 
-fn landlock_abi(project: &Project) -> i32 {
-    let version = project.bare("python3 -c 'import ctypes; print(ctypes.CDLL(None).syscall(444, 0, 0, 1))'");
-    String::from_utf8_lossy(&version.stdout).trim().parse().unwrap()
+#[test]
+fn a_listed_hosts_address_serves_no_other_site() {
+    let (server, port) = server();
+    let site = Site::start(Project::new(), json!({"network": "allow-known", "hosts": [format!("localhost:{port}")]}));
+    for way in ["--noproxy '*'", "--noproxy ''", "--noproxy '' --proxytunnel"] {
+        let output = site.succeeds(&format!("curl -sS {way} -H 'Host: other.test' http://localhost:{port}/"));
+        assert!(output.contains("other.test") && output.contains("permissions.hosts"), "{output}");
+    }
+    assert_eq!(server.requests().len(), 0);
+
+    // This one only notes who greets it.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let greetings =
+        std::thread::spawn(move || [(); 2].map(|()| listener.accept().unwrap().0.read(&mut [0; 4096]).unwrap()));
+    site.permit(json!({"network": "allow-known", "hosts": [format!("localhost:{port}")]}));
+    let greet =
+        |name| site.attempt(&format!("curl -sS --noproxy '*' --connect-to ::127.0.0.1: https://{name}:{port}/")).1;
+    assert!(greet("other.test").contains("access denied") && !greet("localhost").contains("access denied"));
+    assert_eq!(greetings.join().unwrap().map(|length| length > 0), [false, true]);
 }

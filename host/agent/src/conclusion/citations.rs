@@ -1,6 +1,6 @@
 //! Checks each cited `path:line` against the working copy.
 
-use crate::checkout::{Checkout, text_of};
+use crate::checkout::Checkout;
 use crate::round::Round;
 use crate::{Citation, Conclusion, Result, places, text};
 use regex::Regex;
@@ -90,7 +90,7 @@ fn source(checkout: &Checkout, cited: &mut Cited) -> std::result::Result<String,
         path = whole.and_then(|file| checkout.workspace.resolve(file).ok()).unwrap_or(path);
     }
     cited.path = checkout.relative(&path);
-    let (text, line) = (text_of(&path)?, cited.line as usize);
+    let (text, line) = (checkout.text_of(&path)?, cited.line as usize);
     let around = checkout.lines(&text, line.saturating_sub(NEAR)..=cited.last as usize + NEAR);
     let missing = || format!("the file has {} lines", text.lines().count());
     let (_, source) = around.iter().find(|(number, _)| *number == line).ok_or_else(missing)?;

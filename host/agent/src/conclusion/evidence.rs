@@ -1,7 +1,7 @@
 //! An answer from the evidence alone. It quotes what was found, and infers nothing.
 
 use crate::briefing::{Briefing, excerpts};
-use crate::checkout::{Checkout, text_of};
+use crate::checkout::Checkout;
 use crate::finding::{Finding, strings_in};
 use crate::round::Round;
 use crate::{Conclusion, Result, text, tools};
@@ -123,7 +123,7 @@ fn mentions(checkout: &Checkout, clues: &[String]) -> Vec<String> {
     let files = if clues.is_empty() { &[] } else { checkout.files() };
     for path in files.iter().filter(|path| !path.ends_with(".log")).take_while(|_| !checkout.is_stopped()) {
         let is_prose = PROSE.iter().any(|ending| path.ends_with(ending));
-        let text = text_of(&checkout.workspace.root().join(path)).unwrap_or_default();
+        let text = checkout.text_of(&checkout.workspace.root().join(path)).unwrap_or_default();
         for (clue, found) in clues.iter().zip(&mut found) {
             if path == clue || path.ends_with(&format!("/{clue}")) {
                 found.push((Rank::File, format!("{path}:1")));

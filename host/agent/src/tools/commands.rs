@@ -40,7 +40,9 @@ pub async fn history(round: &Round<'_>, arguments: &Arguments) -> Result<Output>
         if commit.starts_with('-') || !commit.chars().all(|c| c.is_alphanumeric() || "._/~^-".contains(c)) {
             return Err(Problem("`commit` must be a hash or a name, such as HEAD~1".to_owned()));
         }
-        args.extend(["show", "--stat", "--patch", "--no-ext-diff", "--no-textconv", commit].map(String::from));
+        // The hash of a file would show it, wherever in a larger checkout it lies.
+        let commit = format!("{commit}^{{commit}}");
+        args.extend(["show", "--stat", "--patch", "--no-ext-diff", "--no-textconv", &commit].map(String::from));
     } else {
         args.extend(["log", "--date=short", "--format=commit %h %ad %an: %s"].map(String::from));
         args.extend([format!("--max-count={count}"), format!("--skip={offset}")]);

@@ -1,11 +1,7 @@
 //! Changing files. A file keeps its line endings and its mode, and is never left half written.
 
 use super::{Arguments, Problem, Result};
-use crate::checkout::{Checkout, bytes_of};
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use crate::checkout::Checkout;
 
 const MASK: &str = "[redacted]";
 
@@ -13,7 +9,8 @@ pub fn edit(checkout: &Checkout, arguments: &Arguments, _: usize) -> Result<Stri
     let name = arguments.required("path")?;
     let path = checkout.workspace.resolve_for_writing(&name)?;
     let refusal = |why: &str| Problem(format!("{name} is unchanged: {why}"));
-    let text = String::from_utf8(bytes_of(&path).map_err(refusal)?).map_err(|_| refusal("it is not UTF-8"))?;
+    let text =
+        String::from_utf8(checkout.disk.read(&path).map_err(refusal)?).map_err(|_| refusal("it is not UTF-8"))?;
     let (old, new) = (arguments.exact("old_text")?, arguments.exact("new_text")?);
     // A file may have both kinds of line ending.
     let old = if old.contains('\n') && text.contains(old) { old.to_owned() } else { with_endings_of(&text, old) };
@@ -27,7 +24,7 @@ pub fn edit(checkout: &Checkout, arguments: &Arguments, _: usize) -> Result<Stri
         }
         _ => {}
     }
-    replace(&path, &text.replace(&old, &new)).map_err(|error| refusal(&error.to_string()))?;
+    checkout.disk.replace(&path, text.replace(&old, &new).as_bytes()).map_err(|error| refusal(&error.to_string()))?;
     let line = 1 + text[..text.find(&old).unwrap_or(0)].matches('\n').count();
     Ok(if count == 1 { format!("Edited {name} at line {line}.") } else { format!("Edited {name} in {count} places.") })
 }
@@ -36,27 +33,20 @@ pub fn write(checkout: &Checkout, arguments: &Arguments, _: usize) -> Result<Str
     let (name, content) = (arguments.required("path")?, arguments.exact("content")?);
     let path = checkout.workspace.resolve_for_writing(&name)?;
     let refusal = |why: &str| Problem(format!("{name} is unchanged: {why}"));
-    let old = if path.exists() { bytes_of(&path).map_err(refusal)? } else { Vec::new() };
+    let old =
+        if checkout.disk.metadata(&path).is_ok() { checkout.disk.read(&path).map_err(refusal)? } else { Vec::new() };
     let old = String::from_utf8_lossy(&old);
     if content.contains(MASK) && checkout.masker.mask(&old) != old {
         return Err(refusal("that would overwrite its secrets with their masks; use edit_file"));
     }
-    replace(&path, &with_endings_of(&old, content)).map_err(|error| refusal(&error.to_string()))?;
+    checkout
+        .disk
+        .replace(&path, with_endings_of(&old, content).as_bytes())
+        .map_err(|error| refusal(&error.to_string()))?;
     Ok(format!("Wrote {name}, {} lines.", content.lines().count()))
 }
 
 fn with_endings_of(file: &str, text: &str) -> String {
     let is_crlf = 2 * file.matches("\r\n").count() > file.matches('\n').count();
     if is_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.to_owned() }
-}
-
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-    if let Ok(old) = fs::metadata(path) {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.write_all(text.as_bytes())?;
-    file.persist(path).map(drop).map_err(|failed| failed.error)
 }

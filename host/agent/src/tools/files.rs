@@ -1,7 +1,7 @@
 //! Reading, listing and searching files, a page at a time.
 
 use super::{Arguments, Problem, Result};
-use crate::checkout::{Checkout, text_of};
+use crate::checkout::Checkout;
 use crate::text;
 use regex::RegexBuilder;
 
@@ -12,7 +12,7 @@ const LONGEST_MATCH: usize = 240;
 pub fn read(checkout: &Checkout, arguments: &Arguments, bytes: usize) -> Result<String> {
     let path = arguments.required("path")?;
     let refusal = |why| Problem(format!("{path}: {why}; list_files and search find files, and shell reads any"));
-    let text = text_of(&checkout.workspace.resolve(&path)?).map_err(refusal)?;
+    let text = checkout.text_of(&checkout.workspace.resolve(&path)?).map_err(refusal)?;
     let (count, first) = (text.lines().count(), arguments.number("start_line")?.unwrap_or(1).max(1));
     let last = arguments.number("end_line")?.filter(|&last| last > 0).unwrap_or(count).min(count);
     if count == 0 {
@@ -51,7 +51,7 @@ pub fn search(checkout: &Checkout, arguments: &Arguments, bytes: usize) -> Resul
         }
     };
     let matches_in = |path: String| {
-        let text = text_of(&checkout.workspace.root().join(&path)).ok().filter(|text| pattern.is_match(text));
+        let text = checkout.text_of(&checkout.workspace.root().join(&path)).ok().filter(|text| pattern.is_match(text));
         // Matching the masked text keeps a search from spelling out a secret.
         let masked = checkout.masker.mask(text.as_deref().unwrap_or_default());
         let shown = |(number, line): (usize, &str)| {
@@ -69,7 +69,7 @@ pub fn search(checkout: &Checkout, arguments: &Arguments, bytes: usize) -> Resul
 fn chosen(checkout: &Checkout, arguments: &Arguments, depth: Option<usize>) -> Result<Vec<String>> {
     let path = arguments.text("path").filter(|path| path != "/").unwrap_or_default();
     let from = checkout.workspace.resolve(&path)?;
-    if !from.exists() {
+    if checkout.disk.metadata(&from).is_err() {
         return Err(Problem(format!(
             "{path}: there is no such file or folder; leave `path` out to start from the root"
         )));

@@ -91,7 +91,9 @@ impl Folder {
         let roots = state.roots.as_ref().ok_or_else(|| refusal("unavailable", "this call has no files"))?;
         let path = if is_project { &roots.project } else { &roots.run };
         let real = path.canonicalize().map_err(|error| unreadable("the root", &error))?;
-        let reach = if is_project { roots.reach.clone() } else { Reach::default() };
+        // A confined command can put links in its scratch folder too.
+        let is_shared = !is_project && roots.reach.is_limited();
+        let reach = if is_shared { Reach::within(real.clone(), Vec::new()) } else { roots.reach.clone() };
         Ok(Folder { real, hides_secrets: is_project, reach })
     }
 
@@ -114,7 +116,7 @@ impl Folder {
 
     /// The real path and the size. Opening anything but a regular file could block for ever.
     fn file(&self, path: &str) -> Answer<(Located, u64)> {
-        let real = self.reach.locate(&self.resolve(path)?).map_err(|error| unreadable(path, &error))?;
+        let real = self.reach.locate_without_links(&self.resolve(path)?).map_err(|error| unreadable(path, &error))?;
         let metadata = real.metadata().map_err(|error| unreadable(path, &error))?;
         if !metadata.is_file() {
             return Err(refusal("not-found", format!("{path} is not a regular file")));

@@ -89,18 +89,19 @@ impl Live {
             stderr: Box::new(spools[1].clone()),
         };
         let command: BoxFuture<'_, Result<_>> = match &confinement {
-            None => Box::pin(async { Ok(glassbox_exec::run(job, cancel).await?) }),
+            None => Box::pin(async { Ok((glassbox_exec::run(job, cancel).await?, Vec::new())) }),
             Some(confinement) => {
                 let sandbox = confinement.sandbox.build(job, cancel).await?;
                 if let Some(inside) = sandbox.inside() {
                     confinement::enter(inside, &evidence.reach, recorder.as_ref())?;
                 }
-                Box::pin(async { Ok(sandbox.run().await?) })
+                Box::pin(async { Ok(sandbox.run().await.map(|outcome| (outcome.finished, outcome.notes))?) })
             }
         };
         let sources = Sources::follow(&shared.docker, &request, &own_roots).await?;
         evidence.run.started = glassbox_model::now();
-        let finished = command.await?;
+        let (finished, notes) = command.await?;
+        warnings.splice(..0, notes);
         let recording = async { Some(recorder?.finish().await) };
         let (recording, collected) = tokio::join!(recording, sources.stop());
 

@@ -101,7 +101,7 @@ impl Sources<'_> {
         let inside = real.strip_prefix(&self.roots[0]).ok()?;
         let extension = inside.extension()?.to_str()?.to_ascii_lowercase();
         let is_source = SOURCE_EXTENSIONS.split(' ').any(|known| known == extension);
-        let located = self.reach.locate(&real).ok().filter(|_| is_source && !is_secret(inside))?;
+        let located = self.reach.locate_without_links(&real).ok().filter(|_| is_source && !is_secret(inside))?;
         let metadata = located.metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?;
         let bytes = std::fs::read(&*located).ok()?;
         Some(File {

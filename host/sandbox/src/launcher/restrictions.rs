@@ -2,19 +2,18 @@
 
 use super::{cannot, syscalls};
 use crate::sys;
-use crate::view::Mount;
+use crate::view::{Mount, View};
 use landlock::{
     ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, RulesetStatus, Scope,
     path_beneath_rules,
 };
 use nix::sys::prctl;
 use std::io;
-use std::path::PathBuf;
 
 /// An older kernel enforces the rights that it knows.
 const NEWEST: ABI = ABI::V9;
 
-pub fn apply(mounts: &[(PathBuf, Mount)]) -> io::Result<()> {
+pub fn apply(mounts: &View) -> io::Result<()> {
     sys::keep_descriptors_from_programs()?;
     sys::drop_capabilities().map_err(cannot("drop capabilities"))?;
     prctl::set_no_new_privs()?;
@@ -29,7 +28,7 @@ pub fn apply(mounts: &[(PathBuf, Mount)]) -> io::Result<()> {
 }
 
 /// Repeats what the mounts say, and covers what a read-only mount does not: pipes and sockets.
-fn landlock(mounts: &[(PathBuf, Mount)]) -> Result<RulesetStatus, RulesetError> {
+fn landlock(mounts: &View) -> Result<RulesetStatus, RulesetError> {
     let all = AccessFs::from_all(NEWEST);
     // Sockets that the command makes itself need no right.
     let writing = all & !(AccessFs::ResolveUnix | AccessFs::MakeChar | AccessFs::MakeBlock);
@@ -42,8 +41,14 @@ fn landlock(mounts: &[(PathBuf, Mount)]) -> Result<RulesetStatus, RulesetError> 
     for (at, mount) in mounts {
         let rights = match mount {
             Mount::Shared(_) => writing | AccessFs::ResolveUnix,
-            Mount::Writable(_) | Mount::Throwaway(_) | Mount::Packages(_) => writing,
-            Mount::Hidden | Mount::ReadOnly(_) | Mount::Text(_) | Mount::Link(_) => continue,
+            Mount::Writable(_) | Mount::ReadWrite(_) | Mount::Throwaway(_) | Mount::Packages(_) => writing,
+            Mount::Hidden
+            | Mount::ReadOnly(_)
+            | Mount::Programs(_)
+            | Mount::Frozen
+            | Mount::Pinned
+            | Mount::Text(_)
+            | Mount::Link(_) => continue,
         };
         rules = rules.add_rules(path_beneath_rules([at], rights))?;
     }

@@ -31,7 +31,12 @@ struct RepoStatus {
 
 /// Whoever holds the token may read a repository, so the token must not be enough to make any folder one.
 pub fn check_place(home: &Home, old: &Config, repo: &Repo) -> glassbox_config::Result<()> {
-    if home.is_in_its_place(repo) || old.repos.iter().any(|known| home.workdir(known) == home.workdir(repo)) {
+    let before = old.repos.iter().find(|known| home.workdir(known) == home.workdir(repo));
+    let is_new = |folder: &&String| before.is_none_or(|before| !before.permissions.folders.contains(folder));
+    if let Some(folder) = repo.permissions.folders.iter().find(is_new) {
+        return Err(Error::Invalid(format!("add {folder:?} to `permissions.folders` in the config file itself")));
+    }
+    if home.is_in_its_place(repo) || before.is_some() {
         return Ok(());
     }
     Err(Error::Invalid(format!(

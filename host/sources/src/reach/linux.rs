@@ -1,4 +1,4 @@
-use super::{Fence, Located};
+use super::{Fence, Links, Located};
 use nix::errno::Errno;
 use nix::fcntl::{OFlag, OpenHow, ResolveFlag, open, openat2};
 use nix::sys::stat::Mode;
@@ -10,9 +10,13 @@ use std::{fs, io};
 const ATTEMPTS: usize = 8;
 
 /// With its real path; None if `below` leads out of the root.
-pub(super) fn find(fence: &Fence, below: &Path) -> io::Result<Option<(Located, PathBuf)>> {
+pub(super) fn find(fence: &Fence, below: &Path, links: Links) -> io::Result<Option<(Located, PathBuf)>> {
     let flags = OFlag::O_PATH | OFlag::O_CLOEXEC;
-    let how = OpenHow::new().flags(flags).resolve(ResolveFlag::RESOLVE_BENEATH | ResolveFlag::RESOLVE_NO_MAGICLINKS);
+    let refused = match links {
+        Links::Followed => ResolveFlag::RESOLVE_NO_MAGICLINKS,
+        Links::Refused => ResolveFlag::RESOLVE_NO_SYMLINKS,
+    };
+    let how = OpenHow::new().flags(flags).resolve(ResolveFlag::RESOLVE_BENEATH | refused);
     let find = || match fence.view.get() {
         Some((folder, _)) => openat2(folder, below, how),
         None => openat2(open(&fence.root, flags, Mode::empty())?, below, how),
@@ -24,5 +28,7 @@ pub(super) fn find(fence: &Fence, below: &Path) -> io::Result<Option<(Located, P
         };
     let path = PathBuf::from(format!("/proc/self/fd/{}", descriptor.as_raw_fd()));
     let real = fs::read_link(&path)?;
+    // The kernel adds this if the file has just been replaced, and a hidden one would no longer be known by its name.
+    let real = real.to_str().and_then(|real| real.strip_suffix(" (deleted)")).map(PathBuf::from).unwrap_or(real);
     Ok(Some((Located { path, _descriptor: Some(descriptor) }, real)))
 }

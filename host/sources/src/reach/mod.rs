@@ -25,6 +25,12 @@ struct Fence {
     view: OnceLock<(OwnedFd, Arc<dyn Any + Send + Sync>)>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Links {
+    Followed,
+    Refused,
+}
+
 /// A path to read a file or folder by, while this is held.
 pub struct Located {
     path: PathBuf,
@@ -48,12 +54,26 @@ impl Reach {
         self.0.is_some()
     }
 
+    /// Whether a path that is free of links is, or lies in, a hidden one.
+    pub fn hides(&self, real: &Path) -> bool {
+        self.0.iter().flat_map(|fence| &fence.hidden).any(|hidden| real.starts_with(hidden))
+    }
+
     pub fn locate(&self, path: &Path) -> io::Result<Located> {
+        self.find(path, Links::Followed)
+    }
+
+    /// For a path that was resolved and then checked by its name, which a link made since would get around.
+    pub fn locate_without_links(&self, real: &Path) -> io::Result<Located> {
+        self.find(real, Links::Refused)
+    }
+
+    fn find(&self, path: &Path, links: Links) -> io::Result<Located> {
         let Some(fence) = &self.0 else { return Ok(Located { path: path.to_owned(), _descriptor: None }) };
         let outside = || io::Error::other("it lies outside the repository's own files");
         let below = Path::new(".").join(path.strip_prefix(&fence.root).map_err(|_| outside())?);
-        let (located, real) = platform::find(fence, &below)?.ok_or_else(outside)?;
-        if fence.hidden.iter().any(|hidden| real.starts_with(hidden)) { Err(outside()) } else { Ok(located) }
+        let (located, real) = platform::find(fence, &below, links)?.ok_or_else(outside)?;
+        if self.hides(&real) { Err(outside()) } else { Ok(located) }
     }
 }
 
