@@ -6,7 +6,13 @@ use std::fs::File;
 use std::time::{Duration, SystemTime};
 
 fn samples() -> Project {
-    Project::copy_of("tests/fixtures/reports")
+    let project = Project::copy_of("tests/fixtures/reports");
+    // So that no run takes them for its own.
+    let an_hour_ago = SystemTime::now() - Duration::from_secs(3600);
+    for entry in walkdir::WalkDir::new(project.dir()) {
+        File::open(entry.unwrap().path()).unwrap().set_modified(an_hour_ago).unwrap();
+    }
+    project
 }
 
 /// `counts` are total, failed, skipped and flaky.
@@ -37,13 +43,84 @@ fn cases_are_counted_and_their_causes_shown() {
     check(&project.digest(&["mocha.json"]), [3, 1, 1, 0], &["test/cart.js:11", "ECONNREFUSED"]);
 }
 
+/// A file or folder of each format that a real runner wrote, with its counts and what names its causes.
+const WRITTEN: [(&str, [u64; 4], &[&str]); 8] = [
+    ("testng/testng-results.xml", [5, 2, 1, 1], &["expected [20] but found [10]", "CartTest.java:7", "bank is closed"]),
+    ("robot-7.xml", [5, 3, 1, 0], &["20 != 30", "no database", "the bank stays open"]),
+    ("mochawesome.json", [5, 1, 2, 0], &["cart › totals › with tax", "test/cart.js:5", "ECONNREFUSED"]),
+    ("ctrf-pytest.json", [6, 3, 1, 1], &["assert (1 * 10) == 20", "no database"]),
+    ("cucumber-js.json", [5, 4, 0, 0], &["10 !== 11", "I redeem a coupon", "the bank is closed"]),
+    ("rspec.json", [5, 2, 1, 0], &["got: 20", "cart_spec.rb:3", "the bank is closed"]),
+    ("pytest-reruns.xml", [6, 3, 1, 1], &["assert (1 * 10) == 20", "cannot close"]),
+    ("allure-results", [5, 2, 1, 1], &["assert (1 * 10) == 20", "cannot close", "pricing 1"]),
+];
+
+#[test]
+fn each_format_is_counted_as_its_runner_counts() {
+    let project = samples();
+    for (path, counts, shown) in WRITTEN {
+        let summary = project.digest(&[path]);
+        check(&summary, counts, shown);
+        assert_eq!(summary["status"], "FAILED", "{path}");
+    }
+}
+
+#[test]
+fn a_run_picks_up_each_format() {
+    let project = samples();
+    for (path, counts, _) in WRITTEN {
+        let line = format!("rm -rf out; mkdir out; cp -r {path} out; exit 1");
+        check(&project.run(&[], &line), counts, &[]);
+    }
+}
+
+#[test]
+fn a_run_that_is_told_twice_counts_once() {
+    let project = samples();
+    check(&project.digest(&["testng"]), [5, 2, 1, 1], &[]);
+    std::fs::copy(project.path("mochawesome.json"), project.path("merged.json")).unwrap();
+    check(&project.digest(&["mochawesome.json", "merged.json"]), [5, 1, 2, 0], &[]);
+}
+
+#[test]
+fn allure_attempts_are_joined_within_a_folder_and_its_other_files_are_no_logs() {
+    let project = Project::new();
+    let id = |number: u32| format!("00000000-0000-0000-0000-{number:012}");
+    let write = |folder: &str, number: u32, status: &str| {
+        let result = json!({"uuid": id(number), "historyId": "h", "name": "pays", "status": status, "start": number, "stop": number});
+        project.write(&format!("{folder}/{}-result.json", id(number)), result.to_string());
+    };
+    write("webkit", 1, "broken");
+    write("firefox", 2, "passed");
+    assert_eq!(project.digest(&["webkit", "firefox"])["status"], "FAILED");
+
+    write("webkit", 3, "passed");
+    let container = |child: u32| {
+        json!({"uuid": id(9), "children": [id(child)], "afters": [{"name": "db", "status": "broken"}]}).to_string()
+    };
+    project.write(&format!("webkit/{}-container.json", id(9)), container(1));
+    project.write(&format!("webkit/{}-attachment.txt", id(8)), "ERROR card refused, as this test wants");
+    project.write(&format!("webkit/{}-attachment.png", id(7)), b"\x89PNG\r\n\x1a\n\0\0\0\0");
+    project.write("webkit/categories.json", r#"[{"name":"Errors","matchedStatuses":["failed"]}]"#);
+    let summary = project.digest(&["webkit"]);
+    check(&summary, [1, 0, 0, 1], &[]);
+    assert_eq!(summary["status"], "OK");
+    assert_hides(&summary, &["card refused", "attachment", "categories"]);
+
+    project.write(&format!("webkit/{}-container.json", id(9)), container(3));
+    assert_eq!(project.digest(&["webkit"])["status"], "FAILED");
+}
+
 #[test]
 fn a_report_from_powershell_reads_like_any_other() {
     let project = samples();
-    let text =
-        std::fs::read_to_string(project.path("surefire.xml")).unwrap().replace("UTF-8", "UTF-16").replace('\n', "\r\n");
-    project.write("wide.xml", format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    check(&project.digest(&["wide.xml"]), [5, 2, 1, 1], &["expected: <30> but was: <20>"]);
+    let surefire = ("surefire.xml", [5, 2, 1, 1], &["expected: <30> but was: <20>"][..]);
+    for (path, counts, shown) in [surefire, WRITTEN[1], WRITTEN[4]] {
+        let text =
+            std::fs::read_to_string(project.path(path)).unwrap().replace("UTF-8", "UTF-16").replace('\n', "\r\n");
+        project.write("wide", format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+        check(&project.digest(&["wide"]), counts, shown);
+    }
 }
 
 #[test]
@@ -80,10 +157,6 @@ fn entities_are_neither_expanded_nor_fetched() {
 #[test]
 fn a_run_picks_up_the_report_that_it_wrote_and_no_other() {
     let project = samples();
-    let an_hour_ago = SystemTime::now() - Duration::from_secs(3600);
-    for entry in walkdir::WalkDir::new(project.dir()) {
-        File::open(entry.unwrap().path()).unwrap().set_modified(an_hour_ago).unwrap();
-    }
     let line = "mkdir -p target/surefire-reports && cp surefire.xml target/surefire-reports/TEST-shop.CartTest.xml \
         && echo '<coverage/>' > coverage.xml; exit 1";
     let summary = project.run(&[], line);

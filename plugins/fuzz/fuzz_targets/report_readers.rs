@@ -20,7 +20,9 @@ fn trace_of(records: &[u8]) -> Cursor<Vec<u8>> {
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let report = match input.first() {
         Some(b'<') => xml_reports::read(&mut &*input),
-        Some(b'{') => json_reports::read(&mut &*input).unwrap_or_else(|_| playwright_trace::read(trace_of(input))),
+        Some(b'{' | b'[') => {
+            json_reports::read(&mut &*input).unwrap().unwrap_or_else(|| playwright_trace::read(trace_of(input)))
+        }
         Some(b'P') => playwright_trace::read(Cursor::new(input)),
         _ => tap_report::read(input),
     };

@@ -5,6 +5,7 @@
 
 mod adapters;
 mod aftermath;
+mod attempts;
 mod digest;
 mod inputs;
 mod live;
@@ -63,6 +64,7 @@ impl Gathered<'_> {
 
     /// Resolves the report's frames, masks it, and ties its events to their tests.
     fn seal(mut self, masker: &Masker, maps: &SourceMaps) -> Evidence {
+        attempts::join(&mut self.report);
         for test in self.report.tests.iter_mut().filter(|test| test.outcome.had_failure()) {
             test.stack = maps.resolve_text(&test.stack).text;
         }

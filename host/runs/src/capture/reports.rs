@@ -45,6 +45,7 @@ impl<'a> Readers<'a> {
         let answer = readers.iter().find_map(|reader| reader.ask_or_fall_back(Kind::ReportReader, &mut failures, read));
         fs::remove_file(copy)?;
         let mut report = answer.map(|(_, report)| report).unwrap_or_default();
+        super::attempts::scope(&mut report, &member.name);
         report.warnings.splice(..0, failures);
         for warning in &mut report.warnings {
             *warning = format!("{}: {warning}", member.name);

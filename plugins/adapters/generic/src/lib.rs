@@ -4,7 +4,7 @@
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
 use glassbox_sdk::{Confidence, Manifest, Plugin, Report, Result, export, manifest};
 
-const REPORTS: [&str; 11] = [
+const REPORTS: [&str; 15] = [
     "**/*.xml",
     "**/*.trx",
     "**/*.tap",
@@ -13,8 +13,12 @@ const REPORTS: [&str; 11] = [
     "**/*[Rr]esult*.json",
     "**/*[Tt]est*.json",
     "**/*[Tt]est*.jsonl",
-    "**/*{jest,mocha,playwright}*.json",
-    "**/*{report,reports,results}/*.json",
+    "**/*{jest,mocha,playwright,ctrf,cucumber,Cucumber,behave,rspec}*.json",
+    "**/{output,out,merged}.json",
+    "**/*{report,reports,results,ctrf,cucumber,cucumber-json}/*.json",
+    "**/reports/*/*.json",
+    "**/*-container.json",
+    "**/*-attachment.{txt,log}",
     "**/trace.zip",
 ];
 

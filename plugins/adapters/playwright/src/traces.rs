@@ -33,7 +33,10 @@ pub fn add(report: &mut Report) -> Result<()> {
 
 /// The reporter has told the actions already, and the `http-client` adapter the calls of the `request` fixture.
 fn page_events(events: Vec<Event>, attempt: &str) -> Vec<Event> {
-    let is_told = |event: &Event| event.kind == "action" || event.attrs.value("resource") == Some("api");
+    // What is wrong with a trace is no problem of the run, and is among the warnings.
+    let is_told = |event: &Event| {
+        ["action", "problem"].contains(&event.kind.as_str()) || event.attrs.value("resource") == Some("api")
+    };
     let (told, events): (Vec<_>, Vec<_>) = events.into_iter().partition(is_told);
     let mut events: Vec<Event> =
         events.into_iter().map(|event| Event { test: None, ..event }.attr("attempt", attempt)).collect();

@@ -1,12 +1,13 @@
 //! Reads the events of `go test -json`.
 //!
 //! A test that has subtests is a case of its own only if it failed for a reason of its own.
+//! A failed test that runs again in a later run of its package, as under gotestsum, was retried.
 
 use glassbox_sdk::{AttrsExt, Report, Test};
 use reporting::failure::Failure;
 use reporting::json::{self, Fields, Value};
-use reporting::{Findings, frames, has_failed, lines, text, time, title_path};
-use std::collections::BTreeMap;
+use reporting::{Findings, Namesakes, frames, has_failed, lines, text, time, title_path};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
 
 const ACTIONS: [&str; 11] =
@@ -29,13 +30,18 @@ pub fn recognize(head: &str) -> bool {
 pub fn read(input: impl BufRead) -> Report {
     let mut stream = Stream::default();
     if let Err(error) = lines::each(input, |line| stream.line(line)) {
-        stream.findings.warn(format!("the events could not be read to their end: {error}"));
+        stream.findings.incomplete(format!("the events could not be read to their end: {error}"));
     }
     for (name, package) in std::mem::take(&mut stream.packages) {
-        stream.findings.warn(format!("the events end before package {name} does"));
-        stream.add_tests(&name, package);
+        stream.abandon_package(&name, package);
     }
-    if !stream.is_build_told && stream.stray.contains(".go:") {
+    stream.namesakes.merge_retries(&mut stream.findings);
+    for path in &stream.untold_builds {
+        let output = stream.builds.get(path).map_or("", String::as_str);
+        stream.findings.problem("load-error", &format!("{output}FAIL {path} [build failed]"), "");
+    }
+    let is_failure = |line: &str| line.contains(".go:") || line.starts_with("FAIL");
+    if !stream.is_build_told && stream.stray.lines().any(is_failure) {
         stream.findings.problem("load-error", &stream.stray, "");
     }
     stream.findings.of_runner("go-test")
@@ -50,6 +56,11 @@ struct Stream {
     /// Lines that are no events. Before Go 1.24 the compiler's errors came this way.
     stray: String,
     is_build_told: bool,
+    /// The builds that failed, until a package fails because of them.
+    untold_builds: BTreeSet<String>,
+    namesakes: Namesakes,
+    /// The keys in `namesakes` of the tests that have failed.
+    failed: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -77,20 +88,35 @@ impl Stream {
         }
         let json::Document { value: event, damage } = json::parse(line);
         if damage.is_some() {
-            return self.findings.warn("a line that is cut off or damaged was skipped");
+            return self.findings.incomplete("a line that is cut off or damaged was skipped");
         }
         let name = event.text("Package");
         match event.text("Action") {
             "build-output" => {
                 text::append(self.builds.entry(event.text("ImportPath").to_owned()).or_default(), event.text("Output"));
             }
-            "" | "build-fail" => {}
+            "build-fail" => drop(self.untold_builds.insert(event.text("ImportPath").to_owned())),
+            "" => {}
             "pass" | "fail" | "skip" if !event.has("Test") => self.end_package(name, &event),
             _ => self.packages.entry(name.to_owned()).or_default().event(&event),
         }
     }
 
+    /// Nothing says that the tests which were running at a cut failed, unless the program had panicked.
+    fn abandon_package(&mut self, name: &str, mut package: Package) {
+        let is_running = |run: &Run| run.test.outcome == "interrupted";
+        let running = package.runs.iter().rfind(|run| is_running(run));
+        let during = running.map(|run| format!(", while {} was running", run.test.name)).unwrap_or_default();
+        self.findings.incomplete(format!("the events are cut off before the end of package {name}{during}"));
+        let has_panic = |output: &str| output.lines().any(|line| line.starts_with("panic: "));
+        if !has_panic(&package.output) && !package.runs.iter().any(|run| has_panic(&run.output)) {
+            package.runs.retain(|run| !is_running(run));
+        }
+        self.add_tests(name, package);
+    }
+
     fn end_package(&mut self, name: &str, event: &Value) {
+        self.untold_builds.remove(event.text("FailedBuild"));
         let mut package = self.packages.remove(name).unwrap_or_default();
         let has_passed = event.text("Action") != "fail";
         if has_passed {
@@ -121,9 +147,15 @@ impl Stream {
             .chain([&package.output])
             .any(|output| output.contains(TIMEOUT_PANIC));
         package.hand_panics_down();
+        // Within one run of a package, a repeat comes from `-count`, under which any failure stands.
+        let mut seen = BTreeSet::new();
+        let repeated: BTreeSet<String> =
+            package.runs.iter().map(|run| &run.test.name).filter(|name| !seen.insert(*name)).cloned().collect();
         for Run { mut test, output, has_subtests, failed_subtest } in package.runs {
             let is_own_failure = has_failed(&test) && (failed_subtest.is_none() || !output.trim().is_empty());
-            if has_subtests && !is_own_failure {
+            let key = (!repeated.contains(&test.name)).then(|| format!("{name}\n{}", test.name));
+            let has_recovered = test.outcome == "passed" && key.as_ref().is_some_and(|key| self.failed.contains(key));
+            if has_subtests && !is_own_failure && !has_recovered {
                 continue;
             }
             if has_failed(&test) {
@@ -137,7 +169,10 @@ impl Stream {
             if !name.is_empty() {
                 test.attrs.add("project", name);
             }
-            self.findings.test(test);
+            self.failed.extend(key.clone().filter(|_| is_own_failure));
+            if let Some((index, key)) = self.findings.test(test).zip(key) {
+                self.namesakes.add(key, index);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 use super::*;
 use expect_test::{Expect, expect};
-use report_checks::{fixture, render, survives_damage};
+use report_checks::{fixture, outline, render, survives_damage};
 
 #[track_caller]
 fn check(events: &str, expect: Expect) {
@@ -87,15 +87,16 @@ FAIL	p [build failed]
 }
 
 #[test]
-fn a_cut_leaves_the_running_test_interrupted() {
+fn a_cut_does_not_fail_the_running_test() {
     check(
         "{\"Action\":\"run\",\"Package\":\"p\",\"Test\":\"TestA\"}\n{\"Action\":\"pa",
         expect![[r#"
-        interrupted TestA
-          project: p
-        warning: a line that is cut off or damaged was skipped
-        warning: the events end before package p does
-    "#]],
+            problem
+              text: a line that is cut off or damaged was skipped
+              type: incomplete-report
+            warning: a line that is cut off or damaged was skipped
+            warning: the events are cut off before the end of package p, while TestA was running
+        "#]],
     );
 }
 
@@ -105,6 +106,36 @@ fn json_logs_are_not_events() {
 }
 
 #[test]
-fn damage_never_panics() {
-    survives_damage(fixture("go-test.jsonl").as_bytes(), false, |bytes| read(bytes));
+fn damage_never_panics_and_cuts_are_told() {
+    // Nothing marks the end of the stream, so a cut between two packages shows only if one had failed.
+    let is_red =
+        |start: &[u8]| ["failed", "load-error", "no-tests"].iter().any(|word| outline(&read(start)).contains(word));
+    survives_damage(fixture("go-test.jsonl").as_bytes(), is_red, |bytes| read(bytes));
+}
+
+/// Each event is an action, with its test if it has one.
+fn outline_of(events: &str) -> String {
+    let event = |words: &str| match words.split_once(' ') {
+        Some((action, test)) => format!("{{\"Action\":\"{action}\",\"Package\":\"p\",\"Test\":\"{test}\"}}\n"),
+        None => format!("{{\"Action\":\"{words}\",\"Package\":\"p\"}}\n"),
+    };
+    outline(&read(events.split(", ").map(event).collect::<String>().as_bytes()))
+}
+
+#[test]
+fn a_later_run_of_the_package_is_a_retry_and_a_count_is_not() {
+    assert_eq!(outline_of("run A, fail A, run B, pass B, fail, run A, pass A, pass"), "passed flaky");
+    assert_eq!(outline_of("run A, fail A, fail, run A, fail A, fail"), "failed");
+    assert_eq!(outline_of("run A, run A/b, fail A/b, fail A, fail, run A, run A/b, pass A/b, pass A, pass"), "flaky");
+    assert_eq!(
+        outline_of("run A, run A/b, pass A/b, fail A, fail, run A, run A/b, pass A/b, pass A, pass"),
+        "passed flaky passed"
+    );
+    assert_eq!(outline_of("run A, fail A, run A, pass A, fail"), "failed passed");
+}
+
+#[test]
+fn a_package_that_could_not_be_set_up_is_not_lost() {
+    let events = "FAIL\t./nowhere [setup failed]\n{\"Action\":\"pass\",\"Package\":\"p\"}";
+    assert_eq!(outline(&read(events.as_bytes())), "load-error");
 }

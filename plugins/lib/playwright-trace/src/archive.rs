@@ -31,10 +31,12 @@ impl Archive<'_> {
         let entry = match self.zip.by_name(name) {
             Ok(entry) if entry.size() <= self.allowance => entry,
             Ok(_) => {
-                return findings
-                    .warn(format!("{name} was skipped: the trace inflates to over {} MiB", MAX_INFLATED_BYTES >> 20));
+                return findings.incomplete(format!(
+                    "{name} was skipped: the trace inflates to over {} MiB",
+                    MAX_INFLATED_BYTES >> 20
+                ));
             }
-            Err(error) => return findings.warn(format!("{name} could not be read: {error}")),
+            Err(error) => return findings.incomplete(format!("{name} could not be read: {error}")),
         };
         // One byte more lets the reader reach the end, where it checks the sum.
         let size = entry.size();
@@ -42,10 +44,10 @@ impl Archive<'_> {
         let result = lines::each(BufReader::new(entry.take(size + 1)), |line| match json::parse(line) {
             json::Document { value, damage: None } => visit(value),
             _ if line.is_empty() => {}
-            _ => findings.warn(format!("a line of {name} that is damaged, too long or too deep was skipped")),
+            _ => findings.incomplete(format!("a line of {name} that is damaged, too long or too deep was skipped")),
         });
         if let Err(error) = result {
-            findings.warn(format!("{name} could not be read to its end: {error}"));
+            findings.incomplete(format!("{name} could not be read to its end: {error}"));
         }
     }
 

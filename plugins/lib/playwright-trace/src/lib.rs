@@ -25,12 +25,14 @@ pub fn recognize<'a>(mut entries: impl Iterator<Item = &'a str>) -> bool {
     })
 }
 
-/// A damaged archive gives what can be read, with warnings.
+/// A damaged archive gives what can be read, and says so.
 pub fn read(mut archive: impl Read + Seek) -> Report {
     let mut findings = Findings::default();
     match Archive::open(&mut archive) {
         Ok(mut archive) => trace::read(&mut archive, &mut findings),
-        Err(error) => findings.warn(format!("the trace is no whole zip archive ({error}); was its test killed?")),
+        Err(error) => {
+            findings.incomplete(format!("the trace is cut off or no zip archive ({error}); was its test killed?"))
+        }
     }
     if findings.tests().is_empty() { findings.of_recording() } else { findings.of_runner("playwright") }
 }

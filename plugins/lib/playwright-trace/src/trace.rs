@@ -34,7 +34,7 @@ pub fn read(archive: &mut Archive, findings: &mut Findings) {
     let mut trace = Trace::default();
     let names = archive.names_ending(".trace");
     if names.is_empty() {
-        findings.warn("the archive holds no .trace file");
+        findings.incomplete("the archive holds no .trace file");
     }
     for name in names {
         archive.each_record(&name, findings, &mut |record| trace.record(record));

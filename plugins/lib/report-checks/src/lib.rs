@@ -1,6 +1,6 @@
 //! Test helpers for the readers of reports.
 
-use glassbox_sdk::{Attrs, Report};
+use glassbox_sdk::{Attrs, AttrsExt, Report};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -50,18 +50,26 @@ fn details(text: &mut String, fields: &[(&str, &String)], attrs: &Attrs) {
     }
 }
 
-/// Feeds `read` seeded truncations and mutations of a sample. It must not panic, what it gives must
-/// be well formed, and a cut must not turn into a warningless report of fewer tests if `cuts_show`.
-pub fn survives_damage(sample: &[u8], cuts_show: bool, read: impl Fn(&[u8]) -> Report) {
+/// The outcomes of a report's tests and the types of its problems, in one line.
+pub fn outline(report: &Report) -> String {
+    let problems = report.events.iter().filter(|event| event.kind == "problem");
+    let types = problems.filter_map(|problem| problem.attrs.value("type"));
+    report.tests.iter().map(|test| test.outcome.as_str()).chain(types).collect::<Vec<_>>().join(" ")
+}
+
+/// Feeds `read` truncations and seeded mutations of a sample. It must not panic, and what it gives must be well formed.
+/// A cut that loses anything must be told, unless `may_end_at` says that the format could end there.
+pub fn survives_damage(sample: &[u8], may_end_at: impl Fn(&[u8]) -> bool, read: impl Fn(&[u8]) -> Report) {
     const SPLICES: [&str; 12] = ["<", ">", "\"", "\\", "&", "\n", "{", "[", "é", "-", "99999999999999999999", "    "];
     let mut random = fastrand::Rng::with_seed(sample.len() as u64);
     let whole = read(sample);
-    for _ in 0..TRUNCATIONS {
-        let length = random.usize(1..sample.len());
+    let line_ends = (1..sample.len()).filter(|&length| sample[length - 1] == b'\n');
+    for length in (1..sample.len()).step_by(sample.len().div_ceil(TRUNCATIONS)).chain(line_ends) {
         let report = read(&sample[..length]);
         assert_well_formed(&report);
-        let is_silent_loss = report.tests.len() < whole.tests.len() && report.warnings.is_empty();
-        assert!(!(cuts_show && is_silent_loss), "no warning for a cut after {length} bytes");
+        let found = outline(&report);
+        let is_told = found.contains("incomplete-report") || found == outline(&whole);
+        assert!(is_told || may_end_at(&sample[..length]), "a cut after {length} bytes reads as whole: {found}");
     }
     for _ in 0..MUTATIONS {
         let mut damaged = sample.to_vec();

@@ -37,6 +37,21 @@ impl Failure {
         failure
     }
 
+    /// Adds the compared values to the message, unless it has them.
+    pub fn with_values(mut self, expected: &str, actual: &str) -> Failure {
+        if !(self.message.contains(expected) && self.message.contains(actual)) {
+            self.message += &format!("\nexpected: {expected}\nactual: {actual}");
+        }
+        self
+    }
+
+    /// On the JVM nothing tells a library's frame from the user's, but the test's own class is surely theirs.
+    pub fn located_in(mut self, class: &str) -> Failure {
+        let in_class = self.stack.lines().find(|line| class.contains('.') && line.contains(&format!("{class}.")));
+        self.location = in_class.and_then(frames::location).or(self.location);
+        self
+    }
+
     /// Adds this to the test's failures. The first one that has a location says where the test failed.
     pub fn add_to(self, test: &mut Test) {
         if test.location.is_none() && self.location.is_some() {

@@ -1,7 +1,9 @@
 //! Gathers a report within the limits on its size.
 
+use crate::failure::Failure;
 use crate::text;
 use glassbox_sdk::{Attrs, AttrsExt, Event, Report, Test};
+use std::collections::BTreeSet;
 
 const MAX_TESTS: usize = 250_000;
 const MAX_EVENTS: usize = 50_000;
@@ -17,13 +19,16 @@ const SHORT_TEXT_BYTES: usize = 256;
 pub struct Findings {
     report: Report,
     text_bytes: usize,
+    /// The tests that turned out to be earlier attempts of another.
+    superseded: BTreeSet<usize>,
+    is_incomplete: bool,
 }
 
 impl Findings {
     /// Adds a test, and gives its index unless the report is full.
     pub fn test(&mut self, mut test: Test) -> Option<usize> {
         if self.report.tests.len() == MAX_TESTS {
-            self.warn(format!("only the first {MAX_TESTS} tests were read; split the report to see the rest"));
+            self.incomplete(format!("only the first {MAX_TESTS} tests were read; split the report to see the rest"));
             return None;
         }
         test.name = text::clip(text::clean(&test.name), MAX_NAME_BYTES);
@@ -47,9 +52,33 @@ impl Findings {
         }
     }
 
+    /// Makes one test of `last` and the failed attempts before it. It is flaky if `last` passed.
+    pub fn merge_attempts(&mut self, earlier: &[usize], last: usize) {
+        let Some(&failed) = earlier.last() else { return };
+        self.superseded.extend(earlier);
+        let tests = &mut self.report.tests;
+        if matches!(tests[last].outcome.as_str(), "passed" | "flaky") {
+            tests[last] = Test { outcome: "flaky".to_owned(), ..tests[failed].clone() };
+        }
+    }
+
+    /// Adds a failure to a test that was added before, and fails it if it had passed.
+    pub fn fail_afterwards(&mut self, index: usize, mut failure: Failure) {
+        self.fit(&mut failure.message, MAX_MESSAGE_BYTES);
+        let test = &mut self.report.tests[index];
+        if !has_failed(test) {
+            "failed".clone_into(&mut test.outcome);
+            test.attrs.add("phase", "teardown");
+        }
+        failure.add_to(test);
+        for part in [&mut test.message, &mut test.stack] {
+            *part = text::clip(std::mem::take(part), MAX_MESSAGE_BYTES);
+        }
+    }
+
     pub fn event(&mut self, mut event: Event) {
-        if self.report.events.len() == MAX_EVENTS {
-            return self.warn(format!("only the first {MAX_EVENTS} events were read"));
+        if self.report.events.len() >= MAX_EVENTS {
+            return self.incomplete(format!("only the first {MAX_EVENTS} events were read"));
         }
         self.fit(&mut event.text, text::MAX_TEXT_BYTES);
         self.fit_attrs(&mut event.attrs);
@@ -62,6 +91,56 @@ impl Findings {
         self.event(if file.is_empty() { event } else { event.attr("file", file) });
     }
 
+    /// Says that part of the report is missing or unreadable, so that it may hide a failure.
+    pub fn incomplete(&mut self, reason: impl Into<String>) {
+        let reason = text::clip(reason.into(), MAX_NAME_BYTES);
+        if !std::mem::replace(&mut self.is_incomplete, true) {
+            self.report.events.push(Event::problem("incomplete-report", &reason));
+        }
+        self.warn(reason);
+    }
+
+    /// Checks the number of tests that a report declares against the number that it lists.
+    pub fn expect_tests(&mut self, declared: usize, listed: usize) {
+        if declared > listed && !self.is_incomplete {
+            self.incomplete(format!("the report counts {declared} tests but lists {listed}"));
+        }
+    }
+
+    /// Checks the number of failures that a report declares against the number that it lists, attempts included.
+    pub fn expect_failures(&mut self, declared: usize, listed: usize) {
+        if declared > listed {
+            let plural = if declared == 1 { "" } else { "s" };
+            self.expect_failure(&format!("the report counts {declared} failure{plural} or error{plural}"));
+        }
+    }
+
+    /// The report says that its run failed. If nothing else shows that, this does.
+    pub fn expect_failure(&mut self, claim: &str) {
+        if !self.has_failure() {
+            let part = if self.is_incomplete { "the part that could be read" } else { "it" };
+            self.problem("global-error", &format!("{claim}, but {part} shows no test that failed in the end"), "");
+        }
+    }
+
+    pub fn is_incomplete(&self) -> bool {
+        self.is_incomplete
+    }
+
+    pub fn has_failure(&self) -> bool {
+        let is_failure = |event: &Event| {
+            event.kind == "problem" && !matches!(event.attrs.value("type"), Some("no-tests" | "incomplete-report"))
+        };
+        let mut tests = self.report.tests.iter().enumerate();
+        self.report.events.iter().any(is_failure)
+            || tests.any(|(index, test)| has_failed(test) && !self.superseded.contains(&index))
+    }
+
+    /// How many of the tests from `first` on had a failed attempt.
+    pub fn failures_since(&self, first: usize) -> usize {
+        self.report.tests[first..].iter().filter(|test| has_failed(test) || test.outcome == "flaky").count()
+    }
+
     pub fn warn(&mut self, warning: impl Into<String>) {
         let warning = text::clip(warning.into(), MAX_NAME_BYTES);
         if self.report.warnings.len() < MAX_WARNINGS && !self.report.warnings.contains(&warning) {
@@ -69,6 +148,7 @@ impl Findings {
         }
     }
 
+    /// As they were added, each attempt by itself.
     pub fn tests(&self) -> &[Test] {
         &self.report.tests
     }
@@ -76,15 +156,15 @@ impl Findings {
     /// The report of a test runner. If it is empty and nothing says why, that is a problem of its own.
     pub fn of_runner(mut self, runner: &str) -> Report {
         if self.report.tests.is_empty() && !self.report.events.iter().any(|event| event.kind == "problem") {
-            let is_whole = self.report.warnings.is_empty();
-            let text = if is_whole { "the report holds no test" } else { "no test could be read from the report" };
-            self.problem("no-tests", text, "");
+            self.problem("no-tests", "the report holds no test", "");
         }
+        let mut indices = 0..;
+        self.report.tests.retain(|_| indices.next().is_some_and(|index| !self.superseded.contains(&index)));
         self.report.attrs.add("runner", runner);
         self.report
     }
 
-    /// The report of a recording, which need not hold a test.
+    /// The report of a recording or of one file of many, which need not hold a test.
     pub fn of_recording(self) -> Report {
         self.report
     }

@@ -2,7 +2,7 @@
 
 use glassbox_sdk::Location;
 
-const LIBRARY_PATHS: [&str; 13] = [
+const LIBRARY_PATHS: [&str; 14] = [
     "node_modules/",
     "node:",
     "site-packages/",
@@ -10,6 +10,7 @@ const LIBRARY_PATHS: [&str; 13] = [
     "/lib/python",
     "vendor/",
     "/gems/",
+    "/lib/ruby/",
     "/rustc/",
     "/.cargo/registry/",
     "/pkg/mod/",
@@ -18,7 +19,7 @@ const LIBRARY_PATHS: [&str; 13] = [
     "(internal/",
 ];
 /// Frames of the JVM and .NET name a class, and at most a bare file.
-const LIBRARY_NAMESPACES: [&str; 20] = [
+const LIBRARY_NAMESPACES: [&str; 21] = [
     "java.",
     "javax.",
     "jdk.",
@@ -30,6 +31,7 @@ const LIBRARY_NAMESPACES: [&str; 20] = [
     "junit.",
     "org.junit.",
     "org.testng.",
+    "io.cucumber.",
     "org.opentest4j.",
     "org.hamcrest.",
     "org.assertj.",

@@ -11,27 +11,28 @@ use std::io::{BufRead, BufReader};
 
 const MAX_DEPTH: usize = 256;
 
-/// What to do with the values of some keys, wherever they stand outside a streamed item.
+/// What to do with the values of some keys, wherever they stand.
 pub struct Plan<'a> {
     /// Arrays whose items go to `visit`, one at a time, and are not kept. The last may be incomplete.
+    /// The empty key is the document itself. Nothing is streamed within an item.
     pub streamed: &'a [&'a str],
     pub skipped: &'a [&'a str],
     pub visit: &'a mut dyn FnMut(&str, Value),
 }
 
-/// As much of a document as could be read, and a warning if that was not all of it.
+/// As much of a document as could be read, and the reason if that was not all of it.
 pub struct Document {
     pub value: Value,
     pub damage: Option<String>,
 }
 
-/// Reads the first value of `input`, and ignores what follows it.
+/// Reads the first value of `input`, and leaves there what follows an object or array.
 pub fn read(input: &mut dyn BufRead, mut plan: Plan) -> Document {
     let mut deserializer = serde_json::Deserializer::from_reader(BufReader::new(mend::Mended::new(input)));
     deserializer.disable_recursion_limit();
     let mut value = Value::Null;
-    let result =
-        Slot { value: &mut value, plan: &mut plan, depth: 0, role: Role::Outer }.deserialize(&mut deserializer);
+    let role = if plan.streamed.contains(&"") { Role::Streamed("") } else { Role::Outer };
+    let result = Slot { value: &mut value, plan: &mut plan, depth: 0, role }.deserialize(&mut deserializer);
     let damage = result.err().map(|error| match error.is_eof() {
         true => "the JSON is cut off; what came before the cut was read".to_owned(),
         false => format!("the JSON is damaged ({error}); what came before that was read"),
@@ -49,6 +50,11 @@ pub trait Fields {
     fn items(&self, key: &str) -> &[Value];
     fn number(&self, key: &str) -> f64;
     fn has(&self, key: &str) -> bool;
+
+    /// The sum of the numbers under these keys.
+    fn count(&self, keys: &[&str]) -> usize {
+        keys.iter().map(|key| self.number(key)).sum::<f64>() as usize
+    }
 }
 
 impl Fields for Value {
@@ -157,7 +163,7 @@ impl<'de> Visitor<'de> for Slot<'_, '_> {
         *self.value = Value::Object(serde_json::Map::new());
         while let Some(key) = map.next_key::<String>()? {
             let role = match self.role {
-                Role::Outer if self.plan.skipped.contains(&key.as_str()) => {
+                _ if self.plan.skipped.contains(&key.as_str()) => {
                     map.next_value::<IgnoredAny>()?;
                     continue;
                 }

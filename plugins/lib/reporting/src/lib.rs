@@ -1,8 +1,9 @@
 //! What the readers of reports share.
 //!
-//! Invariant (partial results): damaged input gives what came before the damage, and a warning.
+//! Invariant (partial results): damaged input gives what came before the damage, and the problem `incomplete-report`.
 //! Invariant (bounded): every text that leaves through [`Findings`] has a limit, and so has their sum.
 
+mod attempts;
 pub mod failure;
 mod findings;
 pub mod frames;
@@ -11,4 +12,5 @@ pub mod lines;
 pub mod text;
 pub mod time;
 
+pub use attempts::Namesakes;
 pub use findings::{Findings, has_failed, title_path};

@@ -18,8 +18,19 @@ pub fn each(mut input: impl BufRead, mut visit: impl FnMut(&str)) -> io::Result<
     Ok(())
 }
 
-/// Whether this is what a package manager or Node prints before a script's own output, or a pasted code fence.
+/// Whether this is what a package manager, Node or RSpec prints before a script's own output, or a pasted code fence.
 pub fn is_banner(line: &str) -> bool {
-    const STARTS: [&str; 8] = ["```", "> ", "$ ", "yarn run ", "npm warn ", "npm WARN ", "(node:", "(Use `node "];
+    const STARTS: [&str; 10] = [
+        "```",
+        "> ",
+        "$ ",
+        "yarn run ",
+        "npm warn ",
+        "npm WARN ",
+        "(node:",
+        "(Use `node ",
+        "Run options: ",
+        "Randomized with seed ",
+    ];
     line.trim().is_empty() || STARTS.iter().any(|start| line.starts_with(start))
 }

@@ -19,7 +19,7 @@ pub fn recognize(head: &str) -> bool {
     let lines = head.lines().filter(|line| !lines::is_banner(line)).map(|line| Line::parse(line.trim()));
     let mut lines = lines.filter(|line| !matches!(line, Line::Comment(_) | Line::Subtest(_) | Line::File(_)));
     match lines.next() {
-        Some(Line::Version | Line::Plan { .. }) => true,
+        Some(Line::Version | Line::Plan { .. } | Line::BailOut(_)) => true,
         Some(Line::Point(point)) => point.number == Some(1) || lines.any(|line| matches!(line, Line::Plan { .. })),
         _ => false,
     }
@@ -28,9 +28,9 @@ pub fn recognize(head: &str) -> bool {
 pub fn read(input: impl BufRead) -> Report {
     let mut reader = Reader::default();
     if let Err(error) = lines::each(input, |line| reader.line(&text::clean(line).replace('\u{a0}', " "))) {
-        reader.findings.warn(format!("the TAP could not be read to its end: {error}"));
+        reader.findings.incomplete(format!("the TAP could not be read to its end: {error}"));
     }
-    reader.end_stream();
+    reader.end_input();
     reader.findings.of_runner("tap")
 }
 
@@ -58,6 +58,13 @@ struct Reader {
     output: String,
     file: String,
     has_bailed_out: bool,
+    /// Something that is not TAP was printed since the last point, as a dying program's last words are.
+    has_last_words: bool,
+    /// prove's verdict on all files, which also knows how each one exited.
+    result: Option<String>,
+    /// Node and tape end with the comments `pass N` and `fail N`.
+    is_in_totals: bool,
+    declared_failures: usize,
 }
 
 impl Reader {
@@ -77,9 +84,22 @@ impl Reader {
             Line::YamlStart if self.open.is_some() && indentation > 0 => self.yaml = Some(indentation),
             Line::Comment(comment) => self.comment(comment),
             Line::Other if content.is_empty() => {}
-            Line::Other | Line::YamlStart => text::append_line(&mut self.output, raw),
-            Line::Version if indentation > 0 || self.levels.iter().all(|level| level.points == 0) => {}
-            Line::Version => self.end_stream(),
+            Line::Other if !self.file.is_empty() && content.starts_with("Result: ") => {
+                self.result = Some(content.to_owned());
+            }
+            Line::Other | Line::YamlStart => {
+                let is_cut_line = ["ok", "not ok", "---", "1.."].iter().any(|start| start.starts_with(content));
+                self.has_last_words |= !is_cut_line;
+                text::append_line(&mut self.output, raw);
+            }
+            Line::Version if indentation > 0 => {}
+            Line::Version => {
+                if self.levels.iter().any(|level| level.points > 0) {
+                    self.end_stream();
+                }
+                // So that a stream which is cut off here lacks its plan.
+                self.enter(0);
+            }
             Line::File(file) => {
                 self.end_stream();
                 file.clone_into(&mut self.file);
@@ -94,6 +114,9 @@ impl Reader {
             }
             Line::Plan { count } => {
                 self.close_point();
+                if indentation == 0 && self.has_met_plan() {
+                    self.end_stream();
+                }
                 if self.enter(indentation) {
                     self.leave(indentation);
                     self.innermost().plan = Some(count);
@@ -110,7 +133,16 @@ impl Reader {
         }
     }
 
+    /// A further plan or first point then starts another stream, as where files were joined.
+    fn has_met_plan(&self) -> bool {
+        matches!(&self.levels[..], [level] if level.indentation == 0 && level.plan == Some(level.points))
+    }
+
     fn comment(&mut self, comment: &str) {
+        let total = |word: &str| comment.strip_prefix(word)?.trim().parse::<usize>().ok();
+        if std::mem::replace(&mut self.is_in_totals, total("pass ").is_some()) {
+            self.declared_failures = self.declared_failures.max(total("fail ").unwrap_or(0));
+        }
         match &mut self.open {
             _ if comment.starts_with("Looks like you") => {}
             Some((point, _)) if !point.is_ok && point.yaml.is_empty() => {
@@ -122,6 +154,10 @@ impl Reader {
 
     fn point(&mut self, mut point: Point, indentation: usize) {
         self.close_point();
+        if indentation == 0 && point.number == Some(1) && self.has_met_plan() {
+            self.end_stream();
+        }
+        self.has_last_words = false;
         if !self.enter(indentation) {
             return;
         }
@@ -141,7 +177,7 @@ impl Reader {
             return true;
         };
         if self.levels.len() == MAX_DEPTH {
-            self.findings.warn(format!("subtests nested more than {MAX_DEPTH} levels deep were skipped"));
+            self.findings.incomplete(format!("subtests nested more than {MAX_DEPTH} levels deep were skipped"));
             return false;
         }
         self.levels.insert(position, Level { indentation, ..Level::default() });
@@ -176,7 +212,10 @@ impl Reader {
         let subtests = subtests.filter(|subtests| subtests.points > 0 || !subtests.tests.is_empty());
         let has_failed_subtest = subtests.as_ref().map(|level| level.tests.iter().any(|(test, _)| has_failed(test)));
         let ordinal = self.innermost().points;
-        if let Some(subtests) = subtests {
+        if let Some(mut subtests) = subtests {
+            for (test, _) in subtests.tests.iter_mut().filter(|(test, _)| point.is_excused && has_failed(test)) {
+                "skipped".clone_into(&mut test.outcome);
+            }
             self.check_plan(&subtests);
             self.adopt(&point.description, subtests);
         }
@@ -193,13 +232,36 @@ impl Reader {
         }
     }
 
+    fn end_input(&mut self) {
+        if let Some(level) = self.levels.first_mut().filter(|_| !self.has_bailed_out)
+            && let Some(planned) = level.plan.filter(|&planned| planned > level.points)
+        {
+            let ran = level.points;
+            self.findings.incomplete(format!("the TAP is cut off after {ran} of its {planned} planned tests"));
+            if !self.has_last_words {
+                level.plan = Some(ran);
+            }
+        }
+        self.end_stream();
+        match self.result.as_deref() {
+            Some("Result: FAIL") => self.findings.expect_failure("prove says \"Result: FAIL\""),
+            None if !self.file.is_empty() && !self.has_bailed_out => {
+                self.findings.incomplete("prove's output is cut off before its result");
+            }
+            _ => {}
+        }
+        // A to-do test that fails is listed as skipped.
+        let listed = self.findings.tests().iter().filter(|test| test.outcome != "passed").count();
+        self.findings.expect_failures(self.declared_failures, listed);
+    }
+
     fn end_stream(&mut self) {
         self.close_point();
         self.leave(0);
         if let Some(level) = self.levels.pop() {
             self.check_plan(&level);
             if level.plan.is_none() && !self.has_bailed_out {
-                self.findings.warn("the TAP has no plan (1..N), so it may be cut off");
+                self.findings.incomplete("the TAP has no plan (1..N), so it may be cut off");
             }
             for (mut test, output) in level.tests {
                 if !self.file.is_empty() {

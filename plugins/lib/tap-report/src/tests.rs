@@ -1,6 +1,6 @@
 use super::*;
 use expect_test::{Expect, expect};
-use report_checks::{fixture, render, survives_damage};
+use report_checks::{fixture, outline, render, survives_damage};
 
 #[track_caller]
 fn check(tap: &str, expect: Expect) {
@@ -44,12 +44,16 @@ fn a_stream_that_ends_short_of_its_plan_has_crashed() {
     check(
         "\n> shop@1.0.0 test\n> node test.js\n\n1..3\nok 1 - a\nSegmentation fault\n",
         expect![[r#"
-        passed a
-        problem
-          text: planned 3 tests but ran 1
-            | Segmentation fault
-          type: crash
-    "#]],
+            passed a
+            problem
+              text: the TAP is cut off after 1 of its 3 planned tests
+              type: incomplete-report
+            problem
+              text: planned 3 tests but ran 1
+                | Segmentation fault
+              type: crash
+            warning: the TAP is cut off after 1 of its 3 planned tests
+        "#]],
     );
 }
 
@@ -71,11 +75,14 @@ fn a_cut_within_subtests_keeps_them() {
     check(
         "TAP version 13\n# Subtest: cart\n    ok 1 - a\n    not ok 2 - b\n      ---\n      error: 'too dear'\n",
         expect![[r#"
-        passed cart › a
-        failed cart › b
-          message: too dear
-        warning: the TAP has no plan (1..N), so it may be cut off
-    "#]],
+            passed cart › a
+            failed cart › b
+              message: too dear
+            problem
+              text: the TAP has no plan (1..N), so it may be cut off
+              type: incomplete-report
+            warning: the TAP has no plan (1..N), so it may be cut off
+        "#]],
     );
 }
 
@@ -125,6 +132,26 @@ fn deep_nesting_is_refused() {
 }
 
 #[test]
-fn damage_never_panics() {
-    survives_damage(fixture("checkout.tap").as_bytes(), false, |bytes| read(bytes));
+fn damage_never_panics_and_cuts_are_told() {
+    let is_red_or_empty = |start: &[u8]| ["failed", "no-tests"].iter().any(|word| outline(&read(start)).contains(word));
+    let prove = "t/a.t .. \n1..1\nok 1\nok\nt/b.t .. \n1..1\nnot ok 1\nResult: FAIL\n";
+    for sample in [&fixture("checkout.tap"), "1..3\nok 1\nok 2\nnot ok 3\n", "ok 1\nnot ok 2\n1..2\n", prove] {
+        survives_damage(sample.as_bytes(), is_red_or_empty, |bytes| read(bytes));
+    }
+}
+
+#[test]
+fn the_verdict_is_the_streams() {
+    for (tap, expected) in [
+        ("1..3\nok 1\nnot o", "passed incomplete-report"),
+        ("ok 1\n1..3\n", "passed incomplete-report"),
+        ("Bail out! no database\n", "global-error"),
+        ("ok 1\n1..1\n# pass 1\n# fail 1\n", "passed global-error"),
+        ("t/a.t .. \n1..1\nok 1\nDubious, test returned 3\nResult: FAIL\n", "passed global-error"),
+        ("1..1\nok 1\n1..2\nok 1\nok 2\nok 1\n1..1\n", "passed passed passed passed"),
+        ("1..1\nok 1\nok 2\n", "passed passed global-error"),
+        ("1..1\n    not ok 1\n    1..1\nnot ok 1 # TODO later\n", "skipped"),
+    ] {
+        assert_eq!(outline(&read(tap.as_bytes())), expected, "{tap}");
+    }
 }

@@ -1,11 +1,31 @@
 //! What `jest --json` and `vitest --reporter=json` write.
 
+use crate::stream;
 use glassbox_sdk::{AttrsExt, Location, Test};
 use reporting::failure::Failure;
 use reporting::json::{Fields, Value};
 use reporting::{Findings, has_failed, time, title_path};
+use std::io::BufRead;
 
-pub fn add_file(file: &Value, findings: &mut Findings) {
+pub fn read(input: &mut dyn BufRead, findings: &mut Findings) {
+    let first = findings.tests().len();
+    let report =
+        stream(input, &["testResults"], &["coverageMap"], findings, &mut |_, file, findings| add_file(&file, findings));
+    if report["wasInterrupted"] == true {
+        findings.incomplete("the report says that its run was interrupted");
+    }
+    findings.expect_tests(report.count(&["numPassedTests", "numFailedTests"]), findings.tests().len() - first);
+    findings.expect_failures(
+        report.count(&["numFailedTests", "numRuntimeErrorTestSuites"]),
+        findings.failures_since(first),
+    );
+    // A missed coverage threshold, an obsolete snapshot or an unhandled error shows only here.
+    if report["success"] == false && findings.tests().len() > first {
+        findings.expect_failure("the report says \"success\": false");
+    }
+}
+
+fn add_file(file: &Value, findings: &mut Findings) {
     let mut has_failed_test = false;
     let mut clock = time::from_ms(file.number("startTime"));
     for mut test in file.items("assertionResults").iter().filter_map(|case| test(case, file.text("name"))) {

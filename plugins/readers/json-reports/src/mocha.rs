@@ -3,22 +3,32 @@
 //! `tests` lists every case, and `passes`, `pending` and `failures` list them again by outcome. What is
 //! in `failures` alone is a hook, or an error outside any test.
 
+use crate::stream;
 use glassbox_sdk::{AttrsExt, Test};
 use reporting::failure::Failure;
 use reporting::json::{Fields, Value};
 use reporting::{Findings, has_failed, title_path};
 use std::collections::BTreeMap;
+use std::io::BufRead;
 
 pub const LISTS: [&str; 4] = ["tests", "passes", "pending", "failures"];
 
+pub fn read(input: &mut dyn BufRead, findings: &mut Findings) {
+    let (mut lists, first) = (Lists::default(), findings.tests().len());
+    let stats = &stream(input, &LISTS, &[], findings, &mut |list, case, _| lists.add(list, &case))["stats"];
+    lists.conclude(findings);
+    findings.expect_tests(stats.count(&["passes"]), findings.tests().len() - first);
+    findings.expect_failures(stats.count(&["failures"]), 0);
+}
+
 #[derive(Default)]
-pub struct Lists {
+struct Lists {
     all: Vec<Test>,
     by_outcome: Vec<Test>,
 }
 
 impl Lists {
-    pub fn add(&mut self, list: &str, case: &Value) {
+    fn add(&mut self, list: &str, case: &Value) {
         let error = &case["err"];
         let has_error = error.as_object().is_some_and(|fields| !fields.is_empty());
         let outcome = match list {
@@ -45,7 +55,7 @@ impl Lists {
 
     /// The lists by outcome decide, as `tests` does not mark a case that skipped itself while it ran.
     /// `tests` says which cases there are, and stands in where the others are cut off.
-    pub fn conclude(self, findings: &mut Findings) {
+    fn conclude(self, findings: &mut Findings) {
         let key = |test: &Test| format!("{}\n{}", test.attrs.value("file").unwrap_or(""), test.name);
         let mut decided: BTreeMap<String, Vec<Test>> = BTreeMap::new();
         let mut tests = Vec::new();
@@ -77,13 +87,7 @@ fn is_hook(test: &Test) -> bool {
 }
 
 fn failure(error: &Value) -> Failure {
-    let mut failure = Failure::with_summary(error.text("message"), error.text("stack"));
+    let failure = Failure::with_summary(error.text("message"), error.text("stack"));
     // Chai shortens objects in its message; the whole values are beside it.
-    let values = ["expected", "actual"].map(|key| (key, error.text(key)));
-    if error["showDiff"] == true && values.iter().any(|(_, value)| !failure.message.contains(value)) {
-        for (key, value) in values {
-            failure.message += &format!("\n{key}: {value}");
-        }
-    }
-    failure
+    if error["showDiff"] == true { failure.with_values(error.text("expected"), error.text("actual")) } else { failure }
 }

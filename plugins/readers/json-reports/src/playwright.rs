@@ -1,12 +1,21 @@
 //! What `playwright test --reporter=json` writes.
 
+use crate::stream;
 use glassbox_sdk::{AttrsExt, Location, Test};
 use reporting::failure::Failure;
 use reporting::json::{Fields, Value};
 use reporting::{Findings, time, title_path};
+use std::io::BufRead;
+
+pub fn read(input: &mut dyn BufRead, findings: &mut Findings) {
+    let first = findings.tests().len();
+    let stats = &stream(input, &["suites", "errors"], &["config", "attachments"], findings, &mut add_item)["stats"];
+    findings.expect_tests(stats.count(&["expected", "unexpected", "flaky"]), findings.tests().len() - first);
+    findings.expect_failures(stats.count(&["unexpected"]), 0);
+}
 
 /// An item of the report's `suites`, which is a file, or of its `errors`.
-pub fn add_item(list: &str, item: Value, findings: &mut Findings) {
+fn add_item(list: &str, item: Value, findings: &mut Findings) {
     if list == "suites" {
         return add_suite(&item, &[], findings);
     }

@@ -1,3 +1,6 @@
+mod runners;
+mod verdicts;
+
 use super::*;
 use expect_test::{Expect, expect};
 use report_checks::{fixture, render, survives_damage};
@@ -28,8 +31,8 @@ const PLAYWRIGHT: &str = r#"{"config":{"forbidOnly":false,"fullyParallel":true},
 
 #[track_caller]
 fn check(text: &str, expect: Expect) {
-    assert!(format::recognize("output", text.as_bytes()));
-    expect.assert_eq(&render(&read(&mut text.as_bytes()).unwrap()));
+    assert!(format::recognize("output.json", text.as_bytes()));
+    expect.assert_eq(&render(&read(&mut text.as_bytes()).unwrap().unwrap()));
 }
 
 #[test]
@@ -185,12 +188,15 @@ fn a_cut_within_a_file_keeps_its_first_tests() {
     check(
         &JEST[..JEST.find("\"ships").unwrap()],
         expect![[r#"
-        passed cart › adds 4ms
-        failed cart › totals at /shop/cart.test.js:4:17 6ms
-          message: Error: expect(received).toBe(�)
-          stack:     at Object.toBe (/shop/cart.test.js:4:17)
-        warning: the JSON is cut off; what came before the cut was read
-    "#]],
+            passed cart › adds 4ms
+            failed cart › totals at /shop/cart.test.js:4:17 6ms
+              message: Error: expect(received).toBe(�)
+              stack:     at Object.toBe (/shop/cart.test.js:4:17)
+            problem
+              text: the JSON is cut off; what came before the cut was read
+              type: incomplete-report
+            warning: the JSON is cut off; what came before the cut was read
+        "#]],
     );
 }
 
@@ -220,8 +226,8 @@ fn a_huge_first_value_does_not_hide_the_format() {
             1,
         ),
     ] {
-        assert!(format::recognize("r", &text.as_bytes()[..HEAD_BYTES as usize]));
-        let report = read(&mut text.as_bytes()).unwrap();
+        assert!(format::recognize("r", &text.as_bytes()[..HEAD_BYTES]));
+        let report = read(&mut text.as_bytes()).unwrap().unwrap();
         assert_eq!((report.tests.len(), report.events.len()), (tests, events));
     }
 }
@@ -234,6 +240,10 @@ fn other_json_is_no_report() {
         r#"{"status":"failed","failedTests":[]}"#,
         r#"{"stats":{"passes":1},"results":[]}"#,
         r#"{"/shop/a.js":{"statementMap":{}}}"#,
+        r#"[{"level":"error","uri":"/pay","name":"api","status":"failed","keyword":null}]"#,
+        r#"{"uuid":"7","name":"deploy","status":"failed","steps":[{"name":"build","status":"failed"}]}"#,
+        r#"{"version":"1.0.0","messages":["hello"],"examples":[{"id":1}]}"#,
+        "[]",
         "[1,2]",
         "",
     ] {
@@ -243,8 +253,10 @@ fn other_json_is_no_report() {
 
 #[test]
 fn damage_never_panics_and_cuts_are_told() {
-    for sample in [JEST, PLAYWRIGHT, &fixture("mocha.json"), &fixture("checkout.har")] {
-        let refusal = |error: Error| Report { warnings: vec![error.message], ..Report::default() };
-        survives_damage(sample.as_bytes(), true, |mut bytes| read(&mut bytes).unwrap_or_else(refusal));
+    let files = ["mocha", "mochawesome", "ctrf-pytest", "cucumber-js", "cucumber-ruby", "behave", "rspec"];
+    let files = files.map(|name| fixture(&format!("{name}.json")));
+    for sample in files.into_iter().chain([JEST.to_owned(), PLAYWRIGHT.to_owned(), fixture("checkout.har")]) {
+        let is_unclaimed = |start: &[u8]| !format::recognize("a.json", start);
+        survives_damage(sample.as_bytes(), is_unclaimed, |mut bytes| read(&mut bytes).unwrap().unwrap_or_default());
     }
 }

@@ -1,9 +1,12 @@
 //! JUnit XML, which has no standard: this is the union of what its writers do.
 
+mod retries;
+
+use crate::header::Header;
 use crate::xml::Element;
 use glassbox_sdk::{AttrsExt, Location, Test, Timestamp};
 use reporting::failure::Failure;
-use reporting::{Findings, frames, text, time, title_path};
+use reporting::{Findings, Namesakes, frames, has_failed, text, time, title_path};
 
 /// Surefire and nextest keep the failures of earlier attempts under these names.
 const EARLIER_FAILURES: [&str; 4] = ["flakyFailure", "flakyError", "rerunFailure", "rerunError"];
@@ -14,13 +17,24 @@ pub struct Reader {
     clock: Timestamp,
     /// The first failed test of the current suite, which gets the output that is kept per suite.
     first_failed: Option<usize>,
+    /// The cases of each open suite, by its depth.
+    namesakes: Vec<Namesakes>,
+    /// The failures that the outermost suites under the current root declare.
+    declared_failures: usize,
 }
 
 impl Reader {
-    pub fn visit(&mut self, ancestors: &[Element], element: &Element, findings: &mut Findings) -> bool {
+    pub fn visit(
+        &mut self,
+        ancestors: &[Element],
+        element: &Element,
+        findings: &mut Findings,
+        header: &mut Header,
+    ) -> bool {
         let parent = ancestors.last();
+        self.note_totals(ancestors, element, findings, header);
         match element.name.as_str() {
-            "testcase" => self.case(ancestors, element, findings),
+            "testcase" => self.case(ancestors, element, findings, header),
             _ if ancestors.iter().any(|outer| outer.name == "testcase") => return true,
             "failure" | "error" if parent.is_some_and(|suite| suite.name.starts_with("testsuite")) => {
                 let description = failure(element, "").text();
@@ -36,14 +50,30 @@ impl Reader {
                 if let Some(index) = self.first_failed {
                     findings.output(index, &output(element));
                 }
-                *self = Reader::default();
+                if let Some(namesakes) = self.namesakes.get_mut(ancestors.len()) {
+                    retries::merge(std::mem::take(namesakes), ancestors, element, findings);
+                }
+                (self.clock, self.first_failed) = (0, None);
             }
             _ => {}
         }
         false
     }
 
-    fn case(&mut self, ancestors: &[Element], case: &Element, findings: &mut Findings) {
+    fn note_totals(&mut self, ancestors: &[Element], element: &Element, findings: &Findings, header: &mut Header) {
+        let failures = || element.count(&["failures", "errors"]);
+        if element.name == "testsuite" && !ancestors.iter().any(|outer| outer.name == "testsuite") {
+            self.declared_failures = self.declared_failures.saturating_add(failures());
+        }
+        if ancestors.is_empty() {
+            // `tests` proves little: Catch2 counts assertions there, and pytest subtests.
+            let tests = element.count(&["tests"]).saturating_sub(element.count(&["skipped", "disabled"]));
+            let tests = if findings.tests().is_empty() { tests } else { 0 };
+            header.declare(tests, std::mem::take(&mut self.declared_failures).max(failures()));
+        }
+    }
+
+    fn case(&mut self, ancestors: &[Element], case: &Element, findings: &mut Findings, header: &mut Header) {
         let outcome = outcome(case);
         if case.is_cut && outcome == "passed" {
             return;
@@ -63,10 +93,11 @@ impl Reader {
         let named = |names: &[&str]| {
             case.children.iter().filter(|child| names.contains(&child.name.as_str())).collect::<Vec<_>>()
         };
-        let failures = if outcome == "flaky" {
-            named(&EARLIER_FAILURES).pop().into_iter().collect()
-        } else {
-            named(&["failure", "error"])
+        let failures = match outcome {
+            "flaky" => named(&EARLIER_FAILURES).pop().into_iter().collect(),
+            "skipped" => Vec::new(),
+            _ if has_not_started(case) => named(&["skipped"]),
+            _ => named(&["failure", "error"]),
         };
         for element in &failures {
             failure(element, case.attr("classname")).add_to(&mut test);
@@ -80,8 +111,16 @@ impl Reader {
             Failure::parse(&printed).add_to(&mut test);
         }
         test.location = test.location.or_else(|| place(case, file));
+        // Headers count the failure of a to-do test, and some count each failed attempt.
+        let uncounted = named(&EARLIER_FAILURES).len() + named(&["failure", "error"]).len();
+        (usize::from(has_failed(&test) || outcome == "flaky")..uncounted).for_each(|_| header.excuse(true));
+        let key = retries::key(ancestors, case, &test);
         let is_told = test.message.ends_with(&text::dedent(&printed));
         let Some(index) = findings.test(test) else { return };
+        if let Some((key, depth)) = key.zip(ancestors.len().checked_sub(1)) {
+            self.namesakes.resize_with(self.namesakes.len().max(depth + 1), Namesakes::default);
+            self.namesakes[depth].add(key, index);
+        }
         if !is_told {
             findings.output(index, &printed);
         }
@@ -97,11 +136,14 @@ fn outcome(case: &Element) -> &'static str {
         ["status", "result"].iter().any(|key| words.contains(&case.attr(key).to_ascii_lowercase().as_str()))
     };
     match () {
+        () if case.child("skipped").is_some_and(|skipped| skipped.attr("type") == "todo") => "skipped",
         () if has("failure") => "failed",
-        () if has("error") => "errored",
+        () if has("error") || has_not_started(case) => "errored",
         () if has("skipped") => "skipped",
         () if says(&["fail", "failed", "failure"]) => "failed",
-        () if says(&["error"]) => "errored",
+        () if says(&["error", "errored", "broken", "crashed"]) => "errored",
+        () if says(&["timeout", "timedout"]) => "timed-out",
+        () if says(&["interrupted", "cancelled"]) => "interrupted",
         () if says(&["skip", "skipped", "disabled", "ignored", "notrun", "pending", "suppressed", "untested"]) => {
             "skipped"
         }
@@ -109,6 +151,12 @@ fn outcome(case: &Element) -> &'static str {
         () if EARLIER_FAILURES.iter().any(|name| has(name)) => "flaky",
         () => "passed",
     }
+}
+
+/// CTest lists a test that it could not start as skipped, and fails the run.
+fn has_not_started(case: &Element) -> bool {
+    const REASONS: [&str; 3] = ["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
+    case.child("skipped").is_some_and(|skipped| REASONS.contains(&skipped.attr("message")))
 }
 
 /// Writers for JavaScript put a file where Java's put a class.
@@ -148,14 +196,11 @@ fn failure(element: &Element, class: &str) -> Failure {
     let message = element.attr("message");
     // pytest wraps the error of a fixture: `failed on setup with "…"`.
     let summary = if phase(message).is_some() && !details.trim().is_empty() { "" } else { message };
-    let mut failure = Failure::with_summary(summary, details);
+    let mut failure = Failure::with_summary(summary, details).located_in(class);
     if failure.message.is_empty() {
         element.attr("type").clone_into(&mut failure.message);
     }
-    // On the JVM nothing tells a library's frame from the user's, but the test's own class is surely theirs.
-    let in_class = failure.stack.lines().find(|line| class.contains('.') && line.contains(&format!("{class}.")));
-    let stated = place(element, element.attr("file"));
-    failure.location = stated.or_else(|| in_class.and_then(frames::location)).or(failure.location);
+    failure.location = place(element, element.attr("file")).or(failure.location);
     failure
 }
 

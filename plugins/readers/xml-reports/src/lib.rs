@@ -1,7 +1,10 @@
-//! Reads test reports in XML. Each test-case element is one test; the totals in headers are never used.
+//! Reads test reports in XML. Tests are counted from their elements; the totals in headers only check them.
 
+mod header;
 mod junit;
 mod nunit;
+mod robot;
+mod testng;
 mod trx;
 mod xml;
 mod xunit;
@@ -9,6 +12,7 @@ mod xunit;
 use glassbox_sdk::files::{self, Root};
 use glassbox_sdk::reports::ReportReader;
 use glassbox_sdk::{Confidence, Manifest, Plugin, Report, Result, export, manifest};
+use header::Header;
 use reporting::{Findings, lines};
 use std::io::BufRead;
 use xml::Element;
@@ -39,6 +43,8 @@ enum Format {
     Trx,
     Nunit,
     Xunit,
+    TestNg,
+    Robot,
 }
 
 impl Format {
@@ -47,8 +53,11 @@ impl Format {
             "testsuites" | "testsuite" | "testcase" => Some(Format::Junit),
             "TestRun" if root.attr("xmlns").contains("TeamTest") || root.has("id") => Some(Format::Trx),
             "test-run" | "test-results" => Some(Format::Nunit),
-            "assemblies" if root.has("timestamp") || root.has("schema-version") => Some(Format::Xunit),
+            "assemblies" => Some(Format::Xunit),
             "assembly" if root.has("test-framework") => Some(Format::Xunit),
+            "testng-results" => Some(Format::TestNg),
+            // A description of a real robot has the same root.
+            "robot" if root.has("generator") || root.has("generated") => Some(Format::Robot),
             _ => None,
         }
     }
@@ -65,7 +74,12 @@ fn recognize(head: &str) -> bool {
         let is_wrapped = || {
             element.name == "testcase" && element.has("name") && ancestors.iter().any(|outer| outer.name == "testsuite")
         };
-        is_report |= if ancestors.is_empty() { Format::of(element).is_some() } else { is_wrapped() };
+        is_report |= match ancestors {
+            [] if element.name == "assemblies" => element.has("timestamp") || element.has("schema-version"),
+            [] => Format::of(element).is_some(),
+            [root] if root.name == "assemblies" => element.has("test-framework") || element.has("total"),
+            _ => is_wrapped(),
+        };
         false
     });
     is_report
@@ -73,20 +87,26 @@ fn recognize(head: &str) -> bool {
 
 /// Reads a report of any of the formats; one with an unknown root is taken for JUnit's.
 pub fn read(input: &mut dyn BufRead) -> Report {
-    let mut findings = Findings::default();
+    let (mut findings, mut header) = (Findings::default(), Header::default());
     let (mut junit, mut trx) = (junit::Reader::default(), trx::Reader::default());
+    let (mut testng, mut robot) = (testng::Reader::default(), robot::Reader::default());
     let mut runner = "junit";
-    let warnings = xml::read(input, &mut |ancestors, element| {
+    let flaws = xml::read(input, &mut |ancestors, element| {
+        let (findings, header) = (&mut findings, &mut header);
         let (name, keep) = match Format::of(ancestors.first().unwrap_or(element)).unwrap_or(Format::Junit) {
-            Format::Junit => ("junit", junit.visit(ancestors, element, &mut findings)),
-            Format::Trx => ("trx", trx.visit(ancestors, element, &mut findings)),
-            Format::Nunit => ("nunit", nunit::visit(ancestors, element, &mut findings)),
-            Format::Xunit => ("xunit", xunit::visit(ancestors, element, &mut findings)),
+            Format::Junit => ("junit", junit.visit(ancestors, element, findings, header)),
+            Format::Trx => ("trx", trx.visit(ancestors, element, findings, header)),
+            Format::Nunit => ("nunit", nunit::visit(ancestors, element, findings, header)),
+            Format::Xunit => ("xunit", xunit::visit(ancestors, element, findings, header)),
+            Format::TestNg => ("testng", testng.visit(ancestors, element, findings, header)),
+            Format::Robot => ("robot", robot.visit(ancestors, element, findings, header)),
         };
         runner = name;
         keep
     });
-    warnings.into_iter().for_each(|warning| findings.warn(warning));
+    flaws.warnings.into_iter().for_each(|warning| findings.warn(warning));
+    flaws.damage.into_iter().for_each(|damage| findings.incomplete(damage));
+    header.check(&mut findings);
     findings.of_runner(runner)
 }
 

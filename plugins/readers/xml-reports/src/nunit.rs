@@ -1,21 +1,38 @@
 //! NUnit's own XML, versions 2 and 3.
 
+use crate::header::Header;
 use crate::xml::Element;
 use glassbox_sdk::Test;
 use reporting::failure::Failure;
 use reporting::{Findings, has_failed, time};
 
-pub fn visit(ancestors: &[Element], element: &Element, findings: &mut Findings) -> bool {
+pub fn visit(ancestors: &[Element], element: &Element, findings: &mut Findings, header: &mut Header) -> bool {
     match element.name.as_str() {
         "test-case" => add_case(element, findings),
         // A failed set-up is told again by each case under it; a failed tear-down only here.
         "test-suite" if element.attr("site") == "TearDown" || element.attr("runstate") == "NotRunnable" => {
             findings.problem("global-error", &format!("{}: {}", element.attr("name"), failure(element).text()), "");
         }
+        // NUnit 2 does not say where a suite failed, and an assembly that crashed has no cases.
+        "test-suite" if is_failed(element) && !element.is_cut && !findings.has_failure() => {
+            findings.problem(
+                "global-error",
+                &format!("{} failed: {}", element.attr("name"), failure(element).text()),
+                "",
+            );
+        }
         "test-suite" => {}
+        "test-run" | "test-results" => {
+            let failures = element.count(&["failed", "failures", "errors", "invalid"]);
+            header.declare(element.count(&["passed", "failed"]), failures.max(is_failed(element).into()));
+        }
         _ => return !ancestors.is_empty(),
     }
     false
+}
+
+fn is_failed(suite: &Element) -> bool {
+    ["Failed", "Failure", "Error", "Cancelled"].iter().any(|result| suite.attr("result").starts_with(result))
 }
 
 fn add_case(case: &Element, findings: &mut Findings) {
@@ -24,6 +41,9 @@ fn add_case(case: &Element, findings: &mut Findings) {
         ("Failed", "Error" | "Invalid") | ("Error" | "NotRunnable", _) => "errored",
         ("Failed" | "Failure", _) => "failed",
         ("Passed" | "Success" | "Warning", _) => "passed",
+        // Before version 2.5 there was no `result`.
+        ("", _) if case.attr("success") == "False" && case.attr("executed") != "False" => "failed",
+        ("", _) if case.attr("success") == "True" => "passed",
         _ => "skipped",
     };
     let either = |keys: [&str; 2]| case.attr(if case.has(keys[0]) { keys[0] } else { keys[1] });

@@ -1,3 +1,6 @@
+mod runners;
+mod verdicts;
+
 use super::*;
 use expect_test::{Expect, expect};
 use report_checks::{fixture, render, survives_damage};
@@ -216,7 +219,7 @@ fn a_suite_may_fail_or_be_empty() {
     "#]],
     );
     check(
-        "\n<?xml version='1.0' encoding='UTF-16'?>\n<testsuites tests='3'/>",
+        "\n<?xml version='1.0' encoding='UTF-16'?>\n<testsuites tests='0'/>",
         expect![[r#"
         problem
           text: the report holds no test
@@ -230,18 +233,24 @@ fn a_cut_keeps_failures_and_drops_the_undecided() {
     check(
         "<testsuite><testcase name='a'/><testcase name='b'><failure>half a mess",
         expect![[r#"
-        passed a
-        failed b
-          message: half a mess
-        warning: the XML is cut off; what came before that was read
-    "#]],
+            passed a
+            failed b
+              message: half a mess
+            problem
+              text: the XML is cut off; what came before that was read
+              type: incomplete-report
+            warning: the XML is cut off; what came before that was read
+        "#]],
     );
     check(
         "<testsuite><testcase name='a'/><testcase name='b'>",
         expect![[r#"
-        passed a
-        warning: the XML is cut off; what came before that was read
-    "#]],
+            passed a
+            problem
+              text: the XML is cut off; what came before that was read
+              type: incomplete-report
+            warning: the XML is cut off; what came before that was read
+        "#]],
     );
 }
 
@@ -285,18 +294,22 @@ fn trx_counts_the_rows_of_a_data_driven_test() {
     check(
         &fixture("results.trx"),
         expect![[r#"
-        passed Shop.CartTests.Totals (1) 4ms
-        failed Shop.CartTests.Totals (2) at C:\My Shop\CartTests.cs:27:0 @1740823200000 1500ms
-          message: Assert.AreEqual failed. Expected:<30>. Actual:<20>.
-          stack:    at Shop.CartTests.Totals(Int32 count) in C:\My Shop\CartTests.cs:line 27
-            |    at System.RuntimeMethodHandle.InvokeMethod(Object target)
-          output: two items
-        skipped Shop.CartTests.Prints
-        timed-out Shop.CartTests.Ships
-        problem
-          text: The active test run was aborted. Reason: Test host process crashed
-          type: global-error
-    "#]],
+            passed Shop.CartTests.Totals (1) 4ms
+            failed Shop.CartTests.Totals (2) at C:\My Shop\CartTests.cs:27:0 @1740823200000 1500ms
+              message: Assert.AreEqual failed. Expected:<30>. Actual:<20>.
+              stack:    at Shop.CartTests.Totals(Int32 count) in C:\My Shop\CartTests.cs:line 27
+                |    at System.RuntimeMethodHandle.InvokeMethod(Object target)
+              output: two items
+            skipped Shop.CartTests.Prints
+            timed-out Shop.CartTests.Ships
+            problem
+              text: The active test run was aborted. Reason: Test host process crashed
+              type: global-error
+            problem
+              text: the report counts 9 tests but lists 5
+              type: incomplete-report
+            warning: the report counts 9 tests but lists 5
+        "#]],
     );
 }
 
@@ -356,6 +369,8 @@ fn other_xml_and_logs_are_no_reports() {
         "<project><build><plugins/></build></project>",
         "<?xml version='1.0'?><coverage><packages/></coverage>",
         "<phpunit><testsuites><testsuite name='unit'><directory>tests</directory></testsuite></testsuites></phpunit>",
+        "<robot name='arm'><link name='base'/></robot>",
+        "<assemblies><assembly name='a'/></assemblies>",
         "<assembly><id>dist</id></assembly>",
         "<13>Mar  1 10:00:00 host app: started",
         "uploading results\n<testsuite><testcase name='a'/></testsuite>",
@@ -367,7 +382,9 @@ fn other_xml_and_logs_are_no_reports() {
 
 #[test]
 fn damage_never_panics_and_cuts_are_told() {
-    for sample in [&fixture("results.trx"), &fixture("surefire.xml"), NUNIT, XUNIT] {
-        survives_damage(sample.as_bytes(), true, |mut bytes| read(&mut bytes));
+    let files =
+        ["results.trx", "surefire.xml", "pytest-reruns.xml", "testng/testng-results.xml", "robot-3.xml", "robot-7.xml"];
+    for sample in files.map(fixture).into_iter().chain([NUNIT, XUNIT].map(str::to_owned)) {
+        survives_damage(sample.as_bytes(), |_| false, |mut bytes| read(&mut bytes));
     }
 }

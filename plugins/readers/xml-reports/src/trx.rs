@@ -3,16 +3,20 @@
 //! A data-driven test has a result for each row within a result of its own; the rows are the cases,
 //! and the whole is one only if it failed and no row did.
 
+use crate::header::Header;
 use crate::xml::Element;
 use glassbox_sdk::Test;
 use reporting::failure::Failure;
-use reporting::{Findings, has_failed, time};
+use reporting::{Findings, Namesakes, has_failed, time};
 
 #[derive(Default)]
 pub struct Reader {
     /// The depth of the result that ended last. A result that ends above it had rows.
     last_depth: usize,
     has_failed_row: bool,
+    namesakes: Namesakes,
+    /// Rows with different data may have one id and one name, so these are attempts only in a run that passed.
+    namesakes_with_data: Namesakes,
 }
 
 fn is_result(element: &Element) -> bool {
@@ -20,7 +24,13 @@ fn is_result(element: &Element) -> bool {
 }
 
 impl Reader {
-    pub fn visit(&mut self, ancestors: &[Element], element: &Element, findings: &mut Findings) -> bool {
+    pub fn visit(
+        &mut self,
+        ancestors: &[Element],
+        element: &Element,
+        findings: &mut Findings,
+        header: &mut Header,
+    ) -> bool {
         if is_result(element) {
             let has_rows = std::mem::replace(&mut self.last_depth, ancestors.len()) > ancestors.len();
             let test = test(element);
@@ -30,15 +40,35 @@ impl Reader {
             {
                 let printed = ["StdOut", "StdErr"].map(|stream| element.text_at(&["Output", stream]));
                 findings.output(index, &printed.join("\n"));
+                let has_data = is_row || element.attr("testName").contains('(') || !element.has("testId");
+                let key = ["testId", "testName", "computerName", "dataRowInfo"].map(|key| element.attr(key)).join("\n");
+                if has_data { &mut self.namesakes_with_data } else { &mut self.namesakes }.add(key, index);
+            } else {
+                header.excuse(is_failed);
             }
             self.has_failed_row = is_row && (self.has_failed_row || is_failed);
             return false;
         }
-        if element.name == "RunInfo" {
-            add_run_info(element, findings);
-            return false;
+        match element.name.as_str() {
+            "RunInfo" => add_run_info(element, findings),
+            "Counters" => {
+                let failures = element.count(&["failed", "error", "timeout", "aborted"]);
+                header.declare(element.count(&["passed", "failed"]), failures);
+            }
+            "ResultSummary" => match element.attr("outcome") {
+                "Completed" | "Passed" => std::mem::take(&mut self.namesakes_with_data).merge_retries(findings),
+                // A failed attempt is enough for this outcome.
+                "Failed" if findings.failures_since(0) > 0 => {}
+                outcome @ ("Failed" | "Error" | "Aborted" | "Timeout" | "Disconnected" | "PassedButRunAborted") => {
+                    header.failure = Some(format!("the report gives the run's outcome as {outcome}"));
+                }
+                "InProgress" | "Pending" => findings.incomplete("the report was written before its run ended"),
+                _ => {}
+            },
+            "TestRun" => std::mem::take(&mut self.namesakes).merge_retries(findings),
+            _ => return ancestors.iter().any(|outer| is_result(outer) || outer.name == "RunInfo"),
         }
-        ancestors.iter().any(|outer| is_result(outer) || outer.name == "RunInfo")
+        false
     }
 }
 

@@ -37,6 +37,11 @@ impl Element {
         !self.attr(name).is_empty()
     }
 
+    /// The sum of the numbers in these attributes.
+    pub fn count(&self, names: &[&str]) -> usize {
+        names.iter().filter_map(|name| self.attr(name).trim().parse().ok()).fold(0, usize::saturating_add)
+    }
+
     pub fn child(&self, name: &str) -> Option<&Element> {
         self.children.iter().find(|child| child.name == name)
     }
@@ -50,8 +55,14 @@ impl Element {
 /// Gets each element as it ends, after its ancestors, and says whether its parent should keep it.
 pub type Visit<'a> = &'a mut dyn FnMut(&[Element], &Element) -> bool;
 
-/// Reads to the end or to damage that leaves no way on, and gives the warnings.
-pub fn read(input: &mut dyn BufRead, visit: Visit) -> Vec<String> {
+pub struct Flaws {
+    pub warnings: Vec<String>,
+    /// Why the input was not read to its end.
+    pub damage: Option<String>,
+}
+
+/// Reads to the end or to damage that leaves no way on.
+pub fn read(input: &mut dyn BufRead, visit: Visit) -> Flaws {
     let mut reader = Reader::from_reader(input.take(0));
     let config = reader.config_mut();
     (config.allow_dangling_amp, config.allow_unmatched_ends, config.check_end_names) = (true, true, false);
@@ -76,8 +87,8 @@ pub fn read(input: &mut dyn BufRead, visit: Visit) -> Vec<String> {
     while !tree.open.is_empty() {
         tree.close(true);
     }
-    tree.warnings.extend(damage.map(|damage| format!("the XML {damage}; what came before that was read")));
-    tree.warnings
+    let damage = damage.map(|damage| format!("the XML {damage}; what came before that was read"));
+    Flaws { warnings: tree.warnings, damage }
 }
 
 struct Tree<'a> {

@@ -1,14 +1,16 @@
 //! The XML of xUnit.net, versions 2 and 3.
 
+use crate::header::Header;
 use crate::xml::Element;
 use glassbox_sdk::{AttrsExt, Test};
 use reporting::failure::Failure;
 use reporting::{Findings, time};
 
-pub fn visit(ancestors: &[Element], element: &Element, findings: &mut Findings) -> bool {
+pub fn visit(ancestors: &[Element], element: &Element, findings: &mut Findings, header: &mut Header) -> bool {
     let is_record = |element: &Element| matches!(element.name.as_str(), "test" | "error");
     match element.name.as_str() {
         "test" => add_test(element, findings),
+        "assembly" => header.declare(element.count(&["passed", "failed"]), element.count(&["failed", "errors"])),
         "error" => {
             findings.problem("global-error", &format!("{}: {}", element.attr("type"), failure(element).text()), "")
         }

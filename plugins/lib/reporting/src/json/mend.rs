@@ -18,6 +18,9 @@ pub struct Mended<'a> {
 struct Mender {
     output: VecDeque<u8>,
     in_string: bool,
+    depth: usize,
+    /// The outermost object or array has ended, and what follows is left in the input.
+    has_ended: bool,
     /// Of the string so far; it stops growing at the first character over the limit.
     length: usize,
     is_dropping: bool,
@@ -36,11 +39,14 @@ impl Read for Mended<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.mender.output.is_empty() {
             let available = self.input.fill_buf()?;
-            let taken = available.len().min(buffer.len());
+            let mut taken = 0;
+            while taken < available.len().min(buffer.len()) && !self.mender.has_ended {
+                self.mender.push(available[taken]);
+                taken += 1;
+            }
             if taken == 0 {
                 break;
             }
-            available[..taken].iter().for_each(|&byte| self.mender.push(byte));
             self.input.consume(taken);
         }
         self.mender.output.read(buffer)
@@ -51,6 +57,11 @@ impl Mender {
     fn push(&mut self, byte: u8) {
         if !self.in_string {
             (self.in_string, self.length, self.is_dropping) = (byte == b'"', 0, false);
+            match byte {
+                b'{' | b'[' => self.depth += 1,
+                b'}' | b']' => (self.has_ended, self.depth) = (self.depth <= 1, self.depth.saturating_sub(1)),
+                _ => {}
+            }
             return self.output.push_back(byte);
         }
         if byte == b'\\' || !self.escape.is_empty() {
