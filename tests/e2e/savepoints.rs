@@ -1,5 +1,7 @@
 //! Savepoints, through the MCP tools and the command line.
 
+mod data;
+
 use crate::engine::{Container, Fault, IDLE, Proxy, docker};
 use crate::support::{Project, assert_shows, eventually};
 use serde_json::{Value, json};
@@ -271,7 +273,7 @@ fn no_failure_or_kill_during_a_save_loses_the_container_or_the_earlier_savepoint
 
 fn killed_while_emptying_the_volumes() -> Container {
     let container = changed_since_saved(&[]);
-    let (request, _) = break_step(&container, &["restore", "s"], Fault::Hang, 11).unwrap();
+    let (request, _) = break_step(&container, &["restore", "s"], Fault::Hang, 14).unwrap();
     assert!(request.starts_with("PUT"), "{request}");
     std::thread::sleep(std::time::Duration::from_secs(1));
     container

@@ -46,11 +46,15 @@ impl Container {
 
     /// `NAME` in a flag stands for its name.
     pub fn run(flags: &[&str], script: &str) -> Container {
+        Container::run_image(IMAGE, flags, script)
+    }
+
+    pub fn run_image(image: &str, flags: &[&str], script: &str) -> Container {
         let container = Container::unstarted();
         let flags = Vec::from_iter(flags.iter().map(|flag| flag.replace("NAME", &container.name)));
         let start = ["run", "--detach", "--network=none", "--name", &container.name];
         docker(&Vec::from_iter(
-            start.into_iter().chain(flags.iter().map(String::as_str)).chain([IMAGE, "sh", "-c", script]),
+            start.into_iter().chain(flags.iter().map(String::as_str)).chain([image, "sh", "-c", script]),
         ));
         container
     }

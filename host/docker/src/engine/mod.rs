@@ -59,6 +59,15 @@ impl Engine {
         }
     }
 
+    /// What the engine says about an image. bollard's type lacks `Parent`.
+    pub async fn image(&self, id: &str) -> Result<Option<serde_json::Value>, Error> {
+        let inspect = async {
+            let chunks: Vec<Bytes> = self.get(format!("/images/{id}/json")).try_collect().await?;
+            Ok(serde_json::from_slice(&chunks.concat())?)
+        };
+        inspect.await.if_found().doing("inspect an image")
+    }
+
     /// The container with exactly this name or id. The engine alone would also take the name "db" for an id's start.
     pub async fn container(&self, name_or_id: &str) -> Result<Option<Container>, Error> {
         if !name_or_id.chars().all(|character| character.is_ascii_alphanumeric() || "_.-".contains(character))

@@ -6,10 +6,10 @@
 
 use super::lock::Lock;
 use super::{Savepoint, Savepoints, short_hash};
+use crate::engine::Container;
 use crate::error::ApiResult;
 use crate::{Error, names};
-use bollard::models::ContainerConfig;
-use bollard::query_parameters::{CommitContainerOptions, ListImagesOptions, RemoveImageOptions, TagImageOptions};
+use bollard::query_parameters::{ListImagesOptions, RemoveImageOptions, TagImageOptions};
 use glassbox_model::now;
 use serde::{Deserialize, Serialize};
 
@@ -59,14 +59,8 @@ impl Savepoints {
         Err(Error::UnknownSavepoint { name: name.to_owned(), container: self.container.clone(), available })
     }
 
-    pub(super) async fn commit(&self, container_id: &str, manifest: &Manifest) -> Result<(), Error> {
-        // The engine finishes a commit even if we are killed, so it gets a tag that means nothing yet.
-        let files = self.new_part("files");
-        let (repo, tag) = split(&files);
-        let (container, comment) = (Some(container_id.to_owned()), serde_json::to_string(manifest).ok());
-        let options = CommitContainerOptions { container, repo, tag, comment, pause: false, ..Default::default() };
-        self.engine.api.commit_container(options, ContainerConfig::default()).await.doing("save its files")?;
-
+    pub(super) async fn commit(&self, container: &Container, manifest: &Manifest) -> Result<(), Error> {
+        let files = self.commit_files(container, manifest).await?;
         let name = &manifest.savepoint.name;
         if let Some(earlier) = self.find(name).await? {
             self.tag(&earlier.image_id, &self.new_part("replaced")).await?;

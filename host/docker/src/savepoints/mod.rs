@@ -6,6 +6,8 @@
 
 mod catalog;
 mod control;
+mod data;
+mod image;
 mod journal;
 mod lock;
 mod mounts;
@@ -94,6 +96,9 @@ impl Savepoints {
         }
         let container = self.current().await?;
         let mounts = Mounts::of(&self.engine, &container).await?;
+        if let Some(why) = self.data_folders(&container).await?.out_of_reach(&mounts) {
+            return Err(self.refusal(format!("savepoint \"{name}\" could not bring the data back: {why}")));
+        }
         let journal = Journal::new(&container, &mounts, None);
         self.write_journal(&journal).await?;
         let saved = async {
@@ -119,7 +124,7 @@ impl Savepoints {
         };
         let data = if mounts.volumes.is_empty() { None } else { Some(self.copy_volumes(&mounts.volumes).await?) };
         let manifest = Manifest { savepoint, data, was_running: container.state.running };
-        self.commit(&container.id, &manifest).await?;
+        self.commit(container, &manifest).await?;
         Ok(manifest.savepoint)
     }
 

@@ -12,8 +12,19 @@ pub struct Volume {
     pub destination: String,
 }
 
+/// A writable mount that a savepoint does not hold.
+pub struct Unsaved {
+    pub destination: String,
+    /// Completes "DESTINATION is …".
+    pub what: String,
+    pub is_tmpfs: bool,
+}
+
 #[derive(Default)]
 pub struct Mounts {
+    pub unsaved: Vec<Unsaved>,
+    /// The destinations of those that the container cannot change.
+    pub read_only: Vec<String>,
     /// The writable volumes that the engine itself keeps.
     pub volumes: Vec<Volume>,
     /// Some files live in memory, and would not survive a stop.
@@ -51,10 +62,16 @@ impl Mounts {
                     in_memory.insert(destination);
                     continue;
                 }
-                _ => format!("the host's {}", mount.source),
+                _ => format!("the host's {}, a bind mount", mount.source),
             };
             mounts.notes.push(format!("{destination} is {elsewhere}: it is not saved, and a restore leaves it alone"));
+            mounts.unsaved.push(Unsaved { destination: destination.clone(), what: elsewhere, is_tmpfs: false });
         }
+        let read_only = container.mounts.iter().filter(|mount| !mount.is_writable);
+        mounts.read_only = read_only.map(|mount| mount.destination.clone()).collect();
+        let tmpfs =
+            |path: &&str| Unsaved { destination: (*path).to_owned(), what: "a tmpfs".to_owned(), is_tmpfs: true };
+        mounts.unsaved.extend(in_memory.iter().map(tmpfs));
         mounts.has_tmpfs = !in_memory.is_empty();
         mounts.notes.extend(
             in_memory.iter().map(|path| format!("{path} is a tmpfs: it is not saved, and a restore empties it")),

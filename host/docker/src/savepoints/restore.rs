@@ -29,6 +29,10 @@ impl Savepoints {
         if let Some(sharer) = mounts.sharers.first() {
             return refuse(sharer.clone());
         }
+        let folders = self.data_folders(&container).await?;
+        if let Some(why) = folders.out_of_reach(&mounts).or_else(|| folders.missing_from(&saved, &mounts)) {
+            return refuse(why);
+        }
         if let Some(data) = &saved.manifest.data
             && !self.has_image(data).await?
         {
