@@ -13,6 +13,11 @@ pub enum Error {
     Missing(PathBuf),
     #[error("no repository {name:?} is configured\n  {}", if known.is_empty() { "add one to `repos` in the config".to_owned() } else { format!("configured: {}", known.join(", ")) })]
     UnknownRepo { name: String, known: Vec<String> },
+    #[error(
+        "{why}, so it is not sent to {endpoint}\n  store a key for that endpoint: in the workbench's settings, with \
+         POST /api/auth, or with `glassbox init --api-key -`"
+    )]
+    KeyElsewhere { why: String, endpoint: crate::Endpoint },
     #[error("cannot read {path}: {source}\n  check its permissions")]
     Read { path: PathBuf, source: io::Error },
     #[error("cannot write {path}: {source}; it is unchanged\n  check the free space and the permissions of its folder")]

@@ -39,11 +39,24 @@ pub fn bad(path: &Path, problem: String) -> Error {
 pub fn change<T>(path: &Path, change: impl FnOnce(Option<String>) -> Result<(String, T)>) -> Result<T> {
     let unwritable = |source| Error::Write { path: path.to_owned(), source };
     let target = behind_links(path).map_err(unwritable)?;
-    let folder = lock_folder_of(&target, create_folder).map_err(unwritable)?;
+    let _lock = lock_folder_of(&target, create_folder).map_err(unwritable)?;
     let (text, answer) = change(read(path)?)?;
     check_length(text.len(), MAX_BYTES).map_err(Error::Invalid)?;
-    replace(&target, &text, 0o600).and_then(|()| folder.sync_all()).map_err(unwritable)?;
+    replace(&target, &text, 0o600).and_then(|()| sync_folder(&target.with_file_name(""))).map_err(unwritable)?;
     Ok(answer)
+}
+
+/// Gives a small private file this text, atomically and durably.
+pub fn replace_file(path: &Path, text: String) -> Result<()> {
+    change(path, |_| Ok((text, ())))
+}
+
+/// Makes the names in a folder survive a power cut, where its file system can.
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    match File::open(path)?.sync_all() {
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        synced => synced,
+    }
 }
 
 /// Adds a file to its folder's `.gitignore`.
@@ -54,7 +67,9 @@ pub fn ignore_in_git(path: &Path) -> io::Result<()> {
         return Ok(());
     }
     let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-    writeln!(OpenOptions::new().create(true).append(true).open(list)?, "{gap}/{name}")
+    let mut file = OpenOptions::new().create(true).append(true).open(list)?;
+    writeln!(file, "{gap}/{name}")?;
+    file.sync_all()
 }
 
 fn check_length(length: usize, limit: usize) -> std::result::Result<(), String> {
@@ -63,9 +78,17 @@ fn check_length(length: usize, limit: usize) -> std::result::Result<(), String> 
 
 /// A folder that we create is private, and ignores itself in git.
 pub fn create_folder(path: &Path) -> io::Result<()> {
-    if !path.exists() {
+    let missing = path.ancestors().take_while(|folder| !folder.exists()).count();
+    if missing > 0 {
         fs::DirBuilder::new().mode(0o700).recursive(true).create(path)?;
-        fs::write(path.join(".gitignore"), "*\n")?;
+        let mut list = File::create(path.join(".gitignore"))?;
+        list.write_all(b"*\n")?;
+        list.sync_all()?;
+        for folder in path.ancestors().take(missing + 1) {
+            // A folder above ours may be writable and yet not readable.
+            sync_folder(folder)
+                .or_else(|error| if error.kind() == ErrorKind::PermissionDenied { Ok(()) } else { Err(error) })?;
+        }
     }
     Ok(())
 }

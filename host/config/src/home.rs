@@ -5,7 +5,7 @@ use crate::{Config, Error, Repo, Result, Secret, document, file};
 use glassbox_model::Masker;
 use serde_json::{Value, json};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// The file is read on every use, so an edit holds at once. Clones share the last good config, so a program that keeps
 /// running makes one and clones it.
@@ -17,6 +17,7 @@ pub(crate) struct Shared {
     config_path: PathBuf,
     sessions_dir: PathBuf,
     last_good: Mutex<Option<(String, Arc<Config>)>>,
+    first_good: OnceLock<Arc<Config>>,
     /// With the secrets that it was made from.
     pub masker: Mutex<Option<(Vec<Secret>, Masker)>>,
 }
@@ -37,6 +38,7 @@ impl Home {
             config_path,
             sessions_dir,
             last_good: Mutex::default(),
+            first_good: OnceLock::new(),
             masker: Mutex::default(),
         }))
     }
@@ -107,7 +109,13 @@ impl Home {
         }
         let config = Arc::new(read(self.config_path(), &text)?.config);
         *last_good = Some((text, config.clone()));
+        self.0.first_good.get_or_init(|| config.clone());
         Ok(config)
+    }
+
+    /// The first that this process read; until then, the defaults.
+    pub(crate) fn first_config(&self) -> Arc<Config> {
+        self.0.first_good.get().cloned().unwrap_or_default()
     }
 
     /// The whole config as JSON, with its defaults, its unknown fields and its secrets.

@@ -1,8 +1,11 @@
 //! Provider keys: in `auth.json`, else in the environment.
 
-use crate::{Error, Home, Result, Secret, document, file};
+use crate::accounts::key_variables;
+use crate::{Endpoint, Error, Home, Result, Secret, document, file};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
+
+pub(crate) const ENDPOINTS: &str = "endpoints";
 
 #[derive(Clone, Debug)]
 pub struct Key {
@@ -16,29 +19,44 @@ pub enum KeySource {
     Variable(String),
 }
 
+pub(crate) struct StoredKey {
+    /// In lower case.
+    pub provider: String,
+    pub secret: Secret,
+    /// None until it is bound.
+    pub endpoints: Option<Vec<Endpoint>>,
+}
+
+impl StoredKey {
+    /// An entry of another kind, such as an OAuth login, is no key.
+    pub fn read(provider: &str, entry: &Value) -> Option<StoredKey> {
+        let key = entry.as_str().or_else(|| field(entry, "key")?.as_str()).filter(|key| !key.trim().is_empty())?;
+        Some(StoredKey { provider: plain(provider), secret: Secret::new(key), endpoints: endpoints_in(entry) })
+    }
+}
+
 impl Home {
-    /// The stored key, else the first of `variables` that is set.
-    pub fn key(&self, provider: &str, variables: &[impl AsRef<str>]) -> Result<Option<Key>> {
-        let stored = self.stored_keys()?.remove(&plain(provider)).map(|secret| Key { secret, source: KeySource::File });
-        let in_variable = |name: &str| {
-            let secret = Secret::new(&std::env::var(name).ok()?);
-            (!secret.expose().is_empty()).then(|| Key { secret, source: KeySource::Variable(name.to_owned()) })
-        };
-        Ok(stored.or_else(|| variables.iter().find_map(|name| in_variable(name.as_ref()))))
+    /// The stored key, else that in the environment, whatever endpoint it is for. To send one, use [`Home::key_for`].
+    pub fn key(&self, provider: &str) -> Result<Option<Key>> {
+        let stored = self.keys_of(provider)?.into_iter().next();
+        Ok(stored.map(|key| Key { secret: key.secret, source: KeySource::File }).or_else(|| key_in_variables(provider)))
     }
 
-    /// By provider, in lower case. An entry of another kind, such as an OAuth login, is no key.
+    /// By provider, in lower case.
     pub fn stored_keys(&self) -> Result<BTreeMap<String, Secret>> {
-        let entries = self.entries(&file::read(&self.auth_path())?.unwrap_or_default())?;
-        let key_of = |(provider, entry): (&String, &Value)| {
-            let field = || entry.as_object()?.iter().find(|(name, _)| plain(name) == "key")?.1.as_str();
-            let key = entry.as_str().or_else(field).filter(|key| !key.trim().is_empty())?;
-            Some((plain(provider), Secret::new(key)))
-        };
-        Ok(entries.iter().filter_map(key_of).collect())
+        Ok(self.all_stored_keys()?.into_iter().map(|key| (key.provider, key.secret)).collect())
     }
 
-    pub fn set_key(&self, provider: &str, key: &Secret) -> Result<()> {
+    pub(crate) fn all_stored_keys(&self) -> Result<Vec<StoredKey>> {
+        Ok(self.key_entries()?.iter().filter_map(|(provider, entry)| StoredKey::read(provider, entry)).collect())
+    }
+
+    pub(crate) fn key_entries(&self) -> Result<Map<String, Value>> {
+        self.entries(&file::read(&self.auth_path())?.unwrap_or_default())
+    }
+
+    /// Without `endpoints`, it is bound to the first that a config names for the provider.
+    pub fn set_key(&self, provider: &str, key: &Secret, endpoints: &[Endpoint]) -> Result<()> {
         let provider = plain(provider);
         let is_name = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         if !(1..=64).contains(&provider.len()) || !provider.chars().all(is_name) {
@@ -49,7 +67,11 @@ impl Home {
         }
         self.edit_keys(|entries| {
             entries.retain(|name, _| plain(name) != provider || *name == provider);
-            entries.insert(provider.clone(), json!({ "type": "api_key", "key": key }));
+            let mut entry = json!({ "type": "api_key", "key": key });
+            if !endpoints.is_empty() {
+                entry[ENDPOINTS] = endpoints.iter().map(Endpoint::to_string).collect();
+            }
+            entries.insert(provider.clone(), entry);
         })
     }
 
@@ -62,7 +84,7 @@ impl Home {
         Ok(is_stored)
     }
 
-    fn edit_keys(&self, edit: impl FnOnce(&mut Map<String, Value>)) -> Result<()> {
+    pub(crate) fn edit_keys(&self, edit: impl FnOnce(&mut Map<String, Value>)) -> Result<()> {
         let path = self.auth_path();
         file::change(&path, |text| {
             file::ignore_in_git(&path)
@@ -83,6 +105,24 @@ impl Home {
             _ => Err(bad("it must map providers to keys, as in {\"openai\": \"KEY\"}".to_owned())),
         }
     }
+}
+
+pub(crate) fn key_in_variables(provider: &str) -> Option<Key> {
+    key_variables(provider).into_iter().find_map(|name| {
+        let secret = Secret::new(&std::env::var(&name).ok()?);
+        (!secret.expose().is_empty()).then_some(Key { secret, source: KeySource::Variable(name) })
+    })
+}
+
+/// A list, or one address. What is no address allows nothing.
+pub(crate) fn endpoints_in(entry: &Value) -> Option<Vec<Endpoint>> {
+    let given = field(entry, ENDPOINTS).filter(|given| !given.is_null())?;
+    let addresses = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
+    Some(addresses.iter().filter_map(|address| Endpoint::parse(address.as_str()?)).collect())
+}
+
+fn field<'a>(entry: &'a Value, wanted: &str) -> Option<&'a Value> {
+    Some(entry.as_object()?.iter().find(|(name, _)| plain(name) == wanted)?.1)
 }
 
 fn plain(name: &str) -> String {

@@ -5,12 +5,15 @@
 //! Invariant (checked): a [`Config`] that was read or written has passed every check, so no name,
 //! URL or branch in it can be an option or a path outside its place.
 
+mod accounts;
 mod clients;
 mod config;
 mod document;
+mod endpoint;
 mod error;
 mod file;
 mod home;
+mod key_binding;
 mod keys;
 mod lenient;
 mod masking;
@@ -21,9 +24,12 @@ mod secret;
 #[cfg(test)]
 mod tests;
 
+pub use accounts::{key_variables, usual_address, usual_name};
 pub use clients::{Added, McpClient};
 pub use config::{AgentLimits, Config, Knowledge, Model, Retrieval, Server};
+pub use endpoint::Endpoint;
 pub use error::Error;
+pub use file::{replace_file, sync_folder};
 pub use home::Home;
 pub use keys::{Key, KeySource};
 pub use remote::Remote;

@@ -117,9 +117,9 @@ fn a_running_program_keeps_the_last_good_config() {
 fn keys_are_stored_privately_beside_other_entries() {
     let (folder, home) = home_with("{}");
     fs::write(home.auth_path(), r#"{"OpenAI": " sk-bare ", "other": {"type": "oauth"}}"#).unwrap();
-    home.set_key("Anthropic", &Secret::new("sk-ant\n")).unwrap();
+    home.set_key("Anthropic", &Secret::new("sk-ant\n"), &[]).unwrap();
 
-    let key = |provider| home.key(provider, &[""; 0]).unwrap().map(|key| (key.secret.expose().to_owned(), key.source));
+    let key = |provider| home.key(provider).unwrap().map(|key| (key.secret.expose().to_owned(), key.source));
     assert_eq!(key("openai"), Some(("sk-bare".into(), KeySource::File)));
     assert_eq!(key("anthropic"), Some(("sk-ant".into(), KeySource::File)));
     assert_eq!(key("other"), None);
@@ -143,6 +143,6 @@ fn the_masker_follows_the_stored_secrets() {
     let (_folder, home) = home_with(r#"{"server": {"authToken": "plum-walrus-81"}}"#);
     let masked = || home.masker().unwrap().mask("saw plum-walrus-81 and pear-otter-27").into_owned();
     assert_eq!(masked(), "saw [redacted] and pear-otter-27");
-    home.set_key("openai", &Secret::new("pear-otter-27")).unwrap();
+    home.set_key("openai", &Secret::new("pear-otter-27"), &[]).unwrap();
     assert_eq!(masked(), "saw [redacted] and [redacted]");
 }

@@ -2,12 +2,12 @@
 
 use crate::endpoint::Endpoint;
 use crate::failure::Failure;
-use crate::{Error, Message, Reply, Request, Result, Usage, incoming, key, outgoing, provider};
+use crate::{Error, Message, Reply, Request, Result, Usage, incoming, outgoing, provider};
 use futures::StreamExt;
 use genai::chat::ChatStreamEvent;
 use genai::resolver::{self, AuthData};
 use genai::{ModelIden, ServiceTarget};
-use glassbox_config::{Home, Model, Secret};
+use glassbox_config::{Home, Model, Secret, usual_name};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -25,18 +25,24 @@ pub struct Client {
     pub(crate) model: Model,
     pub(crate) endpoint: Endpoint,
     pub(crate) key: Option<Secret>,
+    /// Why the provider's key is not sent to this endpoint, which may do without one.
+    pub(crate) key_withheld: Option<String>,
     pub(crate) idle_time: Duration,
     connections: genai::Client,
 }
 
 impl Client {
-    /// None if a key is needed and there is none.
+    /// None if a key is needed and there is none. It fails if one is needed, and the provider's is for another endpoint.
     pub fn new(home: &Home, model: &Model) -> Result<Option<Client>> {
-        let key = key(home, &model.provider)?.map(|key| key.secret);
-        if key.is_none() && needs_key(model)? {
-            return Ok(None);
+        let endpoint = Endpoint::of(model)?;
+        let place = glassbox_config::Endpoint::parse(endpoint.url.as_str()).ok_or(Error::BadUrl)?;
+        match home.key_for(&model.provider, &place) {
+            Ok(None) if endpoint.needs_key() => Ok(None),
+            Err(why @ glassbox_config::Error::KeyElsewhere { .. }) if !endpoint.needs_key() => {
+                Ok(Some(Client { key_withheld: Some(why.to_string()), ..Client::of(model, None)? }))
+            }
+            key => Client::of(model, key?.map(|key| key.secret)).map(Some),
         }
-        Client::of(model, key).map(Some)
     }
 
     pub fn with_key(model: &Model, key: &Secret) -> Result<Client> {
@@ -50,7 +56,13 @@ impl Client {
         let endpoint = Endpoint::of(model)?;
         let milliseconds = std::env::var("GLASSBOX_MODEL_IDLE_MS").ok().and_then(|text| text.trim().parse().ok());
         let idle_time = milliseconds.filter(|given| *given > 0).map_or(IDLE_TIME, Duration::from_millis);
-        Ok(Client { model: model.clone(), connections: endpoint.connections()?, endpoint, key, idle_time })
+        let connections = endpoint.connections()?;
+        Ok(Client { model: model.clone(), connections, endpoint, key, key_withheld: None, idle_time })
+    }
+
+    /// Why it sends no key though the provider has one, and the remedy.
+    pub fn key_withheld(&self) -> Option<&str> {
+        self.key_withheld.as_deref()
     }
 
     /// How long the server may send nothing.
@@ -161,13 +173,12 @@ pub fn needs_key(model: &Model) -> Result<bool> {
 /// What the endpoint lists, if the provider is the configured one or has a key, and answers; else the known ones.
 pub async fn models(home: &Home, name: &str) -> Result<Vec<String>> {
     let (configured, known) = (home.config()?.model.clone(), provider(name));
-    let id_of = |name: &str| provider(name).map_or_else(|| name.trim().to_lowercase(), |known| known.id.to_owned());
-    let client = if id_of(name) == id_of(&configured.provider) {
+    let client = if usual_name(name) == usual_name(&configured.provider) {
         Client::new(home, &configured).ok().flatten()
     } else {
         let known = known.ok_or_else(|| Error::NoEndpoint(name.to_owned()))?;
         let model = Model { provider: known.id.to_owned(), id: String::new(), base_url: None };
-        key(home, name)?.and_then(|key| Client::with_key(&model, &key.secret).ok())
+        home.key(name)?.and_then(|_| Client::new(home, &model).ok().flatten().filter(|client| client.key.is_some()))
     };
     if let Some(client) = client
         && let Some(listed) = client.listed_models().await

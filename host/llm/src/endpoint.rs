@@ -4,7 +4,7 @@ use crate::http::{client_builder, root_cause};
 use crate::provider::{COMPATIBLE, Provider, provider};
 use crate::{Error, Result};
 use genai::adapter::AdapterKind;
-use glassbox_config::Model;
+use glassbox_config::{Model, usual_address};
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
@@ -23,8 +23,11 @@ pub struct Endpoint {
 impl Endpoint {
     pub fn of(model: &Model) -> Result<Endpoint> {
         let provider = provider(&model.provider).unwrap_or(&COMPATIBLE);
-        let given =
-            model.base_url.as_deref().or(provider.base_url).ok_or_else(|| Error::NoEndpoint(model.provider.clone()))?;
+        let given = model
+            .base_url
+            .as_deref()
+            .or(usual_address(provider.id))
+            .ok_or_else(|| Error::NoEndpoint(model.provider.clone()))?;
         let mut url =
             Url::parse(given).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or(Error::BadUrl)?;
         url.set_path(&api_path(url.path(), provider.adapter));

@@ -28,6 +28,6 @@ pub enum Error {
 }
 
 fn addressed() -> String {
-    let with_address = providers().iter().filter(|provider| provider.base_url.is_some());
+    let with_address = providers().iter().filter(|provider| glassbox_config::usual_address(provider.id).is_some());
     with_address.map(|provider| provider.id).collect::<Vec<_>>().join(", ")
 }

@@ -1,7 +1,8 @@
 //! What went wrong with one request: in words, and whether to try again.
 
 use crate::http::root_cause;
-use crate::{Client, Error, key_variables};
+use crate::{Client, Error};
+use glassbox_config::key_variables;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 use std::time::{Duration, SystemTime};
@@ -122,6 +123,7 @@ fn remedy(status: u16, body: &str, wait: Option<Duration>, client: &Client) -> S
     let is_about_key = matches!(status, 401 | 403) || body.contains("API_KEY_INVALID");
     let provider = &client.model.provider;
     match (status, wait) {
+        _ if is_about_key && let Some(why) = &client.key_withheld => why.clone(),
         _ if is_about_key => {
             let which = if client.key.is_some() { "a valid" } else { "a" };
             let variable = key_variables(provider).swap_remove(0);

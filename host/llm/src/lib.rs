@@ -2,7 +2,7 @@
 //!
 //! Invariant (no half call): a reply that was cut off carries no tool calls.
 //! Invariant (said once): a request is tried again only while none of its text was handed on.
-//! Invariant (the key stays): it goes to the configured endpoint alone, and into no error.
+//! Invariant (the key stays): it goes only to the endpoint that it is for, and into no error.
 
 mod client;
 mod endpoint;
@@ -17,6 +17,6 @@ mod provider;
 pub use client::{Client, back_off, models, needs_key};
 pub use error::Error;
 pub use message::{Message, Reply, Request, Signatures, Tool, ToolCall, ToolResult, Usage};
-pub use provider::{Provider, key, key_variables, provider, providers};
+pub use provider::{Provider, provider, providers};
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -33,7 +33,7 @@ async fn an_address_is_read_as_people_type_it() {
 async fn other_hosted_providers_are_known_by_name_and_speak_chat_completions() {
     for provider in ["mistral", "cerebras", "zai", "moonshot", "kimi", "minimax", "qwen", "dashscope"] {
         assert!(glassbox_llm::provider(provider).unwrap().needs_key);
-        assert!(glassbox_llm::key_variables(provider).contains(&format!("{}_API_KEY", provider.to_uppercase())));
+        assert!(glassbox_config::key_variables(provider).contains(&format!("{}_API_KEY", provider.to_uppercase())));
         let server = ModelServer::start(Dialect::OpenAi, |_| Step::call("read_file", json!({})));
         let client = client_of(json!({"provider": provider, "id": "m", "baseUrl": server.url}));
         let mut messages = answered(&question(), &ask(&client, &question()).await.unwrap(), "line 1");
@@ -69,12 +69,12 @@ async fn the_stored_key_is_tried_and_the_endpoint_lists_its_models() {
         let model = home.load().unwrap().model.clone();
         let test = async || Client::new(&home, &model).unwrap().unwrap().test().await;
 
-        home.set_key(&model.provider, &Secret::new("sk-another")).unwrap();
+        home.set_key(&model.provider, &Secret::new("sk-another"), &[]).unwrap();
         assert!(test().await.unwrap_err().to_string().contains("401"));
         let known = glassbox_llm::provider(&model.provider).unwrap().models;
         assert_eq!(glassbox_llm::models(&home, &model.provider).await.unwrap(), known);
 
-        home.set_key(&model.provider, &Secret::new(KEY)).unwrap();
+        home.set_key(&model.provider, &Secret::new(KEY), &[]).unwrap();
         test().await.unwrap();
         assert_eq!(glassbox_llm::models(&home, &model.provider).await.unwrap(), [model.id.as_str()]);
     }

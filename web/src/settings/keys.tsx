@@ -13,20 +13,33 @@ async function tryKey(provider: string) {
   toast[ok ? 'ok' : 'error'](message);
 }
 
+/** An endpoint that is typed into the form and not saved yet. A new key of its provider is meant for it. */
+interface Address {
+  provider: string;
+  baseUrl: string;
+}
+
 interface KeyDialogProps {
   providers: Provider[];
   provider: string;
+  unsaved?: Address;
   onSaved: () => Promise<unknown>;
   onClose: () => void;
 }
 
-function KeyDialog({ providers, provider, onSaved, onClose }: KeyDialogProps) {
+function KeyDialog({ providers, provider, unsaved, onSaved, onClose }: KeyDialogProps) {
   const { values, bind } = useFields({ provider, key: '' });
+  const baseUrl = unsaved?.provider === values.provider ? unsaved.baseUrl : undefined;
   return (
     <Dialog size="small" title={t.key} onClose={onClose}>
       <Form
         submit={common.save}
-        onSubmit={() => api.post('/api/auth', values).then(onSaved).then(onClose)}
+        onSubmit={() =>
+          api
+            .post('/api/auth', { ...values, baseUrl })
+            .then(onSaved)
+            .then(onClose)
+        }
         onCancel={onClose}
       >
         <Select label={t.provider} options={providerOptions(providers, provider)} {...bind('provider')} />
@@ -36,7 +49,7 @@ function KeyDialog({ providers, provider, onSaved, onClose }: KeyDialogProps) {
   );
 }
 
-export function Keys({ providers, usual }: { providers: Provider[]; usual: string }) {
+export function Keys({ providers, usual, unsaved }: { providers: Provider[]; usual: string; unsaved?: Address }) {
   const keys = useList<KeyStatus>('/api/auth');
   const [setting, setSetting] = useState('');
   const [removing, setRemoving] = useState('');
@@ -89,7 +102,13 @@ export function Keys({ providers, usual }: { providers: Provider[]; usual: strin
         }
       </Loaded>
       {setting && (
-        <KeyDialog providers={providers} provider={setting} onSaved={changed} onClose={() => setSetting('')} />
+        <KeyDialog
+          providers={providers}
+          provider={setting}
+          unsaved={unsaved}
+          onSaved={changed}
+          onClose={() => setSetting('')}
+        />
       )}
       {removing && (
         <Confirm

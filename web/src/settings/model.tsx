@@ -36,6 +36,8 @@ function Limits({ agent }: Pick<Config, 'agent'>) {
 export function ModelSettings({ config: { model, agent } }: { config: Config }) {
   const providers = useList<Provider>('/api/providers');
   const fields = useFields(modelValues(model));
+  const { provider, baseUrl } = fields.values;
+  const isSaved = provider === model.provider && baseUrl === (model.baseUrl ?? '');
   const test = useModelTest(fields.values);
   const save = () => saveConfig((config) => Object.assign(config.model, modelOf(fields.values)));
   return (
@@ -48,7 +50,7 @@ export function ModelSettings({ config: { model, agent } }: { config: Config }) 
               {test.verdict}
             </Form>
           </Card>
-          <Keys providers={all} usual={fields.values.provider} />
+          <Keys providers={all} usual={provider} unsaved={isSaved ? undefined : { provider, baseUrl }} />
           <Limits agent={agent} />
         </>
       )}

@@ -9,6 +9,7 @@ mod weights;
 use crate::row::digest;
 use crate::{Entry, Error, Knowledge, Result};
 use choice::Choice;
+use glassbox_config::{Endpoint, Secret, key_variables};
 use glassbox_plugins::{Catalog, Embedder, Equipment, Found};
 use glassbox_store::kb::{Scope, StoredModel};
 use serde_json::Value;
@@ -129,7 +130,8 @@ impl Knowledge {
             found => found,
         };
         let manifest = catalog.about(&found).map_err(Error::embedder)?.manifest;
-        let key = choice.provider.as_deref().map(|provider| self.key_of(provider)).transpose()?;
+        let wanted = choice.provider.as_deref().zip(choice.url.as_deref().and_then(Endpoint::parse));
+        let key = wanted.map(|(provider, endpoint)| self.key_of(provider, &endpoint)).transpose()?;
         let endpoint = choice.url.map(|url| {
             let (url, path) =
                 (url.trim().trim_end_matches('/'), manifest.attrs.get("endpoint-path").unwrap_or_default());
@@ -152,11 +154,11 @@ impl Knowledge {
         Ok(Active { config, embedder, model })
     }
 
-    fn key_of(&self, provider: &str) -> Result<glassbox_config::Secret> {
-        let variable = format!("{}_API_KEY", provider.to_uppercase().replace('-', "_"));
+    fn key_of(&self, provider: &str, endpoint: &Endpoint) -> Result<Secret> {
+        let variable = key_variables(provider).join(" or ");
         let missing =
             || Error::Embedder(format!("there is no key for {provider}\n  set {variable}, or add it to auth.json"));
-        Ok(self.home.key(provider, &[&variable])?.ok_or_else(missing)?.secret)
+        Ok(self.home.key_for(provider, endpoint)?.ok_or_else(missing)?.secret)
     }
 }
 

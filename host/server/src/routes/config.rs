@@ -58,6 +58,9 @@ async fn replace(app: App, Document(file, _): Document<Config>) -> Result<Json<C
     app.blocking(move |app| {
         let mut given = Home::parse(&file)?;
         let (needs_token, mut made) = (crate::access::needs_token(app, &*app.home.config()?), None);
+        let mut preview = given.clone();
+        secrets::restore(&mut preview, &whole(&app.home)?);
+        app.home.keep_keys_from(&Config::checked(preview)?.0)?;
         let config = app.home.replace(|old| {
             secrets::restore(&mut given, &whole(&app.home)?);
             let (new, mut document) = Config::checked(given)?;

@@ -2,7 +2,7 @@
 
 use crate::api::{Body, Failure, Json, List, Path, Result, Table};
 use crate::app::App;
-use glassbox_config::{Home, KeySource, Model, Secret};
+use glassbox_config::{Endpoint, Home, KeySource, Model, Secret, usual_name};
 use glassbox_llm::{Client, Provider};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ struct ShownProvider {
     name: &'static str,
     needs_key: bool,
     has_key: bool,
-    key_variables: &'static [&'static str],
+    key_variables: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -49,10 +49,13 @@ enum KeyPlace {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 struct NewKey {
     provider: String,
     #[serde(alias = "apiKey")]
     key: Secret,
+    /// The one endpoint that it goes to; empty for the provider's own. Unless given, those that the config names now.
+    base_url: Option<String>,
 }
 
 /// What is left out comes from the config and the stored keys.
@@ -74,7 +77,8 @@ struct KeyTested {
 }
 
 async fn providers(app: App) -> Result<Json<List<ShownProvider>>> {
-    let shown = |&Provider { id, name, needs_key, key_variables, .. }: &Provider| {
+    let shown = |&Provider { id, name, needs_key, .. }: &Provider| {
+        let key_variables = glassbox_config::key_variables(id);
         Ok(ShownProvider { id, name, needs_key, key_variables, has_key: status(&app.home, id)?.has_key })
     };
     Ok(List::whole(glassbox_llm::providers().iter().map(shown).collect::<Result<Vec<_>>>()?))
@@ -94,23 +98,30 @@ async fn list(app: App) -> Result<Json<List<KeyStatus>>> {
     Ok(List::whole(names.map(|name| status(&app.home, &name)).collect::<Result<Vec<_>>>()?))
 }
 
-async fn set(app: App, Body(NewKey { provider, key }): Body<NewKey>) -> Result<Json<KeyStatus>> {
+async fn set(app: App, Body(NewKey { provider, key, base_url }): Body<NewKey>) -> Result<Json<KeyStatus>> {
     app.blocking(move |app| {
-        app.home.set_key(usual_name(&provider), &key)?;
-        status(&app.home, usual_name(&provider)).map(Json)
+        let no_url = || Failure::invalid("baseUrl is no http or https URL; give one, or leave it out");
+        let endpoints = match base_url {
+            Some(url) if url.trim().is_empty() => Vec::from_iter(Endpoint::usual_for(&provider)),
+            Some(url) => vec![Endpoint::parse(&url).ok_or_else(no_url)?],
+            None if app.home.is_configured() => app.home.config()?.endpoints_of(&provider),
+            None => Vec::new(),
+        };
+        app.home.set_key(&usual_name(&provider), &key, &endpoints)?;
+        status(&app.home, &usual_name(&provider)).map(Json)
     })
     .await
 }
 
 async fn remove(app: App, Path(provider): Path<String>) -> Result<Json<KeyStatus>> {
     app.blocking(move |app| {
-        let is_its = |name: &String| usual_name(name).eq_ignore_ascii_case(usual_name(&provider));
+        let is_its = |name: &String| usual_name(name) == usual_name(&provider);
         let stored: Vec<_> = app.home.stored_keys()?.into_keys().filter(is_its).collect();
         if stored.is_empty() {
             return Err(Failure::not_found("no key is stored for it; one from the environment must be unset there"));
         }
         stored.iter().try_for_each(|name| app.home.remove_key(name).map(drop))?;
-        status(&app.home, usual_name(&provider)).map(Json)
+        status(&app.home, &usual_name(&provider)).map(Json)
     })
     .await
 }
@@ -127,7 +138,10 @@ async fn test(app: App, Body(asked): Body<KeyTest>) -> Result<Json<KeyTested>> {
     model.base_url = given(asked.base_url.or(model.base_url));
     let client = match asked.key.filter(|key| !key.expose().is_empty()) {
         Some(key) => Client::with_key(&model, &key).map(Some),
-        None => Client::new(&app.home, &model),
+        None => {
+            let model = model.clone();
+            app.blocking(move |app| Ok(Client::new(&app.home, &model))).await?
+        }
     };
     let outcome = match client {
         Ok(Some(client)) => {
@@ -139,12 +153,8 @@ async fn test(app: App, Body(asked): Body<KeyTest>) -> Result<Json<KeyTested>> {
     Ok(Json(KeyTested { ok: outcome.is_ok(), message: outcome.unwrap_or_else(|problem| problem) }))
 }
 
-fn usual_name(name: &str) -> &str {
-    glassbox_llm::provider(name).map_or(name.trim(), |provider| provider.id)
-}
-
 fn status(home: &Home, provider: &str) -> Result<KeyStatus> {
-    let source = glassbox_llm::key(home, provider)?.map(|key| match key.source {
+    let source = home.key(provider)?.map(|key| match key.source {
         KeySource::File => KeyPlace::File,
         KeySource::Variable(_) => KeyPlace::Environment,
     });

@@ -83,7 +83,10 @@ async fn model(home: &Home, model: &Model, is_online: bool) -> Finding {
     if is_online && let Err(error) = client.test().await {
         return failed(error);
     }
-    let key = glassbox_llm::key(home, &model.provider).ok().flatten();
+    if let Some((detail, remedy)) = client.key_withheld().and_then(|why| why.split_once("\n  ")) {
+        return Finding::warning("model", detail.to_owned(), remedy.to_owned());
+    }
+    let key = home.key(&model.provider).ok().flatten();
     let key = key.map_or_else(|| "without a key".to_owned(), |key| format!("with the key in {}", place_of(&key, home)));
     Finding::ok("model", format!("{name}, {key}; {}", if is_online { "it answers" } else { "--online tries it" }))
 }
@@ -96,7 +99,7 @@ pub fn place_of(key: &Key, home: &Home) -> String {
 }
 
 pub fn how_to_give_a_key(provider: &str) -> String {
-    format!("run `glassbox init --api-key KEY`, or set {}", glassbox_llm::key_variables(provider).join(" or "))
+    format!("run `glassbox init --api-key KEY`, or set {}", glassbox_config::key_variables(provider).join(" or "))
 }
 
 async fn git() -> Result<Finding, Finding> {

@@ -49,8 +49,11 @@ pub fn execute(args: &Args, home: &Home) -> anyhow::Result<()> {
     let new_token = config.server.auth_token.is_none().then(Secret::random);
     config.server.auth_token = config.server.auth_token.or(new_token.clone());
 
+    if old.is_some() && !is_same {
+        home.bind_keys()?;
+    }
     if let Some(key) = &key {
-        home.set_key(&config.model.provider, key)?;
+        home.set_key(&config.model.provider, key, &config.endpoints_of(&config.model.provider))?;
     }
     let backup = (path.exists() && !is_same).then(|| set_aside(path, old.is_some())).transpose()?;
     let token = config.server.auth_token.clone();
@@ -119,7 +122,14 @@ fn set_aside(path: &Path, is_usable: bool) -> anyhow::Result<PathBuf> {
 
 fn key_in_words(home: &Home, config: &Config) -> anyhow::Result<String> {
     let provider = &config.model.provider;
-    Ok(match glassbox_llm::key(home, provider)? {
+    // As the next process will see it: this one may have read an earlier config.
+    let next = Home::new(home.base_dir());
+    let key = match config.endpoints_of(provider).first().map_or(Ok(None), |endpoint| next.key_for(provider, endpoint))
+    {
+        Err(why @ glassbox_config::Error::KeyElsewhere { .. }) => return Ok(format!("none: {why}")),
+        key => key?,
+    };
+    Ok(match key {
         Some(key) => format!("in {}", super::doctor::place_of(&key, home)),
         None if !glassbox_llm::needs_key(&config.model)? => "none is needed".to_owned(),
         None => {

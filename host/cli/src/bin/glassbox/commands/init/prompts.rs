@@ -6,7 +6,7 @@ use glassbox_config::{Config, Home, Model, Repo, RepoAuth, Secret};
 pub fn ask(home: &Home, key: &mut Option<Secret>) -> anyhow::Result<Config> {
     let mut config = Config { model: ask_model()?, ..Config::default() };
     if key.is_none() {
-        let has_one = glassbox_llm::key(home, &config.model.provider)?.is_some();
+        let has_one = home.key(&config.model.provider)?.is_some();
         *key = secret(if has_one { "API key (Enter keeps the present one)" } else { "API key (Enter for none)" })?;
     }
     while let Some(repo) = ask_repo(&config)? {
