@@ -15,6 +15,8 @@ const [AT_ONCE, ROUNDS, WARM_UP_ROUNDS] = [8, 10, 3];
 const scratch = realpathSync(mkdtempSync(`${tmpdir()}/glassbox-soak-`));
 const [base, temp, cache, projects] = ['base', 'tmp', 'cache', 'projects'].map((name) => `${scratch}/${name}`);
 const env = { ...process.env, GLASSBOX_BASE_DIR: base, TMPDIR: temp, GLASSBOX_CACHE_DIR: cache, GLASSBOX_HOME: `${scratch}/home` };
+// By default all of these runs would be kept, which would hide a leak on the disk.
+env.GLASSBOX_RUN_STORE_MAX_ENTRIES = '50';
 mkdirSync(temp);
 
 const junitCases = Array.from({ length: 200 }, (_, n) => `<testcase name="case ${n}">${n ? '' : '<failure message="total is 41, not 42"/>'}</testcase>`);

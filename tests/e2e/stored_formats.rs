@@ -41,6 +41,9 @@ fn check(fixture: &str) {
         check_service(&project, &expected, &peer);
     }
     project.configure(&config.replace(MODELS, &peer.url));
+    // The service has bound the key to the endpoint that it found.
+    let keys = project.base_dir().join("auth.json");
+    fs::write(&keys, fs::read_to_string(&keys).unwrap().replace(MODELS, &peer.url)).unwrap();
     check_knowledge(&project, &expected, &peer);
 }
 

@@ -8,6 +8,7 @@
 //!
 //! A program that uses [`run`] calls [`supervise_if_asked`] on the first line of its `main`.
 
+mod descriptors;
 mod lease;
 mod protocol;
 mod pump;
@@ -19,6 +20,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use descriptors::raise_descriptor_limit;
 pub use lease::Lease;
 pub use run::{run, run_launcher};
 pub use supervisor::supervise_if_asked;

@@ -18,6 +18,8 @@ pub struct Start {
     pub env: Vec<(String, String)>,
     /// The name under which this executable runs in place of the shell.
     pub launcher: Option<String>,
+    /// The soft limit on open files that the host started with, if it has raised its own.
+    pub descriptors: Option<nix::libc::rlim_t>,
 }
 
 #[derive(Serialize, Deserialize)]

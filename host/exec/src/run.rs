@@ -45,8 +45,9 @@ async fn supervised(job: Job, launcher: Option<String>, cancel: CancellationToke
     socket.set_nonblocking(true)?;
     let (reports, mut requests) = tokio::net::UnixStream::from_std(socket)?.into_split();
     let mut reports = BufReader::new(reports).lines();
+    let descriptors = crate::descriptors::original();
     // If this fails, so does reading the report.
-    let _ = requests.write_all(&protocol::encode(&Start { line: job.line, env: job.env, launcher })).await;
+    let _ = requests.write_all(&protocol::encode(&Start { line: job.line, env: job.env, launcher, descriptors })).await;
     let group = match next_report(&mut reports).await {
         Some(Report::Started { group }) => Pid::from_raw(group),
         unstarted => {

@@ -14,4 +14,4 @@ mod unpack;
 
 pub use ingest::{Input, LogInfo, ingest};
 pub use stored::{BlockPlace, Record, StoredLog};
-pub use unpack::{Error, Member, unpack, unpack_as};
+pub use unpack::{Error, Member, unpack, unpack_as, unpack_stream};

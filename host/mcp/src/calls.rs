@@ -3,6 +3,7 @@
 use crate::arguments::{Arguments, Result, invalid};
 use crate::catalog::Name;
 use crate::http::Confined;
+use crate::session::Session;
 use glassbox_kb::{Draft, Search};
 use glassbox_model::Status;
 use glassbox_runs::{Diagnosis, DigestRequest, Error, Finished, Query, QueryType, Reply, RunRequest, Runs, Started};
@@ -19,6 +20,7 @@ pub struct Call<'a> {
     pub runs: &'a Runs,
     /// Set when the call came over HTTP.
     pub confined: Option<&'a Confined>,
+    pub session: &'a Session,
     pub arguments: Arguments<'a>,
     pub context: &'a RequestContext<RoleServer>,
 }
@@ -76,6 +78,7 @@ impl Call<'_> {
             }
             None => (self.runs.start(request).await.map_err(|error| error.to_string())?, None),
         };
+        self.session.note_run(self.arguments)?;
         if let Some(finished) = self.follow(&mut started, wait).await.map_err(|error| error.to_string())? {
             return Ok(Reply::Json(finished.summary));
         }
@@ -109,6 +112,7 @@ impl Call<'_> {
         };
         let mut started =
             self.runs.start(RunRequest { is_traced: true, restore, ..self.run_request()? }).await.map_err(explain)?;
+        self.session.note_run(self.arguments)?;
         let Some(Finished { run, .. }) = self.follow(&mut started, wait).await.map_err(explain)? else {
             return Ok(Reply::Json(started.still_running()));
         };
@@ -143,6 +147,11 @@ impl Call<'_> {
         }
     }
 
+    async fn resolve(&self, id: String) -> Result<String> {
+        let scope = self.session.scope(self.arguments)?;
+        self.blocking(move |runs| runs.resolve(&id, &scope)).await
+    }
+
     async fn query(&self) -> Result<Reply> {
         let run_id = self.arguments.required("run_id", Arguments::word)?;
         let asked = self.arguments.required("query", Arguments::object)?;
@@ -156,15 +165,14 @@ impl Call<'_> {
         };
         query.options.budget = query.options.budget.or(self.arguments.summary_options(true)?.budget);
         let wait = self.wait(asked.duration("wait_ms")?.or(self.arguments.duration("wait_ms")?));
-        self.ask(&run_id, query, wait).await.map_err(|error| error.to_string())
+        self.ask(&self.resolve(run_id).await?, query, wait).await.map_err(|error| error.to_string())
     }
 
     async fn read(&self, query: Query) -> Result<Reply> {
-        let run_id = self.arguments.required("run_id", Arguments::word)?;
-        self.ask(&run_id, query, self.wait(None)).await.map_err(|error| match error {
-            Error::RunNotFound(_) => error.to_string().replacen("run", "Run", 1),
-            _ => error.to_string(),
-        })
+        let as_in_the_contract = |error: String| error.replacen("run not found", "Run not found", 1);
+        let run_id =
+            self.resolve(self.arguments.required("run_id", Arguments::word)?).await.map_err(as_in_the_contract)?;
+        self.ask(&run_id, query, self.wait(None)).await.map_err(|error| as_in_the_contract(error.to_string()))
     }
 
     async fn ask(&self, run_id: &str, query: Query, wait: Option<Duration>) -> glassbox_runs::Result<Reply> {
@@ -201,7 +209,9 @@ impl Call<'_> {
             }
             None => self.runs.digest(request).await.map_err(|error| error.to_string()),
         };
-        Ok(Reply::Json(finished?.summary))
+        let summary = finished?.summary;
+        self.session.note_run(arguments)?;
+        Ok(Reply::Json(summary))
     }
 
     async fn search_knowledge(&self) -> Result<Reply> {
@@ -215,7 +225,7 @@ impl Call<'_> {
         // A caller over HTTP knows no folder of this machine.
         let cwd = arguments.text("cwd")?.filter(|cwd| !cwd.is_empty() && self.confined.is_none()).map(PathBuf::from);
         let budget = arguments.summary_options(false)?.budget;
-        self.blocking(move |runs| runs.search_knowledge(search, cwd, budget)).await
+        self.blocking(move |runs| runs.search_knowledge(search, cwd, budget)).await.map(Reply::Json)
     }
 
     async fn record_fix(&self) -> Result<Reply> {
@@ -234,17 +244,18 @@ impl Call<'_> {
             ..Draft::default()
         };
         let (run_id, cause) = (arguments.required("run_id", Arguments::word)?, arguments.count("cause")?);
-        let diagnosis = Diagnosis { run_id, cause: cause.map(|cause| cause as usize), draft };
-        self.blocking(|runs| Ok(runs.record(diagnosis)?.reply())).await
+        let diagnosis =
+            Diagnosis { run_id: self.resolve(run_id).await?, cause: cause.map(|cause| cause as usize), draft };
+        self.blocking(|runs| Ok(runs.record(diagnosis)?.reply())).await.map(Reply::Json)
     }
 
     async fn blocking(
         &self,
         work: impl FnOnce(&Runs) -> glassbox_runs::Result<String> + Send + 'static,
-    ) -> Result<Reply> {
+    ) -> Result<String> {
         let runs = self.runs.clone();
         let reply = tokio::task::spawn_blocking(move || work(&runs)).await.map_err(Error::from).flatten();
-        reply.map(Reply::Json).map_err(|error| error.to_string())
+        reply.map_err(|error| error.to_string())
     }
 
     async fn create_savepoint(&self) -> Result<Reply> {

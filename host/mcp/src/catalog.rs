@@ -83,7 +83,7 @@ fn describe(name: Name) -> Tool {
              output: what the command printed. network_request_full: headers and bodies. Pass next_offset as offset \
              for the next page.",
             json!({
-                "run_id": about(&text, "Or latest"),
+                "run_id": about(&text, "Or latest"), "sandbox_id": text,
                 "query": {"type": "object", "required": ["type"], "properties": {
                     "type": {"type": "string", "enum": QueryType::ALL.map(|(name, _)| name)},
                     "test": about(&text, "Part of a test's name"),

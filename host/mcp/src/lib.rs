@@ -7,6 +7,7 @@ mod calls;
 mod catalog;
 mod http;
 mod server;
+mod session;
 
 pub use http::{Confined, HttpService, http_service};
 pub use server::{serve_stdio, tool_router};

@@ -2,6 +2,7 @@ use crate::arguments::Arguments;
 use crate::calls::Call;
 use crate::catalog::{self, Name};
 use crate::http::Confined;
+use crate::session::Session;
 use base64::Engine;
 use glassbox_runs::{Budget, Reply, Runs};
 use rmcp::handler::server::router::tool::{ToolRoute, ToolRouter};
@@ -32,15 +33,17 @@ fn router<S: Send + Sync + 'static>(
     runs: &Runs,
     confined: Option<Confined>,
 ) -> ToolRouter<S> {
-    let mut router = ToolRouter::new();
+    let (mut router, session) = (ToolRouter::new(), Session::new(confined.is_some()));
     for (name, tool) in tools {
-        let (runs, confined) = (runs.clone(), confined.clone());
+        let (runs, confined, session) = (runs.clone(), confined.clone(), session.clone());
         router.add_route(ToolRoute::new_dyn(tool, move |call: ToolCallContext<'_, S>| {
-            let (runs, confined) = (runs.clone(), confined.clone());
+            let (runs, confined, session) = (runs.clone(), confined.clone(), session.clone());
             let (arguments, context) = (call.arguments.unwrap_or_default(), call.request_context);
             Box::pin(async move {
                 let (confined, arguments) = (confined.as_ref(), Arguments(&arguments));
-                Ok(result(Call { runs: &runs, confined, arguments, context: &context }.answer(name).await))
+                Ok(result(
+                    Call { runs: &runs, confined, session: &session, arguments, context: &context }.answer(name).await,
+                ))
             })
         }));
     }

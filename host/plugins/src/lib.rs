@@ -35,7 +35,7 @@ pub use calls::adapter::{Command, EditMode, EnvEdit, Launch, Run, ScratchFile};
 pub use calls::knowledge::{Embedder, Model, Query, Ranked};
 pub use calls::logs::Parser;
 pub use capability::endpoint::{Endpoint, Response};
-pub use capability::files::Roots;
+pub use capability::files::{OpenFile, Roots};
 pub use capability::kb::{Hit, KbAnswer, KbEntry, KbIndex, Statistics};
 pub use capability::secret_files::is_secret;
 pub use catalog::{Bundled, Catalog, Found, MAX_COMPONENT_BYTES, Options};

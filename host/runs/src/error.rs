@@ -1,8 +1,11 @@
 /// Each message names the cause and the next step.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("run not found: {0}\n  only the newest runs are kept; use the run_id of a recent reply, or \"latest\"")]
+    #[error("run not found: {0}\n  old runs are evicted; use the run_id of a recent reply, or \"latest\"")]
     RunNotFound(String),
+    /// With where it was looked for, and the way to other runs.
+    #[error("run not found: latest\n  {0}")]
+    NoLatest(String),
     /// The caller asked for something that cannot be, or is not there.
     #[error("{0}")]
     Invalid(String),

@@ -39,6 +39,8 @@ pub struct Details {
     pub plugins: Vec<Usage>,
     pub filters: Vec<FilterStep>,
     pub repo: String,
+    /// Where the store was when it took the run.
+    pub base_dir: Option<PathBuf>,
     /// In the order in which the summary numbers them.
     pub causes: Vec<glassbox_kb::Fingerprint>,
     /// Of a confined run.

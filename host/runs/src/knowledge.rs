@@ -11,6 +11,8 @@ use std::path::{Path, PathBuf};
 const SEARCH_BUDGET: Budget = Budget(1_500);
 const SHORTEST_TEXT: usize = 200;
 const LONGEST_TEXT: usize = 4_000;
+/// Of those after a failure, for one that confirms its fix.
+const LATER_RUNS_READ: usize = 50;
 
 pub struct Diagnosis {
     /// A run that failed, or a later one of its workspace that passed.
@@ -74,7 +76,7 @@ impl Runs {
         let mut added = shared.knowledge.add(draft)?;
 
         // The fix is usually tried before it is recorded.
-        for run in runs[..at].iter().rev() {
+        for run in runs[..at].iter().rev().take(LATER_RUNS_READ) {
             let Evidence { run, tests, .. } = Evidence::from(store.load(run.clone())?);
             if shared.knowledge.confirm(&added.entry.repo, &run, &tests)?.contains(&added.entry.id) {
                 added.entry = shared.knowledge.get(&added.entry.id)?;

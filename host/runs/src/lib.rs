@@ -16,6 +16,7 @@ mod error;
 mod evidence;
 mod history;
 mod knowledge;
+mod latest;
 mod levels;
 mod plan;
 mod project;
@@ -27,6 +28,7 @@ mod settings;
 mod shared;
 mod summary;
 mod text;
+mod upload;
 pub mod view;
 
 pub use budget::Budget;
@@ -35,10 +37,12 @@ pub use confinement::Confinement;
 pub use error::Error;
 pub use glassbox_docker::Savepoint;
 pub use knowledge::{Diagnosis, Recorded};
+pub use latest::Scope;
 pub use levels::Levels;
 pub use query::{Query, QueryType, Reply};
 pub use request::{DigestRequest, RunRequest, SummaryOptions};
 pub use service::{Finished, Runs, Started};
 pub use settings::Settings;
+pub use upload::Upload;
 
 pub type Result<T> = std::result::Result<T, Error>;

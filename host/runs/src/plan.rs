@@ -42,6 +42,7 @@ impl Shared {
         let details = Details {
             source_maps: source_maps.map(|folder| cwd.join(folder)),
             repo: confinement.map_or_else(|| self.repo_at(cwd), |confinement| confinement.repo.clone()),
+            base_dir: Some(self.home.base_dir().to_owned()),
             fence: confinement.map(Confinement::fence),
             options: request.summary.clone().or_defaults(&self.settings),
             ..Details::default()

@@ -1,7 +1,7 @@
-use crate::{Budget, Levels, Settings};
+use crate::{Budget, Levels, Settings, Upload};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// What is left unset comes from the [`Settings`].
@@ -30,8 +30,7 @@ pub struct DigestRequest {
     pub cwd: Option<PathBuf>,
     /// Files, folders and archives; `-` is standard input.
     pub paths: Vec<PathBuf>,
-    /// Files that the caller sent and the host saved. They go by their last names, and no confinement limits them.
-    pub uploads: Vec<PathBuf>,
+    pub uploads: Vec<Upload>,
     /// A log that the caller holds as text.
     pub text: Option<String>,
     pub source_maps: Option<PathBuf>,
@@ -39,11 +38,23 @@ pub struct DigestRequest {
     pub summary: SummaryOptions,
 }
 
+pub(crate) enum DigestInput<'a> {
+    Path(&'a Path),
+    Upload(&'a Upload),
+}
+
 impl DigestRequest {
-    /// Each with its name, if it is an upload.
-    pub(crate) fn inputs(&self) -> impl Iterator<Item = (&PathBuf, Option<Cow<'_, str>>)> {
-        let uploads = self.uploads.iter().map(|path| (path, path.file_name().map(|name| name.to_string_lossy())));
-        self.paths.iter().map(|path| (path, None)).chain(uploads)
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = DigestInput<'_>> {
+        self.paths.iter().map(|path| DigestInput::Path(path)).chain(self.uploads.iter().map(DigestInput::Upload))
+    }
+}
+
+impl<'a> DigestInput<'a> {
+    pub fn name(&self) -> Cow<'a, str> {
+        match self {
+            DigestInput::Path(path) => path.to_string_lossy(),
+            DigestInput::Upload(upload) => upload.name.as_str().into(),
+        }
     }
 }
 

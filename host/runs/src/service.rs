@@ -189,8 +189,7 @@ impl Runs {
         let confinement = self.1.clone();
         self.blocking(move |shared| {
             let started = Instant::now();
-            let names: Vec<_> =
-                request.inputs().map(|(path, upload)| upload.unwrap_or(path.to_string_lossy())).collect();
+            let names: Vec<_> = request.inputs().map(|input| input.name()).collect();
             let (_, plugins, mut evidence) = shared.plan(
                 confinement.as_deref(),
                 RunRequest {
@@ -258,7 +257,7 @@ impl Shared {
     /// Compares with earlier runs, summarises and stores. A run that could not be made leaves nothing behind.
     fn conclude(&self, id: &str, plugins: &Plugins, evidence: Result<Evidence>) -> Result<Finished> {
         let store = self.store()?;
-        let mut evidence = evidence.inspect_err(|_| drop(store.remove(id)))?;
+        let mut evidence = evidence.inspect_err(|_| drop(store.remove(&[id])))?;
         let is_missing = |folder: &&PathBuf| !evidence.reach.locate(folder).is_ok_and(|folder| folder.is_dir());
         if let Some(folder) = evidence.details.source_maps.as_ref().filter(is_missing) {
             let warning =
@@ -288,7 +287,7 @@ impl Shared {
 
     fn learn_and_evict(&self, evidence: &Evidence, templates: Vec<u64>, shown_entries: &[String]) -> Result<()> {
         let (store, Evidence { run, tests, details, .. }) = (self.store()?, evidence);
-        let evicted = store.evict(self.settings.runs_kept);
+        let evicted = store.evict(&run.id, self.settings.runs_kept);
         if run.status == Status::Ok && run.tests.flaky == 0 && !run.is_digest {
             store.set_baseline(run, templates)?;
         }

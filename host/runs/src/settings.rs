@@ -12,7 +12,8 @@ pub struct Settings {
     /// How long an MCP call waits before it answers `RUNNING`; None waits to the end.
     pub wait: Option<Duration>,
     pub body_chars: usize,
-    pub runs_kept: usize,
+    /// None leaves it to the store.
+    pub runs_kept: Option<usize>,
     /// None when the user has not chosen, which allows leads below the default levels.
     pub levels: Option<Levels>,
     pub source_maps: Option<PathBuf>,
@@ -40,7 +41,7 @@ impl Settings {
             timeout: limit(number("GLASSBOX_EXECUTE_TIMEOUT_MS").unwrap_or(120_000.0)).filter(|_| !timeout_is_empty),
             wait: limit(number("GLASSBOX_WAIT_MS").unwrap_or(55_000.0)),
             body_chars: count("GLASSBOX_TRUNCATE_BODY_CHARS", 500),
-            runs_kept: count("GLASSBOX_RUN_STORE_MAX_ENTRIES", 50),
+            runs_kept: Some(count("GLASSBOX_RUN_STORE_MAX_ENTRIES", 0)).filter(|&runs| runs > 0),
             levels: variable("GLASSBOX_BACKEND_LOG_LEVELS").map(|list| Levels::lenient(&list)),
             source_maps: text("GLASSBOX_SOURCE_MAP_BASE_PATH").map(PathBuf::from),
             savepoint_container: text("GLASSBOX_SAVEPOINT_CONTAINER"),

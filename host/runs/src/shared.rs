@@ -1,6 +1,7 @@
 //! What all the runs of a process share, and the look-ups that every part makes in it.
 
 use crate::evidence::Evidence;
+use crate::latest::{LATEST, Scope};
 use crate::project::Project;
 use crate::{Error, Result, Settings};
 use glassbox_config::Home;
@@ -42,9 +43,9 @@ impl Shared {
 
     pub fn find(&self, id: &str) -> Result<Run> {
         let run = match id.trim() {
+            LATEST => return self.latest(&Scope::default()),
             _ if self.store.existing()?.is_none() => None,
             "" => None,
-            "latest" => self.store()?.list(None)?.into_iter().next(),
             id => self.store()?.find(id)?,
         };
         run.ok_or_else(|| Error::RunNotFound(crate::text::cut(id, 100).into_owned()))

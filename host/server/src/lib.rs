@@ -7,6 +7,7 @@ mod access;
 mod api;
 mod app;
 mod assets;
+mod connections;
 mod metrics;
 mod routes;
 mod swagger;
@@ -17,7 +18,6 @@ pub use routes::status::{openapi_json, openapi_yaml};
 
 use app::{App, Shared};
 use axum::middleware::from_fn_with_state;
-use axum::serve::ListenerExt;
 use glassbox_agent::Agent;
 use glassbox_config::Secret;
 use glassbox_runs::Runs;
@@ -58,6 +58,7 @@ pub struct Server {
     app: App,
     listener: TcpListener,
     address: SocketAddr,
+    most_connections: usize,
 }
 
 impl Server {
@@ -65,6 +66,7 @@ impl Server {
     pub async fn bind(Options { runs, host, port, viewing }: Options) -> Result<Server, Error> {
         let home = runs.home().clone();
         let config = home.config()?;
+        let most_connections = connections::most_within(glassbox_exec::raise_descriptor_limit());
         let (host, port) = (host.unwrap_or_else(|| config.server.host.clone()), port.unwrap_or(config.server.port));
         let listening = TcpListener::bind((host.trim_matches(['[', ']']), port)).await;
         let (address, listener) = listening
@@ -75,6 +77,8 @@ impl Server {
         agent.recover().await?;
         let webhooks = webhooks::Webhooks::new(home.clone(), agent.clone(), metrics.clone());
         if !viewing {
+            // Before the config can change. Whoever needs a key hears what is wrong with their file.
+            let _ = home.bind_keys();
             webhooks.resume()?;
         }
         let app = App(Arc::new(Shared {
@@ -94,7 +98,7 @@ impl Server {
             webhooks,
             metrics,
         }));
-        Ok(Server { app, listener, address })
+        Ok(Server { app, listener, address, most_connections })
     }
 
     /// Where this machine reaches it, with no slash at the end.
@@ -117,7 +121,7 @@ impl Server {
 
     /// Serves until `stop` is cancelled. Then it takes no more work, and ends what is under way in good order.
     pub async fn serve(self, stop: CancellationToken) {
-        let Server { app, listener, .. } = self;
+        let Server { app, listener, most_connections, .. } = self;
         let router = routes::table()
             .router(&app)
             .merge(routes::mcp::router(&app))
@@ -128,10 +132,7 @@ impl Server {
             .method_not_allowed_fallback(async || api::Failure::wrong_method())
             .layer(from_fn_with_state(app.clone(), access::browser_headers))
             .layer(from_fn_with_state(app.clone(), metrics::observe));
-        // Without it, the kernel would hold a small event back until the one before is acknowledged.
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let serving = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
-        let serving = tokio::spawn(serving.into_future());
+        let serving = tokio::spawn(connections::serve(listener, router, most_connections, stop.clone()));
 
         stop.cancelled().await;
         app.agent.shut_down(GRACE_FOR_QUESTIONS).await;

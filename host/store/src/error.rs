@@ -29,6 +29,10 @@ pub enum Error {
     Damaged(#[from] serde_json::Error),
     #[error("{0} is missing or empty, though runs were stored beside it\n  restore it from the last backup")]
     Lost(PathBuf),
+    #[error("no run was evicted, as {path} cannot be read: {problem}\n  make it {{\"maxEntries\": N}}, or delete it")]
+    Retention { path: PathBuf, problem: String },
+    #[error(transparent)]
+    Config(#[from] glassbox_config::Error),
     #[error("the disk of the backup is full; no backup was made\n  free some space there, or name another place")]
     NoRoomForBackup,
 }

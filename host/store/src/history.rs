@@ -2,7 +2,7 @@
 
 use crate::{Result, Store};
 use glassbox_model::{Outcome, Run};
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{OptionalExtension, TransactionBehavior, params};
 use std::collections::HashMap;
 
 const RUNS_COMPARED: u32 = 20;
@@ -40,16 +40,17 @@ impl Store {
     /// Remembers the templates of a green run as what is normal for its command.
     pub fn set_baseline(&self, run: &Run, templates: impl IntoIterator<Item = u64>) -> Result<()> {
         let blob: Vec<u8> = templates.into_iter().flat_map(u64::to_le_bytes).collect();
-        let connection = self.connection();
-        connection.execute(
+        let mut connection = self.connection();
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        transaction.execute(
             "INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?)",
             params![run.workspace(), run.command, run.started as i64, blob],
         )?;
-        connection.execute(
+        transaction.execute(
             "DELETE FROM baselines WHERE rowid NOT IN (SELECT rowid FROM baselines ORDER BY started DESC LIMIT ?)",
             [BASELINES_KEPT],
         )?;
-        Ok(())
+        Ok(transaction.commit()?)
     }
 
     /// The templates of the last green run of the same command, if that came before this run.

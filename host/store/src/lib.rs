@@ -1,6 +1,7 @@
 //! Runs, their evidence and the knowledge base on disk: one SQLite database, and a folder of files per run.
 //!
 //! Invariant (all SQL is here): no other crate knows the database.
+//! Invariant (durable): what a call has written survives a power cut.
 //! Several processes may share a base directory. The process that works on a run holds a lock on
 //! a file in the run's folder, so a run that is unfinished and unlocked has lost its process.
 
@@ -10,6 +11,7 @@ mod error;
 mod history;
 pub mod kb;
 mod lazy;
+mod retention;
 mod runs;
 mod schema;
 mod webhooks;
@@ -24,6 +26,7 @@ use std::{fs, io};
 pub use backup::Snapshot;
 pub use error::Error;
 pub use lazy::LazyStore;
+pub use retention::FILE as RETENTION_FILE;
 pub use runs::{Claim, StoredRun};
 pub use webhooks::Webhook;
 
@@ -73,6 +76,10 @@ fn create_files(base_dir: &Path) -> io::Result<()> {
     // must not be opened here.
     match fs::File::options().write(true).create_new(true).mode(0o600).open(base_dir.join(DATABASE)) {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
-        _ => fs::DirBuilder::new().mode(0o700).recursive(true).create(base_dir.join(runs::FOLDER)),
+        created if created.is_ok() || !base_dir.join(runs::FOLDER).is_dir() => {
+            fs::DirBuilder::new().mode(0o700).recursive(true).create(base_dir.join(runs::FOLDER))?;
+            glassbox_config::sync_folder(base_dir)
+        }
+        _ => Ok(()),
     }
 }

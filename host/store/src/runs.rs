@@ -1,16 +1,17 @@
-//! The life of a stored run: begun, finished or abandoned, read, evicted.
+//! The life of a stored run: begun, finished or abandoned, read, removed.
 
 use crate::{Error, Result, Store};
 use glassbox_model::{Event, Run, Status, Test};
 use rusqlite::{OptionalExtension, TransactionBehavior, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 pub const FOLDER: &str = "runs";
-const LOCK: &str = "lock";
+pub const LOCK: &str = "lock";
+/// What a folder or a small file takes on most file systems.
+const BLOCK_BYTES: u64 = 4096;
 
 /// Held while this process works on a run.
 pub struct Claim {
@@ -52,7 +53,7 @@ impl Store {
         Ok(Claim { folder, _lock: lock })
     }
 
-    /// Stores all of a run's results, or none of them.
+    /// Stores all of a run's results, or none of them. They then survive a power cut.
     pub fn finish(
         &self,
         run: &Run,
@@ -61,43 +62,56 @@ impl Store {
         details: &impl Serialize,
         summary: &str,
     ) -> Result<()> {
+        let folder = self.folder(&run.id);
+        // Before the commit, so that no finished run lacks its files.
+        let file_bytes = sync_files(&folder).map_err(|source| Error::Files { path: folder, source })?;
+        let details = serde_json::to_string(details)?;
+        let mut row_bytes = details.len() + summary.len();
         let mut connection = self.connection();
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let seq: i64 = transaction.query_row(
-            "UPDATE runs SET run = ?, details = ?, summary = ? WHERE id = ? RETURNING seq",
-            params![serde_json::to_string(run)?, serde_json::to_string(details)?, summary, run.id],
-            |row| row.get(0),
-        )?;
+        let seq: i64 = transaction.query_row("SELECT seq FROM runs WHERE id = ?", [&run.id], |row| row.get(0))?;
         let mut insert = transaction.prepare("INSERT INTO tests VALUES (?, ?, ?, ?, ?)")?;
         for (position, test) in (0i64..).zip(tests) {
-            insert.execute(params![
-                seq,
-                position,
-                test.identity(),
-                test.outcome.name(),
-                serde_json::to_string(test)?
-            ])?;
+            let (identity, json) = (test.identity(), serde_json::to_string(test)?);
+            row_bytes += identity.len() + json.len();
+            insert.execute(params![seq, position, identity, test.outcome.name(), json])?;
         }
         drop(insert);
         let mut insert = transaction.prepare("INSERT INTO events VALUES (?, ?, ?)")?;
         for (position, event) in (0i64..).zip(events) {
-            insert.execute(params![seq, position, serde_json::to_string(event)?])?;
+            let json = serde_json::to_string(event)?;
+            row_bytes += json.len();
+            insert.execute(params![seq, position, json])?;
         }
         drop(insert);
+        transaction.execute(
+            "UPDATE runs SET run = json_set(?, '$.stored_bytes', ?), details = ?, summary = ? WHERE seq = ?",
+            params![serde_json::to_string(run)?, file_bytes as i64 + row_bytes as i64, details, summary, seq],
+        )?;
         Ok(transaction.commit()?)
     }
 
     /// The run with this id, or the only one whose id starts so.
     pub fn find(&self, id: &str) -> Result<Option<Run>> {
-        let mut runs = self.select("SELECT run FROM runs WHERE substr(id, 1, length(?1)) = lower(?1) LIMIT 2", [id])?;
+        // As a range, which the index answers.
+        let sql = "SELECT run FROM runs WHERE id >= lower(?1) AND id < lower(?1) || char(1114111) LIMIT 2";
+        let mut runs = self.select(sql, [id])?;
         Ok(runs.pop().filter(|_| runs.is_empty()).map(|run| self.settled(run)))
     }
 
     /// Newest first.
     pub fn list(&self, workspace: Option<&str>) -> Result<Vec<Run>> {
-        let runs =
-            self.select("SELECT run FROM runs WHERE ?1 IS NULL OR workspace = ?1 ORDER BY seq DESC", [workspace])?;
-        Ok(runs.into_iter().map(|run| self.settled(run)).collect())
+        self.newest(workspace, u32::MAX)
+    }
+
+    /// The first `most` of [`Store::list`].
+    pub fn newest(&self, workspace: Option<&str>, most: u32) -> Result<Vec<Run>> {
+        let runs = match workspace {
+            Some(workspace) => self
+                .select("SELECT run FROM runs WHERE workspace = ? ORDER BY seq DESC LIMIT ?", params![workspace, most]),
+            None => self.select("SELECT run FROM runs ORDER BY seq DESC LIMIT ?", [most]),
+        };
+        Ok(runs?.into_iter().map(|run| self.settled(run)).collect())
     }
 
     /// The summary that the run gave when it finished.
@@ -128,60 +142,15 @@ impl Store {
         })
     }
 
-    /// Removes all but the newest `keep` runs with their files, and the files of runs that lost
-    /// their process. A run that is still being worked on stays.
-    pub fn evict(&self, keep: usize) -> Result<()> {
-        // A backup holds this lock while it copies the runs' files; the next run evicts instead.
-        let folder = File::open(self.base_dir.join(FOLDER));
-        if folder.as_ref().is_ok_and(|folder| matches!(folder.try_lock_shared(), Err(fs::TryLockError::WouldBlock))) {
-            return Ok(());
-        }
-        let rows: Vec<(String, bool)> = {
-            let connection = self.connection();
-            let mut statement = connection.prepare("SELECT id, details IS NULL FROM runs ORDER BY seq DESC")?;
-            statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<rusqlite::Result<_>>()?
-        };
-        for (age, (id, is_unfinished)) in rows.iter().enumerate() {
-            if (age < keep && !is_unfinished) || self.is_claimed(id) {
-                continue;
-            }
-            if age >= keep {
-                self.remove(id)?;
-            } else if self.summary(id)?.is_none() {
-                self.remove_files(id)?;
-            }
-        }
-        self.sweep_unborn(&rows.iter().map(|(id, _)| id.as_str()).collect())?;
-        // It gives back one page for each row that is read.
-        Ok(self.connection().pragma_query(None, "incremental_vacuum", |_| Ok(()))?)
-    }
-
-    /// Removes the folders of runs that were killed, or found the disk full, before they had a row. One with evidence
-    /// in it stays: its database may only have been moved away.
-    fn sweep_unborn(&self, known: &HashSet<&str>) -> Result<()> {
-        let has_no_evidence = |id: &str| {
-            fs::read_dir(self.folder(id)).is_ok_and(|files| files.flatten().all(|file| file.file_name() == LOCK))
-        };
-        let folders = fs::read_dir(self.base_dir.join(FOLDER)).into_iter().flatten().flatten();
-        let ids = folders.filter_map(|folder| folder.file_name().into_string().ok());
-        for id in ids.filter(|id| !known.contains(id.as_str()) && has_no_evidence(id)) {
-            let mut connection = self.connection();
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            if !transaction.prepare_cached("SELECT 1 FROM runs WHERE id = ?")?.exists([&id])? && !self.is_claimed(&id) {
-                self.remove_files(&id)?;
-            }
-        }
+    /// Files go first: a kill in between then leaves rows to evict again, not files that nothing names.
+    pub fn remove(&self, ids: &[&str]) -> Result<()> {
+        ids.iter().try_for_each(|id| self.remove_files(id))?;
+        let sql = "DELETE FROM runs WHERE id IN (SELECT value FROM json_each(?))";
+        self.connection().execute(sql, [serde_json::to_string(ids)?])?;
         Ok(())
     }
 
-    /// Files go first: a kill in between then leaves a row to evict again, not files that nothing names.
-    pub fn remove(&self, id: &str) -> Result<()> {
-        self.remove_files(id)?;
-        self.connection().execute("DELETE FROM runs WHERE id = ?", [id])?;
-        Ok(())
-    }
-
-    fn remove_files(&self, id: &str) -> Result<()> {
+    pub(crate) fn remove_files(&self, id: &str) -> Result<()> {
         let path = self.folder(id);
         match fs::remove_dir_all(&path) {
             Err(source) if source.kind() != std::io::ErrorKind::NotFound => Err(Error::Files { path, source }),
@@ -198,15 +167,30 @@ impl Store {
         finished.ok().and_then(|mut runs| runs.pop()).unwrap_or(Run { status: Status::Killed, exit_code: 137, ..run })
     }
 
-    fn is_claimed(&self, id: &str) -> bool {
+    pub(crate) fn is_claimed(&self, id: &str) -> bool {
         File::open(self.folder(id).join(LOCK)).is_ok_and(|file| file.try_lock_shared().is_err())
     }
 
-    fn folder(&self, id: &str) -> PathBuf {
+    pub(crate) fn folder(&self, id: &str) -> PathBuf {
         self.base_dir.join(FOLDER).join(id)
     }
 
-    fn select<T: DeserializeOwned>(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<T>> {
+    pub(crate) fn select<T: DeserializeOwned>(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<T>> {
         crate::select(&self.connection(), sql, params)
     }
+}
+
+/// Puts a run's files and their names on the disk. Answers the space that they take.
+fn sync_files(folder: &Path) -> std::io::Result<u64> {
+    let mut bytes = 0;
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_name() != LOCK {
+            let file = File::open(entry.path())?;
+            file.sync_all()?;
+            bytes += file.metadata()?.len().next_multiple_of(BLOCK_BYTES);
+        }
+    }
+    folder.ancestors().take(2).try_for_each(glassbox_config::sync_folder)?;
+    Ok(bytes + BLOCK_BYTES)
 }

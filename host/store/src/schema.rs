@@ -38,7 +38,8 @@ fn open_and_migrate(path: &Path) -> Result<Connection> {
         connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
     }
     enable_wal(&connection)?;
-    connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;")?;
+    // With less than FULL, a power cut can undo a commit. On macOS, only fullfsync empties the drive's cache.
+    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;")?;
     connection.pragma_update(None, "journal_size_limit", WAL_BYTES_KEPT)?;
     if version < MIGRATIONS.len() {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;

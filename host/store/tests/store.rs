@@ -41,7 +41,7 @@ fn eviction_takes_the_oldest_with_their_files_but_not_a_live_run() {
     let store = Store::open(base.path()).unwrap();
     let _live = store.begin(&run("live")).unwrap();
     let folders = ["a", "b", "c"].map(|id| complete(&store, id, Outcome::Passed));
-    store.evict(2).unwrap();
+    store.evict("c", Some(2)).unwrap();
     assert_eq!(ids(&store), ["c", "b", "live"]);
     assert_eq!(folders.map(|folder| folder.exists()), [false, true, true]);
 }
@@ -54,7 +54,7 @@ fn a_run_that_lost_its_process_is_killed_and_loses_its_files() {
     let folder = claim.folder().to_owned();
     assert_eq!(store.find("a").unwrap().unwrap().status, Status::Running);
     drop(claim);
-    store.evict(5).unwrap();
+    store.evict("a", None).unwrap();
     assert_eq!(store.find("a").unwrap().unwrap().status, Status::Killed);
     assert!(!folder.exists());
 }
@@ -101,7 +101,7 @@ fn eviction_gives_the_databases_space_back() {
     let claim = store.begin(&run("large")).unwrap();
     store.finish(&run("large"), &[], &[], &"x".repeat(4 << 20), "summary").unwrap();
     drop(claim);
-    store.evict(0).unwrap();
+    store.evict("large", Some(0)).unwrap();
     drop(store);
     assert!(base.path().join("glassbox.sqlite").metadata().unwrap().len() < 1 << 20);
 }
@@ -115,6 +115,6 @@ fn eviction_takes_a_folder_without_a_row_unless_it_holds_evidence() {
         std::fs::create_dir(file.parent().unwrap()).unwrap();
         std::fs::write(file, "").unwrap();
     }
-    store.evict(5).unwrap();
+    store.evict("a", None).unwrap();
     assert_eq!(files.map(|file| file.parent().unwrap().exists()), [false, true]);
 }

@@ -82,7 +82,9 @@ fn the_config_has_the_documented_fields_and_defaults() {
 #[test]
 fn the_providers_have_the_documented_variables() {
     const PROVIDERS: &str = "docs/providers.md";
-    let of_provider = |known: &glassbox_llm::Provider| format!("{} with {}", known.id, known.key_variables.join(", "));
+    let of_provider = |known: &glassbox_llm::Provider| {
+        format!("{} with {}", known.id, glassbox_config::key_variables(known.id).join(", "))
+    };
     let real = glassbox_llm::providers().iter().map(of_provider).collect();
     let problems = |manual: &Manual| {
         let mut documented = BTreeSet::new();
@@ -119,7 +121,6 @@ fn the_variables_are_those_of_the_sources() {
         "GLASSBOX_EXECUTE_TIMEOUT_MS": settings.timeout.map(|time| time.as_millis()),
         "GLASSBOX_WAIT_MS": settings.wait.map(|time| time.as_millis()),
         "GLASSBOX_TRUNCATE_BODY_CHARS": settings.body_chars,
-        "GLASSBOX_RUN_STORE_MAX_ENTRIES": settings.runs_kept,
     });
     let problems = |manual: &Manual| {
         let named =

@@ -1,6 +1,9 @@
 //! The HTTP service, through the real binary.
 
 mod access;
+mod connections;
+mod durability;
+mod keys;
 mod knowledge;
 mod mcp;
 mod openapi;
@@ -8,6 +11,7 @@ mod runs;
 mod settings;
 mod story;
 mod streams;
+mod uploads;
 mod webhooks;
 
 use crate::model_server::{Dialect, Gate, KEY, ModelServer, Step};

@@ -1,15 +1,6 @@
 use super::serve;
-use crate::support::{Response, Service, assert_hides, assert_shows};
+use crate::support::{assert_hides, assert_shows};
 use serde_json::json;
-
-fn upload(service: &Service, query: &str, files: &[(&str, &str)]) -> Response {
-    let part = |(name, text): &(&str, &str)| {
-        format!("--cut\r\ncontent-disposition: form-data; name=\"files\"; filename=\"{name}\"\r\n\r\n{text}\r\n")
-    };
-    let form = files.iter().map(part).collect::<String>() + "--cut--\r\n";
-    let headers = [("content-type", "multipart/form-data; boundary=cut")];
-    service.send("POST", &format!("/api/runs/digest{query}"), &headers, form)
-}
 
 #[test]
 #[ignore = "needs Node.js and the sandbox"]
@@ -58,9 +49,9 @@ fn uploads_are_digested_under_their_own_names() {
     let report = r#"<testsuite><testcase name="pays"><failure message="card declined"/></testcase></testsuite>"#;
     let files = [("../../app.log", "ERROR pool exhausted\n"), ("app.log", "ERROR disk full\n"), ("junit.xml", report)];
     let (_bare, without_repos) = serve(json!({"repos": []}));
-    assert_shows(&upload(&without_repos, "", &files).ok(), &["card declined"]);
+    assert_shows(&without_repos.upload("", &files).ok(), &["card declined"]);
     for query in ["", "?repo=shop"] {
-        let reply = upload(&service, query, &files).ok();
+        let reply = service.upload(query, &files).ok();
         assert_shows(&reply, &["card declined", "pool exhausted", "disk full"]);
         assert_hides(
             &json!([reply, service.get("/api/runs").ok()["items"][0]["command"]]),
@@ -69,7 +60,7 @@ fn uploads_are_digested_under_their_own_names() {
         assert_eq!(service.get("/api/runs").ok()["items"][0]["repo"], "shop");
     }
     assert_eq!(std::fs::read_dir(project.tmp_dir()).unwrap().count(), 0);
-    upload(&service, "", &[]).refuses(400, &["curl -F"]);
-    upload(&service, "?repo=bank", &files).refuses(404, &["bank"]);
+    service.upload("", &[]).refuses(400, &["curl -F"]);
+    service.upload("?repo=bank", &files).refuses(404, &["bank"]);
     service.post("/api/runs/digest", &json!({})).refuses(400, &["multipart"]);
 }

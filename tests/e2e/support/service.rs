@@ -105,6 +105,20 @@ impl Service {
         self.send("DELETE", path, &[], "")
     }
 
+    /// Sends files, each a name and a text, to be digested.
+    pub fn upload(&self, query: &str, files: &[(&str, &str)]) -> Response {
+        let part = |(name, text): &(&str, &str)| {
+            format!("--cut\r\ncontent-disposition: form-data; name=\"files\"; filename=\"{name}\"\r\n\r\n{text}\r\n")
+        };
+        let form = files.iter().map(part).collect::<String>() + "--cut--\r\n";
+        let headers = [("content-type", "multipart/form-data; boundary=cut")];
+        self.send("POST", &format!("/api/runs/digest{query}"), &headers, form)
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
     /// With the token, unless `headers` name an authorization.
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Response {
         let (head, mut body) = self.open(method, path, headers, body.as_ref()).into_parts();

@@ -63,6 +63,7 @@ fn supervise() -> io::Result<()> {
     let mut host = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut requests = BufReader::new(host.try_clone()?).lines();
     let start: Start = serde_json::from_str(&requests.next().unwrap_or(Ok(String::new()))?)?;
+    start.descriptors.into_iter().for_each(crate::descriptors::put_back);
 
     let started = Instant::now();
     let tree = match program(&start).and_then(Tree::start) {

@@ -41,11 +41,12 @@ pub fn unpack(
     visit: &mut dyn FnMut(Member) -> io::Result<()>,
     wants_whole: &dyn Fn(&str, &[u8]) -> bool,
 ) -> Result<Vec<String>, Error> {
-    let root = if path == "-" { "stdin".to_owned() } else { path.display().to_string() };
-    let mut walk = Walk { root, visit, wants_whole, files: 0, binaries: Vec::new(), warnings: Vec::new() };
     if path == "-" {
-        walk.metered("stdin", |walk, meter| walk.stream("stdin", &mut meter.packed(io::stdin()), Nest::top(meter)))?;
-    } else if path.is_dir() {
+        return unpack_stream(io::stdin(), "stdin", visit, wants_whole);
+    }
+    let root = path.display().to_string();
+    let mut walk = Walk { root, visit, wants_whole, files: 0, binaries: Vec::new(), warnings: Vec::new() };
+    if path.is_dir() {
         walk.folder(path)?;
     } else {
         walk.file(path)?;
@@ -63,6 +64,19 @@ pub fn unpack_as(
     let root = name.to_owned();
     let mut walk = Walk { root, visit, wants_whole, files: 0, binaries: Vec::new(), warnings: Vec::new() };
     walk.file_as(path, name.to_owned())?;
+    Ok(walk.into_warnings())
+}
+
+/// As [`unpack`], for content that has no path.
+pub fn unpack_stream(
+    content: impl Read + Send,
+    name: &str,
+    visit: &mut dyn FnMut(Member) -> io::Result<()>,
+    wants_whole: &dyn Fn(&str, &[u8]) -> bool,
+) -> Result<Vec<String>, Error> {
+    let root = name.to_owned();
+    let mut walk = Walk { root, visit, wants_whole, files: 0, binaries: Vec::new(), warnings: Vec::new() };
+    walk.metered(name, |walk, meter| walk.stream(name, &mut meter.packed(content), Nest::top(meter)))?;
     Ok(walk.into_warnings())
 }
 

@@ -4,8 +4,9 @@ use super::{MAX_CONFIDENCE, ensure};
 use crate::bindings::{evidence, reports};
 use crate::error::excerpt;
 use crate::instance::exported;
-use crate::{Error, Fault, Plugin, Roots};
+use crate::{Error, Fault, OpenFile, Plugin, Roots};
 use glassbox_model::{Attrs, Event, Level, Location, Outcome, Report, Test};
+use std::sync::Arc;
 
 impl Plugin {
     /// How sure the reader is, from 0 to 100, that a file which starts with `head` is its own.
@@ -18,9 +19,20 @@ impl Plugin {
 
     /// `path` is relative to the `run` root, which a link cannot leave.
     pub fn read_report(&self, roots: &Roots, path: &str) -> Result<Report, Error> {
+        self.read_report_with(roots, path, None)
+    }
+
+    pub fn read_open_report(&self, roots: &Roots, report: &Arc<OpenFile>) -> Result<Report, Error> {
+        self.read_report_with(roots, &report.path, Some(report.clone()))
+    }
+
+    fn read_report_with(&self, roots: &Roots, path: &str, open_file: Option<Arc<OpenFile>>) -> Result<Report, Error> {
         self.with_instance(Some(roots), |mut instance| {
             let guest = exported!(instance, reports)?;
-            checked_report(instance.read(|store| guest.call_read_report(store, path))??)
+            checked_report(instance.read(|store| {
+                store.data_mut().open_file = open_file;
+                guest.call_read_report(store, path)
+            })??)
         })
     }
 }

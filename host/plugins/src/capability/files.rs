@@ -10,10 +10,11 @@ use crate::bindings::types;
 use crate::error::excerpt;
 use crate::{Fault, Grant};
 use glassbox_sources::{Located, Reach};
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobSet};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 use walkdir::WalkDir;
 use wasmtime::component::{HasSelf, Linker};
 
@@ -33,6 +34,12 @@ pub struct Roots {
     pub reach: Reach,
 }
 
+/// A file that has no name on the disk. A plugin finds it at `path` in the `run` root.
+pub struct OpenFile {
+    pub path: String,
+    pub file: File,
+}
+
 pub(super) fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     files::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
 }
@@ -44,12 +51,29 @@ pub(crate) fn stays_inside(path: &str) -> bool {
 
 impl files::Host for State {
     fn find(&mut self, root: Root, glob: String) -> Answer<Vec<FileInfo>> {
-        Folder::open(self, root)?.find(glob.trim_start_matches("./")).inspect_err(|error| self.note_trespass(error))
+        let glob = glob.trim_start_matches("./");
+        let mut found = Folder::open(self, root)?.find(glob).inspect_err(|error| self.note_trespass(error))?;
+        if let Some(open) = self.open_file.as_ref().filter(|open| root == Root::Run && matches(glob, &open.path)) {
+            found.push(FileInfo { path: open.path.clone(), size: open.size()? });
+            found.sort_by(|a, b| a.path.cmp(&b.path));
+        }
+        Ok(found)
     }
 
     fn read(&mut self, root: Root, path: String, offset: u64, length: u32) -> Answer<Vec<u8>> {
-        let (real, size) = Folder::open(self, root)?.file(&path).inspect_err(|error| self.note_trespass(error))?;
+        let folder = Folder::open(self, root)?;
+        let is_asked_for = |open: &Arc<OpenFile>| root == Root::Run && open.path == path.trim_start_matches("./");
+        if let Some(open) = self.open_file.clone().filter(is_asked_for) {
+            return self.read_range_of(&path, &open.file, open.size()?, offset, length);
+        }
+        let (real, size) = folder.file(&path).inspect_err(|error| self.note_trespass(error))?;
         self.read_range(&path, &real, size, offset, length)
+    }
+}
+
+impl OpenFile {
+    fn size(&self) -> Answer<u64> {
+        Ok(self.file.metadata().map_err(|error| unreadable(&self.path, &error))?.len())
     }
 }
 
@@ -62,12 +86,17 @@ impl State {
         offset: u64,
         length: u32,
     ) -> Answer<Vec<u8>> {
+        let file = File::open(real).map_err(|error| unreadable(name, &error))?;
+        self.read_range_of(name, &file, size, offset, length)
+    }
+
+    fn read_range_of(&mut self, name: &str, file: &File, size: u64, offset: u64, length: u32) -> Answer<Vec<u8>> {
         let length = size.saturating_sub(offset).min(length.into());
         if length > MAX_READ_BYTES {
             return Err(refusal("limit", format!("one read is at most {} MiB", MAX_READ_BYTES >> 20)));
         }
         self.deadline.add_input(length as usize);
-        read_range(real, offset.min(size), length).map_err(|error| unreadable(name, &error))
+        read_range(file, offset.min(size), length).map_err(|error| unreadable(name, &error))
     }
 
     fn note_trespass(&self, error: &types::Error) {
@@ -142,9 +171,7 @@ impl Folder {
         }
         let base = &literal[..literal.rfind('/').map_or(0, |slash| slash + 1)];
         let Ok(start) = self.resolve(base) else { return Ok(Vec::new()) };
-        let invalid = |error: globset::Error| refusal("invalid", error.to_string());
-        let glob = GlobBuilder::new(glob).literal_separator(true).backslash_escape(true).build().map_err(invalid)?;
-        let matcher = globset::GlobSet::new([glob]).map_err(invalid)?;
+        let matcher = matcher(glob).map_err(|error| refusal("invalid", error.to_string()))?;
         let depth = if pattern.contains("**") { usize::MAX } else { pattern.matches('/').count() + 1 };
 
         let walk = WalkDir::new(&start).min_depth(1).max_depth(depth).into_iter();
@@ -166,6 +193,17 @@ impl Folder {
     }
 }
 
+fn matcher(glob: &str) -> Result<GlobSet, globset::Error> {
+    GlobSet::new([GlobBuilder::new(glob).literal_separator(true).backslash_escape(true).build()?])
+}
+
+fn matches(glob: &str, path: &str) -> bool {
+    match split_at_wildcard(glob) {
+        (literal, "") => literal == path,
+        _ => matcher(glob).is_ok_and(|matcher| matcher.is_match(path)),
+    }
+}
+
 /// The text before the first wildcard, with its escapes undone, and the rest of the glob.
 fn split_at_wildcard(glob: &str) -> (String, &str) {
     let mut literal = String::new();
@@ -180,8 +218,7 @@ fn split_at_wildcard(glob: &str) -> (String, &str) {
     (literal, "")
 }
 
-fn read_range(path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
-    let mut file = File::open(path)?;
+fn read_range(mut file: &File, offset: u64, length: u64) -> io::Result<Vec<u8>> {
     file.seek(SeekFrom::Start(offset))?;
     let mut bytes = Vec::with_capacity(length as usize);
     file.take(length).read_to_end(&mut bytes)?;

@@ -68,6 +68,7 @@ pub(crate) struct State {
     pub log: host::Log,
     /// Only while a query is answered.
     pub kb: Option<Arc<dyn KbIndex>>,
+    pub open_file: Option<Arc<files::OpenFile>>,
     identity: Arc<Identity>,
     roots: Option<Roots>,
     wasi: wasi::Context,
@@ -82,6 +83,7 @@ impl State {
             deadline,
             log: host::Log::new(&identity.name),
             kb: None,
+            open_file: None,
             identity,
             roots,
             wasi: wasi::Context::empty(),

@@ -4,6 +4,7 @@ use super::reports::Readers;
 use super::scratch::ScratchFolder;
 use super::{Gathered, inputs, secrets_for};
 use crate::evidence::Evidence;
+use crate::request::DigestInput;
 use crate::{Confinement, DigestRequest, Error, Result, RunRequest};
 use glassbox_logs::{Input, Member, Record};
 use glassbox_model::{Level, Report, Secrets, Status, kind};
@@ -36,7 +37,7 @@ pub fn digest(
     let readers = Readers::new(plugins, &roots, &mut gathered.report.warnings);
     let mut masker = gathered.masker();
     let mut failures = Vec::new();
-    for (path, upload) in request.inputs() {
+    for input in request.inputs() {
         let mut visit = |member: Member<'_>| {
             if let Some(reader) = readers.choose(&member.name, &member.head, &mut gathered.report.warnings) {
                 let report = readers.read(reader, member)?;
@@ -55,9 +56,9 @@ pub fn digest(
             Ok(())
         };
         let is_report = |name: &str, head: &[u8]| readers.choose(name, head, &mut Vec::new()).is_some();
-        let unpacked = match upload {
-            Some(name) => glassbox_logs::unpack_as(path, &name, &mut visit, &is_report),
-            None => inputs::unpack(&roots, path, &mut visit, &is_report),
+        let unpacked = match input {
+            DigestInput::Upload(file) => glassbox_logs::unpack_stream(file.clone(), &file.name, &mut visit, &is_report),
+            DigestInput::Path(path) => inputs::unpack(&roots, path, &mut visit, &is_report),
         };
         match unpacked {
             Ok(warnings) => gathered.report.warnings.extend(warnings),

@@ -3,11 +3,12 @@
 use super::inputs;
 use glassbox_logs::Member;
 use glassbox_model::{Report, SECOND, Timestamp};
-use glassbox_plugins::{Kind, Plugin, Plugins, Roots, claimants};
+use glassbox_plugins::{Kind, OpenFile, Plugin, Plugins, Roots, claimants};
 use globset::{GlobBuilder, GlobSetBuilder};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant, UNIX_EPOCH};
-use std::{fs, io};
 
 /// Folders that hold many files and no report.
 pub const NEVER_SEARCHED: [&str; 7] =
@@ -37,13 +38,13 @@ impl<'a> Readers<'a> {
     pub fn read(&self, readers: Vec<Plugin>, mut member: Member<'_>) -> io::Result<Report> {
         let file_name = Path::new(&member.name).file_name().unwrap_or("report".as_ref());
         let path = Path::new("report").join(file_name);
-        let copy = self.roots.run.join(&path);
-        fs::create_dir_all(self.roots.run.join("report"))?;
-        io::copy(&mut member.reader, &mut fs::File::create(&copy)?)?;
-        let read = |reader: &Plugin| reader.read_report(self.roots, &path.to_string_lossy());
+        // The copy is not masked, so it has no name, and cannot outlive the process.
+        let mut file = tempfile::tempfile_in(&self.roots.run)?;
+        io::copy(&mut member.reader, &mut file)?;
+        let copy = Arc::new(OpenFile { path: path.to_string_lossy().into_owned(), file });
+        let read = |reader: &Plugin| reader.read_open_report(self.roots, &copy);
         let mut failures = Vec::new();
         let answer = readers.iter().find_map(|reader| reader.ask_or_fall_back(Kind::ReportReader, &mut failures, read));
-        fs::remove_file(copy)?;
         let mut report = answer.map(|(_, report)| report).unwrap_or_default();
         super::attempts::scope(&mut report, &member.name);
         report.warnings.splice(..0, failures);

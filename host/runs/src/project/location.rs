@@ -14,9 +14,14 @@ pub struct Location {
     root: PathBuf,
 }
 
+/// The root of the repository that holds the folder.
+pub fn repository_of(cwd: &Path) -> Option<&Path> {
+    cwd.ancestors().find(|folder| REPOSITORY_MARKS.iter().any(|mark| folder.join(mark).exists()))
+}
+
 /// The nearest file from `cwd`, which is free of links, up to the repository's root.
 pub fn find(cwd: &Path) -> Option<Location> {
-    let repository = cwd.ancestors().find(|folder| REPOSITORY_MARKS.iter().any(|mark| folder.join(mark).exists()));
+    let repository = repository_of(cwd);
     let mut folders = cwd.ancestors().take_while(|folder| repository.is_none_or(|root| folder.starts_with(root)));
     let folder = folders.find(|folder| folder.join(FILE_NAME).exists())?;
     // Anyone can put a file into a folder such as /tmp.

@@ -7,6 +7,8 @@ mod document;
 mod location;
 mod reader;
 
+pub use location::repository_of;
+
 use crate::confinement::{Fence, reach_of};
 use crate::{Error, Result, RunRequest};
 use document::Document;

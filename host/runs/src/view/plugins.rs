@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-const RUNS_READ: usize = 50;
+const RUNS_READ: u32 = 50;
 const MOST_ERRORS: usize = 10;
 const HIDDEN: &str = "********";
 
@@ -82,7 +82,8 @@ impl Viewer {
         }
         reports.mark_embedder();
         reports.add_errors(&problems, None);
-        for run in self.runs.list(None)?.iter().take(RUNS_READ) {
+        let newest = shared.store.existing()?.map(|store| store.newest(None, RUNS_READ)).transpose()?;
+        for run in newest.iter().flatten() {
             reports.add_run(run, shared.store()?.details(&run.id)?.unwrap_or_default());
         }
         Ok(reports.by_name.into_values().map(|(report, _)| report).collect())

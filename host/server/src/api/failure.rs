@@ -130,7 +130,7 @@ impl From<glassbox_runs::Error> for Failure {
         use glassbox_runs::Error;
         match error {
             Error::Invalid(_) | Error::Input(_) | Error::Plugin(_) => Failure::invalid(error),
-            Error::RunNotFound(_) => Failure::not_found(error),
+            Error::RunNotFound(_) | Error::NoLatest(_) => Failure::not_found(error),
             Error::Knowledge(error) => error.into(),
             _ => Failure::internal(error),
         }

@@ -160,7 +160,9 @@ async fn read(request: Request, max_mib: usize) -> Result<Vec<u8>> {
     check_length(request.headers(), max_mib)?;
     let (mut chunks, mut bytes) = (request.into_body().into_data_stream(), Vec::new());
     while let Some(chunk) = chunks.next().await {
-        bytes.extend_from_slice(&chunk.map_err(|_| Failure::invalid("the body was cut off; send it again"))?);
+        bytes.extend_from_slice(
+            &chunk.map_err(|_| Failure::invalid("the body was cut off or came too slowly; send it again"))?,
+        );
         if bytes.len() > max_mib << 20 {
             return Err(too_large(max_mib));
         }

@@ -65,6 +65,7 @@ described!(A);
 described!(A, B);
 described!(A, B, C);
 described!(A, B, C, D);
+described!(A, B, C, D, E);
 
 macro_rules! methods {
     ($($name:ident $method:ident),*) => {$(

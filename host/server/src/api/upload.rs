@@ -6,9 +6,9 @@ use crate::app::App;
 use axum::extract::multipart::MultipartError;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
 use axum::http::StatusCode;
-use glassbox_runs::ScratchFolder;
 use serde_json::json;
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::sync::Arc;
 use tokio::io::AsyncWriteExt;
 
 const MAX_MIB: usize = 1024;
@@ -18,36 +18,40 @@ const NAME_BYTES: usize = 200;
 pub struct Upload(Multipart);
 
 impl Upload {
-    /// Streams the files into a private folder, which goes when it is dropped, or is swept up after a kill.
-    pub async fn save(mut self) -> Result<(ScratchFolder, Vec<PathBuf>)> {
-        let (folder, mut paths) = (ScratchFolder::create()?, Vec::new());
+    /// Streams all the files into one that has no name, so that not even a kill leaves them behind.
+    pub async fn save(mut self) -> Result<Vec<glassbox_runs::Upload>> {
+        let spool = Arc::new(tempfile::tempfile().map_err(unwritable)?);
+        let mut writer = tokio::fs::File::from_std(spool.try_clone().map_err(unwritable)?);
+        let (mut uploads, mut end) = (Vec::new(), 0);
         while let Some(mut field) = self.0.next_field().await.map_err(unreadable)? {
-            if paths.len() == MAX_FILES {
+            if uploads.len() == MAX_FILES {
                 let message = format!("an upload may hold at most {MAX_FILES} files; send them as one archive");
                 return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, message));
             }
-            let path = paths.push_mut(place(folder.path(), field.file_name().unwrap_or_default()));
-            let mut file = tokio::fs::File::create_new(path).await.map_err(unwritable)?;
+            let (name, start) = (distinct_name(field.file_name().unwrap_or_default(), &uploads), end);
             while let Some(chunk) = field.chunk().await.map_err(unreadable)? {
-                file.write_all(&chunk).await.map_err(unwritable)?;
+                writer.write_all(&chunk).await.map_err(unwritable)?;
+                end += chunk.len() as u64;
             }
-            file.flush().await.map_err(unwritable)?;
+            uploads.push(glassbox_runs::Upload { name, spool: spool.clone(), range: start..end });
         }
-        if paths.is_empty() { Err(no_files()) } else { Ok((folder, paths)) }
+        writer.flush().await.map_err(unwritable)?;
+        if uploads.is_empty() { Err(no_files()) } else { Ok(uploads) }
     }
 }
 
 /// Keeps the last part of the name, by which readers know a report, and makes it differ from the others.
-fn place(folder: &Path, given: &str) -> PathBuf {
+fn distinct_name(given: &str, others: &[glassbox_runs::Upload]) -> String {
     let last = given.rsplit(['/', '\\']).next().unwrap_or_default().replace(char::is_control, "_");
     let name = last[last.ceil_char_boundary(last.len().saturating_sub(NAME_BYTES))..].trim_start_matches('.');
     let name = if name.is_empty() { "upload" } else { name };
-    let (mut path, mut number) = (folder.join(name), 1);
-    while path.exists() {
+    let taken = HashSet::<&str>::from_iter(others.iter().map(|other| other.name.as_str()));
+    let (mut distinct, mut number) = (name.to_owned(), 1);
+    while taken.contains(distinct.as_str()) {
         number += 1;
-        path = folder.join(format!("{number}-{name}"));
+        distinct = format!("{number}-{name}");
     }
-    path
+    distinct
 }
 
 impl FromRequest<App> for Upload {
@@ -75,7 +79,9 @@ fn no_files() -> Failure {
 fn unreadable(error: MultipartError) -> Failure {
     match error.status() {
         StatusCode::PAYLOAD_TOO_LARGE => too_large(MAX_MIB),
-        _ => Failure::invalid(format!("the upload is damaged: {}; send it again", error.body_text())),
+        _ => {
+            Failure::invalid(format!("the upload is damaged or came too slowly: {}; send it again", error.body_text()))
+        }
     }
 }
 

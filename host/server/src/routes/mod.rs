@@ -3,6 +3,7 @@
 mod config;
 pub mod kb;
 mod keys;
+mod latest;
 pub mod mcp;
 mod plugins;
 mod repos;

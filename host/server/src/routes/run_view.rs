@@ -1,5 +1,6 @@
 //! What a run's page is made of.
 
+use super::latest::Latest;
 use crate::api::{Failure, Image, Json, Path, Query, Result, Table};
 use crate::app::App;
 use glassbox_runs::view::{
@@ -19,56 +20,70 @@ pub fn routes(table: &mut Table) {
     table.get("/api/runs/{id}/tokens", "getRunTokens", "The summary's tokens against the raw evidence's", tokens);
 }
 
-async fn overview(app: App, Path(id): Path<String>) -> Result<Json<RunOverview>> {
-    view(app, id, RunView::overview).await.map(Json)
+async fn overview(app: App, Path(id): Path<String>, latest: Latest) -> Result<Json<RunOverview>> {
+    view(app, id, latest, RunView::overview).await.map(Json)
 }
 
-async fn tests(app: App, Path(id): Path<String>, Query(query): Query<TestQuery>) -> Result<Json<Window<TestRow>>> {
-    view(app, id, move |run| run.tests(&query)).await.map(Json)
+async fn tests(
+    app: App,
+    Path(id): Path<String>,
+    Query(query): Query<TestQuery>,
+    latest: Latest,
+) -> Result<Json<Window<TestRow>>> {
+    view(app, id, latest, move |run| run.tests(&query)).await.map(Json)
 }
 
-async fn test(app: App, Path((id, number)): Path<(String, u32)>) -> Result<Json<TestDetail>> {
-    view(app, id, move |run| run.test(number)).await?.map(Json).ok_or_else(|| missing("test"))
+async fn test(app: App, Path((id, number)): Path<(String, u32)>, latest: Latest) -> Result<Json<TestDetail>> {
+    view(app, id, latest, move |run| run.test(number)).await?.map(Json).ok_or_else(|| missing("test"))
 }
 
-async fn timeline(app: App, Path(id): Path<String>, Query(query): Query<TimelineQuery>) -> Result<Json<Timeline>> {
-    view(app, id, move |run| run.timeline(&query)).await.map(Json)
+async fn timeline(
+    app: App,
+    Path(id): Path<String>,
+    Query(query): Query<TimelineQuery>,
+    latest: Latest,
+) -> Result<Json<Timeline>> {
+    view(app, id, latest, move |run| run.timeline(&query)).await.map(Json)
 }
 
-async fn entry(app: App, Path((id, entry)): Path<(String, String)>) -> Result<Json<EntryDetail>> {
-    view(app, id, move |run| run.entry(&entry)).await?.map(Json).ok_or_else(|| missing("entry"))
+async fn entry(app: App, Path((id, entry)): Path<(String, String)>, latest: Latest) -> Result<Json<EntryDetail>> {
+    view(app, id, latest, move |run| run.entry(&entry)).await?.map(Json).ok_or_else(|| missing("entry"))
 }
 
 async fn log(
     app: App,
     Path((id, number)): Path<(String, usize)>,
     Query(query): Query<LogQuery>,
+    latest: Latest,
 ) -> Result<Json<Window<LogLine>>> {
-    view(app, id, move |run| run.log(number, &query)).await?.map(Json).ok_or_else(|| missing("log"))
+    view(app, id, latest, move |run| run.log(number, &query)).await?.map(Json).ok_or_else(|| missing("log"))
 }
 
 async fn snapshots(
     app: App,
     Path(id): Path<String>,
     Query(query): Query<SnapshotQuery>,
+    latest: Latest,
 ) -> Result<Json<Window<Snapshot>>> {
-    view(app, id, move |run| Ok(run.snapshots(&query))).await.map(Json)
+    view(app, id, latest, move |run| Ok(run.snapshots(&query))).await.map(Json)
 }
 
-async fn screenshot(app: App, Path((id, number)): Path<(String, usize)>) -> Result<Image> {
-    let image = view(app, id, move |run| run.screenshot(number)).await?.ok_or_else(|| missing("screenshot"))?;
+async fn screenshot(app: App, Path((id, number)): Path<(String, usize)>, latest: Latest) -> Result<Image> {
+    let image = view(app, id, latest, move |run| run.screenshot(number)).await?.ok_or_else(|| missing("screenshot"))?;
     Ok(Image { media_type: image.media_type, bytes: image.bytes })
 }
 
-async fn tokens(app: App, Path(id): Path<String>) -> Result<Json<TokenReport>> {
-    view(app, id, RunView::tokens).await.map(Json)
+async fn tokens(app: App, Path(id): Path<String>, latest: Latest) -> Result<Json<TokenReport>> {
+    view(app, id, latest, RunView::tokens).await.map(Json)
 }
 
 async fn view<T: Send + 'static>(
     app: App,
     id: String,
+    latest: Latest,
     read: impl FnOnce(&RunView) -> glassbox_runs::Result<T> + Send + 'static,
 ) -> Result<T> {
+    let id = latest.resolve(&app, id).await?;
     app.blocking(move |app| Ok(read(&*app.viewer.open(&id)?)?)).await
 }
 

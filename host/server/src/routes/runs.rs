@@ -1,5 +1,6 @@
 //! The main job over HTTP: starting runs, digesting uploads, and asking about either.
 
+use super::latest::Latest;
 use super::{OF_NEW_WORK, OfRepo};
 use crate::api::{Body, Describe, Failure, Image, Json, Operation, Path, Query, Result, Table, Upload};
 use crate::app::App;
@@ -122,17 +123,21 @@ async fn digest(
 ) -> Result<Summary> {
     let (summary, turn) = (reply.summary()?, app.queue.enter().await?);
     let repo = repo.or_else(|| app.workspaces.only_name());
-    let (folder, uploads) = upload.save().await?;
+    let uploads = upload.save().await?;
     let finished = tokio::spawn(turn.lasting(async move {
         let request = DigestRequest { uploads, summary, ..DigestRequest::default() };
-        let finished = app.workspaces.digest(repo.as_deref(), request).await;
-        drop(folder);
-        finished
+        app.workspaces.digest(repo.as_deref(), request).await
     }));
     Ok(Summary(finished.await.map_err(Failure::internal)??.summary))
 }
 
-async fn summary(app: App, Path(id): Path<String>, Query(reply): Query<ReplyOptions>) -> Result<Summary> {
+async fn summary(
+    app: App,
+    Path(id): Path<String>,
+    Query(reply): Query<ReplyOptions>,
+    latest: Latest,
+) -> Result<Summary> {
+    let id = latest.resolve(&app, id).await?;
     let query = glassbox_runs::Query { options: reply.summary()?, ..Default::default() };
     match app.runs.query(&id, query, reply.wait(&app)).await? {
         Reply::Json(summary) => Ok(Summary(summary)),
@@ -145,7 +150,9 @@ async fn query(
     Path(id): Path<String>,
     Query(asked): Query<RunQuery>,
     Query(reply): Query<ReplyOptions>,
+    latest: Latest,
 ) -> Result<Queried> {
+    let id = latest.resolve(&app, id).await?;
     let levels = asked.levels.as_deref().map(Levels::parse).transpose().map_err(Failure::invalid)?;
     let query = glassbox_runs::Query {
         query_type: QueryType::parse(&asked.query_type)?,

@@ -2,7 +2,7 @@
 
 use glassbox_config::Home;
 use glassbox_plugins::Choice;
-use glassbox_runs::{Budget, Levels, Runs, Settings, SummaryOptions};
+use glassbox_runs::{Budget, Levels, Runs, Scope, Settings, SummaryOptions};
 use std::path::PathBuf;
 
 pub fn home(base_dir: Option<PathBuf>) -> Home {
@@ -23,6 +23,19 @@ impl PluginFlags {
     pub fn runs(&self, base_dir: Option<PathBuf>) -> anyhow::Result<Runs> {
         let choice = Choice { with: self.plugin.clone(), without: self.without.clone() };
         Ok(glassbox::wiring::runs(Settings::from_env(), base_dir, &choice)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct WorkspaceFlag {
+    /// Take `latest` from the runs with this label [default: those of this folder]
+    #[arg(long, value_name = "ID")]
+    sandbox_id: Option<String>,
+}
+
+impl WorkspaceFlag {
+    pub fn scope(&self) -> Scope {
+        self.sandbox_id.clone().filter(|id| !id.is_empty()).map(Scope::Sandbox).unwrap_or_default()
     }
 }
 

@@ -1,7 +1,7 @@
 use crate::output;
 use anyhow::{Context, bail};
 use glassbox_config::Home;
-use glassbox_store::Snapshot;
+use glassbox_store::{RETENTION_FILE, Snapshot};
 use indicatif::HumanBytes;
 use std::fs::{self, DirBuilder, File};
 use std::io;
@@ -57,6 +57,7 @@ fn fill(draft: &Path, home: &Home) -> anyhow::Result<usize> {
         (home.config_path().to_owned(), "config.json"),
         (home.auth_path(), "auth.json"),
         (base_dir.join("known_hosts"), "known_hosts"),
+        (base_dir.join(RETENTION_FILE), RETENTION_FILE),
         (home.sessions_dir().to_owned(), "sessions"),
     ];
     let parts = runs.iter().map(|run| (base_dir.join(run), draft.join(run)));

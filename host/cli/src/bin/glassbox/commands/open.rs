@@ -29,14 +29,20 @@ pub struct Args {
     #[arg(long)]
     no_browser: bool,
     #[command(flatten)]
+    workspace: crate::options::WorkspaceFlag,
+    #[command(flatten)]
     plugins: PluginFlags,
 }
 
 pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
     let (runs, signals) = (args.plugins.runs(base_dir)?, Signals::listen()?);
     let run_id = match &args.run_id {
-        Some(id) => Some(Viewer::new(runs.clone()).find(id)?.id),
-        None => runs.list(None)?.into_iter().next().map(|run| run.id),
+        Some(id) => Some(Viewer::new(runs.clone()).find(&runs.resolve(id, &args.workspace.scope())?)?.id),
+        // Without a run here, it shows the list of all.
+        None => match runs.resolve("latest", &args.workspace.scope()) {
+            Err(glassbox_runs::Error::NoLatest(_)) => None,
+            found => Some(found?),
+        },
     };
     let (host, port) = (Some("127.0.0.1".to_owned()), Some(args.port.unwrap_or(0)));
     let server = Server::bind(Options { runs, host, port, viewing: true }).await?;

@@ -1,4 +1,4 @@
-use crate::options::{Format, PluginFlags, ReplyFlags};
+use crate::options::{Format, PluginFlags, ReplyFlags, WorkspaceFlag};
 use crate::output::{self, text};
 use crate::{markdown, summary};
 use anyhow::Context;
@@ -36,6 +36,8 @@ pub struct Args {
     /// For screenshot: the file to write [default: screenshot.jpeg or .png]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    workspace: WorkspaceFlag,
     #[command(flatten)]
     reply: ReplyFlags,
     #[command(flatten)]
@@ -76,7 +78,8 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()
         Format::Markdown => output::print(&markdown::code_block(&output::plain(text))),
         _ => output::print(text),
     };
-    match args.plugins.runs(base_dir)?.query(&args.run_id, query, None).await? {
+    let runs = args.plugins.runs(base_dir)?;
+    match runs.query(&runs.resolve(&args.run_id, &args.workspace.scope())?, query, None).await? {
         Reply::Json(json) if args.query_type == QueryType::Summary => summary::print(&json, format)?,
         Reply::Json(json) if format == Format::Json => print(&json)?,
         Reply::Json(json) => print(outline(&serde_json::from_str(&json)?).trim_end())?,

@@ -5,6 +5,9 @@ use glassbox_model::{MILLISECOND, Run, Status};
 use serde_json::json;
 use std::path::PathBuf;
 
+/// More would scroll the newest out of sight.
+const ROWS_AT_A_TERMINAL: usize = 50;
+
 /// List the stored runs, newest first
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,6 +32,9 @@ pub fn execute(args: &Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
         json!(runs.iter().map(entry).collect::<Vec<_>>()).to_string()
     } else if runs.is_empty() {
         "no runs yet; start one with: glassbox run -- npm test".to_owned()
+    } else if runs.len() > ROWS_AT_A_TERMINAL && console::user_attended() {
+        let rest = format!("and {} more; `glassbox runs | less` shows all", runs.len() - ROWS_AT_A_TERMINAL);
+        runs.iter().take(ROWS_AT_A_TERMINAL).map(row).chain([rest]).collect::<Vec<_>>().join("\n")
     } else {
         runs.iter().map(row).collect::<Vec<_>>().join("\n")
     };

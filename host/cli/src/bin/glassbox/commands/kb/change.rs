@@ -43,6 +43,8 @@ pub struct AddArgs {
     #[arg(long, value_name = "N", requires = "run")]
     cause: Option<usize>,
     #[command(flatten)]
+    workspace: crate::options::WorkspaceFlag,
+    #[command(flatten)]
     fields: Fields,
     /// It needs no review
     #[arg(long)]
@@ -60,7 +62,7 @@ pub struct EditArgs {
     fields: Fields,
 }
 
-pub fn add(AddArgs { run, cause, fields, approve, json }: AddArgs, runs: &Runs) -> anyhow::Result<()> {
+pub fn add(AddArgs { run, cause, workspace, fields, approve, json }: AddArgs, runs: &Runs) -> anyhow::Result<()> {
     let draft = Draft {
         repo: fields.repo.unwrap_or_default(),
         problem: fields.problem.unwrap_or_default(),
@@ -73,7 +75,7 @@ pub fn add(AddArgs { run, cause, fields, approve, json }: AddArgs, runs: &Runs) 
         ..Draft::default()
     };
     let added = match run {
-        Some(run_id) => runs.record(Diagnosis { run_id, cause, draft })?.added,
+        Some(id) => runs.record(Diagnosis { run_id: runs.resolve(&id, &workspace.scope())?, cause, draft })?.added,
         None if draft.repo.is_empty() => runs.knowledge().add(Draft { repo: runs.repo_at(None)?, ..draft })?,
         None => runs.knowledge().add(draft)?,
     };

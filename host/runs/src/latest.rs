@@ -1,0 +1,140 @@
+//! What `latest` means: the newest run of the caller's workspace, as several may share a store.
+
+use crate::project::repository_of;
+use crate::shared::Shared;
+use crate::{Error, Result, Runs, text};
+use glassbox_model::Run;
+use glassbox_store::Store;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use std::collections::HashSet;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+pub const LATEST: &str = "latest";
+const WRITABLE_BY_ALL: u32 = 0o002;
+
+/// Whose `latest` it is.
+#[derive(Clone, Debug)]
+pub enum Scope {
+    Folder(PathBuf),
+    /// A `sandbox_id`.
+    Sandbox(String),
+    /// A configured repository.
+    Repo(String),
+    /// For a caller of the service who names no repository: all of them, and what was uploaded.
+    Service,
+}
+
+impl Default for Scope {
+    /// The working directory.
+    fn default() -> Scope {
+        Scope::Folder(".".into())
+    }
+}
+
+/// The part of a finished run's details that says whose it is.
+#[derive(Deserialize)]
+struct Origin {
+    #[serde(default)]
+    repo: String,
+    base_dir: Option<PathBuf>,
+    /// Only the service makes confined runs.
+    fence: Option<IgnoredAny>,
+}
+
+impl Runs {
+    /// The id that `latest` stands for; any other id as it is. It blocks.
+    pub fn resolve(&self, id: &str, scope: &Scope) -> Result<String> {
+        if id.trim() == LATEST { Ok(self.0.latest(scope)?.id) } else { Ok(id.to_owned()) }
+    }
+}
+
+impl Shared {
+    pub fn latest(&self, scope: &Scope) -> Result<Run> {
+        let no_runs = || Error::NoLatest(format!("{} has no runs yet", self.home.base_dir().display()));
+        let store = self.store.existing()?.ok_or_else(no_runs)?;
+        let (found, whose) = match scope {
+            Scope::Folder(folder) => {
+                let folder = real(folder);
+                (self.latest_in(store, &folder)?, format!("the workspace {}", folder.display()))
+            }
+            Scope::Sandbox(id) => {
+                (store.newest(Some(id), 1)?.pop(), format!("the sandbox id {:?}", text::cut(id, 100)))
+            }
+            Scope::Repo(name) => (self.latest_of_repo(store, Some(name))?, format!("the repository {name:?}")),
+            Scope::Service => match self.latest_of_repo(store, None)? {
+                None => (self.latest_in(store, &real(Path::new(".")))?, "the service".to_owned()),
+                found => (found, String::new()),
+            },
+        };
+        if let Some(run) = found {
+            return Ok(run);
+        }
+        let newest = store.newest(None, 1)?.pop().ok_or_else(no_runs)?;
+        let list = if matches!(scope, Scope::Repo(_) | Scope::Service) { "GET /api/runs" } else { "`glassbox runs`" };
+        Err(Error::NoLatest(format!(
+            "{whose} has no run; give the id of another workspace's, which {list} lists\n  the newest is {}, of {}",
+            newest.id,
+            text::cut(newest.workspace(), 200)
+        )))
+    }
+
+    /// The folder's own, else its project's, else that of a store which is this folder's alone.
+    fn latest_in(&self, store: &Store, folder: &Path) -> Result<Option<Run>> {
+        if let Some(run) = store.newest(Some(&folder.to_string_lossy()), 1)?.pop() {
+            return Ok(Some(run));
+        }
+        let (runs, mut seen) = (store.list(None)?, HashSet::new());
+        let newest_by_folder = Vec::from_iter(runs.iter().filter(|run| seen.insert(&run.cwd)));
+        let of_this_machine = Vec::from_iter(newest_by_folder.into_iter().filter(|run| Path::new(&run.cwd).is_dir()));
+        if let Some(run) = of_this_machine.iter().find(|run| is_same_project(folder, run.cwd.as_ref())) {
+            return Ok(Some((*run).clone()));
+        }
+        let base_dir = real(self.home.base_dir());
+        // As the evidence of a CI job is, once it has been downloaded.
+        let origin = runs.iter().find_map(|run| store.details::<Origin>(&run.id).transpose()).transpose()?;
+        let has_moved = origin.and_then(|origin| origin.base_dir).is_some_and(|then| real(&then) != base_dir);
+        let lies_here = base_dir == folder || base_dir.parent() == Some(folder);
+        Ok(runs.first().filter(|_| has_moved || lies_here || of_this_machine.is_empty()).cloned())
+    }
+
+    /// Without a name: of any configured repository, or uploaded.
+    fn latest_of_repo(&self, store: &Store, name: Option<&str>) -> Result<Option<Run>> {
+        let invalid = |error: glassbox_config::Error| Error::Invalid(error.to_string());
+        let config = self.home.config().map_err(invalid)?;
+        let repos = match name {
+            Some(name) => std::slice::from_ref(config.repo(name).map_err(invalid)?),
+            None => &config.repos[..],
+        };
+        for run in store.list(None)? {
+            let is_wanted = match store.details(&run.id)? {
+                Some(Origin { fence: Some(_), .. }) if name.is_none() => true,
+                Some(origin) => repos.iter().any(|repo| repo.name.to_lowercase() == origin.repo.to_lowercase()),
+                // Until a run has ended, only its folder tells.
+                None => repos.iter().any(|repo| Path::new(&run.cwd).starts_with(real(&self.home.workdir(repo)))),
+            };
+            if is_wanted {
+                return Ok(Some(run));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Both are in one repository. Outside one, a project is the folder of a run, with its subfolders.
+fn is_same_project(folder: &Path, of_run: &Path) -> bool {
+    let holds_many_projects = || {
+        of_run.parent().is_none()
+            || std::env::home_dir().is_some_and(|home| real(&home) == of_run)
+            || of_run.metadata().is_ok_and(|data| data.permissions().mode() & WRITABLE_BY_ALL != 0)
+    };
+    match repository_of(folder) {
+        Some(root) => repository_of(of_run) == Some(root),
+        None => folder == of_run || (folder.starts_with(of_run) && !holds_many_projects()),
+    }
+}
+
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
