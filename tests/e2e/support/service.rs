@@ -115,10 +115,6 @@ impl Service {
         self.send("POST", &format!("/api/runs/digest{query}"), &headers, form)
     }
 
-    pub fn pid(&self) -> u32 {
-        self.process.id()
-    }
-
     /// With the token, unless `headers` name an authorization.
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Response {
         let (head, mut body) = self.open(method, path, headers, body.as_ref()).into_parts();

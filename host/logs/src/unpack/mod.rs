@@ -44,8 +44,7 @@ pub fn unpack(
     if path == "-" {
         return unpack_stream(io::stdin(), "stdin", visit, wants_whole);
     }
-    let root = path.display().to_string();
-    let mut walk = Walk { root, visit, wants_whole, files: 0, binaries: Vec::new(), warnings: Vec::new() };
+    let mut walk = Walk::new(path.display().to_string(), visit, wants_whole);
     if path.is_dir() {
         walk.folder(path)?;
     } else {
@@ -61,8 +60,7 @@ pub fn unpack_as(
     visit: &mut dyn FnMut(Member) -> io::Result<()>,
     wants_whole: &dyn Fn(&str, &[u8]) -> bool,
 ) -> Result<Vec<String>, Error> {
-    let root = name.to_owned();
-    let mut walk = Walk { root, visit, wants_whole, files: 0, binaries: Vec::new(), warnings: Vec::new() };
+    let mut walk = Walk::new(name.to_owned(), visit, wants_whole);
     walk.file_as(path, name.to_owned())?;
     Ok(walk.into_warnings())
 }
@@ -74,8 +72,7 @@ pub fn unpack_stream(
     visit: &mut dyn FnMut(Member) -> io::Result<()>,
     wants_whole: &dyn Fn(&str, &[u8]) -> bool,
 ) -> Result<Vec<String>, Error> {
-    let root = name.to_owned();
-    let mut walk = Walk { root, visit, wants_whole, files: 0, binaries: Vec::new(), warnings: Vec::new() };
+    let mut walk = Walk::new(name.to_owned(), visit, wants_whole);
     walk.metered(name, |walk, meter| walk.stream(name, &mut meter.packed(content), Nest::top(meter)))?;
     Ok(walk.into_warnings())
 }
@@ -107,7 +104,15 @@ impl Nest<'_> {
     }
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    fn new(
+        root: String,
+        visit: &'a mut dyn FnMut(Member) -> io::Result<()>,
+        wants_whole: &'a dyn Fn(&str, &[u8]) -> bool,
+    ) -> Walk<'a> {
+        Walk { root, visit, wants_whole, files: 0, binaries: Vec::new(), warnings: Vec::new() }
+    }
+
     fn folder(&mut self, path: &Path) -> Result<(), Error> {
         // Through links, one file or folder may be reached many times.
         let mut seen = HashSet::new();
