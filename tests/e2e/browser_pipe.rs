@@ -45,6 +45,16 @@ fn the_test_sees_no_message_session_or_target_of_the_recorder() {
 }
 
 #[test]
+#[ignore = "needs Playwright and Chromium"]
+fn a_browser_whose_wrapper_adds_a_port_is_recorded_once() {
+    let project = site("tests");
+    project.write("wrapper", "#!/bin/sh\n\"${REAL_CHROMIUM:-chromium}\" --remote-debugging-port=0 \"$@\"\n");
+    project.run(&[], "chmod +x wrapper && REAL_CHROMIUM=$CHROMIUM CHROMIUM=$PWD/wrapper node pipe.cjs bodies");
+    let timeline = project.query(&["timeline", "--budget", "20000"]);
+    assert_eq!(timeline.to_string().matches("out of stock").count(), 1, "{timeline:#}");
+}
+
+#[test]
 #[ignore = "needs Playwright, Chromium and the MCP client"]
 fn a_test_that_is_blocked_and_then_killed_leaves_its_evidence() {
     let project = scenario_site();

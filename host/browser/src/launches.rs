@@ -125,19 +125,18 @@ impl Launches {
         let (pid, launches) = (launch.lineage[0], self.clone());
         let mut by_pid = lock(&self.by_pid);
         by_pid.retain(|_, progress| !matches!(progress, Progress::Connected(_, browser) if browser.is_gone()));
-        // A wrapper script may add a port to a browser that is recorded over its pipe.
-        let is_piped = |pid| {
-            matches!(by_pid.get(pid), Some(Progress::Starting { is_piped: true, .. } | Progress::Connected(None, _)))
-        };
-        if by_pid.contains_key(&pid) || launch.lineage.iter().any(is_piped) {
-            return;
-        }
         let is_piped = launch.endpoint == Endpoint::Pipe;
+        match by_pid.get(&pid) {
+            None => {}
+            Some(Progress::Starting { is_piped: false, .. }) if is_piped => {}
+            Some(_) => return,
+        }
         by_pid.insert(pid, Progress::Starting { is_announced: launch.is_announced, is_piped });
         self.shared.spawn(async move {
             launches.follow(&launch).await;
-            lock(&launches.by_pid)
-                .retain(|&other, progress| other != pid || matches!(progress, Progress::Connected(..)));
+            let is_own =
+                |progress: &Progress| matches!(progress, Progress::Starting { is_piped: its, .. } if *its == is_piped);
+            lock(&launches.by_pid).retain(|&other, progress| other != pid || !is_own(progress));
             launches.changed.notify_waiters();
         });
     }
@@ -153,8 +152,7 @@ impl Launches {
     /// Returns when the browser is connected, or never will be.
     async fn follow(&self, launch: &Launch) {
         let (pid, since) = (launch.lineage[0], Instant::now());
-        let is_starting = || matches!(lock(&self.by_pid).get(&pid), Some(Progress::Starting { .. }));
-        while is_starting() && !processes::has_exited(&self.shared.machine, pid) {
+        while self.is_wanted(launch) && !processes::has_exited(&self.shared.machine, pid) {
             if let Some(url) = launch.url(&self.shared.machine, self.started).await
                 && self.connect(launch, url).await
             {
@@ -168,6 +166,16 @@ impl Launches {
             }
             tokio::time::sleep(POLL_INTERVAL.max(since.elapsed() / POLL_BACK_OFF)).await;
         }
+    }
+
+    /// A wrapper script may add a port to a browser that is recorded over its pipe. That port is left alone.
+    fn is_wanted(&self, launch: &Launch) -> bool {
+        let by_pid = lock(&self.by_pid);
+        let is_piped = |pid| {
+            matches!(by_pid.get(pid), Some(Progress::Starting { is_piped: true, .. } | Progress::Connected(None, _)))
+        };
+        matches!(by_pid.get(&launch.lineage[0]), Some(Progress::Starting { .. }))
+            && (launch.endpoint == Endpoint::Pipe || !launch.lineage.iter().any(is_piped))
     }
 
     async fn connect(&self, launch: &Launch, url: Url) -> bool {
