@@ -235,6 +235,6 @@ fn an_unknown_format_is_read_with_a_warning() {
 
 #[test]
 fn damage_never_panics() {
-    survives_damage(library_trace().as_bytes(), false, read_records);
-    survives_damage(&archive(&[("trace.trace", library_trace().as_bytes())]), false, |zip| read(Cursor::new(zip)));
+    survives_damage(library_trace().as_bytes(), |_| true, read_records);
+    survives_damage(&archive(&[("trace.trace", library_trace().as_bytes())]), |_| false, |zip| read(Cursor::new(zip)));
 }

@@ -53,6 +53,7 @@ impl Format {
             "testsuites" | "testsuite" | "testcase" => Some(Format::Junit),
             "TestRun" if root.attr("xmlns").contains("TeamTest") || root.has("id") => Some(Format::Trx),
             "test-run" | "test-results" => Some(Format::Nunit),
+            "test-suite" if root.has("result") || root.has("executed") => Some(Format::Nunit),
             "assemblies" => Some(Format::Xunit),
             "assembly" if root.has("test-framework") => Some(Format::Xunit),
             "testng-results" => Some(Format::TestNg),

@@ -42,8 +42,9 @@ fn add_case(case: &Element, findings: &mut Findings) {
         ("Failed" | "Failure", _) => "failed",
         ("Passed" | "Success" | "Warning", _) => "passed",
         // Before version 2.5 there was no `result`.
-        ("", _) if case.attr("success") == "False" && case.attr("executed") != "False" => "failed",
-        ("", _) if case.attr("success") == "True" => "passed",
+        ("", _) if case.attr("executed") == "False" => "skipped",
+        ("", _) if case.attr("success") == "False" || case.child("failure").is_some() => "failed",
+        ("", _) if case.has("success") || case.has("executed") => "passed",
         _ => "skipped",
     };
     let either = |keys: [&str; 2]| case.attr(if case.has(keys[0]) { keys[0] } else { keys[1] });

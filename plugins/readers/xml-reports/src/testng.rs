@@ -11,10 +11,12 @@ use std::collections::BTreeSet;
 
 const MAX_PARAMETER_BYTES: usize = 60;
 
+/// What it keeps is of the current class.
 #[derive(Default)]
 pub struct Reader {
-    /// Of the current class.
-    namesakes: Namesakes,
+    same_parameters: Namesakes,
+    /// A parameter that is made anew for a retry may print differently: `Cart@1b6d3586`.
+    same_method: Namesakes,
     retried: BTreeSet<usize>,
 }
 
@@ -77,18 +79,25 @@ impl Reader {
         let Some(index) = findings.test(test) else { return };
         let lines = method.child("reporter-output").map_or(&[][..], |output| &output.children);
         findings.output(index, &lines.iter().map(|line| line.text.trim()).collect::<Vec<_>>().join("\n"));
-        self.namesakes.add([&[method.attr("name"), method.attr("signature")], &values[..]].concat().join("\n"), index);
+        let key = format!("{}\n{}", method.attr("name"), method.attr("signature"));
+        self.same_parameters.add(format!("{key}\n{values:?}"), index);
+        if outcome != "skipped" || method.attr("retried") == "true" {
+            self.same_method.add(key, index);
+        }
         self.retried.extend(is_retried.then_some(index));
     }
 
     /// Only what TestNG marks is an attempt: other repeats come from `invocationCount` or from like parameters.
     fn merge_retries(self, findings: &mut Findings) {
-        for group in self.namesakes.groups() {
+        let mut merged = BTreeSet::new();
+        for mut group in self.same_parameters.groups().chain(self.same_method.groups()) {
+            group.retain(|index| !merged.contains(index));
             let (earlier, ended): (Vec<usize>, Vec<usize>) =
                 group.iter().partition(|index| self.retried.contains(index));
             let failed = ended.iter().find(|&&index| has_failed(&findings.tests()[index]));
             if let Some(&last) = failed.or(ended.first()) {
                 findings.merge_attempts(&earlier, last);
+                merged.extend(earlier);
             }
         }
     }

@@ -87,6 +87,7 @@ fn a_header_may_count_what_is_no_test() {
 
 #[test]
 fn failures_that_have_no_failure_element() {
+    check("<test-suite result='Failed'><test-case result='Failed'/></test-suite>", "failed");
     check(
         "<testsuite><testcase status='notrun'><skipped message='Unable to find executable'/></testcase></testsuite>",
         "errored",
@@ -134,4 +135,9 @@ fn testng_marks_its_attempts() {
     };
     check(&class("status='SKIP' retried='true'"), "flaky");
     check(&class("status='FAIL'"), "failed passed");
+    let call = |attrs: &str, value: &str| {
+        format!("<test-method name='a' {attrs}><params><param><value>{value}</value></param></params></test-method>")
+    };
+    let calls = call("status='SKIP' retried='true'", "Cart@1b") + &call("status='PASS'", "Cart@2c");
+    check(&format!("<testng-results><class>{calls}</class></testng-results>"), "flaky");
 }
