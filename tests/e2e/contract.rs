@@ -195,7 +195,7 @@ fn an_orchestrator_offers_our_tools_beside_its_own() {
     let mut mcp = Mcp::connect(&project, &[server.to_str().unwrap()]);
     assert_shows(&json!(mcp.tools()), &["test_command", RUN]);
     assert_eq!(mcp.order(json!({"call": "test_command", "arguments": {}}))["content"][0]["text"], "npm test");
-    let run = mcp.call(RUN, json!({"entry_command": "echo hooks: $NODE_OPTIONS >&2; exit 2"}));
+    let run = mcp.call(RUN, json!({"entry_command": "echo hooks: $(ls $GLASSBOX_SCRATCH/adapters) >&2; exit 2"}));
     assert_eq!(run["summary"]["exit_code"], 2);
     let output = query(&mut mcp, &run, json!({"type": "output"}));
     assert_shows(&output, &["hooks:"]);

@@ -39,4 +39,5 @@ mod service;
 mod setup;
 mod sources;
 mod stored_formats;
+mod unchanged;
 mod workbench;

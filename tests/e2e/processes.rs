@@ -121,13 +121,11 @@ fn canceling_the_call_or_closing_the_connection_ends_the_tree() {
 }
 
 #[test]
-fn a_command_has_no_input_no_terminal_and_no_ignored_signal() {
+fn a_command_has_no_terminal_and_no_ignored_signal() {
     let project = Project::new();
-    project.write(
-        "probe.sh",
-        "cat; (: </dev/tty) 2>/dev/null || echo no terminal; grep -E 'Sig(Blk|Ign)' /proc/self/status",
-    );
-    project.bare(&format!("trap '' INT HUP; echo for glassbox | {BINARY} run -- 'sh probe.sh >found'"));
+    project
+        .write("probe.sh", "(: </dev/tty) 2>/dev/null || echo no terminal; grep -E 'Sig(Blk|Ign)' /proc/self/status");
+    project.bare(&format!("trap '' INT HUP; {BINARY} run -- 'sh probe.sh >found'"));
     let found = fs::read_to_string(project.path("found")).unwrap();
     let lines = Vec::from_iter(found.lines());
     assert_eq!(lines[0], "no terminal");

@@ -31,6 +31,8 @@ pub struct Job {
     pub cwd: PathBuf,
     /// On top of this process's environment.
     pub env: Vec<(String, String)>,
+    /// The command gets this process's own descriptor, so what it does not read stays there. Else its input is empty.
+    pub inherits_stdin: bool,
     pub timeout: Option<Duration>,
     /// Removed, with all it holds, when the run's [`Lease`] ends or the run fails.
     pub scratch: PathBuf,

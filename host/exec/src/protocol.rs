@@ -3,6 +3,7 @@
 //! The host sends one [`Start`]. Any later line interrupts the command; closing the socket also frees the scratch folder.
 
 use serde::{Deserialize, Serialize};
+use std::os::fd::RawFd;
 use std::time::Duration;
 
 /// A supervisor's whole command line. It lacks "glassbox", so that `pkill -f glassbox` spares the process that cleans up.
@@ -16,6 +17,8 @@ pub const INTERRUPT: &[u8] = b"\n";
 pub struct Start {
     pub line: String,
     pub env: Vec<(String, String)>,
+    /// The descriptor, inherited by the supervisor, that is to be the command's standard input.
+    pub stdin: Option<RawFd>,
     /// The name under which this executable runs in place of the shell.
     pub launcher: Option<String>,
     /// The soft limit on open files that the host started with, if it has raised its own.

@@ -38,6 +38,7 @@ async fn supervised(job: Job, launcher: Option<String>, cancel: CancellationToke
     let (socket, supervisor_end) = UnixStream::pair()?;
     let held_socket = socket.try_clone()?;
     command.current_dir(&job.cwd).stdin(OwnedFd::from(supervisor_end)).stdout(stdout_end).stderr(stderr_end);
+    let stdin = job.inherits_stdin.then(|| supervisor::hand_down_stdin(&mut command)).transpose()?;
     lease.hold(command.spawn()?, held_socket);
     // It owns the supervisor's end of the socket, which would hide the supervisor's death.
     drop(command);
@@ -46,8 +47,9 @@ async fn supervised(job: Job, launcher: Option<String>, cancel: CancellationToke
     let (reports, mut requests) = tokio::net::UnixStream::from_std(socket)?.into_split();
     let mut reports = BufReader::new(reports).lines();
     let descriptors = crate::descriptors::original();
+    let start = Start { line: job.line, env: job.env, stdin, launcher, descriptors };
     // If this fails, so does reading the report.
-    let _ = requests.write_all(&protocol::encode(&Start { line: job.line, env: job.env, launcher, descriptors })).await;
+    let _ = requests.write_all(&protocol::encode(&start)).await;
     let group = match next_report(&mut reports).await {
         Some(Report::Started { group }) => Pid::from_raw(group),
         unstarted => {
@@ -118,6 +120,7 @@ mod tests {
             line: "true".to_owned(),
             cwd: ".".into(),
             env: Vec::new(),
+            inherits_stdin: false,
             timeout: None,
             scratch: scratch.path().to_owned(),
             stdout: Box::new(io::sink()),

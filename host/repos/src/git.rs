@@ -121,6 +121,7 @@ impl Git {
             line: format!("unset {INHERITED}; exec git {}", quoted(words)?),
             cwd: self.cwd.clone(),
             env: self.env.clone(),
+            inherits_stdin: false,
             timeout: Some(self.time_left()?),
             scratch,
             stdout: Box::new(stdout.clone()),

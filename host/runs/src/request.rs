@@ -11,6 +11,8 @@ pub struct RunRequest {
     pub command: String,
     pub cwd: Option<PathBuf>,
     pub env: Vec<(String, String)>,
+    /// Whether the command reads this process's standard input, and not an empty one. A confined command never does.
+    pub inherits_stdin: bool,
     pub sandbox_id: Option<String>,
     pub containers: Vec<String>,
     pub log_files: Vec<PathBuf>,

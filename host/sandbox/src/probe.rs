@@ -37,6 +37,7 @@ async fn probe() -> Result<(), Error> {
         cwd: project.clone(),
         env: Vec::new(),
         timeout: Some(TIMEOUT),
+        inherits_stdin: false,
         scratch: scratch.path().to_owned(),
         stdout: Box::new(io::sink()),
         stderr: Box::new(io::sink()),

@@ -36,6 +36,7 @@ impl Workspace {
             cwd: self.root.clone(),
             env: Vec::new(),
             timeout: Some(timeout),
+            inherits_stdin: false,
             scratch: scratch.path().to_owned(),
             stdout: Box::new(output.clone()),
             stderr: Box::new(output.clone()),

@@ -12,14 +12,12 @@ use std::fs;
 const PAGE: &str = "docs/configuration.md";
 
 /// What glassbox passes to its own processes, and nobody else sets or reads.
-const INTERNAL_VARIABLES: [&str; 10] = [
+const INTERNAL_VARIABLES: [&str; 8] = [
     "GLASSBOX_GIT_TOKEN",
     "GLASSBOX_GIT_USER",
     "GLASSBOX_HOOKS",
-    "GLASSBOX_IN_TEST",
     "GLASSBOX_NODE_TEST",
     "GLASSBOX_PW_TEST_REPORTER",
-    "GLASSBOX_SHIM_TRIED",
     "GLASSBOX_SUPERVISED_FOLDER",
     "GLASSBOX_TEST_PRINT",
     "GLASSBOX_VITEST",

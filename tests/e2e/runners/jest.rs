@@ -48,7 +48,7 @@ fn what_fails_outside_tests_is_named() {
 #[test]
 #[ignore = "needs Jest"]
 fn without_the_hook_the_printed_failures_are_read() {
-    let line = "PATH=${PATH##*/lib/journal/bin:} NODE_OPTIONS= node_modules/.bin/jest cart -t rounds";
+    let line = "NODE_OPTIONS= $(command -v node) node_modules/.bin/jest cart -t rounds";
     let summary = check(&project("tests"), line, [0, 0], &["failed cart › rounds cart.test.js:13"]);
     assert_shows(&summary, &["the jest hook never reported", "Received: 3"]);
 }

@@ -33,9 +33,7 @@ fn a_crash_after_a_passing_test_is_named() {
 fn without_the_hook_the_printed_failures_are_read() {
     let project = Project::copy_of("tests/fixtures/node-test");
     for reporter in ["tap", "spec"] {
-        let line = format!(
-            "PATH=${{PATH##*/lib/journal/bin:}} NODE_OPTIONS= node --test --test-reporter {reporter} cart.test.js"
-        );
+        let line = format!("NODE_OPTIONS= $(command -v node) --test --test-reporter {reporter} cart.test.js");
         let summary = check_causes(&project, &line, &["rounds", "cart.test.js:8", "3 !== 4"]);
         assert_shows(&summary, &["the node-test hook never reported"]);
     }

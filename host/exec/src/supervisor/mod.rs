@@ -25,6 +25,8 @@ use std::thread;
 use std::time::Instant;
 use tree::Tree;
 
+pub(crate) use sys::hand_down_stdin;
+
 /// Whether starting this executable again gives a supervisor, rather than a second copy of the program.
 static CAN_SUPERVISE: AtomicBool = AtomicBool::new(false);
 
@@ -51,7 +53,12 @@ pub(crate) fn command(scratch: &Path) -> Result<Command, Error> {
 }
 
 fn program(start: &Start) -> io::Result<Command> {
-    let Some(name) = &start.launcher else { return Ok(shell::command(start)) };
+    let stdin = start.stdin.map(sys::take_inherited).transpose()?.map_or_else(Stdio::null, Stdio::from);
+    let Some(name) = &start.launcher else {
+        let mut shell = shell::command(start);
+        shell.stdin(stdin);
+        return Ok(shell);
+    };
     let mut launcher = Command::new(platform::own_executable()?);
     launcher.arg0(name).env_clear().stdin(Stdio::null());
     Ok(launcher)

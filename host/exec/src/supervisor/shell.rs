@@ -5,7 +5,7 @@
 
 use crate::protocol::{SCRATCH_VARIABLE, Start};
 use std::ffi::OsString;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 /// Built-in commands that leave the shell nothing to do at its exit. Some also exist as programs, which differ.
 const PLAIN_BUILTINS: [&str; 13] =
@@ -20,7 +20,7 @@ pub fn command(start: &Start) -> Command {
     let mut command = Command::new("/bin/sh");
     command.env_remove(SCRATCH_VARIABLE);
     command.arg("-c").arg(with_exec(&start.line, is_on_path).as_deref().unwrap_or(&start.line));
-    command.envs(start.env.iter().cloned()).stdin(Stdio::null());
+    command.envs(start.env.iter().cloned());
     command
 }
 

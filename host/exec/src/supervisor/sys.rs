@@ -2,10 +2,12 @@
 #![allow(unsafe_code)]
 
 use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::libc;
 use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 use nix::unistd::{Pid, setsid};
 use std::io;
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 
@@ -25,6 +27,21 @@ pub fn detach() -> io::Result<()> {
 pub fn unblock_signals_in(command: &mut Command) {
     // SAFETY: `sigemptyset` and `pthread_sigmask` are async-signal-safe, and nothing is allocated.
     unsafe { command.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) };
+}
+
+/// Has `command` inherit this process's standard input under another number, which is returned.
+pub fn hand_down_stdin(command: &mut Command) -> io::Result<RawFd> {
+    let stdin = io::stdin().as_fd().try_clone_to_owned()?;
+    let number = stdin.as_raw_fd();
+    // SAFETY: `fcntl` is async-signal-safe, and nothing is allocated.
+    unsafe { command.pre_exec(move || Ok(fcntl(&stdin, FcntlArg::F_SETFD(FdFlag::empty())).map(drop)?)) };
+    Ok(number)
+}
+
+/// The supervisor's side of [`hand_down_stdin`]. The command does not inherit it under that number.
+pub fn take_inherited(number: RawFd) -> io::Result<OwnedFd> {
+    // SAFETY: the host has left this descriptor open for us, and names it once.
+    unsafe { OwnedFd::from_raw_fd(number) }.try_clone()
 }
 
 /// `None` when no child is left. The wrapper in `nix` loses a child that died of a real-time signal.

@@ -35,6 +35,7 @@ pub struct Launch {
     pub files: Vec<ScratchFile>,
     /// Globs, inside the project, of the reports that the command may write.
     pub collect: Vec<String>,
+    pub attrs: Attrs,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -131,6 +132,7 @@ fn checked_launch(launch: adapter::Launch) -> Result<Launch, Fault> {
         env: launch.env.into_iter().map(checked_edit).collect::<Result<_, _>>()?,
         files: launch.files.into_iter().map(checked_file).collect::<Result<_, _>>()?,
         collect: launch.collect,
+        attrs: Attrs(launch.attrs),
     })
 }
 

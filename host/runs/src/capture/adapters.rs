@@ -1,17 +1,24 @@
 //! The test adapters' part in a run: setting up its environment, and reading its results.
 
+use super::lasting;
+use super::variables::Variables;
 use glassbox_model::{Attrs, Report};
 use glassbox_plugins::{Command, Kind, Launch, Plugin, Plugins, Roots, Run, claimants};
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
+
+/// The files of a launch under this folder go to the run's `lasting-dir`.
+const LASTING: &str = "lasting";
+const HIDDEN_EDITS: &str = "hidden-edits.json";
 
 pub struct Adapters {
     /// Those that claimed the command, the most confident first.
     claimants: Vec<Plugin>,
     run: Run,
     pub roots: Roots,
-    /// The user's additions to the environment, then the adapters'.
-    pub env: BTreeMap<String, String>,
+    lasting: PathBuf,
+    pub variables: Variables,
     pub collect: Vec<String>,
 }
 
@@ -19,7 +26,7 @@ impl Adapters {
     pub fn prepare(
         plugins: &Plugins,
         line: &str,
-        attrs: Attrs,
+        mut attrs: Attrs,
         roots: Roots,
         env: BTreeMap<String, String>,
         warnings: &mut Vec<String>,
@@ -27,8 +34,14 @@ impl Adapters {
         let (command, all) = (Command::from_line(line), plugins.of_kind(Kind::TestAdapter, warnings));
         let claims = claimants(&all, Kind::TestAdapter, warnings, |plugin| plugin.detect(&command));
 
+        // A confined command sees no other folder of ours.
+        let is_confined = roots.reach.is_limited();
+        let lasting = if is_confined { None } else { lasting::folder(&roots.run) };
+        let lasting = lasting.unwrap_or_else(|| roots.run.join(LASTING));
+        attrs.set("lasting-dir", lasting.display());
+        let variables = Variables::new(env, is_confined);
         let run = Run { command, scratch_dir: roots.run.to_string_lossy().into_owned(), attrs };
-        let mut adapters = Adapters { claimants: Vec::new(), run, roots, env, collect: Vec::new() };
+        let mut adapters = Adapters { claimants: Vec::new(), run, roots, lasting, variables, collect: Vec::new() };
         for plugin in claims {
             adapters.engage(plugin, warnings);
         }
@@ -53,6 +66,10 @@ impl Adapters {
     /// Files come first: a variable that names a missing hook would break the command.
     fn apply(&mut self, launch: Launch) -> io::Result<()> {
         for file in launch.files {
+            if let Ok(relative) = Path::new(&file.path).strip_prefix(LASTING) {
+                lasting::write(&self.lasting, relative, &file.contents, file.executable)?;
+                continue;
+            }
             let path = self.roots.run.join(&file.path);
             fs::create_dir_all(path.parent().unwrap_or(&self.roots.run))?;
             fs::write(&path, file.contents)?;
@@ -61,19 +78,10 @@ impl Adapters {
             }
         }
         for edit in launch.env {
-            let current = self.env.get(&edit.name).cloned().or_else(|| self.inherited(&edit.name));
-            self.env.insert(edit.name.clone(), edit.apply(current.as_deref()));
+            self.variables.edit(edit, &launch.attrs);
         }
         self.collect.extend(launch.collect);
-        Ok(())
-    }
-
-    /// A confined command gets few of our variables, and must not get more by an adapter that adds to one.
-    fn inherited(&self, name: &str) -> Option<String> {
-        if !self.roots.reach.is_limited() {
-            return std::env::var(name).ok();
-        }
-        glassbox_sandbox::inherited_variables().into_iter().find(|(known, _)| known == name).map(|(_, value)| value)
+        fs::write(self.roots.run.join(HIDDEN_EDITS), serde_json::to_vec(&self.variables.hidden)?)
     }
 
     pub fn parse(&self, exit_code: Option<i32>) -> Report {

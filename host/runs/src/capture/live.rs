@@ -82,7 +82,8 @@ impl Live {
         let job = Job {
             line: request.command.clone(),
             cwd: adapters.roots.project.clone(),
-            env: adapters.env.clone().into_iter().collect(),
+            env: adapters.variables.added.clone().into_iter().collect(),
+            inherits_stdin: request.inherits_stdin,
             timeout: request.timeout.or(shared.settings.timeout).filter(|limit| !limit.is_zero()),
             scratch: scratch.path().to_owned(),
             stdout: Box::new(spools[0].clone()),

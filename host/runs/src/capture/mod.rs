@@ -8,11 +8,13 @@ mod aftermath;
 mod attempts;
 mod digest;
 mod inputs;
+mod lasting;
 mod live;
 mod progress;
 mod reports;
 mod scratch;
 mod sources;
+mod variables;
 
 pub use digest::{digest, read_log};
 pub use live::Live;

@@ -1,4 +1,4 @@
-//! Serves any command: keeps its tools from waiting for a person, and has the host pick up the
+//! Serves any command: has its tools print at once and without notices, and has the host pick up the
 //! reports that it wrote. The report readers decide which of those files are reports.
 
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
@@ -22,14 +22,9 @@ const REPORTS: [&str; 15] = [
     "**/trace.zip",
 ];
 
-/// Not `CI`, which changes what runners do about snapshots, retries and `.only`.
-const UNATTENDED: [(&str, &str); 5] = [
-    ("PAGER", "cat"),
-    ("GIT_PAGER", "cat"),
-    ("GIT_TERMINAL_PROMPT", "0"),
-    ("PYTHONUNBUFFERED", "1"),
-    ("npm_config_update_notifier", "false"),
-];
+/// Not `CI`, which changes what runners do about snapshots, retries and `.only`. Python takes any word for "yes":
+/// by this one the hooks tell our setting, which they hide from tests, from one that a script has made.
+const UNATTENDED: [(&str, &str); 2] = [("PYTHONUNBUFFERED", "glassbox"), ("npm_config_update_notifier", "false")];
 
 struct Generic;
 
@@ -45,7 +40,8 @@ impl TestAdapter for Generic {
     }
 
     fn prepare(_: Run) -> Result<Launch> {
-        let launch = Launch { collect: REPORTS.map(str::to_owned).into(), ..Launch::default() };
+        let attrs = vec![("hidden-from-tests".to_owned(), String::new())];
+        let launch = Launch { collect: REPORTS.map(str::to_owned).into(), attrs, ..Launch::default() };
         Ok(UNATTENDED.iter().fold(launch, |launch, (name, value)| launch.set_if_unset(name, value)))
     }
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import functools
-import os
 from typing import Any
 
-from glassbox_journal import IN_TEST, Journal, when_imported
+from glassbox_journal import Journal, when_imported
 
 
 def _watch_http_client(module: Any) -> None:
@@ -36,5 +35,4 @@ def _watch() -> None:
 
 
 def pytest_configure() -> None:
-    if not os.environ.get(IN_TEST):
-        _watch()
+    _watch()

@@ -1,6 +1,8 @@
 // @ts-check
 // Records HTTP calls in the processes that run tests, and in no others.
 
+const { isHidden } = require("../../../lib/journal/hooks/environment.cjs");
+
 const script = process.argv[1] ?? "";
 /** Runners whose adapters, if they have one, do not announce their test processes. */
 const TEST_PROCESS =
@@ -18,6 +20,6 @@ function record(worker) {
 }
 
 // Playwright for Python makes its calls from a Node driver, on behalf of the test's process.
-if (process.argv[2] === "run-driver") record(Number(process.env.GLASSBOX_IN_TEST) || process.ppid);
-else if (TEST_PROCESS.test(script) || process.env.GLASSBOX_IN_TEST === String(process.pid)) record(process.pid);
+if (process.argv[2] === "run-driver") record(process.ppid);
+else if (TEST_PROCESS.test(script) || isHidden()) record(process.pid);
 else process.once("glassbox:test-process", () => record(process.pid));

@@ -3,6 +3,7 @@
 // to load, workers that crash, and errors of the configuration. The reporters are not touched.
 "use strict";
 
+const { reveal } = require("../../../lib/journal/hooks/environment.cjs");
 const { describe, textOf } = require("../../../lib/runner/hooks/failure.cjs");
 const { isRunningFile, journal, projectOf } = require("./worker.cjs");
 
@@ -87,6 +88,8 @@ function core(loaded) {
     } catch (error) {
       journal.problem("global-error", textOf([error]));
       throw error;
+    } finally {
+      reveal();
     }
   }
   const properties = Object.getOwnPropertyDescriptors(loaded.exports);

@@ -132,6 +132,8 @@ function listen(environment, config, file) {
 /** Hooks the function of jest-circus that runs one file. @param {NodeJS.Module} loaded */
 function circus(loaded) {
   const runFile = loaded.exports.default ?? loaded.exports;
+  // Jest is about to copy `process.env` for the first file.
+  attempts.claim();
   loaded.exports = (/** @type {any[]} */ ...args) => {
     const [, config, environment, , file] = args;
     attempts.claim();

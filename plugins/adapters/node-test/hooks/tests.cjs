@@ -4,6 +4,7 @@
 "use strict";
 
 const { createHook } = require("node:async_hooks");
+const { share } = require("../../../lib/journal/hooks/environment.cjs");
 const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
 const { appendOutput, describe, pathOf, textOf } = require("../../../lib/runner/hooks/failure.cjs");
@@ -123,7 +124,7 @@ function hook(prototype) {
 function install(isRunner, isChild) {
   const isolated = !process.execArgv.some((option) => /^--(?:experimental-)?test-isolation=none$/.test(option));
   if (isRunner && isolated) {
-    process.env.GLASSBOX_NODE_TEST = String(process.pid);
+    share("GLASSBOX_NODE_TEST", String(process.pid));
     return journal.runner("node-test");
   }
   let loaded = false;

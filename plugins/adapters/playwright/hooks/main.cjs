@@ -3,10 +3,16 @@
 // for the reporter beside one that the user has set in PW_TEST_REPORTER.
 "use strict";
 
+const { realpathSync } = require("node:fs");
+const Module = require("node:module");
 const { join } = require("node:path");
+const { share } = require("../../../lib/journal/hooks/environment.cjs");
 const journal = require("../../../lib/journal/hooks/journal.cjs").open("playwright");
 
-const REPORTER = join(__dirname, "reporter.cjs");
+const REPORTER = realpathSync(join(__dirname, "reporter.cjs"));
+
+// Playwright finds it loaded, and so neither compiles it nor makes a second copy of the modules that it uses.
+require.cache[REPORTER] = Object.assign(new Module(REPORTER), { exports: require("./reporter.cjs"), loaded: true });
 
 // A broken configuration ends the run before any reporter is made.
 journal.runner("playwright");
@@ -23,6 +29,6 @@ if (usersReporter && /^[a-z]+$/.test(usersReporter)) {
   // The versions that take a built-in reporter's name here also have this option.
   process.argv.splice(3, 0, `--add-reporter=${REPORTER}`);
 } else {
-  process.env.PW_TEST_REPORTER = REPORTER;
-  if (usersReporter) process.env.GLASSBOX_PW_TEST_REPORTER = usersReporter;
+  share("PW_TEST_REPORTER", REPORTER);
+  if (usersReporter) share("GLASSBOX_PW_TEST_REPORTER", usersReporter);
 }

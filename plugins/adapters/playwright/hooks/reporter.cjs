@@ -27,9 +27,6 @@ class JournalReporter {
     this.config = config;
     this.tests = process.argv.includes("--list") ? [] : suite.allTests();
     journal.started("playwright");
-    if (!process.env.NODE_OPTIONS?.includes(__dirname)) {
-      journal.warning("the command replaced NODE_OPTIONS, so Playwright's browsers were not recorded");
-    }
   }
 
   /** @param {any} test @param {any} result */
@@ -151,7 +148,6 @@ function usersReporter(options) {
 /** Playwright sees the user's reporter, with its answers and its errors. The journal's listens in, and never throws. */
 module.exports = function Reporter(/** @type {unknown} */ options) {
   const reporter = usersReporter(options);
-  if (process.env.GLASSBOX_IN_TEST) return reporter;
   const listener = /** @type {any} */ (new JournalReporter());
   for (const name of ["onBegin", "onTestBegin", "onStepBegin", "onStepEnd", "onTestEnd", "onError", "onEnd"]) {
     const own = reporter[name];

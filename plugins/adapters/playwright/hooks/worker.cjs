@@ -28,7 +28,6 @@ function begin() {
   const project = info.config.projects.length > 1 && info.project.name;
   const name = info.titlePath.slice(1).join(" › ");
   journal.begin({ id, name, location: { file, line, column }, attrs: { attempt, worker: process.pid, file, project } });
-  attempts.claim();
   attempts.begin(attempt);
   running = { attempt, info, isBodyOver: false, hasFailed: false, isTraced: tracing.start(info, attempt) };
 }
@@ -63,14 +62,13 @@ function observe(method, params) {
   }
 }
 
+// Before Playwright notes the variables: those that change later go to the workers of dependent projects.
+attempts.claim();
+
 const send = /** @type {Function} */ (process.send);
 process.send = (/** @type {any} */ message, /** @type {any[]} */ ...rest) => {
   try {
     if (message?.method === "__dispatch__") observe(message.params.method, message.params.params);
-    // The variables that a project sets go to the workers of the projects that depend on it, whose hooks must run too.
-    if (message?.method === "__env_produced__") {
-      message.params = message.params.filter((/** @type {string[]} */ [name]) => name !== "GLASSBOX_IN_TEST");
-    }
   } catch (error) {
     journal.warning(`the hook in Playwright's worker failed, so browser evidence may be missing: ${error}`);
   }

@@ -39,10 +39,7 @@ impl TestAdapter for Playwright {
     }
 
     fn prepare(run: Run) -> Result<Launch> {
-        let launch = Launch::default()
-            .set_if_unset("PW_TEST_REPORTER", &run.scratch_path("adapters/playwright/hooks/reporter.cjs"))
-            .set("PLAYWRIGHT_HTML_OPEN", "never")
-            .set("PWTEST_WATCH", "");
+        let launch = Launch::default().set("PLAYWRIGHT_HTML_OPEN", "never").set("PWTEST_WATCH", "");
         Ok(runner::hooks::node(launch, &run, PLAYWRIGHT.name, include_str!("../hooks/preload.cjs"), &MODULES))
     }
 

@@ -14,7 +14,7 @@ MAX_CODE_CHARS = 300
 
 _LIBRARY = re.compile(r"^<|/(site|dist)-packages/|/lib(64)?/python3")
 #: Frames of the runner and of these hooks, which say nothing about the test.
-_MACHINERY = re.compile(r"^<frozen |/(_pytest|pluggy|unittest|importlib|asyncio)/|/glassbox_\w+\.py$")
+_MACHINERY = re.compile(r"^<frozen |^<glassbox_|/(_pytest|pluggy|unittest|importlib|asyncio)/")
 
 
 class Failure(NamedTuple):

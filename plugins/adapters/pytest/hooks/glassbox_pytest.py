@@ -11,7 +11,7 @@ from typing import Any
 import glassbox_actions
 import pytest
 from glassbox_failure import Failure, describe, describe_exception
-from glassbox_journal import IN_TEST, Journal, current, now
+from glassbox_journal import Journal, current, now
 from glassbox_recorder import Recorder
 
 MAX_OUTPUT_CHARS = 32 * 1024
@@ -52,7 +52,6 @@ class Attempts:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, Any, None]:
         with journal.quietly():
-            os.environ[IN_TEST] = str(os.getpid())
             self._attempt = Attempt(item, f"pytest-{os.getpid()}-{next(_numbers)}", now())
             current.attempt = self._attempt.key
             journal.write("begin", **_identify(self._attempt))
@@ -118,7 +117,6 @@ class Attempts:
 
     def pytest_unconfigure(self) -> None:
         self._recorder.close()
-        os.environ[IN_TEST] = ""
 
 
 class Problems:
@@ -161,7 +159,7 @@ class Problems:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_load_initial_conftests() -> Generator[None, Any, None]:
     result: Any = yield
-    if result.excinfo is not None and not os.environ.get(IN_TEST):
+    if result.excinfo is not None:
         with journal.quietly():
             error = result.excinfo[1]
             journal.write("runner", name="pytest")
@@ -171,7 +169,7 @@ def pytest_load_initial_conftests() -> Generator[None, Any, None]:
 
 def pytest_configure(config: pytest.Config) -> None:
     only_lists = any(config.getoption(name, False) for name in ("collectonly", "showfixtures", "help", "version"))
-    if only_lists or os.environ.get(IN_TEST):
+    if only_lists:
         return
     with journal.quietly():
         config.pluginmanager.register(Attempts())

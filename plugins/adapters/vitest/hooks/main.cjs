@@ -5,6 +5,7 @@
 const { readdirSync, readFileSync, realpathSync } = require("node:fs");
 const { join } = require("node:path");
 const { pathToFileURL } = require("node:url");
+const { share } = require("../../../lib/journal/hooks/environment.cjs");
 const { appendOutput, describe, textOf } = require("../../../lib/runner/hooks/failure.cjs");
 const { classOf, identify, journal } = require("./worker.cjs");
 
@@ -122,7 +123,7 @@ function install(script) {
       .map((file) => pathToFileURL(file).href)[0];
   const [core, runner] = [find("cli-api.", /^class Vitest /m), find("", /^class (?:Vitest)?TestRunner /m)];
   if (!core) return;
-  if (runner) process.env.GLASSBOX_VITEST = JSON.stringify({ runner, main: process.pid });
+  if (runner) share("GLASSBOX_VITEST", JSON.stringify({ runner, main: process.pid }));
   classOf(core, "Vitest")
     .then(hook)
     .catch(() => {});

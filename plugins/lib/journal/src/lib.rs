@@ -8,9 +8,11 @@
 
 mod attempts;
 pub mod command;
+mod lasting;
 mod line;
 pub mod node;
 mod reader;
+pub mod scripts;
 pub mod shim;
 pub mod text;
 

@@ -6,6 +6,7 @@
 // Taken now, as tests fake timers and intercept sockets.
 const { connect } = require("node:net");
 const { setTimeout, clearTimeout } = require("node:timers");
+const { hide } = require("../../journal/hooks/environment.cjs");
 
 const RECEIPT_MS = 1000;
 const SNAPSHOT_MS = 5000;
@@ -19,9 +20,9 @@ let address = process.env.GLASSBOX_RECORDER;
 let socket;
 let requests = 0;
 
-/** Marks this process as one that runs tests. A runner that it starts is part of a test, and is not reported. */
+/** Marks this process as one that runs tests. What it starts from now on is part of a test, and gets no hooks. */
 function claim() {
-  process.env.GLASSBOX_IN_TEST = String(process.pid);
+  hide();
   /** @type {NodeJS.EventEmitter} */ (process).emit("glassbox:test-process");
 }
 

@@ -3,7 +3,6 @@
 "use strict";
 
 const { readFileSync } = require("node:fs");
-const { join } = require("node:path");
 const { fileURLToPath } = require("node:url");
 const { inspect, stripVTControlCharacters } = require("node:util");
 
@@ -11,14 +10,13 @@ const MAX_CAUSES = 8;
 const MAX_ERRORS = 5;
 const MAX_CODE_CHARS = 300;
 const MAX_OUTPUT_CHARS = 32 * 1024;
-const SCRATCH = join(__dirname, "../../..");
 const FRAME = /^\s+at (?:.*:\d+:\d+\)?|.*\((?:<anonymous>|native|index \d+)\)|<anonymous>)(?: \{)?$/;
 /** supertest joins the stack of its call and that of its check with dashes. */
 const STACK_JOINT = /(\n\s+at .*)\n-+(?=\n\s+at )/g;
 const PLACE = /(?:\(|at (?:async )?)((?:file:\/\/)?\/.*):(\d+):(\d+)\)?$/;
 /** Frames of the runtime, of runners and of these hooks, which say nothing about the test. */
 const MACHINERY =
-  /[( ]node:|\((?:<anonymous>|native|index \d+)\)$|node_modules\/(?:@?jest|@?vitest|expect\/|glassbox\/|tiny|p-limit)/;
+  /[( ]node:|\((?:<anonymous>|native|index \d+)\)$|node_modules\/(?:@?jest|@?vitest|expect\/|tiny|p-limit)/;
 
 /** @typedef {{ file: string, line: number, column: number }} Location */
 
@@ -28,11 +26,11 @@ function split(error) {
   const [stack, message] = texts.map((text) => stripVTControlCharacters(text));
   if (!stack && !message) return { head: `thrown: ${inspect(error)}`, frames: [] };
   const lines = (stack || message).trimEnd().replace(STACK_JOINT, "$1").split("\n");
-  const firstFrame = lines.findLastIndex((line) => !FRAME.test(line)) + 1;
+  const firstFrame = lines.map((line) => FRAME.test(line)).lastIndexOf(false) + 1;
   let head = lines.slice(0, firstFrame).join("\n");
   // A message that was changed after the throw is missing from the stack.
   if (stack && !stack.includes(message.trim())) head = error.name ? `${error.name}: ${message}` : message;
-  const frames = lines.slice(firstFrame).filter((frame) => !MACHINERY.test(frame) && !frame.includes(SCRATCH));
+  const frames = lines.slice(firstFrame).filter((frame) => !MACHINERY.test(frame));
   return { head: head.trim(), frames };
 }
 

@@ -16,9 +16,8 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 MAX_TEXT_CHARS = 256 * 1024
-IN_TEST = "GLASSBOX_IN_TEST"
 
-_SCRATCH = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+SCRATCH = os.path.dirname(os.path.dirname(str(__spec__.origin)))
 # Tests fake the clock and the file system by replacing module attributes. They do not look in here.
 _real = SimpleNamespace(clock=time.clock_gettime, open=os.open, write=os.write, getpid=os.getpid)
 _encode = JSONEncoder(ensure_ascii=False, default=str).encode
@@ -42,7 +41,7 @@ def _bounded(value: object) -> object:
 
 class Journal:
     def __init__(self, adapter: str) -> None:
-        self._folder = os.path.join(_SCRATCH, "journal", adapter)
+        self._folder = os.path.join(SCRATCH, "journal", adapter)
         self._files: dict[int, int] = {}
         with contextlib.suppress(OSError):
             os.makedirs(self._folder, exist_ok=True)

@@ -4,6 +4,7 @@ use crate::{output, summary};
 use glassbox_model::Status;
 use glassbox_runs::RunRequest;
 use indicatif::{ProgressBar, ProgressStyle};
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -44,6 +45,8 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
     let mut signals = Signals::listen()?;
     let request = RunRequest {
         command: shell_line(&args.command)?,
+        // The command's prompts are not shown, so at a terminal it would wait for an answer that nobody knows to give.
+        inherits_stdin: !std::io::stdin().is_terminal(),
         sandbox_id: args.sandbox_id,
         containers: args.container,
         log_files: args.log_file,

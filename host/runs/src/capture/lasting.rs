@@ -1,0 +1,62 @@
+//! The folder for the few hook files that a variable names, and that a program cannot start without.
+//!
+//! A process of another user inherits that variable, and a file may save it. So the folder stays after the run, and all
+//! can read it. It never holds anything of a run.
+
+use std::fs::{self, DirBuilder, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+/// Not `TMPDIR` or the cache, which other users often cannot enter. The first survives a reboot.
+const PARENTS: [&str; 2] = ["/var/tmp", "/tmp"];
+const OPEN: u32 = 0o755;
+const READABLE: u32 = 0o644;
+const WRITABLE_BY_OTHERS: u32 = 0o022;
+
+/// The folder of the user who owns `scratch`, unless none can be had that only this user can write to.
+pub fn folder(scratch: &Path) -> Option<PathBuf> {
+    let user = scratch.metadata().ok()?.uid();
+    PARENTS.iter().map(|parent| Path::new(parent).join(format!("glassbox-hooks-{user}"))).find(|path| claim(path, user))
+}
+
+fn claim(path: &Path, user: u32) -> bool {
+    let _ = DirBuilder::new().mode(OPEN).create(path);
+    let is_ours = |found: fs::Metadata| found.is_dir() && found.uid() == user && found.mode() & WRITABLE_BY_OTHERS == 0;
+    path.symlink_metadata().is_ok_and(is_ours) && fs::set_permissions(path, Permissions::from_mode(OPEN)).is_ok()
+}
+
+/// In one step, as other runs use the file, and whatever the umask.
+pub fn write(folder: &Path, relative: &Path, contents: &[u8], is_executable: bool) -> io::Result<()> {
+    let path = folder.join(relative);
+    if fs::read(&path).is_ok_and(|found| found == contents) {
+        return Ok(());
+    }
+    let parent = path.parent().unwrap_or(folder);
+    DirBuilder::new().mode(OPEN).recursive(true).create(parent)?;
+    for inner in parent.ancestors().take_while(|inner| *inner != folder) {
+        fs::set_permissions(inner, Permissions::from_mode(OPEN))?;
+    }
+    let mut file = tempfile::NamedTempFile::new_in(parent)?;
+    file.write_all(contents)?;
+    file.as_file().set_permissions(Permissions::from_mode(if is_executable { OPEN } else { READABLE }))?;
+    file.persist(path)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_that_someone_else_could_fill_is_not_used() {
+        let parent = tempfile::tempdir().unwrap();
+        let user = parent.path().metadata().unwrap().uid();
+        let [own, link, open] = ["own", "link", "open"].map(|name| parent.path().join(name));
+        std::os::unix::fs::symlink(&own, &link).unwrap();
+        fs::create_dir(&open).unwrap();
+        fs::set_permissions(&open, Permissions::from_mode(0o777)).unwrap();
+        assert!(claim(&own, user));
+        assert!(!claim(&own, user + 1) && !claim(&link, user) && !claim(&open, user));
+    }
+}
