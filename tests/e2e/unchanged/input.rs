@@ -29,7 +29,8 @@ fn what_the_command_does_not_read_is_left_for_the_next() {
 #[test]
 fn a_pipe_that_never_closes_does_not_hold_the_run() {
     let project = Project::new();
-    let mut glassbox = project.command(&["run", "--", "true"]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut glassbox =
+        project.command(&["run", "--", "true"]).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
     let _open = glassbox.stdin.take();
     assert!(glassbox.wait().unwrap().success());
 }

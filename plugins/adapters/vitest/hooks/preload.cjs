@@ -7,7 +7,9 @@ const script = process.argv[1] ?? "";
 if (/\/vitest(?:\.mjs|\/dist\/cli\.js)?$/.test(script) && require("node:worker_threads").isMainThread) {
   require("./main.cjs").install(script);
 } else if (GLASSBOX_VITEST) {
+  const vitest = JSON.parse(GLASSBOX_VITEST);
+  const isWorker = vitest.main === process.pid || /\/(?:vitest|tinypool)\/dist\//.test(script);
   // The pools that run tests in a VM context copy `process.env` before the worker's hook gets in.
-  if (/\/(?:vitest|tinypool)\/dist\//.test(script)) require("../../../lib/journal/hooks/environment.cjs").hide();
-  require("./worker.cjs").install(JSON.parse(GLASSBOX_VITEST));
+  if (isWorker) require("../../../lib/journal/hooks/environment.cjs").hide();
+  require("./worker.cjs").install(vitest);
 }

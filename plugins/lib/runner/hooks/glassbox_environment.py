@@ -62,7 +62,9 @@ def _give_driver_the_preload(transport: Any) -> None:
 
 @functools.lru_cache
 def _watch_playwright() -> None:
-    when_imported(Journal("pytest"), "playwright._impl._transport", _give_driver_the_preload)
+    # The module has had both names.
+    for name in ("playwright._impl.transport", "playwright._impl._transport"):
+        when_imported(Journal("pytest"), name, _give_driver_the_preload)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
