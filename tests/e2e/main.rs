@@ -35,6 +35,7 @@ mod run_view;
 mod runners;
 mod savepoints;
 mod second_user;
+mod secrets;
 mod service;
 mod setup;
 mod sources;

@@ -30,7 +30,7 @@ impl Shared {
         let random = || uuid::Uuid::new_v4().to_string();
         let run = Run {
             id: random(),
-            command: capture::secrets_for(request, confinement).masker().mask(&request.command).into_owned(),
+            command: capture::secrets_for(request, cwd, confinement).masker().mask(&request.command).into_owned(),
             cwd: cwd.to_string_lossy().into_owned(),
             sandbox_id: request.sandbox_id.clone().filter(|id| !id.is_empty()),
             trace_id: request.is_traced.then(|| format!("req_{}", &random()[..8])),

@@ -133,3 +133,16 @@ fn the_recorder_reaches_a_browser_that_has_a_port_in_the_sandbox() {
     );
     assert!(Site::start(Project::new(), json!({})).succeeds(&browser).contains("joined at /devtools/browser/inside"));
 }
+
+/// Were a file outside read, what is masked would tell the command what it holds.
+#[test]
+fn env_files_are_read_only_inside_the_repository() {
+    let project = Project::new();
+    let outside = project.dir().with_file_name(".env");
+    std::fs::write(&outside, "API_KEY=made-up-outside-1").unwrap();
+    symlink(&outside, project.path(".env.local")).unwrap();
+    project.write(".env", "API_KEY=made-up-inside-1").write("said", "made-up-inside-1 made-up-outside-1");
+    let site = Site::start(project, json!({}));
+    site.summary(json!({"command": "cat said ../.env"}));
+    assert_shows(&site.query("output"), &["[redacted] made-up-outside-1"]);
+}

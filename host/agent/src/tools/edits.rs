@@ -3,7 +3,8 @@
 use super::{Arguments, Problem, Result};
 use crate::checkout::Checkout;
 
-const MASK: &str = "[redacted]";
+/// The start of `[redacted]` and of `[redacted#1]`.
+const MASK: &str = "[redacted";
 
 pub fn edit(checkout: &Checkout, arguments: &Arguments, _: usize) -> Result<String> {
     let name = arguments.required("path")?;

@@ -104,7 +104,7 @@ impl<'a, R: Read> Lines<'a, R> {
     fn release(&mut self, length: usize) -> String {
         let rest = self.held.split_off(length);
         let mut chunk = std::mem::replace(&mut self.held, rest);
-        self.masker.mask_in_place(&mut chunk);
+        self.masker.learn_and_mask(&mut chunk);
         self.cut_long_lines(&mut chunk);
         chunk
     }

@@ -55,7 +55,7 @@ pub struct LogInfo {
     pub warnings: Vec<String>,
 }
 
-/// Reads the input to its end, and writes it to the file `path`.
+/// Reads the input to its end, and writes it to the file `path`. The masker learns the secrets that it names.
 pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path) -> io::Result<LogInfo> {
     let name = masker.mask(&input.name).into_owned();
     let source = Attrs::default().with("name", &name).with("stream", input.stream);

@@ -1,6 +1,19 @@
 //! Colour codes can stand inside a name or a value, as in `\e[3mapi_key\e[0m\e[2m=\e[0m…`, and hide a secret.
 
+use std::borrow::Cow;
+
 const ESCAPE: u8 = 0x1b;
+
+/// Applies `mask` to the text without its colours, and then to the text as it is written.
+pub fn mask_through<'a>(text: &'a str, mut mask: impl FnMut(&str) -> Option<String>) -> Cow<'a, str> {
+    if let Some(plain) = strip(text)
+        && let Some(masked) = mask(&plain)
+    {
+        let restored = restore(text, &plain, &masked);
+        return Cow::Owned(mask(&restored).unwrap_or(restored));
+    }
+    mask(text).map_or(Cow::Borrowed(text), Cow::Owned)
+}
 
 /// The text without its colour codes; None if it has none.
 pub fn strip(text: &str) -> Option<String> {
@@ -18,7 +31,7 @@ pub fn strip(text: &str) -> Option<String> {
 }
 
 /// Each line keeps its colours, which tell parsers something, unless masking changed it.
-pub fn restore(coloured: &str, plain: &str, masked: &str) -> String {
+fn restore(coloured: &str, plain: &str, masked: &str) -> String {
     let lines = coloured.split_inclusive('\n').zip(plain.split_inclusive('\n')).zip(masked.split_inclusive('\n'));
     lines.map(|((coloured, plain), masked)| if plain == masked { coloured } else { masked }).collect()
 }

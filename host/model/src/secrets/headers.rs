@@ -8,9 +8,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use std::ops::Range;
 
-const SCHEMES: &str = "bearer basic token apikey api-key key jwt negotiate ntlm dpop bot ssws splunk";
+const SCHEMES: Words = Words::new("bearer basic token apikey api-key key jwt negotiate ntlm dpop bot ssws splunk");
 /// Their credentials are a list of parameters.
-const LIST_SCHEMES: &str = "digest oauth hawk signature aws4-hmac-sha256";
+const LIST_SCHEMES: Words = Words::new("digest oauth hawk signature aws4-hmac-sha256");
 const PUBLIC_PARAMETERS: &str = "username realm uri algorithm qop nc signedheaders headers oauth_version";
 const COOKIE_ATTRIBUTES: &str = "path domain expires max-age samesite priority";
 
@@ -18,9 +18,9 @@ const COOKIE_ATTRIBUTES: &str = "path domain expires max-age samesite priority";
 pub fn header_value(scan: &mut Scan, kind: Kind, range: Range<usize>) -> bool {
     let text = &scan.text[..range.end];
     match kind {
-        Kind::Authorization | Kind::Token => credentials(scan, text, range.start),
+        Kind::Authorization | Kind::Token | Kind::Lexeme => credentials(scan, text, range.start),
         Kind::Cookie | Kind::SetCookie => cookies(scan, text, range.start, kind == Kind::SetCookie),
-        Kind::Password | Kind::Doubtful => false,
+        _ => false,
     }
 }
 
@@ -30,23 +30,23 @@ fn credentials(scan: &mut Scan, text: &[u8], start: usize) -> bool {
     // A doubled scheme is a bug worth seeing.
     for _ in 0..2 {
         let word = &text[at..skip(window(text, at, 20), at, is_name)];
-        if byte(text, at + word.len()) == b' ' && (is_among(word, SCHEMES) || is_among(word, LIST_SCHEMES)) {
+        if byte(text, at + word.len()) == b' ' && (SCHEMES.has(word) || LIST_SCHEMES.has(word)) {
             (scheme, at) = (word, skip_blanks(text, at + word.len()));
         }
     }
     if scheme.is_empty() {
         return false;
     }
-    if is_among(scheme, LIST_SCHEMES) && parameters(scan, text, at) {
+    if LIST_SCHEMES.has(scheme) && parameters(scan, text, at) {
         return true;
     }
-    let at = at + Quote::at(text, at).filter(|quote| !follows_string(text, at + quote.width())).map_or(0, Quote::width);
+    let at = at + Quote::opening(text, at).map_or(0, Quote::width);
     let range = at..token_end(text, at);
     let token = &text[range.clone()];
     let is_prose = token.iter().all(u8::is_ascii_lowercase) && !is_among(scheme, "bearer basic");
     if !is_prose && !is_among(token, "token bearer") && values::is_secret(Kind::Token, token) {
         let is_basic = basic_password(token).is_some();
-        scan.found(range, if is_basic { Origin::Basic } else { Origin::Named });
+        scan.found(range, if is_basic { Origin::Basic } else { Origin::Token });
     }
     true
 }
@@ -63,7 +63,7 @@ fn assignment(text: &[u8], at: usize, ends_value: u8) -> Option<(&[u8], Range<us
         return None;
     }
     let (name, start) = (&text[at..sign], sign + 1);
-    if let Some(quote) = Quote::at(text, start).filter(|quote| !follows_string(text, start + quote.width())) {
+    if let Some(quote) = Quote::opening(text, start) {
         let content = quote.content(text, start);
         let end = text.len().min(content.end + quote.width());
         return Some((name, content, end));
@@ -91,8 +91,8 @@ fn cookies(scan: &mut Scan, text: &[u8], start: usize, only_first: bool) -> bool
         let content = &text[value.clone()];
         let is_attribute = at > start && is_among(name, COOKIE_ATTRIBUTES);
         if !is_attribute && !values::is_placeholder(content) && content != b"deleted" {
-            let is_credential = values::looks_random(content) || is_session_cookie(name);
-            scan.found(value, if is_credential { Origin::Named } else { Origin::Incidental });
+            let otherwise = if values::looks_random(content) { Origin::Doubtful } else { Origin::Incidental };
+            scan.found(value, if is_session_cookie(name) { Origin::Token } else { otherwise });
         }
         if only_first || byte(text, end) != b';' {
             return true;
@@ -113,7 +113,7 @@ pub fn bearer(scan: &mut Scan, trigger: Range<usize>) {
     let token = &scan.text[range.clone()];
     let has_digits = token.len() >= 6 && token.iter().any(u8::is_ascii_digit);
     if !has_assignment(token) && (has_digits || values::looks_random(token)) {
-        scan.found(range, Origin::Named);
+        scan.found(range, Origin::Token);
     }
 }
 

@@ -2,68 +2,177 @@
 //!
 //! The more a value looks like ordinary text, the more its surroundings must say that it is the secret.
 
+use super::index::Index;
 use super::scan::{Origin, Scan};
-use super::syntax::{byte, byte_before, is_among, is_name, skip_back};
-use aho_corasick::{AhoCorasick, MatchKind};
+use super::spelling::{is_id, is_quantity, is_slug, is_words};
+use super::syntax::{Words, byte, byte_before, is_base64, is_name, rest, skip, skip_back, window};
+use super::test_names::TestNames;
+use super::{names, values};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
+use std::collections::VecDeque;
 use std::fmt::Write;
+use std::ops::Range;
 
+/// Of the passwords that lines name, and again of the tokens, the first so many are kept, with their encodings.
+const FIRST_OVERHEARD: usize = 1_000;
+/// Of the later ones, the latest so many are kept.
+const LATEST_OVERHEARD: usize = 10_000;
+const MAX_OVERHEARD_LENGTH: usize = 4_096;
+/// So much of a value's start or end tells it where a runner has cut out its middle.
+const FRAGMENT: usize = 10;
 /// Longer values are keys and tokens, which travel as they are.
 const MAX_ENCODED_LENGTH: usize = 256;
 /// Default passwords that also name things.
-const COMMON: &str = "password passwords postgres postgresql rabbitmq keycloak minioadmin localhost database \
+const COMMON: Words = Words::new(
+    "password passwords postgres postgresql rabbitmq keycloak minioadmin localhost database \
     development production username administrator anonymous changeme placeholder redacted elasticsearch wordpress \
-    clickhouse cassandra influxdb testuser testing integration default example 12345678 123456789 1234567890 00000000";
+    clickhouse cassandra influxdb testuser testing integration default example 12345678 123456789 1234567890 00000000 password1 password2",
+);
 
 #[derive(Default)]
 pub struct Known {
-    values: BTreeSet<Vec<u8>>,
-    /// With, for each pattern, whether it counts only as a whole word.
-    searcher: Option<(AhoCorasick, Vec<bool>)>,
+    /// Those that variables, password fields and requests hold.
+    certain: FxHashSet<Box<[u8]>>,
+    passwords: Overheard,
+    tokens: Overheard,
+    patterns: Index<Place>,
+    pub test_names: TestNames,
+}
+
+#[derive(Default)]
+struct Overheard {
+    count: usize,
+    latest: VecDeque<Box<[u8]>>,
+}
+
+/// Where a pattern counts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Anywhere,
+    Alone,
+    BeforeEllipsis,
+    AfterEllipsis,
 }
 
 impl Known {
-    pub fn new(values: &BTreeSet<String>) -> Known {
-        let mut patterns = BTreeSet::new();
-        for value in values.iter().filter(|value| !is_among(value.as_bytes(), COMMON)) {
-            let has_letters = value.contains(char::is_alphabetic);
-            let is_wordlike = !has_letters || value.chars().all(|c| c.is_alphabetic() || "-_.".contains(c));
-            if value.len() >= if is_wordlike { 8 } else { 6 } {
-                let whole_word = !has_letters || value.len() < if is_wordlike { 16 } else { 8 };
-                patterns.extend(encodings(value).into_iter().map(|encoded| (encoded, whole_word)));
-                patterns.extend(base64_cores(value).map(|core| (core, false)));
+    /// How many values are certain.
+    pub fn count(&self) -> usize {
+        self.certain.len()
+    }
+
+    /// Whether the value is certain, however common a word it is.
+    pub fn contains(&self, value: &[u8]) -> bool {
+        self.certain.contains(value)
+    }
+
+    pub fn add(&mut self, value: &str) {
+        if self.certain.insert(value.as_bytes().into())
+            && let Some(place) = place_of(value)
+        {
+            self.add_forms(value, place);
+        }
+    }
+
+    /// For a value that a line names. Rules can be wrong, so it counts only if it would not hide ordinary text.
+    pub fn overhear(&mut self, value: &str, origin: Origin) {
+        let bytes = value.as_bytes();
+        if !is_distinctive(bytes, origin) || self.patterns.get(bytes).is_some() {
+            return;
+        }
+        let Some(place) = place_of(value) else { return };
+        let place = if is_slug(bytes) { Place::Alone } else { place };
+        let overheard = if origin == Origin::Password { &mut self.passwords } else { &mut self.tokens };
+        overheard.count += 1;
+        if overheard.count <= FIRST_OVERHEARD {
+            return self.add_forms(value, place);
+        }
+        self.patterns.insert(bytes, place);
+        overheard.latest.push_back(bytes.into());
+        if overheard.latest.len() > LATEST_OVERHEARD
+            && let Some(oldest) = overheard.latest.pop_front().filter(|oldest| !self.certain.contains(oldest))
+        {
+            self.patterns.remove(&oldest);
+        }
+    }
+
+    fn add_forms(&mut self, value: &str, place: Place) {
+        encodings(value).iter().for_each(|form| self.patterns.insert(form.as_bytes(), place));
+        base64_cores(value).for_each(|core| self.patterns.insert(core.as_bytes(), Place::Anywhere));
+        let bytes = value.as_bytes();
+        if bytes.len() >= 2 * FRAGMENT && bytes.iter().all(|&byte| is_key_byte(byte)) && !is_slug(bytes) {
+            let (start, end) = (&bytes[..FRAGMENT], &bytes[bytes.len() - FRAGMENT..]);
+            for (fragment, place) in [(start, Place::BeforeEllipsis), (end, Place::AfterEllipsis)] {
+                if self.patterns.get(fragment).is_none() {
+                    self.patterns.insert(fragment, place);
+                }
             }
         }
-        let (patterns, whole_words): (Vec<String>, Vec<bool>) = patterns.into_iter().unzip();
-        let searcher = (!patterns.is_empty()).then(|| {
-            let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
-            (searcher.expect("the patterns are far smaller than the 2 GiB that it takes"), whole_words)
-        });
-        Known { values: values.iter().map(|value| value.clone().into_bytes()).collect(), searcher }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.values.is_empty()
-    }
-
-    pub fn contains(&self, value: &[u8]) -> bool {
-        self.values.contains(value)
     }
 
     pub fn find_in(&self, scan: &mut Scan) {
-        let Some((searcher, whole_words)) = &self.searcher else { return };
         let text = scan.text;
-        for found in searcher.find_iter(text) {
-            let (start, end) = (found.start(), found.end());
-            if !whole_words[found.pattern()] || stands_alone(text, start, end) {
+        self.patterns.find_in(text, |range, place| {
+            let range = match place {
+                Place::Anywhere => Some(range),
+                Place::Alone => stands_alone(text, range.start, range.end).then_some(range),
+                Place::BeforeEllipsis | Place::AfterEllipsis => fragment(text, range, *place),
+            };
+            if let Some(Range { start, end }) = range {
                 // Half an escape must not be left behind.
                 let escaped = (start - skip_back(text, start, start, |byte| byte == b'\\')) % 2;
                 scan.found(start - escaped..end, Origin::Incidental);
             }
-        }
+        });
     }
+}
+
+/// None for a value that is too short or too common to search for.
+fn place_of(value: &str) -> Option<Place> {
+    let has_letters = value.contains(char::is_alphabetic);
+    let is_wordlike = !has_letters || value.chars().all(|c| c.is_alphabetic() || "-_.".contains(c));
+    let is_whole_word = !has_letters || value.len() < if is_wordlike { 16 } else { 8 };
+    let is_searched = value.len() >= if is_wordlike { 8 } else { 6 } && !COMMON.has(value.as_bytes());
+    is_searched.then_some(if is_whole_word { Place::Alone } else { Place::Anywhere })
+}
+
+/// Whether it is unlikely to be a word, an id or a test's name elsewhere.
+fn is_distinctive(value: &[u8], origin: Origin) -> bool {
+    let is_test = || value.get(..5).is_some_and(|start| start.eq_ignore_ascii_case(b"test_"));
+    match origin {
+        _ if value.len() > MAX_OVERHEARD_LENGTH => false,
+        Origin::Incidental => false,
+        Origin::Shape | Origin::Basic => !is_words(value),
+        Origin::Doubtful => values::looks_secret(value) && !is_id(value),
+        // A passphrase.
+        _ if is_words(value) => value.len() >= 16 && !values::is_stand_in(value) && names::classify(value).is_none(),
+        _ if is_slug(value) && is_test() => false,
+        Origin::Password => {
+            !is_quantity(value)
+                || value.iter().filter(|byte| byte.is_ascii_digit()).count() == value.len()
+                || value.last().is_some_and(u8::is_ascii_alphabetic)
+        }
+        Origin::Token if is_slug(value) => value.len() >= 14,
+        Origin::Token => value.len() >= 8 && (value.len() >= 16 || !is_quantity(value)),
+    }
+}
+
+fn is_key_byte(byte: u8) -> bool {
+    is_name(byte) || is_base64(byte)
+}
+
+/// What is left of a value on one side of the `...` in `assert 'kq7x41Zp9mLw...2Rv8Tn3cQ5hJd' == …`.
+fn fragment(text: &[u8], found: Range<usize>, place: Place) -> Option<Range<usize>> {
+    let is_ellipsis = |bytes: &[u8]| bytes == b"..." || bytes == "…".as_bytes();
+    if place == Place::BeforeEllipsis {
+        let end = skip(window(text, found.end, MAX_ENCODED_LENGTH), found.end, is_key_byte);
+        let cut = (found.end..=end).find(|&at| rest(text, at).get(..3).is_some_and(is_ellipsis))?;
+        return Some(found.start..cut);
+    }
+    let start = skip_back(text, found.start, MAX_ENCODED_LENGTH, is_key_byte);
+    let cut = (start.max(3)..=found.start).rfind(|&at| is_ellipsis(&text[at - 3..at]))?;
+    Some(cut..found.end)
 }
 
 /// Whether it is neither part of a longer name or a path, nor a number in JSON.
@@ -78,7 +187,7 @@ fn stands_alone(text: &[u8], start: usize, end: usize) -> bool {
 }
 
 fn encodings(value: &str) -> Vec<String> {
-    if value.len() > MAX_ENCODED_LENGTH && value.bytes().all(is_name) {
+    if value.bytes().all(is_name) {
         return vec![value.to_owned()];
     }
     let json = json_escaped(value);
@@ -126,6 +235,8 @@ fn percent_escape(c: char, into: &mut String) {
 /// What a value that was found in JSON, a URL or a form may have been before it was encoded.
 pub fn decodings(value: &str) -> impl Iterator<Item = String> {
     let from_json = value.contains('\\').then(|| serde_json::from_str(&format!("\"{value}\"")).ok()).flatten();
-    let from_url = |value: &str| Some(percent_encoding::percent_decode_str(value).decode_utf8().ok()?.into_owned());
-    [from_json, from_url(value), from_url(&value.replace('+', " "))].into_iter().flatten()
+    let decode = |value: &str| Some(percent_encoding::percent_decode_str(value).decode_utf8().ok()?.into_owned());
+    let from_url = value.contains('%').then(|| decode(value)).flatten();
+    let from_form = value.contains('+').then(|| decode(&value.replace('+', " "))).flatten();
+    [from_json, from_url, from_form].into_iter().flatten()
 }

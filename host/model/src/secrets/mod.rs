@@ -5,166 +5,59 @@
 //! Invariant (evidence kept): what only speaks of a secret, or shows that it is missing, stays.
 
 mod colours;
+mod commands;
+mod comparisons;
+mod env_file;
 mod headers;
+mod index;
+mod keys;
 mod known;
+mod learning;
 mod markup;
 mod names;
+mod nested;
 mod pairs;
+mod private_keys;
+mod prose;
+mod report;
 mod scan;
-mod shapes;
+mod spelling;
 mod syntax;
+mod test_names;
 #[cfg(test)]
 mod tests;
+mod urls;
 mod values;
+mod yaml;
 
-use crate::{Attrs, Report};
+pub use learning::Secrets;
+
+use comparisons::Numbers;
 use known::Known;
-use scan::{Find, Origin};
+use scan::Find;
 use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::fmt::Write;
+use std::ops::Range;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 const MARK: &str = "[redacted]";
+/// Also starts `[redacted#1]`.
+const MARK_START: &str = "[redacted";
 const SECRET_ATTR: &str = "secret";
-/// Bounds the cost of building a masker. Further values are still masked wherever a rule finds them.
-const MAX_LEARNED_VALUES: usize = 2_000;
+const VARIABLE_ATTR: &str = "environment-variable";
 /// Real text needs one.
 const MAX_PASSES: usize = 8;
 
-/// Values known to be secret.
-#[derive(Default, Clone)]
-pub struct Secrets {
-    values: BTreeSet<String>,
-}
-
-impl Secrets {
-    /// Those in this process's variables, which a command inherits.
-    pub fn of_environment() -> Secrets {
-        let mut secrets = Secrets::default();
-        for (name, value) in std::env::vars_os() {
-            secrets.learn_from_env(&name.to_string_lossy(), &value.to_string_lossy());
-        }
-        secrets
-    }
-
-    /// A value of several lines counts line by line.
-    pub fn add(&mut self, value: &str) {
-        let lines = value.lines().map(str::trim);
-        let secret = lines.filter(|line| !values::is_placeholder(line.as_bytes()) && !line.starts_with("-----"));
-        self.values.extend(secret.map(str::to_owned));
-    }
-
-    /// Learns the value of a secret-named variable, and what any other holds, such as a URL's password.
-    pub fn learn_from_env(&mut self, name: &str, value: &str) {
-        if names::classify(name.as_bytes()).is_some_and(|kind| values::is_secret_variable(kind, value.as_bytes())) {
-            self.add(value);
-        }
-        self.learn_from_text(value);
-    }
-
-    /// Learns what the rules find in `text`, so that it is also masked where nothing gives it away.
-    pub fn learn_from_text(&mut self, text: &str) {
-        for find in scan::find_all(text.as_bytes(), &Known::default()) {
-            if self.values.len() >= MAX_LEARNED_VALUES {
-                return;
-            }
-            let value = &text[find.range];
-            match find.origin {
-                Origin::Incidental => continue,
-                Origin::Basic => self.add(&headers::basic_password(value.as_bytes()).unwrap_or_default()),
-                Origin::Named => known::decodings(value).for_each(|decoded| self.add(&decoded)),
-            }
-            self.add(value);
-        }
-    }
-
-    /// Learns from `secret` attrs, and from the headers, URLs and bodies of requests.
-    pub fn learn_from_report(&mut self, report: &Report) {
-        let of_tests = report.tests.iter().map(|test| &test.attrs);
-        let of_events = report.events.iter().map(|event| &event.attrs);
-        for attrs in of_tests.chain(of_events).chain([&report.attrs]) {
-            attrs.all(SECRET_ATTR).for_each(|value| self.add(value));
-        }
-        for event in report.events.iter().filter(|event| event.kind == crate::kind::NETWORK) {
-            event.attrs.0.iter().for_each(|(_, value)| self.learn_from_text(value));
-            // Scripts and pages are full of pairs such as `password: "Password"` that hold no secret.
-            if !matches!(event.attrs.get("resource"), Some("script" | "stylesheet" | "document")) {
-                self.learn_from_text(&event.text);
-            }
-        }
-    }
-
-    pub fn masker(&self) -> Masker {
-        Masker { known: Arc::new(Known::new(&self.values)) }
-    }
-}
-
-/// Masks by the rules, and by the values that were known when it was made. Cheap to clone.
+/// Masks by the rules, and by the values that its [`Secrets`] know. Clones share these.
 #[derive(Default, Clone)]
 pub struct Masker {
-    known: Arc<Known>,
+    known: Arc<RwLock<Known>>,
 }
 
 impl Masker {
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if let Some(plain) = colours::strip(text)
-            && let Cow::Owned(masked) = self.mask_as_written(&plain)
-        {
-            return Cow::Owned(self.mask_as_written(&colours::restore(text, &plain, &masked)).into_owned());
-        }
-        self.mask_as_written(text)
-    }
-
-    fn mask_as_written<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let mut masked = Cow::Borrowed(text);
-        for _ in 0..MAX_PASSES {
-            let finds = scan::find_all(masked.as_bytes(), &self.known);
-            if finds.is_empty() {
-                break;
-            }
-            let (next, marks) = replace(&masked, finds);
-            masked = Cow::Owned(next);
-            if !self.finds_more_beside(masked.as_bytes(), &marks) {
-                break;
-            }
-        }
-        masked
-    }
-
-    /// A mark changes how the rest of its line reads: a name that it was glued to now stands alone.
-    fn finds_more_beside(&self, text: &[u8], marks: &[usize]) -> bool {
-        let mut checked = 0;
-        marks.iter().any(|&mark| {
-            mark >= checked && {
-                checked = memchr::memchr(b'\n', &text[mark..]).map_or(text.len(), |end| mark + end);
-                !scan::find_all(&text[syntax::line_start(text, mark)..checked], &self.known).is_empty()
-            }
-        })
-    }
-
-    /// For masking a stream piece by piece: how much of `lines` can be masked without seeing what
-    /// follows. The rest, whole lines, may start a secret that goes on in the next piece.
-    pub fn settled_length(&self, lines: &str) -> usize {
-        let text = lines.as_bytes();
-        let open = [shapes::open_private_key(text), pairs::open_pair(text)].into_iter().flatten().min();
-        open.map_or(text.len(), |at| syntax::line_start(text, at))
-    }
-
-    /// Masks every text of the report, and drops its `secret` attrs.
-    pub fn mask_report(&self, report: &mut Report) {
-        for test in &mut report.tests {
-            let file = test.location.as_mut().map(|location| &mut location.file);
-            for text in [&mut test.name, &mut test.message, &mut test.stack].into_iter().chain(file) {
-                self.mask_in_place(text);
-            }
-            self.mask_attrs(&mut test.attrs);
-        }
-        for event in &mut report.events {
-            self.mask_in_place(&mut event.text);
-            self.mask_attrs(&mut event.attrs);
-        }
-        report.warnings.iter_mut().for_each(|warning| self.mask_in_place(warning));
-        self.mask_attrs(&mut report.attrs);
+        let known = self.known();
+        colours::mask_through(text, |text| mask_finds(text, &known, scan::find_all(text.as_bytes(), &known), None))
     }
 
     pub fn mask_in_place(&self, text: &mut String) {
@@ -173,30 +66,90 @@ impl Masker {
         }
     }
 
-    fn mask_attrs(&self, attrs: &mut Attrs) {
-        attrs.remove(SECRET_ATTR);
-        for (key, value) in &mut attrs.0 {
-            if names::classify(key.as_bytes()).is_some_and(|kind| values::is_secret_variable(kind, value.as_bytes())) {
-                *value = MARK.to_owned();
-            }
-            self.mask_in_place(value);
+    /// Masks a piece of a log. What its lines name is learned first, as by [`Secrets::learn_from_lines`], and the
+    /// secrets that they compare are numbered.
+    pub fn learn_and_mask(&self, lines: &mut String) {
+        let mut known = self.known_mut();
+        let masked = colours::mask_through(lines, |text| {
+            let named = scan::by_rules(text.as_bytes(), &known).finds;
+            learning::overhear(&mut known, text, &named);
+            mask_finds(text, &known, scan::with_known(text.as_bytes(), &known, named), Some(&Numbers::default()))
+        });
+        if let Cow::Owned(masked) = masked {
+            *lines = masked;
         }
+    }
+
+    /// For masking a stream piece by piece: how much of `lines` can be masked without seeing what
+    /// follows. The rest, whole lines, may start a secret that goes on in the next piece.
+    pub fn settled_length(&self, lines: &str) -> usize {
+        let text = lines.as_bytes();
+        let tail = text.len().saturating_sub(nested::MAX_STRUCTURE);
+        let structure = scan::by_rules(&text[tail..], &Known::default()).open.map(|at| tail + at);
+        let open =
+            [private_keys::open_private_key(text), pairs::open_pair(text), commands::open_command(text), structure];
+        open.into_iter().flatten().min().map_or(text.len(), |at| syntax::line_start(text, at))
+    }
+
+    fn known(&self) -> RwLockReadGuard<'_, Known> {
+        self.known.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn known_mut(&self) -> RwLockWriteGuard<'_, Known> {
+        self.known.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// The text with a mark for each find, and where the marks are.
-fn replace(text: &str, finds: Vec<Find>) -> (String, Vec<usize>) {
-    let mut masked = String::with_capacity(text.len() + finds.len() * MARK.len());
-    let mut marks = Vec::with_capacity(finds.len());
-    let mut copied = 0;
-    for Find { range, quote, .. } in finds {
-        if range.start >= copied {
-            masked.push_str(&text[copied..range.start]);
-            marks.push(masked.len());
-            masked.extend([&text[quote.clone()], MARK, &text[quote]]);
+/// None if there is nothing to mask. With `numbers`, those values and the others that the text compares are numbered.
+fn mask_finds(text: &str, known: &Known, finds: Vec<Find>, numbers: Option<&Numbers>) -> Option<String> {
+    if finds.is_empty() {
+        return None;
+    }
+    let numbered = numbers.map(|numbers| numbers.of_each(text.as_bytes(), &finds)).unwrap_or_default();
+    let (mut masked, mut glued) = replace(text, &finds, &numbered);
+    for _ in 1..MAX_PASSES {
+        if !finds_more_beside(masked.as_bytes(), known, &glued) {
+            break;
         }
-        copied = copied.max(range.end);
+        (masked, glued) = replace(&masked, &scan::find_all(masked.as_bytes(), known), &[]);
+    }
+    Some(masked)
+}
+
+/// A mark changes how the rest of its line reads: a name that it was glued to now stands alone.
+fn finds_more_beside(text: &[u8], known: &Known, marks: &[usize]) -> bool {
+    let mut checked = 0;
+    marks.iter().any(|&mark| {
+        mark >= checked && {
+            checked = memchr::memchr(b'\n', &text[mark..]).map_or(text.len(), |end| mark + end);
+            !scan::find_all(&text[syntax::line_start(text, mark)..checked], known).is_empty()
+        }
+    })
+}
+
+/// The text with a mark for each find, and where those marks are that do not simply replace a word.
+fn replace(text: &str, finds: &[Find], numbers: &[Option<usize>]) -> (String, Vec<usize>) {
+    let mut masked = String::with_capacity(text.len() + finds.len() * MARK.len());
+    let (mut glued, mut copied) = (Vec::new(), 0);
+    for (index, Find { range, quote, .. }) in finds.iter().enumerate() {
+        masked.push_str(&text[copied..range.start]);
+        if !is_word_of_its_own(text.as_bytes(), range) {
+            glued.push(masked.len());
+        }
+        let quote = &text[quote.clone()];
+        match numbers.get(index).copied().flatten() {
+            Some(number) => _ = write!(masked, "{quote}{MARK_START}#{number}]{quote}"),
+            None => masked.extend([quote, MARK, quote]),
+        }
+        copied = range.end;
     }
     masked.push_str(&text[copied..]);
-    (masked, marks)
+    (masked, glued)
+}
+
+fn is_word_of_its_own(text: &[u8], range: &Range<usize>) -> bool {
+    b" =\"'".contains(&syntax::byte_before(text, range.start))
+        && b" \n\"'&".contains(&syntax::byte(text, range.end))
+        && text[range.clone()].iter().all(|&byte| syntax::is_name(byte))
+        && !spelling::is_slug(&text[range.clone()])
 }

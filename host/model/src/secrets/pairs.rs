@@ -2,13 +2,14 @@
 
 use super::names::{self, Kind};
 use super::scan::{Find, Origin, Scan};
+use super::spelling::is_words;
 use super::syntax::*;
-use super::{headers, markup, values};
+use super::{headers, markup, nested, prose, urls, values, yaml};
 use std::ops::Range;
 
 pub const MAX_NAME: usize = 64;
 /// A value without quotes is judged by this much of its start.
-const JUDGED_LENGTH: usize = 256;
+pub const JUDGED_LENGTH: usize = 256;
 /// How far a value may stand from its name when other text comes between.
 pub const REACH: usize = 200;
 
@@ -40,19 +41,37 @@ pub fn after_name(scan: &mut Scan, part: Range<usize>) {
     let after = skip_one_of(text, after, &["]", "%5D", "%5d"]).unwrap_or(after);
     let pair = |link| Pair { kind, name: name.clone(), name_quote, link };
     if let Some((link, at)) = separator(text, after, is_flag) {
-        value(scan, &pair(link), at);
-    } else if let Some((label, at)) = labelled_value(text, kind, after) {
+        if link != Link::Loose || !yaml::block(scan, kind, &name, at) {
+            value(scan, &pair(link), at);
+        }
+    } else if let Some((label, at)) = labelled_value(text, kind, &name, after) {
         value(scan, &label, at);
     } else if name_quote.is_some() && byte(text, after) == b',' {
-        value(scan, &pair(if is_flag { Link::Loose } else { Link::Listed }), skip_blanks(text, after + 1));
+        value(scan, &pair(if is_flag { Link::Loose } else { Link::Listed }), skip_space(text, after + 1));
     } else if let Some(content) = markup::element_content(text, &name)
         .or_else(|| markup::form_part(text, &name, after))
-        .or_else(|| value_in_prose(text, &pair(Link::Loose)))
+        .or_else(|| prose::value_after(text, kind, &name))
     {
-        whole_value(scan, kind, content);
+        let is_redis = text[name.clone()] == *b"AUTH";
+        whole_value(scan, if is_redis { Kind::Password } else { kind }, content);
+    } else if let Some(item) = unquoted_item(text, &name) {
+        whole_value(scan, kind, item);
+    } else if text[name.clone()].ends_with(b"BasicAuth") {
+        nested::structure(scan, kind, name.end);
     } else {
         nearby_known_value(scan, after);
+        if byte_before(text, name.start) == b'/' && !matches!(kind, Kind::Several | Kind::Likely | Kind::Credentials) {
+            urls::key_after_name(scan, name.end);
+        }
     }
+}
+
+/// The value in Java's `[X-Api-Key, x, Host, shop]`.
+fn unquoted_item(text: &[u8], name: &Range<usize>) -> Option<Range<usize>> {
+    let start = skip_one_of(text, name.end, &[", "]).filter(|_| text[name.clone()].contains(&b'-'))?;
+    let end = skip(window(text, start, JUDGED_LENGTH), start, |byte| is_bare(byte) && !b",]".contains(&byte));
+    let is_item = b",]".contains(&byte(text, end)) && !has_assignment(&text[start..end]);
+    (is_item && values::looks_secret(&text[start..end])).then_some(start..end)
 }
 
 fn secret_name(text: &[u8], inside: usize) -> Option<(Range<usize>, Kind)> {
@@ -60,28 +79,18 @@ fn secret_name(text: &[u8], inside: usize) -> Option<(Range<usize>, Kind)> {
     let mut start = skip_back(text, inside, MAX_NAME, is_name);
     // In `\npassword` the `n` belongs to the escape.
     start += usize::from(byte_before(text, start) == b'\\' && start < inside);
+    let in_query = matches!(byte_before(text, start), b'?' | b'&');
     if text[start..end].eq_ignore_ascii_case(b"key") {
         match &text[..start] {
-            [.., b'?' | b'&'] => return Some((start..end, Kind::Doubtful)),
+            _ if in_query || text[..start].ends_with(b"/with/") => return Some((start..end, Kind::Doubtful)),
             [.., b'a' | b'A', b'p' | b'P', b'i' | b'I', b' '] => start -= 4,
             _ => return None,
         }
     }
-    names::classify(&text[start..end]).map(|kind| (start..end, kind))
-}
-
-/// The value in `WITH PASSWORD 'x'`, or a random one in `refused token x`.
-fn value_in_prose(text: &[u8], pair: &Pair) -> Option<Range<usize>> {
-    let at = skip_one_of(text, pair.name.end, &[" "])?;
-    let quote = Quote::at(text, at).filter(|quote| !follows_string(text, at + quote.width()));
-    if text[pair.name.clone()].eq_ignore_ascii_case(b"password") {
-        return quote.map(|quote| quote.content(text, at));
-    }
-    let start = at + quote.map_or(0, Quote::width);
-    let end = skip(window(text, start, JUDGED_LENGTH), start, |byte| is_base64(byte) || matches!(byte, b'-' | b'_'));
-    let is_pair = has_assignment(&text[start..end]);
-    let is_token = pair.kind == Kind::Token && !is_pair && byte_before(text, pair.name.start) == b' ';
-    (is_token && values::looks_random(&text[start..end])).then(|| start..skip(text, end, is_base64))
+    // A diff puts its `-` right before the name.
+    start += usize::from(text[start] == b'-' && matches!(rest(text, end), [b':', b' ', ..]));
+    let kind = names::classify(&text[start..end])?;
+    Some((start..end, if in_query && kind == Kind::Lexeme { Kind::Token } else { kind }))
 }
 
 /// In `password"x"` the quote does not close the name.
@@ -118,13 +127,29 @@ fn skip_colours(text: &[u8], mut at: usize) -> usize {
 }
 
 /// The value in `name="password" value="x"`, `{"name": "password", "value": "x"}` and Kubernetes' `env`.
-fn labelled_value(text: &[u8], kind: Kind, after_name: usize) -> Option<(Pair, usize)> {
-    let is_filler = |byte: u8| byte.is_ascii_whitespace() || matches!(byte, b',' | b'"' | b'\\' | b'[');
-    let start = skip(window(text, after_name, REACH), after_name, is_filler);
-    let end = skip_one_of(text, start, &["value", "Value"])?;
-    let name_quote = Quote::at(text, end);
-    let (link, at) = separator(text, end + name_quote.map_or(0, Quote::width), false)?;
-    Some((Pair { kind, name: start..end, name_quote, link }, at))
+fn labelled_value(text: &[u8], kind: Kind, name: &Range<usize>, after_name: usize) -> Option<(Pair, usize)> {
+    let value_at = |start: usize| {
+        let end = skip_one_of(text, start, &["values", "value", "Values", "Value", "ParameterValue"])?;
+        let name_quote = Quote::at(text, end);
+        let (link, at) = separator(text, end + name_quote.map_or(0, Quote::width), false)?;
+        Some((Pair { kind, name: start..end, name_quote, link }, at))
+    };
+    let is_filler = |byte: u8| byte.is_ascii_whitespace() || matches!(byte, b',' | b'"' | b'\'' | b'\\' | b'[');
+    value_at(skip(window(text, after_name, REACH), after_name, is_filler)).or_else(|| {
+        // Elsewhere in the same object, if the name is the value of a field such as `name`.
+        let label_end = skip_back(text, name.start, 8, |byte| b" :=>\"'\\".contains(&byte));
+        let label = &text[skip_back(text, label_end, MAX_NAME, is_word)..label_end];
+        if !text[label_end..name.start].iter().any(|byte| b":=".contains(byte))
+            || !is_among(label, "name key header field")
+        {
+            return None;
+        }
+        let is_inside = |byte: u8| !b"{}()<>".contains(&byte);
+        let object =
+            skip_back(text, name.start, REACH, is_inside)..skip(window(text, name.end, REACH), name.end, is_inside);
+        let is_enclosed = b"{(<".contains(&byte_before(text, object.start));
+        object.filter(|&at| is_enclosed && !is_name(byte_before(text, at))).find_map(value_at)
+    })
 }
 
 /// Where the last lines of `text` hold a name whose value would stand on a line yet to come.
@@ -140,7 +165,7 @@ pub fn open_pair(text: &[u8]) -> Option<usize> {
 /// Finds a common word that is known to be a password, as in `getByLabel('Password').fill('admin')`.
 fn nearby_known_value(scan: &mut Scan, after_name: usize) {
     let text = scan.text;
-    if scan.known.is_empty() {
+    if scan.known.count() == 0 {
         return;
     }
     let near = window(text, after_name, MAX_NAME);
@@ -157,23 +182,13 @@ fn nearby_known_value(scan: &mut Scan, after_name: usize) {
 fn value(scan: &mut Scan, pair: &Pair, at: usize) {
     let text = scan.text;
     if pair.link == Link::Listed {
-        let Some(quote) = Quote::at(text, at).filter(|&quote| pair.name_quote == Some(quote)) else { return };
-        let content = quote.content(text, at);
-        let candidate = &text[content.clone()];
-        let is_header = !matches!(pair.kind, Kind::Password | Kind::Token | Kind::Doubtful);
-        if is_header
-            || values::looks_random(candidate)
-            || (scan.known.contains(candidate) && names::classify(candidate).is_none())
-        {
-            whole_value(scan, pair.kind, content);
-        }
-        return;
+        return listed_value(scan, pair, skip_string_prefix(text, at));
     }
-    let in_list = byte(text, at) == b'[' && Quote::at(text, skip_blanks(text, at + 1)).is_some();
-    let mut at = if in_list { skip_blanks(text, at + 1) } else { at };
-    if let Some(wrapped) = skip_one_of(text, at, &["Some(", "b", "u"]).filter(|&at| Quote::at(text, at).is_some()) {
-        at = wrapped;
-    }
+    let list =
+        skip_one_of(text, at, &["[]string{", "["]).map(|start| skip_string_prefix(text, skip_space(text, start)));
+    let list = list
+        .filter(|&first| Quote::at(text, first).is_some() && !matches!(pair.kind, Kind::Credentials | Kind::Likely));
+    let (in_list, mut at) = (list.is_some(), list.unwrap_or_else(|| skip_string_prefix(text, at)));
     if Quote::at(text, at).is_none() {
         return bare_value(scan, pair, at);
     }
@@ -184,30 +199,55 @@ fn value(scan: &mut Scan, pair: &Pair, at: usize) {
         }
         let content = quote.content(text, at);
         at = content.end + quote.width();
-        if !is_syntax_error(text, pair) {
-            whole_value(scan, pair.kind, content);
+        if !is_syntax_error(text, pair, &text[content.clone()]) {
+            let are_passwords = in_list && text[pair.name.clone()].ends_with(b"asswords");
+            whole_value(scan, if are_passwords { Kind::Password } else { pair.kind }, content);
         }
         if !in_list || byte(text, at) != b',' {
             return;
         }
-        at = skip_blanks(text, at + 1);
+        at = skip_string_prefix(text, skip_space(text, at + 1));
+    }
+}
+
+/// The item after a name in a list, which is its value in `rawHeaders` and another name in `required`.
+fn listed_value(scan: &mut Scan, pair: &Pair, at: usize) {
+    let text = scan.text;
+    let Some(quote) = Quote::at(text, at).filter(|&quote| pair.name_quote == Some(quote)) else { return };
+    let content = quote.content(text, at);
+    let (name, candidate) = (&text[pair.name.clone()], &text[content.clone()]);
+    // In `{"field": "password", "rule": …}` it is the next key.
+    if byte(text, content.end + quote.width()) == b':' {
+        return;
+    }
+    let is_header = matches!(pair.kind, Kind::Authorization | Kind::Cookie | Kind::SetCookie)
+        || (pair.kind == Kind::Token && name.contains(&b'-'));
+    let is_name_too = (is_words(candidate) && !candidate.contains(&b' ')) || names::classify(candidate).is_some();
+    if values::looks_secret(candidate)
+        || (is_header && (!is_name_too || candidate.contains(&b' ') || candidate.contains(&b'=')))
+        || (scan.known.contains(candidate) && names::classify(candidate).is_none())
+    {
+        whole_value(scan, pair.kind, content);
     }
 }
 
 /// A parser's token is no credential: `Unexpected token: 'else'`.
-fn is_syntax_error(text: &[u8], pair: &Pair) -> bool {
+fn is_syntax_error(text: &[u8], pair: &Pair, value: &[u8]) -> bool {
     let before = text[..pair.name.start].strip_suffix(b" ").unwrap_or_default();
     let word = &before[skip_back(before, before.len(), MAX_NAME, is_word)..];
-    pair.kind == Kind::Token && is_among(word, "unexpected expected unrecognized illegal")
+    pair.kind == Kind::Lexeme
+        && is_among(word, "unexpected expected unrecognized illegal")
+        && (value.len() < 12 || !values::looks_secret(value))
 }
 
 /// For a value whose extent is certain.
-fn whole_value(scan: &mut Scan, kind: Kind, range: Range<usize>) {
+pub fn whole_value(scan: &mut Scan, kind: Kind, range: Range<usize>) {
     let value = &scan.text[range.clone()];
     if !headers::header_value(scan, kind, range.clone())
-        && (values::is_secret(kind, value) || scan.known.contains(value))
+        && (scan.known.contains(value)
+            || (values::is_secret(kind, value) && !prose::names_secret(scan.text, kind, &range)))
     {
-        scan.found(range, Origin::Named);
+        scan.found(range, kind.into());
     }
 }
 
@@ -217,7 +257,7 @@ fn bare_value(scan: &mut Scan, pair: &Pair, start: usize) {
         let range = start..skip(text, start, |byte| is_name(byte) || byte == b'+');
         if range.len() >= 4 && values::is_secret(pair.kind, &text[range.clone()]) {
             let quote = pair.name.end..pair.name.end + quote.width();
-            scan.finds.push(Find { range, quote, origin: Origin::Named });
+            scan.finds.push(Find { range, quote, origin: pair.kind.into() });
         }
         return;
     }
@@ -227,9 +267,20 @@ fn bare_value(scan: &mut Scan, pair: &Pair, start: usize) {
     if headers::header_value(scan, pair.kind, header..text.len()) {
         return;
     }
+    if nested::structure(scan, pair.kind, start) {
+        return;
+    }
+    // openssl's `-passin pass:x`, which may also say where the password is.
+    if text[pair.name.start] == b'-' {
+        if let Some(password) = skip_one_of(text, start, &["pass:"]) {
+            return urls::password_at(scan, password..skip(text, password, is_bare));
+        } else if skip_one_of(text, start, &["env:", "file:", "fd:", "stdin"]).is_some() {
+            return;
+        }
+    }
     let judged = start..bare_end(window(text, start, JUDGED_LENGTH), pair, start);
     if is_bare_secret(scan, pair, judged) {
-        scan.found(start..bare_end(text, pair, start), Origin::Named);
+        scan.found(start..bare_end(text, pair, start), pair.kind.into());
     }
 }
 
@@ -261,18 +312,22 @@ fn is_bare_secret(scan: &Scan, pair: &Pair, range: Range<usize>) -> bool {
     let next = byte(text, range.end);
     // After a quoted name, a value without quotes is a structure, a constant or code.
     let is_structure = pair.name_quote.is_some() || matches!(value.first(), Some(b'{' | b'[' | b'(' | b'|' | b'>'));
-    if is_structure || values::is_placeholder(value) || is_syntax_error(text, pair) {
+    if is_structure || values::is_placeholder(value) || is_syntax_error(text, pair, value) {
         return false;
     }
     let is_identifier = value.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_');
     if is_identifier && matches!(next, b',' | b')' | b';') && names::classify(value).is_some() {
         return false;
     }
-    if scan.known.contains(value) && pair.kind != Kind::Doubtful {
+    if scan.known.contains(value) && !matches!(pair.kind, Kind::Doubtful | Kind::Credentials | Kind::Likely) {
         return true;
     }
     let is_count = value.len() < 4 && value.iter().all(|b| b.is_ascii_digit() || *b == b'.');
-    if is_count || values::is_expression(value) || !values::is_secret(pair.kind, value) {
+    if is_count
+        || values::is_expression(value)
+        || !values::is_secret(pair.kind, value)
+        || prose::names_secret(text, pair.kind, &range)
+    {
         return false;
     }
     pair.link == Link::Tight || values::looks_random(value) || is_loose_secret(text, pair, range)
@@ -291,8 +346,9 @@ fn is_loose_secret(text: &[u8], pair: &Pair, range: Range<usize>) -> bool {
         return false;
     }
     let is_plain = |byte: &u8| byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'-' | b'.') || !byte.is_ascii();
+    let is_password = matches!(pair.kind, Kind::Password | Kind::Secret);
     if !value.iter().all(is_plain) {
-        return value.len() >= 6 || pair.kind == Kind::Password;
+        return value.len() >= 6 || is_password;
     }
     let is_variable = names::classify(value).is_some() && value.iter().any(|b| b.is_ascii_uppercase() || *b == b'_');
     if is_variable || text[pair.name.start] == b'-' {
@@ -303,5 +359,5 @@ fn is_loose_secret(text: &[u8], pair: &Pair, range: Range<usize>) -> bool {
     let indent = skip_back(text, pair.name.start, MAX_NAME, |byte| is_blank(byte) || byte == b'-');
     let starts_entry = matches!(byte_before(text, indent), b'\n' | b'{' | b',' | b'|' | b'"');
     let is_assigned_in_code = text[pair.name.end..range.start].contains(&b'=') && !starts_entry;
-    ends_value && !is_assigned_in_code && (starts_entry || pair.kind == Kind::Password)
+    ends_value && !is_assigned_in_code && (starts_entry || is_password)
 }

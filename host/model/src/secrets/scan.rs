@@ -1,7 +1,8 @@
 //! One vectorised pass finds the few places where a secret may stand; the rules look only there.
 
 use super::known::Known;
-use super::{MARK, headers, pairs, shapes};
+use super::names::Kind;
+use super::{MARK_START, commands, headers, keys, markup, pairs, private_keys, prose, urls, yaml};
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -15,29 +16,51 @@ pub struct Find {
 }
 
 /// What a find is worth learning.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
-    Named,
+    Password,
+    Token,
+    /// It may as well be an id.
+    Doubtful,
+    /// Its own shape gives it away.
+    Shape,
     /// Base64 of `user:password`.
     Basic,
     /// Masked for where it stands, and likely harmless elsewhere: a cookie that holds a language.
     Incidental,
 }
 
+impl From<Kind> for Origin {
+    fn from(kind: Kind) -> Origin {
+        match kind {
+            Kind::Password | Kind::Secret => Origin::Password,
+            Kind::Doubtful | Kind::Cookie | Kind::SetCookie => Origin::Doubtful,
+            _ => Origin::Token,
+        }
+    }
+}
+
 pub struct Scan<'a> {
     pub text: &'a [u8],
     pub known: &'a Known,
     pub finds: Vec<Find>,
-    /// The end of the last long run of letters that was found to be no key.
-    pub keyless_until: usize,
+    /// The start of the first block or structure that the text ends in.
+    pub open: Option<usize>,
 }
 
-impl Scan<'_> {
+impl<'a> Scan<'a> {
+    pub fn new(text: &'a [u8], known: &'a Known) -> Scan<'a> {
+        Scan { text, known, finds: Vec::new(), open: None }
+    }
+
+    pub fn leave_open(&mut self, start: usize) {
+        self.open = Some(self.open.map_or(start, |open| open.min(start)));
+    }
+
     pub fn found(&mut self, range: Range<usize>, origin: Origin) {
         // What holds the mark has been judged before, when it was still whole.
-        let is_masked =
-            || memchr::memmem::find(&self.text[range.clone()], &MARK.as_bytes()[..MARK.len() - 1]).is_some();
-        if !range.is_empty() && !is_masked() {
+        let is_mark = |at: usize| self.text[range.start + at..range.end].starts_with(MARK_START.as_bytes());
+        if !range.is_empty() && !memchr::memchr_iter(b'[', &self.text[range.clone()]).any(is_mark) {
             self.finds.push(Find { range, quote: 0..0, origin });
         }
     }
@@ -66,8 +89,13 @@ const NAME_PARTS: &[&str] = &[
     "AUTH",
     "ookie",
     "OOKIE",
-    "edential",
-    "EDENTIAL",
+    "cred",
+    "Cred",
+    "CRED",
+    "_pw",
+    "_PW",
+    "srf",
+    "SRF",
     "sessid",
     "jsessi",
     "SESSI",
@@ -75,15 +103,24 @@ const NAME_PARTS: &[&str] = &[
     "sig=",
 ];
 
+/// With more than 64 triggers, the search is no longer vectorised.
 const RULES: &[(&[&str], Rule)] = &[
+    (&["kind: Secret"], yaml::kubernetes_secret),
     (NAME_PARTS, pairs::after_name),
     (&["earer "], headers::bearer),
     (&["Basic "], headers::basic),
-    (&["://"], shapes::url_password),
-    (&["@tcp(", "@unix("], shapes::dsn_password),
-    (&[" -u ", "--user "], shapes::user_flag),
-    (&["PRIVATE KEY"], shapes::private_key),
-    (shapes::KEY_STARTS, shapes::well_known_key),
+    (&["://", ":\\/"], urls::url),
+    (&["@tcp(", "@unix("], urls::dsn_password),
+    (&[":thin:"], urls::oracle_password),
+    (&["hook"], urls::hook_key),
+    (&["/services/T"], urls::slack_path),
+    (&["<input", "<meta"], markup::field),
+    (&["IDENTIFIED ", "identified "], prose::identified_by),
+    (&["htpasswd", "ctl add_user", "vault login"], commands::last_argument),
+    (keys::INNER_MARKS, keys::key_around),
+    (&[":AA"], keys::telegram_key),
+    (&["sqlplus"], commands::sqlplus),
+    (&["PRIVATE KEY"], private_keys::private_key),
 ];
 
 static TRIGGERS: LazyLock<(AhoCorasick, Vec<Rule>)> = LazyLock::new(|| {
@@ -93,10 +130,10 @@ static TRIGGERS: LazyLock<(AhoCorasick, Vec<Rule>)> = LazyLock::new(|| {
     (searcher.expect("a few short patterns are within every limit"), rules)
 });
 
-/// Sorted by start; finds may overlap.
-pub fn find_all(text: &[u8], known: &Known) -> Vec<Find> {
+/// What the rules find, in no order.
+pub fn by_rules<'a>(text: &'a [u8], known: &'a Known) -> Scan<'a> {
     let (searcher, rules) = &*TRIGGERS;
-    let mut scan = Scan { text, known, finds: Vec::new(), keyless_until: 0 };
+    let mut scan = Scan::new(text, known);
     let mut at = 0;
     while let Some(trigger) = searcher.find(Input::new(text).range(at..)) {
         at = trigger.start() + 1;
@@ -106,7 +143,27 @@ pub fn find_all(text: &[u8], known: &Known) -> Vec<Find> {
             None => rules[trigger.pattern()](&mut scan, trigger.range()),
         }
     }
+    commands::find_flags(&mut scan);
+    keys::find_keys(&mut scan);
+    scan.finds.retain(|find| !known.test_names.spares(text, find));
+    scan
+}
+
+/// Adds the known values to `finds`. The result is in order, and what overlapped is joined.
+pub fn with_known(text: &[u8], known: &Known, finds: Vec<Find>) -> Vec<Find> {
+    let mut scan = Scan { finds, ..Scan::new(text, known) };
     known.find_in(&mut scan);
+    // A log that was read before the report may have taught a test's own data.
+    scan.finds.retain(|find| !known.test_names.repeats(text, find) || known.contains(&text[find.range.clone()]));
     scan.finds.sort_by_key(|find| find.range.start);
+    scan.finds.dedup_by(|next, kept| {
+        let overlaps = next.range.start < kept.range.end;
+        kept.range.end = if overlaps { kept.range.end.max(next.range.end) } else { kept.range.end };
+        overlaps
+    });
     scan.finds
+}
+
+pub fn find_all(text: &[u8], known: &Known) -> Vec<Find> {
+    with_known(text, known, by_rules(text, known).finds)
 }

@@ -33,6 +33,23 @@ pub fn skip_blanks(text: &[u8], at: usize) -> usize {
     skip(text, at, is_blank)
 }
 
+/// Past blanks, and past a line break, as between the items of a list that is printed on several lines.
+pub fn skip_space(text: &[u8], at: usize) -> usize {
+    let at = skip_blanks(text, at);
+    skip_one_of(text, at, &["\n", "\r\n"]).map_or(at, |next_line| skip_blanks(text, next_line))
+}
+
+/// Past the `b` of Python's `b'…'` and the like, if a quote follows.
+pub fn skip_string_prefix(text: &[u8], at: usize) -> usize {
+    skip_one_of(text, at, &["Some(", "b", "u"]).filter(|&at| Quote::at(text, at).is_some()).unwrap_or(at)
+}
+
+/// The part of its line that lies within `reach` of the range.
+pub fn surroundings<'a>(text: &'a [u8], range: &Range<usize>, reach: usize) -> &'a [u8] {
+    &text
+        [skip_back(text, range.start, reach, |byte| byte != b'\n')..line_end(window(text, range.end, reach), range.end)]
+}
+
 /// The position after whichever of `options` stands at `at`.
 pub fn skip_one_of(text: &[u8], at: usize, options: &[&str]) -> Option<usize> {
     options.iter().find(|option| rest(text, at).starts_with(option.as_bytes())).map(|option| at + option.len())
@@ -87,6 +104,38 @@ pub fn is_among(word: &[u8], list: &str) -> bool {
     list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
+/// A long list for [`is_among`], which rules out most other words at a glance.
+pub struct Words {
+    list: &'static str,
+    sketches: [u64; 16],
+}
+
+impl Words {
+    pub const fn new(list: &'static str) -> Words {
+        let (bytes, mut sketches) = (list.as_bytes(), [0; 16]);
+        let (mut start, mut end) = (0, 1);
+        while end <= bytes.len() {
+            if end == bytes.len() || bytes[end] == b' ' {
+                let sketch = sketch(bytes[start], bytes[end - 1], end - start);
+                sketches[sketch / 64] |= 1 << (sketch % 64);
+                start = end + 1;
+            }
+            end += 1;
+        }
+        Words { list, sketches }
+    }
+
+    pub fn has(&self, word: &[u8]) -> bool {
+        let (Some(&first), Some(&last)) = (word.first(), word.last()) else { return false };
+        let sketch = sketch(first, last, word.len());
+        self.sketches[sketch / 64] >> (sketch % 64) & 1 == 1 && is_among(word, self.list)
+    }
+}
+
+const fn sketch(first: u8, last: u8, length: usize) -> usize {
+    ((first | 0x20) as usize * 131 + (last | 0x20) as usize * 37 + length) % 1024
+}
+
 /// A quotation mark with the backslashes before it: one in JSON inside JSON, three a level deeper.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Quote {
@@ -100,6 +149,11 @@ impl Quote {
         let mark = byte(text, end);
         let quote = Quote { mark, backslashes: end - at };
         (matches!(mark, b'"' | b'\'' | b'`') && quote.width().is_power_of_two()).then_some(quote)
+    }
+
+    /// The one at `at`, unless it closes a string.
+    pub fn opening(text: &[u8], at: usize) -> Option<Quote> {
+        Quote::at(text, at).filter(|quote| !follows_string(text, at + quote.width()))
     }
 
     pub fn width(self) -> usize {

@@ -1,18 +1,31 @@
 //! Tells a secret from what else follows a secret's name: a message, code, or a sign that it is missing.
 
-use super::MARK;
+use super::MARK_START;
 use super::names::{self, Kind};
-use super::syntax::{is_among, is_name, is_word};
+use super::spelling::*;
+use super::syntax::{Words, is_among, is_name, is_word};
+use memchr::memmem;
 
 const MAX_PLACEHOLDER: usize = 256;
-const ABSENT: &str = "null undefined none nil <nil> nan true false empty unset (null) (none) redacted filtered";
+const ABSENT: Words =
+    Words::new("null undefined none nil <nil> nan true false empty unset (null) (none) redacted filtered");
 
 /// Words of messages about a secret, and of declarations of one.
-const MESSAGE_WORDS: &str = "required missing invalid expired incorrect wrong must should cannot can't not is are was \
+const MESSAGE_WORDS: Words = Words::new(
+    "required missing invalid expired incorrect wrong must should cannot can't not is are was \
     too blank mismatch match matches failed failure fail error errors ok yes no unknown denied rejected revoked \
     malformed unauthorized forbidden valid present absent provided needed needs weak short least please enter passed \
     skipped timeout eof changed updated success accepted set enabled disabled optional option flag argument \
-    string str bool boolean number int bytes any object text await new include omit same-origin";
+    string str bool boolean number int bytes any object text await new include omit same-origin",
+);
+
+const ERROR_WORDS: Words = Words::new(
+    "invalid expired missing required not too error err denied revoked mismatch malformed unauthorized failed weak \
+     incorrect unknown unavailable",
+);
+const STAND_IN_WORDS: Words = Words::new(
+    "your here changeme change replace todo xxx xxxx example sample placeholder dummy fake mock stub test testing",
+);
 
 /// Whether the value stands for a secret that is missing, hidden already or yet to be filled in.
 pub fn is_placeholder(value: &[u8]) -> bool {
@@ -22,14 +35,14 @@ pub fn is_placeholder(value: &[u8]) -> bool {
     let wrapped = matches!(value, [b'<', .., b'>'] | [b'{', .., b'}'] | [b'%', .., b'%']);
     let is_variable = |name: &[u8]| name.iter().all(|&b| b.is_ascii_uppercase() || b == b'_');
     wrapped
-        || value.starts_with(MARK.as_bytes())
+        || value.starts_with(MARK_START.as_bytes())
         || matches!(value, [b'$' | b'#', b'{', ..] | [b'$', b'(', ..] | [b'{', b'{', ..] | [b'%', b's'] | [b'$', _])
         || value.strip_prefix(b"$").is_some_and(is_variable)
         || value.starts_with(b"[object")
         || value.starts_with(b"***")
         || value.iter().all(|&b| matches!(b, b'*' | b'.' | b'-' | b'?' | b' '))
         || value.starts_with("•".as_bytes())
-        || is_among(value.strip_prefix(b"[").unwrap_or(value).split(|&b| b == b']').next().unwrap_or(value), ABSENT)
+        || ABSENT.has(value.strip_prefix(b"[").unwrap_or(value).split(|&b| b == b']').next().unwrap_or(value))
 }
 
 /// Whether it reads like `required` or `must be at least 8 characters`.
@@ -37,7 +50,7 @@ pub fn is_message(value: &[u8]) -> bool {
     let is_sentence = value.contains(&b' ');
     value.split(|&b| b == b' ').any(|word| {
         let word = word.strip_suffix(b".").unwrap_or(word);
-        is_among(word, MESSAGE_WORDS) || (is_sentence && is_among(word, "password token"))
+        MESSAGE_WORDS.has(word) || (is_sentence && is_among(word, "password token"))
     })
 }
 
@@ -51,6 +64,42 @@ pub fn looks_random(value: &[u8]) -> bool {
         && !value.contains(&b' ')
         && !is_location(value)
         && (mixed_case || (digits > 0 && upper + lower > 0))
+}
+
+/// Whether it could be nothing much but a password or a key: `Heron77marsh`, and not `us-east-1` or `3600s`.
+pub fn looks_secret(value: &[u8]) -> bool {
+    value.len() >= 8
+        && !value.contains(&b' ')
+        && value.iter().any(u8::is_ascii_alphabetic)
+        && !(is_slug(value) || is_quantity(value) || is_email_address(value) || is_location(value))
+        && !(is_placeholder(value) || is_expression(value) || is_error_name(value))
+        && memmem::find(value, b"://").is_none()
+}
+
+/// Whether it is what examples and tests put in place of a secret: `your-api-key-here`, `fake_token`.
+pub fn is_stand_in(value: &[u8]) -> bool {
+    is_words(value) && words_backwards(value).any(|word| STAND_IN_WORDS.has(word))
+}
+
+/// Whether it reads like what a lexer gives: `IDENT`, `LeftParen`, `while`, `>>=`, `42`.
+fn is_lexeme(value: &[u8]) -> bool {
+    if value.len() <= 4 || !value.iter().any(u8::is_ascii_alphanumeric) {
+        return true;
+    }
+    let stem = &value[..value.len() - value.iter().rev().take(2).take_while(|b| b.is_ascii_digit()).count()];
+    let is_wrapped = matches!(value, [b'"', .., b'"'] | [b'[', .., b']'] | [.., b')']);
+    if is_wrapped || (value.len() <= 8 && value.iter().all(u8::is_ascii_uppercase)) {
+        return !is_wrapped || value.split(|byte| !byte.is_ascii_alphanumeric()).all(is_slug);
+    } else if value.iter().any(u8::is_ascii_uppercase) {
+        return value.len() <= 40 && is_words(if is_upper_snake(value) { stem } else { value });
+    }
+    let is_named_secret = || ["token", "secret", "pass"].iter().any(|w| memmem::find(value, w.as_bytes()).is_some());
+    let is_number =
+        value.iter().all(|&b| b.is_ascii_digit() || b == b'.') && (value.len() < 6 || value.contains(&b'.'));
+    is_number
+        || is_words(value)
+            && words_backwards(value).enumerate().all(|(count, word)| count < 2 && word.len() <= 13)
+            && !is_named_secret()
 }
 
 /// Whether it is a URL or a file's path: where a secret is, and not the secret.
@@ -67,6 +116,7 @@ pub fn is_expression(value: &[u8]) -> bool {
     let (path, after) = value.split_at(value.iter().take_while(|b| is_path(b)).count());
     let has_digits = path.iter().any(u8::is_ascii_digit);
     match after.first() {
+        _ if after.windows(2).any(|pair| b")]}".contains(&pair[0]) && pair[1].is_ascii_alphanumeric()) => false,
         Some(b'(' | b'[' | b'{') => !has_digits || path.contains(&b'.') || after.len() == 1 || after.ends_with(b")"),
         None | Some(b')' | b'!') => !has_digits && path.contains(&b'.') && is_reference(path),
         // How Java prints an object: `android.os.Binder@1b6d3586`.
@@ -83,20 +133,44 @@ fn is_reference(path: &[u8]) -> bool {
 /// Whether it reads like the name of an error: `ECONNRESET`, `ERR_EXPIRED`, `TokenExpiredError`, `invalid_grant`.
 pub fn is_error_name(value: &[u8]) -> bool {
     let is_constant = value.starts_with(b"E") && value.iter().all(|&b| b.is_ascii_uppercase() || b == b'_');
-    let is_code = value.iter().all(|&b| b.is_ascii_alphabetic() || b == b'_')
-        && value.split(|&b| b == b'_').any(|word| is_among(word, "invalid expired missing required not too error"));
-    is_constant || is_code || value.ends_with(b"Error") || value.ends_with(b"Exception")
+    let is_numbered = ["E", "ERR", "ERR_", "ERR-", "ORA-", "AADSTS", "IDX", "AUTH_", "AUTH-"].iter().any(|start| {
+        let number = value.strip_prefix(start.as_bytes()).unwrap_or_default();
+        (3..=7).contains(&number.len()) && number.iter().all(u8::is_ascii_digit)
+    });
+    let is_phrase = || {
+        is_words(value)
+            && ((is_upper_snake(value) && value.contains(&b'_'))
+                || words_backwards(value).any(|word| ERROR_WORDS.has(word)))
+    };
+    is_constant || is_numbered || is_phrase() || is_error_code(value)
+}
+
+/// The names of errors that nobody would choose as a password.
+fn is_error_code(value: &[u8]) -> bool {
+    let is_joined =
+        || value.iter().all(|&b| b.is_ascii_alphabetic() || b"_./".contains(&b)) || value.starts_with(b"auth/");
+    let is_code = is_joined() && is_words(value) && words_backwards(value).any(|word| ERROR_WORDS.has(word));
+    is_code || value.ends_with(b"Error") || value.ends_with(b"Exception")
+}
+
+/// Whether it is the name of a variable that holds a secret, as in `missing api_key: "STRIPE_API_KEY"`.
+fn is_variable_name(value: &[u8]) -> bool {
+    is_upper_snake(value) && value.contains(&b'_') && is_slug(value) && names::classify(value).is_some()
 }
 
 /// For a value whose extent is certain, as inside quotes.
 pub fn is_secret(kind: Kind, value: &[u8]) -> bool {
+    let is_opaque = || !is_message(value) && !is_location(value) && !is_variable_name(value);
+    let is_random = || looks_random(value) && !is_slug(value);
     match kind {
         _ if is_placeholder(value) => false,
-        Kind::Password => !is_message(value) && !is_location(value),
-        Kind::Doubtful | Kind::Cookie | Kind::SetCookie => looks_random(value),
-        Kind::Token | Kind::Authorization => {
-            value.len() > 2 && !is_message(value) && !is_location(value) && !is_error_name(value)
-        }
+        Kind::Password | Kind::Secret => is_opaque() && !is_error_code(value),
+        Kind::Doubtful | Kind::Cookie | Kind::SetCookie => is_random(),
+        // `user:password`
+        Kind::Credentials => is_random() || value.splitn(2, |&b| b == b':').nth(1).is_some_and(looks_secret),
+        Kind::Likely | Kind::Several => looks_secret(value),
+        Kind::Lexeme if is_lexeme(value) => false,
+        Kind::Token | Kind::Lexeme | Kind::Authorization => value.len() > 2 && is_opaque() && !is_error_name(value),
     }
 }
 
@@ -104,8 +178,8 @@ pub fn is_secret(kind: Kind, value: &[u8]) -> bool {
 pub fn is_secret_variable(kind: Kind, value: &[u8]) -> bool {
     match kind {
         // No variable holds a message, so a sentence is a passphrase.
-        Kind::Password if value.contains(&b' ') => !is_placeholder(value),
-        Kind::Password | Kind::Token | Kind::Doubtful => is_secret(kind, value),
+        Kind::Password | Kind::Secret if value.contains(&b' ') => !is_placeholder(value),
         Kind::Authorization | Kind::Cookie | Kind::SetCookie => false,
+        _ => is_secret(kind, value),
     }
 }

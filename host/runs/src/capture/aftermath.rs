@@ -1,8 +1,9 @@
 //! Reads what a command left: its output, its reports, its browsers' recording and its backend's logs.
 
-use super::Gathered;
 use super::adapters::Adapters;
+use super::read_ahead::ReadAhead;
 use super::reports::{Readers, written_since};
+use super::{Gathered, learn_env_files};
 use crate::evidence::{Evidence, Screenshot};
 use glassbox_browser::{Recording, SourceMaps};
 use glassbox_logs::Input;
@@ -47,6 +48,10 @@ impl Aftermath {
 
         // Logs are read last, so that a password seen in a request is masked in them too.
         let masker = gathered.masker();
+        // The command may have written such a file.
+        learn_env_files(&mut gathered.secrets, &own_roots.project, &gathered.evidence.run.command, &own_roots.reach);
+        let mut ahead = ReadAhead::new(&mut gathered.secrets);
+        collected.iter().for_each(|(_, source)| ahead.log(source.log.reader()));
         for (stream, Collected { name, log, before_run, events, warnings }) in collected {
             gathered.report.events.extend(events);
             if stream == "container" && log.bytes == 0 && !warnings.is_empty() {

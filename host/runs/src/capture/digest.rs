@@ -1,5 +1,6 @@
 //! Evidence from files that exist already.
 
+use super::read_ahead::ReadAhead;
 use super::reports::Readers;
 use super::scratch::ScratchFolder;
 use super::{Gathered, inputs, secrets_for};
@@ -7,7 +8,7 @@ use crate::evidence::Evidence;
 use crate::request::DigestInput;
 use crate::{Confinement, DigestRequest, Error, Result, RunRequest};
 use glassbox_logs::{Input, Member, Record};
-use glassbox_model::{Level, Report, Secrets, Status, kind};
+use glassbox_model::{Level, Report, Status, kind};
 use glassbox_plugins::{Plugins, Roots};
 use std::io;
 use std::ops::ControlFlow;
@@ -32,19 +33,21 @@ pub fn digest(
         plugins,
         evidence,
         report: Report::default(),
-        secrets: secrets_for(&RunRequest::default(), confinement),
+        secrets: secrets_for(&RunRequest::default(), &roots.project, confinement),
     };
     let readers = Readers::new(plugins, &roots, &mut gathered.report.warnings);
-    let mut masker = gathered.masker();
+    let masker = gathered.masker();
+    let mut ahead = ReadAhead::new(&mut gathered.secrets);
+    request.text.iter().for_each(|text| ahead.log(text.as_bytes()));
+    for (path, upload) in request.inputs() {
+        ahead.input(path, upload.is_none().then_some(&roots));
+    }
     let mut failures = Vec::new();
     for input in request.inputs() {
         let mut visit = |member: Member<'_>| {
             if let Some(reader) = readers.choose(&member.name, &member.head, &mut gathered.report.warnings) {
                 let report = readers.read(reader, member)?;
-                if !report.events.is_empty() {
-                    gathered.secrets.learn_from_report(&report);
-                    masker = gathered.secrets.masker();
-                }
+                gathered.secrets.learn_from_report(&report);
                 gathered.report.append(report);
             } else if member.head.is_empty() {
                 gathered.warn(format!("{} is empty", member.name));
@@ -71,7 +74,6 @@ pub fn digest(
         return Err(failures.swap_remove(0).into());
     }
     gathered.report.warnings.extend(failures.iter().map(ToString::to_string));
-    let masker = gathered.masker();
     let mut evidence = gathered.seal(&masker, &maps);
     evidence.run.status = if shows_failure(&evidence) { Status::Failed } else { Status::Ok };
     Ok(evidence)
@@ -95,7 +97,9 @@ pub fn read_log(
 ) -> Result<Vec<String>> {
     let scratch = ScratchFolder::create()?;
     let stored = scratch.path().join("log");
-    let masker = Secrets::of_environment().masker();
+    let mut secrets = secrets_for(&RunRequest::default(), &std::env::current_dir().unwrap_or_default(), None);
+    ReadAhead::new(&mut secrets).input(path, None);
+    let masker = secrets.masker();
     let mut warnings = Vec::new();
     let mut visit_member = |member: Member<'_>| {
         let info = glassbox_logs::ingest(plugins, &masker, file_input(member.name, member.reader), &stored)?;

@@ -72,7 +72,7 @@ impl Live {
         })
         .await?;
 
-        let secrets = secrets_for(&request, confinement.as_deref());
+        let secrets = secrets_for(&request, &own_roots.project, confinement.as_deref());
         let spools = [spool(scratch.path(), "stdout")?, spool(scratch.path(), "stderr")?];
         progress.watch(spools.clone(), secrets.masker());
         std::thread::spawn(|| {

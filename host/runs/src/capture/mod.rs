@@ -7,20 +7,24 @@ mod adapters;
 mod aftermath;
 mod attempts;
 mod digest;
+mod env_files;
 mod inputs;
 mod lasting;
 mod live;
 mod progress;
+mod read_ahead;
 mod reports;
 mod scratch;
 mod sources;
 mod variables;
 
 pub use digest::{digest, read_log};
+pub use env_files::learn_env_files;
 pub use live::Live;
 pub use progress::Progress;
 pub use scratch::ScratchFolder;
 
+use crate::confinement::reach_of;
 use crate::correlate::tie_events;
 use crate::evidence::{Evidence, Log};
 use crate::{Confinement, RunRequest};
@@ -28,6 +32,7 @@ use glassbox_browser::SourceMaps;
 use glassbox_logs::Input;
 use glassbox_model::{Attrs, Event, Level, Masker, Report, Secrets, TestCounts, kind};
 use glassbox_plugins::Plugins;
+use std::path::Path;
 
 const MOST_WARNINGS: usize = 100;
 
@@ -118,9 +123,10 @@ pub fn note_frame<'a>(attrs: &mut Attrs, frames: impl Iterator<Item = &'a glassb
     }
 }
 
-/// Those of our own environment, of what the request adds to it, and of its command line and repository.
-pub fn secrets_for(request: &RunRequest, confinement: Option<&Confinement>) -> Secrets {
+/// Those of our own environment, of what the request adds to it, and of its command line, `.env` files and repository.
+pub fn secrets_for(request: &RunRequest, cwd: &Path, confinement: Option<&Confinement>) -> Secrets {
     let mut secrets = Secrets::of_environment();
+    learn_env_files(&mut secrets, cwd, &request.command, &reach_of(confinement.map(Confinement::fence).as_ref()));
     for (name, value) in &request.env {
         secrets.learn_from_env(name, value);
     }

@@ -24,13 +24,24 @@ pub fn find(cwd: &Path) -> Option<Location> {
     let repository = repository_of(cwd);
     let mut folders = cwd.ancestors().take_while(|folder| repository.is_none_or(|root| folder.starts_with(root)));
     let folder = folders.find(|folder| folder.join(FILE_NAME).exists())?;
-    // Anyone can put a file into a folder such as /tmp.
-    let is_shared = || match (fs::metadata(folder), fs::metadata(cwd)) {
+    let is_ours = repository.is_some() || folder == cwd || !is_shared(folder, cwd);
+    is_ours.then(|| Location { file: folder.join(FILE_NAME), root: repository.unwrap_or(folder).to_owned() })
+}
+
+/// Those above `cwd` up to the repository's root or, outside one, as far as they are the same user's own.
+pub fn folders_above(cwd: &Path) -> impl Iterator<Item = &Path> {
+    let repository = repository_of(cwd);
+    let is_inside =
+        move |folder: &&Path| repository.map_or_else(|| !is_shared(folder, cwd), |root| folder.starts_with(root));
+    cwd.ancestors().skip(1).take_while(is_inside)
+}
+
+/// Anyone can put a file into a folder such as /tmp.
+fn is_shared(folder: &Path, cwd: &Path) -> bool {
+    match (fs::metadata(folder), fs::metadata(cwd)) {
         (Ok(folder), Ok(cwd)) => folder.mode() & WRITABLE_BY_ALL != 0 || folder.uid() != cwd.uid(),
         _ => true,
-    };
-    let is_ours = repository.is_some() || folder == cwd || !is_shared();
-    is_ours.then(|| Location { file: folder.join(FILE_NAME), root: repository.unwrap_or(folder).to_owned() })
+    }
 }
 
 impl Location {

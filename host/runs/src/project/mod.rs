@@ -7,7 +7,7 @@ mod document;
 mod location;
 mod reader;
 
-pub use location::repository_of;
+pub use location::{folders_above, repository_of};
 
 use crate::confinement::{Fence, reach_of};
 use crate::{Error, Result, RunRequest};

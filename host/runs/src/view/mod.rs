@@ -25,6 +25,7 @@ pub use tests::{TestDetail, TestQuery, TestRow};
 pub use timeline::{Timeline, TimelineQuery};
 pub use tokens::TokenReport;
 
+use crate::capture::learn_env_files;
 use crate::evidence::Evidence;
 use crate::shared::Shared;
 use crate::{Result, Runs};
@@ -88,10 +89,12 @@ impl Viewer {
 
 impl RunView {
     fn new(shared: &Arc<Shared>, evidence: Evidence) -> RunView {
+        let mut secrets = secrets(shared);
+        learn_env_files(&mut secrets, evidence.run.cwd.as_ref(), &evidence.run.command, &evidence.reach);
         RunView {
             shared: shared.clone(),
             evidence,
-            masker: masker(shared),
+            masker: secrets.masker(),
             history: Recent::new(1),
             rows: Recent::new(1),
             searches: Recent::new(SEARCHES_KEPT),
@@ -100,10 +103,10 @@ impl RunView {
 }
 
 /// For what was not masked on its way into the store: source files and settings.
-fn masker(shared: &Shared) -> Masker {
+fn secrets(shared: &Shared) -> Secrets {
     let mut secrets = Secrets::of_environment();
     shared.home.secrets().unwrap_or_default().iter().for_each(|secret| secrets.add(secret.expose()));
-    secrets.masker()
+    secrets
 }
 
 impl<T> Window<T> {

@@ -1,6 +1,6 @@
 //! The plugins that a run in a folder would have, and how each fared in the runs that are kept.
 
-use super::{Viewer, masker};
+use super::{Viewer, secrets};
 use crate::Result;
 use crate::evidence::Details;
 use crate::project::Project;
@@ -74,7 +74,7 @@ impl Viewer {
     pub fn plugins(&self, cwd: Option<&Path>) -> Result<Vec<PluginReport>> {
         let shared = &self.runs.0;
         let project = Project::around(&folder(cwd)?)?;
-        let mut reports = Reports { shared, masker: masker(shared), by_name: BTreeMap::new() };
+        let mut reports = Reports { shared, masker: secrets(shared).masker(), by_name: BTreeMap::new() };
         let mut problems = reports.add_loaded(&project)?;
         reports.add_the_rest(&mut problems);
         for wish in &project.wishes {

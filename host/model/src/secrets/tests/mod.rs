@@ -1,7 +1,9 @@
 //! Every key here is made up, and put together from parts so that secret scanners pass this file.
 
+mod learning;
+
 use super::*;
-use crate::{Event, Location, Test};
+use crate::{Attrs, Event, Location, Report, Test};
 use serde_json::{Value, json};
 
 /// In each case the secrets stand between `«` and `»`. Masking the result must change nothing more.
@@ -33,12 +35,12 @@ fn knowing(values: &[&str]) -> Masker {
 
 #[test]
 fn named_values_are_masked_in_every_notation() {
-    check_all(&Masker::default(), include_str!("cases/masked.txt").lines());
+    check_all(&Masker::default(), include_str!("../cases/masked.txt").lines());
 }
 
 #[test]
 fn evidence_stays() {
-    check_all(&Masker::default(), include_str!("cases/kept.txt").lines());
+    check_all(&Masker::default(), include_str!("../cases/kept.txt").lines());
 }
 
 #[test]
@@ -48,6 +50,33 @@ fn values_on_a_later_line() {
     check(&masker, "Content-Disposition: form-data; name=\"user\"\n\nada\n--b\n");
     check(&masker, "- name: DB_PASSWORD\n  value: «made-up-1»\n- name: DB_HOST\n  value: db\n");
     check(&masker, "password:\nretrying\n");
+}
+
+#[test]
+fn indented_values() {
+    let masker = Masker::default();
+    for text in [
+        "db:\n  password: |\n    «made up»\n\n    «more»\n  host: db\n",
+        "- api_key: >-\n    «madeup»\n- name: x\n",
+        "web | db:\nweb |   password: |\nweb |     «madeup»\nweb |   host: db\nweb | done\n",
+        r#"{"config":"password: |\n  «madeup»\nhost: db","n":1}"#,
+        "password:\n  «Made77up»\nhost: db\n",
+        "secrets:\n  stripe: «madeup» # live\n  db:\n    file: ./db.txt\napi_keys:\n- «Made77up»\nnext: Made77up\n",
+        "secret:\n  secretName: shop-db\n  defaultMode: 420\n",
+        "apiVersion: v1\ndata:\n  url: «bWFkZXVw»\nkind: Secret\nmetadata:\n  name: shop\n---\ndata:\n  a: plain\n",
+        "if not token:\n    raise Refused2(user)\n",
+        "{\n  \"credentials\": {\n    \"user\": \"ada\",\n    \"value\": \"«madeup»\"\n  },\n  \"next\": \"Made77up\"\n}\n",
+        "rawHeaders: [\n  'Host',\n  'shop',\n  'X-Api-Key',\n  '«made0up»'\n]\n",
+        "path: 'docker',\nspawnargs: [\n  'login',\n  '-p',\n  '«madeup»'\n]\n",
+        "mysql -h db \\\n  -p«madeup» shop\n",
+    ] {
+        check(&masker, text);
+        let (plain, whole) = (text.replace(['«', '»'], ""), masker.mask(&text.replace(['«', '»'], "")).into_owned());
+        for (end, _) in plain.match_indices('\n').filter(|_| !text.contains("kind: Secret")) {
+            let (settled, held) = plain.split_at(masker.settled_length(&plain[..=end]));
+            assert_eq!(masker.mask(settled) + masker.mask(held), whole, "split after {settled:?}");
+        }
+    }
 }
 
 #[test]
@@ -71,11 +100,23 @@ fn well_known_keys() {
         ["AI", "za"],
         ["np", "m_"],
         ["wh", "sec_"],
+        ["h", "f_"],
+        ["hv", "s."],
+        ["dp.", "pt."],
+        ["gl", "c_"],
+        ["lin", "_api_"],
+        ["dckr", "_pat_"],
+        ["sha256", "~"],
     ] {
-        check(&Masker::default(), &format!("sent «{}{filler}».", prefix.concat()));
+        // Wherever it lies in the blocks of the search.
+        for indent in 0..70 {
+            check(&Masker::default(), &format!("{:indent$}sent «{}{filler}».", "", prefix.concat()));
+        }
+        check(&Masker::default(), &format!(r"a%20«{0}{filler}» b\n«{0}{filler}» /v1/«{0}{filler}»", prefix.concat()));
     }
     check(&Masker::default(), &format!("id «{}{}» refused", "AK", "IAMADEUPMADEUP0000"));
     check(&Masker::default(), &format!(r"jwt\n«{0}J{filler}.{0}J{filler}.{filler}» expired", "ey"));
+    check(&Masker::default(), &format!("/bot1000000001:«AA{}»/sendMessage", &filler[..33]));
     check(&Masker::default(), &format!("POST https://hooks.{}/services/«T0/B0/{filler}» 404", "slack.com"));
 }
 
@@ -120,8 +161,13 @@ a=«p%40ss+%22w%2Frd%22+%C3%A91»&x=1
 sent YWRhOm«1hZGUtdXAtND»I=
 xx«made-up-42»yy
 typed «swordfish», twice
-at /srv/swordfish/main.js"#;
-    check_all(&knowing(&[r#"p@ss "w/rd" é1"#, "made-up-42", "swordfish"]), lines.lines());
+at /srv/swordfish/main.js
+assert '«0made1up2mad»...«4up5made6up7»' == 'x'
+0made1up2mad is not cut"#;
+    check_all(
+        &knowing(&["0made1up2made3up4made4up5made6up7", r#"p@ss "w/rd" é1"#, "made-up-42", "swordfish"]),
+        lines.lines(),
+    );
 }
 
 #[test]
@@ -234,6 +280,16 @@ fn jumble(random: &mut fastrand::Rng) -> String {
         "@tcp(",
         "\t",
         ".",
+        "secrets",
+        "auth",
+        "mysql -p",
+        "docker login -p ",
+        "<input type=password value=",
+        ": |\n  ",
+        ":\n  ",
+        "Made77up",
+        "name",
+        " == ",
     ];
     (0..random.usize(1..12)).map(|_| PIECES[random.usize(..PIECES.len())]).collect()
 }
@@ -245,7 +301,7 @@ fn jumbled_json(random: &mut fastrand::Rng, depth: u32) -> Value {
         3 => json!([jumbled_json(random, depth - 1), jumbled_json(random, depth - 1)]),
         4 => json!(jumbled_json(random, depth - 1).to_string()),
         _ => {
-            let key = random.choice(["password", "cookie", "authorization", "note"]).unwrap();
+            let key = random.choice(["password", "cookie", "authorization", "secrets", "name", "note"]).unwrap();
             json!({ key: jumbled_json(random, depth - 1), jumble(random): jumbled_json(random, depth - 1) })
         }
     }

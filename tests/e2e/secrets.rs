@@ -1,0 +1,79 @@
+//! Where a run learns its secrets from. What the rules find in a text is tested in `host/model`.
+
+use crate::support::{Project, assert_hides, assert_shows};
+use serde_json::{Value, json};
+
+/// Nothing that glassbox keeps or answers holds any of `secrets`.
+#[track_caller]
+fn assert_nowhere(project: &Project, summary: &Value, secrets: &[&str]) {
+    assert_hides(&json!([summary, project.query(&["full_telemetry"]), project.query(&["output"])]), secrets);
+    let files = walkdir::WalkDir::new(project.base_dir()).into_iter().flatten();
+    for file in files.filter(|entry| entry.file_type().is_file()) {
+        let stored = String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into_owned();
+        assert!(secrets.iter().all(|secret| !stored.contains(secret)), "{:?}", file.path());
+    }
+}
+
+#[test]
+fn env_files_around_the_working_directory_teach_their_secrets() {
+    let project = Project::new();
+    let utf16: Vec<u8> = "\u{feff}MAIL_TOKEN=made-up-5\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    project
+        .write(".git/HEAD", "")
+        .write(".env", "\u{feff}export API_KEY=\"made-up-1\"\r\n\r\nHOST=shop-db-1\r\n")
+        .write("web/.env.test.local", "DATABASE_URL=postgres://app:made-up-2@db/shop")
+        .write("web/api/config/prod.env", "DB_PASSWORD='made-up-3'")
+        .write("other/my settings", "JWT_SECRET=made-up-4")
+        .write("web/.env.windows", utf16)
+        .write("web/.env.example", "API_KEY=sample-key-1");
+    let said = "ERROR refused made-up-1 made-up-2 made-up-3 made-up-5 by shop-db-1 as sample-key-1";
+    let shown = "refused [redacted] [redacted] [redacted] [redacted] by shop-db-1 as sample-key-1";
+    project.write("web/app.log", said);
+    let in_web = |args: &[&str]| {
+        String::from_utf8(project.command(args).current_dir(project.path("web")).output().unwrap().stdout).unwrap()
+    };
+    for args in [&["digest", "--json", "app.log"][..], &["logs", "app.log"]] {
+        assert!(in_web(args).contains(shown), "{}", in_web(args));
+    }
+    let line = "true --env-file='../other/my settings'; echo TOKEN=made''-up-6 > .env; \
+        echo $(cat app.log) made-up-4 made''-up-6; exit 1";
+    let summary = serde_json::from_str(&in_web(&["run", "--json", "--", line])).unwrap();
+    assert_shows(&summary, &[&format!("{shown} [redacted] [redacted]")]);
+    assert_hides(&summary, &["made-up"]);
+}
+
+#[test]
+fn what_one_line_names_is_masked_in_all_of_a_run() {
+    let project = Project::new();
+    let filler = "INFO all is well, and has been for quite some time\n".repeat(6_000);
+    project
+        .write("1.log", "ERROR login refused with Made77up and Other41up\n")
+        .write("2.log", format!("ERROR early Made77up\n{filler}INFO loaded password=Made77up\n"))
+        .write(
+            "3.xml",
+            "<testsuite><testcase name='a'><failure>sent Made77up, api_key=Other41up</failure></testcase></testsuite>",
+        );
+    let secrets = ["Made77up", "Other41up"];
+    assert_nowhere(&project, &project.digest(&["1.log", "2.log", "3.xml"]), &secrets);
+    assert!(project.succeeds(&["logs", "2.log"]).starts_with("ERROR early [redacted]\n"));
+
+    let summary =
+        project.run(&["--log-file", "app.log"], "cat 1.log >> app.log; cat 2.log >&2; cp 3.xml junit.xml; exit 1");
+    assert_shows(&summary, &["login refused with [redacted] and [redacted]", "sent [redacted]"]);
+    assert_nowhere(&project, &summary, &secrets);
+}
+
+#[test]
+#[ignore = "needs Node.js"]
+fn a_comparison_keeps_its_difference() {
+    let project = Project::new().with_env("OLD_API_KEY", "made-up-1").with_env("NEW_API_KEY", "made-up-2");
+    project.write(
+        "a.test.js",
+        "const { test } = require('node:test'), assert = require('node:assert'), { env } = process;
+        test('keys', () => assert.strictEqual(env.OLD_API_KEY, env.NEW_API_KEY));
+        test('lexes password: short1', () => assert.deepStrictEqual({ token: 'Ident' + 'ifier' }, { token: 'Keyword' }));",
+    );
+    let summary = project.run(&[], "node --test");
+    assert_shows(&summary, &["[redacted#1]", "[redacted#2]", "Identifier", "Keyword", "lexes password: short1"]);
+    assert_nowhere(&project, &summary, &["made-up"]);
+}
