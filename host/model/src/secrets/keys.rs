@@ -1,6 +1,7 @@
 //! Finds the keys that their providers mark with a prefix.
 //!
-//! There are too many prefixes for a vectorised search of strings, so the start of each word is looked up in a filter.
+//! There are too many prefixes for a vectorised search of strings, so the starts of words are looked up in a filter:
+//! only those that at least 16 bytes without a space follow.
 
 use super::scan::{Origin, Scan};
 use super::spelling::is_slug;
@@ -117,7 +118,7 @@ const KEYS: &[(&str, usize, Body)] = &[
     ("sm_aat_ sm_pat_ sm_sat_", 16, PLAIN),        // SettleMint
     // JWTs, as they are and in Base64
     ("eyJ", 16, DOTTED),
-    ("ZXlKaGJHY2lPaU ZXlKMGVYQWlPaU ZXlKcmFXUWlP", 40, BASE64),
+    ("ZXlK", 44, BASE64),
 ];
 
 struct Shapes {
@@ -152,11 +153,21 @@ pub fn find_keys(scan: &mut Scan) {
     let (blocks, remainder) = text.as_chunks::<BLOCK>();
     let mut last = [0; BLOCK];
     last[..remainder.len()].copy_from_slice(remainder);
-    let (mut searched, mut previous) = (0, 0u64);
-    for (number, block) in blocks.iter().chain([&last]).enumerate() {
-        let bits = alphanumeric_bits(block);
-        let mut starts = bits & !(bits << 1 | previous >> (BLOCK - 1));
-        previous = bits;
+    let block = |number: usize| blocks.get(number).unwrap_or(&last);
+    let unspaced_bits = |number: usize| bits(block(number), |byte| (byte > b'*') & (byte != b',') & (byte != b':'));
+    let (mut searched, mut unspaced) = (0, unspaced_bits(0));
+    for number in 0..=blocks.len() {
+        let next = if number < blocks.len() { unspaced_bits(number + 1) } else { 0 };
+        let both = u128::from(next) << BLOCK | u128::from(unspaced);
+        // Each step doubles the length of the runs whose first bytes are left.
+        let mut starts = [1, 2, 4, 8].iter().fold(both, |runs, step| runs & runs >> step) as u64;
+        unspaced = next;
+        if starts == 0 {
+            continue;
+        }
+        let is_alphanumeric = |byte: u8| ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10);
+        let alphanumeric = bits(block(number), is_alphanumeric);
+        starts &= alphanumeric & !(alphanumeric << 1 | u64::from(is_alphanumeric(byte_before(text, number * BLOCK))));
         while starts != 0 {
             let at = number * BLOCK + starts.trailing_zeros() as usize;
             starts &= starts - 1;
@@ -173,11 +184,11 @@ pub fn find_keys(scan: &mut Scan) {
     }
 }
 
-/// A bit for each letter and digit. It has no branches, so that the compiler vectorises it.
-fn alphanumeric_bits(block: &[u8; BLOCK]) -> u64 {
+/// A bit for each byte that passes `test`. With no branches in that, the compiler vectorises this.
+fn bits(block: &[u8; BLOCK], test: impl Fn(u8) -> bool) -> u64 {
     let mut flags = [0; BLOCK];
     for (flag, &byte) in flags.iter_mut().zip(block) {
-        *flag = u8::from(((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10));
+        *flag = u8::from(test(byte));
     }
     let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
     flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | gather(eight))
