@@ -77,3 +77,42 @@ fn a_comparison_keeps_its_difference() {
     assert_shows(&summary, &["[redacted#1]", "[redacted#2]", "Identifier", "Keyword", "lexes password: short1"]);
     assert_nowhere(&project, &summary, &["made-up"]);
 }
+
+/// The files set `VENDOR_API_KEY` from one that nothing marks as secret; the test sets `DB_PASSWORD`, and fails with both.
+#[track_caller]
+fn check_loaded(project: Project, line: &str, files: &[(&str, &str)]) {
+    project.write("settings.txt", "made-up-1");
+    files.iter().for_each(|(name, text)| _ = project.write(name, text));
+    let summary = project.run(&[], line);
+    assert_shows(&summary, &["refused [redacted] and [redacted]"]);
+    assert_nowhere(&project, &summary, &["made-up"]);
+}
+
+const NODE_LOADS: &str = "process.env.VENDOR_API_KEY = require('fs').readFileSync('settings.txt', 'utf8');";
+const NODE_FAILS: &str = "process.env.DB_PASSWORD = ['made', 'up', 2].join('-');
+    throw new Error(`refused ${process.env.VENDOR_API_KEY} and ${process.env.DB_PASSWORD}`);";
+
+#[test]
+#[ignore = "needs Node.js, Jest and Vitest"]
+fn what_a_node_process_loads_is_learned() {
+    let project = || Project::new().with_node_modules("tests");
+    let test = format!("test('a', () => {{ {NODE_FAILS} }})");
+    check_loaded(project(), "node a.js", &[("a.js", &format!("{NODE_LOADS}\n{NODE_FAILS}"))]);
+    check_loaded(project(), "node --test", &[("a.test.js", &format!("{NODE_LOADS} require('node:test').{test}"))]);
+    let jest = [("package.json", "{}"), ("setup.js", NODE_LOADS), ("a.test.js", &test)];
+    check_loaded(project(), "npx jest --setupFiles ./setup.js", &jest);
+    let config = "export default { test: { globals: true, setupFiles: './setup.js' } }";
+    let vitest = [("vitest.config.mjs", config), ("setup.js", NODE_LOADS), ("a.test.js", &test)];
+    check_loaded(project(), "npx vitest run", &vitest);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn what_pytest_loads_is_learned() {
+    let loads = "import os\nos.environ['VENDOR_API_KEY'] = open('settings.txt').read()";
+    let test = "import os, unittest.mock
+@unittest.mock.patch.dict(os.environ, DB_PASSWORD='-'.join(['made', 'up', '2']))
+def test_a():
+    raise OSError(f\"refused {os.environ['VENDOR_API_KEY']} and {os.environ['DB_PASSWORD']}\")";
+    check_loaded(Project::new().with_python(), "pytest", &[("conftest.py", loads), ("test_a.py", test)]);
+}

@@ -143,6 +143,7 @@ fn is_distinctive(value: &[u8], origin: Origin) -> bool {
     match origin {
         _ if value.len() > MAX_OVERHEARD_LENGTH => false,
         Origin::Incidental => false,
+        _ if is_code(value) => false,
         Origin::Shape | Origin::Basic => !is_words(value),
         Origin::Doubtful => values::looks_secret(value) && !is_id(value),
         // A passphrase.
@@ -156,6 +157,14 @@ fn is_distinctive(value: &[u8], origin: Origin) -> bool {
         Origin::Token if is_slug(value) => value.len() >= 14,
         Origin::Token => value.len() >= 8 && (value.len() >= 16 || !is_quantity(value)),
     }
+}
+
+/// `saved_hooks`, `hashedValue` or `**kwargs`, which a line of source code may assign to a secret name.
+fn is_code(value: &[u8]) -> bool {
+    let is_sign = |byte: &u8| b"_.*&()[]{}".contains(byte);
+    let is_camel_case =
+        || value.first().is_some_and(u8::is_ascii_lowercase) && value.iter().any(u8::is_ascii_uppercase);
+    value.split(is_sign).all(is_words) && (value.iter().any(is_sign) || is_camel_case())
 }
 
 fn is_key_byte(byte: u8) -> bool {

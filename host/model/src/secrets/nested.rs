@@ -21,7 +21,11 @@ pub fn may_hold_secrets(kind: Kind) -> bool {
 /// Judges a value somewhere under a name of `kind`. `key` is empty for an item of a list.
 pub fn leaf(scan: &mut Scan, kind: Kind, key: &[u8], range: Range<usize>) {
     let value = &scan.text[range.clone()];
-    // A secret name has rules of its own.
+    // `**kwargs`, `&config` or a template.
+    if value.starts_with(b"*") || value.starts_with(b"&") || value.contains(&b'{') {
+        return;
+    }
+    // Headers have rules of their own, which keep the scheme.
     if names::is_description(key)
         || names::classify(key).is_some_and(|kind| matches!(kind, Kind::Authorization | Kind::Cookie))
     {

@@ -5,7 +5,11 @@ from __future__ import annotations
 import functools
 from typing import Any
 
+import glassbox_variables
 from glassbox_journal import Journal, when_imported
+
+# Now, as a conftest.py is loaded before `pytest_configure`.
+glassbox_variables.watch()
 
 
 def _watch_http_client(module: Any) -> None:

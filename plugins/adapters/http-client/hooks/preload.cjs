@@ -2,6 +2,7 @@
 // Records HTTP calls in the processes that run tests, and in no others.
 
 const { isHidden } = require("../../../lib/journal/hooks/environment.cjs");
+const variables = require("../../../lib/runner/hooks/variables.cjs");
 
 const script = process.argv[1] ?? "";
 /** Runners whose adapters, if they have one, do not announce their test processes. */
@@ -23,3 +24,6 @@ function record(worker) {
 if (process.argv[2] === "run-driver") record(process.ppid);
 else if (TEST_PROCESS.test(script) || isHidden()) record(process.pid);
 else process.once("glassbox:test-process", () => record(process.pid));
+
+// For scripts, for runners without an adapter, and for what fails before its first test.
+process.on("exit", () => variables.report());

@@ -1,4 +1,5 @@
-//! Records the HTTP calls that tests make without a browser, in Node and in pytest.
+//! Records the HTTP calls that tests make without a browser, in Node and in pytest, and the variables that their
+//! processes load, which hold the secrets of those calls.
 
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
 use glassbox_sdk::{Confidence, Manifest, Plugin, Report, Result, export, manifest};
@@ -10,11 +11,12 @@ const NODE_MODULES: [(&str, &str); 3] = [
     ("node-http.cjs", include_str!("../hooks/node-http.cjs")),
     ("undici.cjs", include_str!("../hooks/undici.cjs")),
 ];
-const PYTHON_MODULES: [(&str, &str); 4] = [
+const PYTHON_MODULES: [(&str, &str); 5] = [
     ("glassbox_http", include_str!("../hooks/glassbox_http.py")),
     ("glassbox_exchange", include_str!("../hooks/glassbox_exchange.py")),
     ("glassbox_http_client", include_str!("../hooks/glassbox_http_client.py")),
     ("glassbox_httpx", include_str!("../hooks/glassbox_httpx.py")),
+    ("glassbox_variables", include_str!("../hooks/glassbox_variables.py")),
 ];
 
 struct HttpClient;
@@ -36,7 +38,9 @@ impl TestAdapter for HttpClient {
     }
 
     fn parse(run: Run, _: Option<i32>) -> Result<Report> {
-        journal::read(&run, NAME)
+        let mut report = journal::read(&run, NAME)?;
+        report.attrs.extend(journal::read(&run, "variables")?.attrs);
+        Ok(report)
     }
 }
 

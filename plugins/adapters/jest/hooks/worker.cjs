@@ -6,6 +6,7 @@ const { threadId } = require("node:worker_threads");
 const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
 const { appendOutput, describe, locationOf, textOf } = require("../../../lib/runner/hooks/failure.cjs");
+const variables = require("../../../lib/runner/hooks/variables.cjs");
 
 const TIMEOUT = /^(?:\w*Error: )?(?:thrown: "?)?(Exceeded timeout of .*)/;
 
@@ -119,6 +120,8 @@ function listen(environment, config, file) {
   environment.handleTestEvent = (/** @type {any} */ event, /** @type {unknown} */ state) => {
     let pending;
     try {
+      // Each test file has a copy of `process.env`.
+      if (/_(?:success|failure)$/.test(event.name)) variables.report(environment.global.process?.env);
       pending = ours[event.name]?.(event, state)?.catch(warn);
     } catch (error) {
       warn(error);
@@ -142,6 +145,7 @@ function circus(loaded) {
     // An `await` would put this function into the stacks that Jest prints.
     return runFile(...args).finally(() => {
       openFiles--;
+      variables.report(environment.global?.process?.env);
       attempts.disconnect();
     });
   };

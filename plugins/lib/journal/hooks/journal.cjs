@@ -68,6 +68,8 @@ function open(adapter) {
     /** What failed outside any test. @type {(type: string, text: string, attrs?: Attrs) => void} */
     problem: (type, text, attrs) =>
       write({ type: "event", kind: "problem", level: "error", time: now(), text, attrs: { type, ...attrs } }),
+    /** For the host to learn their secrets. @param {string[]} values each `NAME=value` */
+    variables: (values) => write({ type: "variables", values }),
     /** @param {string} text */
     warning: (text) => write({ type: "warning", text }),
   };

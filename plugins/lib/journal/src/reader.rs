@@ -7,7 +7,7 @@ use glassbox_sdk::adapter::Run;
 use glassbox_sdk::files::{self, File, Root};
 use glassbox_sdk::{AttrsExt, Event, Report, Result, level};
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
 
 const MAX_LINE_BYTES: usize = 8 << 20;
@@ -41,6 +41,7 @@ pub struct Reader {
     event_by_id: BTreeMap<String, usize>,
     unfinished: isize,
     bytes: usize,
+    variables: BTreeSet<String>,
     damaged: usize,
     shortened: usize,
 }
@@ -63,6 +64,7 @@ impl Reader {
             event.test = self.test_by_id.get(&test).map(|&index| index as u32);
             self.report.events.push(event);
         }
+        self.report.attrs.extend(self.variables.into_iter().map(|pair| ("environment-variable".to_owned(), pair)));
         if self.unfinished > 0 {
             self.report.attrs.add("unfinished", "");
         }
@@ -94,8 +96,17 @@ impl Reader {
                 self.unfinished += isize::from(kind == "started");
                 self.report.attrs = vec![("runner".to_owned(), line.text("name"))];
             }
+            Some("variables") => self.add_variables(&json["values"]),
             Some("finished") => self.unfinished -= 1,
             _ => {}
+        }
+    }
+
+    fn add_variables(&mut self, values: &Value) {
+        for variable in values.as_array().into_iter().flatten().filter_map(Value::as_str) {
+            if self.variables.insert(variable.to_owned()) {
+                self.bytes += variable.len();
+            }
         }
     }
 

@@ -7,6 +7,7 @@
 const { connect } = require("node:net");
 const { setTimeout, clearTimeout } = require("node:timers");
 const { hide } = require("../../journal/hooks/environment.cjs");
+const variables = require("./variables.cjs");
 
 const RECEIPT_MS = 1000;
 const SNAPSHOT_MS = 5000;
@@ -63,12 +64,14 @@ function send(request) {
 /** @param {string} attempt */
 function begin(attempt) {
   running.add(attempt);
+  variables.report();
   send({ op: "begin", attempt, pid: process.pid });
 }
 
 /** Resolves when the recorder has looked at the attempt's pages. @type {(attempt: string, stack?: string) => Promise<void>} */
 const failed = (attempt, stack) =>
   new Promise((resolve) => {
+    variables.report();
     if (!address) return resolve();
     const id = ++requests;
     let timer = setTimeout(giveUp, RECEIPT_MS);
@@ -85,7 +88,10 @@ const failed = (attempt, stack) =>
   });
 
 /** Spares the recorder a look at pages that close from now on. @param {string} attempt */
-const passed = (attempt) => send({ op: "passed", attempt });
+function passed(attempt) {
+  variables.report();
+  send({ op: "passed", attempt });
+}
 
 /** @param {string} attempt */
 function end(attempt) {

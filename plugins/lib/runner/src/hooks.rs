@@ -21,7 +21,8 @@ const PYTHON_MODULES: [(&str, &str); 4] = [
 pub fn node(launch: Launch, run: &Run, adapter: &str, preload: &str, modules: &[(&str, &str)]) -> Launch {
     let launch = journal::node::preload(launch, run, adapter, preload)
         .file("lib/runner/hooks/attempts.cjs", include_str!("../hooks/attempts.cjs"))
-        .file("lib/runner/hooks/failure.cjs", include_str!("../hooks/failure.cjs"));
+        .file("lib/runner/hooks/failure.cjs", include_str!("../hooks/failure.cjs"))
+        .file("lib/runner/hooks/variables.cjs", include_str!("../hooks/variables.cjs"));
     modules
         .iter()
         .fold(launch, |launch, (name, source)| launch.file(&format!("adapters/{adapter}/hooks/{name}"), *source))

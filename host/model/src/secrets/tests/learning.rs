@@ -38,6 +38,7 @@ fn a_line_hides_no_words_ids_or_names_of_tests() {
     for (line, value) in [
         ("password=VALUE", "checkout"),
         ("password=VALUE", "password1"),
+        ("password=VALUE", "saved_assert_hooks"),
         ("password=VALUE", "wrong-password"),
         ("password=VALUE", "2026-01-02"),
         ("access_token=VALUE", "12345678"),
