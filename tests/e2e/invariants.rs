@@ -6,13 +6,13 @@ use serde_json::json;
 const GREEN_REPORT: &str = r#"echo '<testsuite><testcase name="a"/></testsuite>' > junit.xml"#;
 
 #[test]
-fn the_verdict_is_the_commands() {
+fn a_run_is_never_greener_than_its_command_or_its_runner() {
     let project = Project::new();
     let red = project.run(&[], &format!("{GREEN_REPORT}; exit 1"));
     assert_eq!((&red["status"], &red["tests"]["passed"]), (&json!("FAILED"), &json!(1)));
-    let green =
+    let hidden =
         project.run(&[], r#"echo '<testsuite><testcase name="a"><failure/></testcase></testsuite>' > junit.xml"#);
-    assert_eq!((&green["status"], &green["tests"]["failed"]), (&json!("OK"), &json!(1)));
+    assert_eq!((&hidden["status"], &hidden["exit_code"]), (&json!("FAILED"), &json!(0)));
 }
 
 #[test]

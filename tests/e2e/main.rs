@@ -41,4 +41,5 @@ mod setup;
 mod sources;
 mod stored_formats;
 mod unchanged;
+mod verdicts;
 mod workbench;

@@ -111,6 +111,18 @@ test('a faultshop run leads from its cause to every piece of evidence', async ({
   await audit(page, 'run-summary');
 });
 
+test('a digest that cannot tell says why, and shows what it read', async ({ page, glassbox }) => {
+  const log = 'Die Testausführung wird gestartet\n  Fehler CartTests.AddsTax\n   Erwartet:<108>. Tatsächlich:<107>.\n';
+  writeFileSync(join(glassbox.dir, 'test.log'), log);
+  await glassbox.run(['digest', 'test.log']);
+  await open(page, glassbox);
+  await expect(page.locator('.run-facts')).toContainText('Unknown');
+  await expect(page.getByRole('status').filter({ hasText: 'test.log is not in English' })).toBeVisible();
+  await expect(page.getByRole('tabpanel')).toContainText('Erwartet:<108>');
+  await expect(page.getByRole('article')).toHaveCount(0);
+  await audit(page, 'run-unknown');
+});
+
 test('a dropped log is digested, and its markup stays text', async ({ page, glassbox }) => {
   await open(page, glassbox);
   await expect(page.getByText('No runs yet')).toBeVisible();

@@ -48,7 +48,7 @@ impl Finding {
     }
 
     pub fn has_failed(&self) -> bool {
-        self.reply["summary"]["status"] != "OK"
+        !matches!(self.reply["summary"]["status"].as_str(), Some("OK" | "UNKNOWN"))
     }
 
     /// Its text, with the places where errors were thrown first.

@@ -9,6 +9,7 @@ use std::io::{self, Read};
 pub const PIECE_BYTES: usize = 256 << 10;
 /// The encoding is told from this much of the start.
 pub const HEAD_BYTES: usize = 64 << 10;
+const BINARY_HEADER_BYTES: usize = 28;
 
 pub struct Decoded<R> {
     source: R,
@@ -125,7 +126,9 @@ pub fn text_head(head: &[u8]) -> Option<String> {
     // A run of NULs counts once: a crash or a rotation leaves such holes in a good log.
     let runs = text.as_bytes().chunk_by(|a, b| *a == 0 && *b == 0);
     let is_odd = |run: &[u8]| run[0] < b' ' && !b"\t\n\r\x1b\x07\x08\x0c".contains(&run[0]);
-    let (all, odd) = runs.fold((0, 0), |(all, odd), run| (all + 1, odd + usize::from(is_odd(run))));
+    let (all, odd) = runs.clone().fold((0, 0), |(all, odd), run| (all + 1, odd + usize::from(is_odd(run))));
+    // A database or a stored log may be mostly text, but starts with a header of numbers.
+    let has_header = runs.take(BINARY_HEADER_BYTES).filter(|run| is_odd(run)).count() >= 4;
     text.truncate(text.floor_char_boundary(HEAD_BYTES));
-    (odd < 4 || odd * 20 < all).then_some(text)
+    (!has_header && (odd < 4 || odd * 20 < all)).then_some(text)
 }

@@ -9,9 +9,11 @@
 
 mod decode;
 mod ingest;
+mod json_array;
 mod stored;
 mod unpack;
 
 pub use ingest::{Input, LogInfo, ingest};
+pub use json_array::JsonArray;
 pub use stored::{BlockPlace, Record, StoredLog};
-pub use unpack::{Error, Member, unpack, unpack_as, unpack_stream};
+pub use unpack::{Error, Member, Skipped, unpack, unpack_as, unpack_stream};

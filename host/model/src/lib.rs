@@ -3,6 +3,7 @@
 //! Invariant (no I/O): nothing here touches a file, a socket or a process.
 
 mod attrs;
+mod counts;
 mod evidence;
 mod level;
 mod log;
@@ -13,10 +14,11 @@ mod text;
 mod time;
 
 pub use attrs::Attrs;
+pub use counts::{KnownCounts, TestCounts, Unlisted};
 pub use evidence::{Event, Location, Outcome, Report, Test, kind};
 pub use level::Level;
 pub use log::{Arrival, LogBatch, LogRecord};
-pub use run::{Run, Status, TestCounts};
+pub use run::{Run, Status};
 pub use secrets::{Masker, Secrets};
 pub use selection::{Item, Pick, SelectionRequest, Span};
 pub use text::{CUT_MARK, cut, saved_text};

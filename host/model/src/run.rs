@@ -1,4 +1,4 @@
-use crate::{Outcome, Test, Timestamp};
+use crate::{KnownCounts, Test, TestCounts, Timestamp, Unlisted};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -10,6 +10,8 @@ pub enum Status {
     Failed,
     Timeout,
     Killed,
+    /// A digest that could not tell how its input ended.
+    Unknown,
 }
 
 impl Status {
@@ -20,31 +22,12 @@ impl Status {
             Status::Failed => "FAILED",
             Status::Timeout => "TIMEOUT",
             Status::Killed => "KILLED",
+            Status::Unknown => "UNKNOWN",
         }
     }
-}
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TestCounts {
-    pub total: u64,
-    pub passed: u64,
-    pub failed: u64,
-    pub skipped: u64,
-    pub flaky: u64,
-}
-
-impl TestCounts {
-    pub fn of(tests: &[Test]) -> TestCounts {
-        let mut counts = TestCounts { total: tests.len() as u64, ..TestCounts::default() };
-        for test in tests {
-            match test.outcome {
-                Outcome::Passed => counts.passed += 1,
-                Outcome::Skipped => counts.skipped += 1,
-                Outcome::Flaky => counts.flaky += 1,
-                Outcome::Failed | Outcome::TimedOut | Outcome::Interrupted | Outcome::Errored => counts.failed += 1,
-            }
-        }
-        counts
+    pub fn is_failure(self) -> bool {
+        matches!(self, Status::Failed | Status::Timeout | Status::Killed)
     }
 }
 
@@ -66,9 +49,15 @@ pub struct Run {
     pub signal: Option<i32>,
     pub duration_ms: u64,
     pub tests: TestCounts,
+    pub unlisted: Unlisted,
 }
 
 impl Run {
+    /// None if nothing is known of its tests.
+    pub fn known_tests(&self) -> Option<KnownCounts> {
+        self.unlisted.known(self.tests)
+    }
+
     /// Runs are compared with the earlier ones of the same workspace.
     pub fn workspace(&self) -> &str {
         self.sandbox_id.as_deref().unwrap_or(&self.cwd)

@@ -32,6 +32,8 @@ pub struct Details {
     pub logs: Vec<Log>,
     pub screenshots: Vec<Screenshot>,
     pub warnings: Vec<String>,
+    /// Why the run has its status, where neither the exit code nor a cause says so.
+    pub reason: Option<String>,
     /// The name of each container whose log could not be read, and why.
     pub unread_containers: Vec<(String, String)>,
     pub source_maps: Option<PathBuf>,

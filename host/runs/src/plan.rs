@@ -6,7 +6,7 @@ use crate::evidence::{Details, Evidence};
 use crate::project::Project;
 use crate::shared::{Shared, folder};
 use crate::{Budget, Error, Result, RunRequest};
-use glassbox_model::Run;
+use glassbox_model::{Run, Unlisted};
 use glassbox_plugins::Plugins;
 use std::path::{Path, PathBuf};
 
@@ -35,6 +35,7 @@ impl Shared {
             sandbox_id: request.sandbox_id.clone().filter(|id| !id.is_empty()),
             trace_id: request.is_traced.then(|| format!("req_{}", &random()[..8])),
             started: glassbox_model::now(),
+            unlisted: Unlisted::EVERYTHING,
             ..Run::default()
         };
         let given = |folder: &&PathBuf| !folder.as_os_str().is_empty();

@@ -17,7 +17,7 @@ pub struct RunRequest {
     pub containers: Vec<String>,
     pub log_files: Vec<PathBuf>,
     pub source_maps: Option<PathBuf>,
-    /// Zero means no limit.
+    /// On wall time, in place of the default limits. Zero means no limit.
     pub timeout: Option<Duration>,
     /// Whether the test's requests carry a trace id.
     pub is_traced: bool,

@@ -7,8 +7,10 @@ use std::time::Duration;
 #[non_exhaustive]
 pub struct Settings {
     pub base_dir: PathBuf,
-    /// None means no limit.
+    /// On wall time. None means no limit.
     pub timeout: Option<Duration>,
+    /// On the time with neither output nor test progress. It holds only while `timeout` is the default.
+    pub idle_timeout: Option<Duration>,
     /// How long an MCP call waits before it answers `RUNNING`; None waits to the end.
     pub wait: Option<Duration>,
     pub body_chars: usize,
@@ -23,22 +25,26 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3_600);
+
     /// Reads the `GLASSBOX_*` variables. As the contract has it, a value that cannot be used means the default.
     pub fn from_env() -> Settings {
         Settings::read(|name| std::env::var(name).ok())
     }
 
-    fn read(variable: impl Fn(&str) -> Option<String>) -> Settings {
+    pub(crate) fn read(variable: impl Fn(&str) -> Option<String>) -> Settings {
         let text = |name| variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
         let number = |name| text(name)?.parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
         let count = |name, default| number(name).filter(|&n| n > 0.0).map_or(default, |n| n.ceil() as usize);
         let limit = |milliseconds: f64| (milliseconds > 0.0).then(|| Duration::from_millis(milliseconds.ceil() as u64));
+        let timeout = number("GLASSBOX_EXECUTE_TIMEOUT_MS");
         let timeout_is_empty = variable("GLASSBOX_EXECUTE_TIMEOUT_MS").is_some_and(|value| value.trim().is_empty());
         Settings {
             base_dir: text("GLASSBOX_BASE_DIR")
                 .or(text("DEBUG_AGENT_BASE_DIR"))
                 .map_or_else(default_base_dir, PathBuf::from),
-            timeout: limit(number("GLASSBOX_EXECUTE_TIMEOUT_MS").unwrap_or(120_000.0)).filter(|_| !timeout_is_empty),
+            timeout: timeout.map_or(Some(Settings::DEFAULT_TIMEOUT), limit).filter(|_| !timeout_is_empty),
+            idle_timeout: limit(number("GLASSBOX_IDLE_TIMEOUT_MS").unwrap_or(120_000.0)).filter(|_| timeout.is_none()),
             wait: limit(number("GLASSBOX_WAIT_MS").unwrap_or(55_000.0)),
             body_chars: count("GLASSBOX_TRUNCATE_BODY_CHARS", 500),
             runs_kept: Some(count("GLASSBOX_RUN_STORE_MAX_ENTRIES", 0)).filter(|&runs| runs > 0),
@@ -73,7 +79,10 @@ mod tests {
     #[test]
     fn the_timeout_follows_the_contract() {
         let timeout = |value| with("GLASSBOX_EXECUTE_TIMEOUT_MS", value).timeout.map(|limit| limit.as_millis());
-        assert_eq!(["250", "-1", "soon", "0", ""].map(timeout), [Some(250), Some(120_000), Some(120_000), None, None]);
+        assert_eq!(
+            ["250", "-1", "soon", "0", ""].map(timeout),
+            [Some(250), Some(3_600_000), Some(3_600_000), None, None]
+        );
     }
 
     #[test]

@@ -89,7 +89,7 @@ const columns = (): Column<RunHead>[] => [
         <a class="row-link truncate" href={runHref(run.id)}>
           {run.isDigest && <Badge>{t.digest}</Badge>} {titleOf(run)}
         </a>
-        {run.headline && <span class="muted small truncate">{run.headline}</span>}
+        {(run.headline ?? run.reason) && <span class="muted small truncate">{run.headline ?? run.reason}</span>}
         <span class="row small muted narrow-only">
           <StatusBadge run={run} />
           <Tally tests={run.tests} />

@@ -94,9 +94,9 @@ function Body({ overview }: { overview: Overview }) {
       </Card>
     );
   }
-  const counts: Partial<Record<Tab, number>> = { causes: causes.length, tests: run.tests.total };
+  const counts: Partial<Record<Tab, number>> = { causes: causes.length, tests: run.listedTests };
   const isEmpty: Partial<Record<Tab, boolean>> = {
-    tests: !run.tests.total,
+    tests: !run.listedTests,
     timeline: !hasTimeline(overview),
     page: !snapshots,
   };

@@ -47,7 +47,7 @@ export const numberParam = (name: string) => (/^\d{1,9}$/.test(param(name)) ? Nu
 export function useChosenTest() {
   const { causes, run } = useRun();
   const asked = numberParam('test');
-  if (asked !== undefined && asked < run.tests.total) return asked;
+  if (asked !== undefined && asked < run.listedTests) return asked;
   return param('test') === ALL_TESTS ? undefined : causes[0]?.tests[0]?.number;
 }
 

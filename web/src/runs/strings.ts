@@ -32,7 +32,10 @@ export const t = strings(
     stillRunning: 'The command is still running',
     stillRunningWhy: 'Its evidence appears here as soon as it ends.',
     tabs: { causes: 'Causes', tests: 'Tests', timeline: 'Timeline', page: 'Page', logs: 'Logs', summary: 'Summary' },
-    statuses: { RUNNING: 'Running', OK: 'Passed', FAILED: 'Failed', TIMEOUT: 'Timed out', KILLED: 'Killed' },
+    statuses: { RUNNING: 'Running', OK: 'Passed', FAILED: 'Failed', TIMEOUT: 'Timed out', KILLED: 'Killed', UNKNOWN: 'Unknown' },
+    whyUnknown: 'Neither a pass nor a failure could be told',
+    whyStatus: 'Why it did not pass',
+    notRun: 'not run',
     noErrors: 'No errors',
     outcomes: {
       passed: 'passed',
@@ -205,7 +208,10 @@ export const t = strings(
     stillRunning: '命令仍在运行',
     stillRunningWhy: '运行结束后，证据会立即显示在这里。',
     tabs: { causes: '原因', tests: '测试', timeline: '时间线', page: '页面', logs: '日志', summary: '摘要' },
-    statuses: { RUNNING: '运行中', OK: '通过', FAILED: '失败', TIMEOUT: '超时', KILLED: '已终止' },
+    statuses: { RUNNING: '运行中', OK: '通过', FAILED: '失败', TIMEOUT: '超时', KILLED: '已终止', UNKNOWN: '无法判断' },
+    whyUnknown: '无法判断是通过还是失败',
+    whyStatus: '未通过的原因',
+    notRun: '未运行',
     noErrors: '无错误',
     outcomes: {
       passed: '通过',

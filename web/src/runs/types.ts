@@ -1,6 +1,6 @@
 import type { List } from '../lib/api';
 
-export type RunStatus = 'RUNNING' | 'OK' | 'FAILED' | 'TIMEOUT' | 'KILLED';
+export type RunStatus = 'RUNNING' | 'OK' | 'FAILED' | 'TIMEOUT' | 'KILLED' | 'UNKNOWN';
 export type Outcome = 'passed' | 'failed' | 'skipped' | 'flaky' | 'timed-out' | 'interrupted' | 'errored';
 export type Level = 'TRACE' | 'DEBUG' | 'INFO' | 'WARN' | 'ERROR' | 'FATAL';
 
@@ -14,7 +14,9 @@ export interface RunHead {
   status: RunStatus;
   exitCode: number;
   durationMs: number;
-  tests: Record<'total' | 'passed' | 'failed' | 'skipped' | 'flaky', number>;
+  reason: string | null;
+  tests: Record<'total' | 'passed' | 'failed' | 'skipped' | 'flaky' | 'notRun', number | null> | null;
+  listedTests: number;
   headline: string | null;
 }
 

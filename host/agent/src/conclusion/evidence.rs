@@ -86,7 +86,11 @@ fn verdict(finding: &Finding) -> String {
     let (subject, summary) = (&finding.subject, &finding.reply["summary"]);
     let (status, failed) = (strings_in(&summary["status"]), summary["tests"]["failed"].as_u64().unwrap_or_default());
     let test = finding.list("causes").first().and_then(|cause| cause["tests"][0].as_str());
-    let tests = test.map(|name| format!(" ({failed} of {} tests failed, first {name:?})", summary["tests"]["total"]));
+    let total = summary["tests"]["total"].as_u64().map(|total| format!(" of {total}")).unwrap_or_default();
+    let tests = test.map(|name| format!(" ({failed}{total} tests failed, first {name:?})"));
+    if status == "UNKNOWN" {
+        return format!("{subject} cannot be judged: {}.", strings_in(&summary["reason"]));
+    }
     let output = strings_in(&summary["output"]);
     match finding.errors().first().map(String::as_str).or(output.lines().next_back().filter(|_| status != "OK")) {
         Some(error) => format!("{subject} shows{}: {error}", tests.unwrap_or_default()),

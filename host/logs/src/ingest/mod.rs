@@ -49,6 +49,8 @@ pub struct LogInfo {
     pub is_output: bool,
     pub records: u64,
     pub worst_level: Level,
+    /// How it ended, if its parser tells; `docs/evidence.md` has the keys.
+    pub ending: Attrs,
     pub lines: u64,
     /// Of the text as it is stored.
     pub bytes: u64,
@@ -58,7 +60,10 @@ pub struct LogInfo {
 /// Reads the input to its end, and writes it to the file `path`. The masker learns the secrets that it names.
 pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path) -> io::Result<LogInfo> {
     let name = masker.mask(&input.name).into_owned();
-    let source = Attrs::default().with("name", &name).with("stream", input.stream);
+    let mut source = Attrs::default().with("name", &name).with("stream", input.stream);
+    if input.stream == "file" && input.arrivals.is_empty() {
+        source.flag("finished");
+    }
     let mut lines = Lines::new(input.reader, masker, !input.arrivals.is_empty());
     let mut start = String::new();
     while start.len() <= SMALL_BYTES
@@ -75,7 +80,7 @@ pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path)
     if start.len() > SMALL_BYTES {
         run_in_parallel(&mut lines, &mut parsing, &mut writer)?;
     }
-    let (last_block, Parsed { parser, records, worst_level, lines: line_count, bytes, merges, mut warnings }) =
+    let (last_block, Parsed { parser, records, worst_level, ending, lines: line_count, bytes, merges, mut warnings }) =
         parsing.finish();
     last_block.map_or(Ok(()), |block| writer.write(&block))?;
 
@@ -97,6 +102,7 @@ pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path)
         is_output,
         records,
         worst_level,
+        ending,
         lines: line_count,
         bytes,
         warnings,

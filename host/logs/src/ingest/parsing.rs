@@ -36,6 +36,7 @@ pub struct Parsed {
     pub parser: Option<Plugin>,
     pub records: u64,
     pub worst_level: Level,
+    pub ending: Attrs,
     pub lines: u64,
     pub bytes: u64,
     pub merges: Vec<(u64, u64)>,
@@ -63,7 +64,10 @@ impl<'a> Parsing<'a> {
     pub fn finish(mut self) -> (Option<Block>, Parsed) {
         self.parse(true);
         self.records.cover_all_but(0);
+        // A parser that took over from another has not seen the whole log.
+        let has_seen_all = self.active.is_some_and(|active| active.base == 0);
         let parsed = Parsed {
+            ending: if has_seen_all { std::mem::take(&mut self.records.ending) } else { Attrs::default() },
             parser: self.main.map(|(plugin, _)| plugin),
             records: self.records.count,
             worst_level: self.records.worst_level,

@@ -18,6 +18,8 @@ pub struct Records {
     block: BlockBuilder,
     pub count: u64,
     pub worst_level: Level,
+    /// The attrs of an empty record, which speaks for the whole stream.
+    pub ending: Attrs,
 }
 
 impl Records {
@@ -32,6 +34,7 @@ impl Records {
             block,
             count: 0,
             worst_level: Level::UNKNOWN,
+            ending: Attrs::default(),
         }
     }
 
@@ -68,6 +71,8 @@ impl Records {
             if record.length > 0 {
                 self.cover_lines(start);
                 self.add(record, own);
+            } else if let Some(own) = own {
+                self.ending = own;
             }
         }
         Ok(())

@@ -33,24 +33,48 @@ pub struct Member<'a> {
     pub reader: Box<dyn Read + Send + 'a>,
 }
 
-/// Visits each text file under `path`, in order of name, and returns warnings; `-` is standard input.
+/// What was not visited, as warnings.
+#[derive(Debug, Default)]
+pub struct Skipped {
+    /// What may have been evidence: a file that could not be opened, the rest of a damaged archive.
+    pub losses: Vec<String>,
+    /// Binary files, and a folder with no files.
+    pub others: Vec<String>,
+}
+
+impl Skipped {
+    pub fn append(&mut self, mut other: Skipped) {
+        self.losses.append(&mut other.losses);
+        self.others.append(&mut other.others);
+    }
+
+    pub fn into_warnings(self) -> Vec<String> {
+        [self.losses, self.others].concat()
+    }
+}
+
+/// Visits each text file under `path`, in order of name; `-` is standard input.
 ///
 /// `wants_whole` gets the name and the head of each zip or binary file, and may claim it as it is.
 pub fn unpack(
     path: &Path,
     visit: &mut dyn FnMut(Member) -> io::Result<()>,
     wants_whole: &dyn Fn(&str, &[u8]) -> bool,
-) -> Result<Vec<String>, Error> {
+) -> Result<Skipped, Error> {
     if path == "-" {
         return unpack_stream(io::stdin(), "stdin", visit, wants_whole);
     }
     let mut walk = Walk::new(path.display().to_string(), visit, wants_whole);
     if path.is_dir() {
         walk.folder(path)?;
+        if walk.files == 0 {
+            let others = vec![format!("the folder {} holds no files", walk.root)];
+            return Ok(Skipped { losses: walk.warnings, others });
+        }
     } else {
         walk.file(path)?;
     }
-    Ok(walk.into_warnings())
+    Ok(walk.into_skipped())
 }
 
 /// As [`unpack`], for one file that goes by another name than its path.
@@ -59,10 +83,10 @@ pub fn unpack_as(
     name: &str,
     visit: &mut dyn FnMut(Member) -> io::Result<()>,
     wants_whole: &dyn Fn(&str, &[u8]) -> bool,
-) -> Result<Vec<String>, Error> {
+) -> Result<Skipped, Error> {
     let mut walk = Walk::new(name.to_owned(), visit, wants_whole);
     walk.file_as(path, name.to_owned())?;
-    Ok(walk.into_warnings())
+    Ok(walk.into_skipped())
 }
 
 /// As [`unpack`], for content that has no path.
@@ -71,10 +95,10 @@ pub fn unpack_stream(
     name: &str,
     visit: &mut dyn FnMut(Member) -> io::Result<()>,
     wants_whole: &dyn Fn(&str, &[u8]) -> bool,
-) -> Result<Vec<String>, Error> {
+) -> Result<Skipped, Error> {
     let mut walk = Walk::new(name.to_owned(), visit, wants_whole);
     walk.metered(name, |walk, meter| walk.stream(name, &mut meter.packed(content), Nest::top(meter)))?;
-    Ok(walk.into_warnings())
+    Ok(walk.into_skipped())
 }
 
 struct Walk<'a> {
@@ -132,9 +156,6 @@ impl<'a> Walk<'a> {
                 Err(error) if error.loop_ancestor().is_none() => self.warnings.push(format!("skipped: {error}")),
                 _ => {}
             }
-        }
-        if files.is_empty() {
-            self.warnings.push(format!("the folder {} holds no files", self.root));
         }
         for file in files {
             match self.file(&file) {
@@ -198,15 +219,15 @@ impl<'a> Walk<'a> {
         if self.files > MAX_FILES { Err(Error::TooManyFiles { name: self.root.clone() }) } else { Ok(()) }
     }
 
-    fn into_warnings(mut self) -> Vec<String> {
+    fn into_skipped(self) -> Skipped {
         const NAMED: usize = 3;
         let names = self.binaries[..self.binaries.len().min(NAMED)].join(", ");
-        self.warnings.extend(match self.binaries.len() {
+        let others = Vec::from_iter(match self.binaries.len() {
             0 => None,
             1 => Some(format!("skipped {names}: it is neither text nor a gzip, zip or tar archive")),
             count => Some(format!("skipped {count} binary files: {names}{}", if count > NAMED { ", …" } else { "" })),
         });
-        self.warnings
+        Skipped { losses: self.warnings, others }
     }
 }
 

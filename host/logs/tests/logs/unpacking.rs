@@ -47,8 +47,8 @@ fn outcome(root: &Path, path: &str) -> String {
         Ok(())
     };
     let wants_whole = |_: &str, head: &[u8]| String::from_utf8_lossy(head).lines().any(|entry| entry == "claimed");
-    let notes =
-        unpack(&root.join(path), &mut visit, &wants_whole).unwrap_or_else(|error| vec![format!("error: {error}")]);
+    let notes = unpack(&root.join(path), &mut visit, &wants_whole)
+        .map_or_else(|error| vec![format!("error: {error}")], |skipped| skipped.into_warnings());
     (lines.into_iter().chain(notes).collect::<Vec<_>>().join("\n") + "\n").replace(&format!("{}/", root.display()), "")
 }
 

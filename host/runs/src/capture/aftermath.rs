@@ -3,7 +3,8 @@
 use super::adapters::Adapters;
 use super::read_ahead::ReadAhead;
 use super::reports::{Readers, written_since};
-use super::{Gathered, learn_env_files};
+use super::time_limit::Exceeded;
+use super::{Gathered, learn_env_files, verdict};
 use crate::evidence::{Evidence, Screenshot};
 use glassbox_browser::{Recording, SourceMaps};
 use glassbox_logs::Input;
@@ -15,6 +16,7 @@ pub struct Aftermath {
     /// With a scratch folder that the command cannot write to, if it is confined.
     pub own_roots: Roots,
     pub exit_code: Option<i32>,
+    pub exceeded: Option<Exceeded>,
     pub spools: [Spool; 2],
     pub collected: Vec<(&'static str, Collected)>,
     pub recording: Option<Recording>,
@@ -22,7 +24,7 @@ pub struct Aftermath {
 
 impl Aftermath {
     pub(super) fn gather(self, mut gathered: Gathered<'_>, maps: &SourceMaps) -> Evidence {
-        let Aftermath { adapters, own_roots, exit_code, spools, mut collected, recording } = self;
+        let Aftermath { adapters, own_roots, exit_code, exceeded, spools, mut collected, recording } = self;
         for (stream, spool) in ["stdout", "stderr"].into_iter().zip(spools) {
             match spool.finish() {
                 Ok(log) if log.bytes == 0 => {}
@@ -41,6 +43,13 @@ impl Aftermath {
                 let readers = Readers::new(gathered.plugins, &own_roots, &mut gathered.report.warnings);
                 gathered.report.append(readers.read_all(&paths));
             }
+        }
+        if let Some(exceeded) = exceeded {
+            let output = collected.iter().filter(|(stream, _)| stream.starts_with("std"));
+            let printed = output.flat_map(|(_, output)| &output.log.arrivals).map(|arrival| arrival.time);
+            exceeded.clear_bystanders(&mut gathered.report, gathered.evidence.run.started, printed);
+        } else if exit_code == Some(0) {
+            verdict::mark_reruns(&mut gathered.report.tests);
         }
         if let Some(recording) = recording {
             add_recording(&mut gathered, recording);
@@ -64,7 +73,12 @@ impl Aftermath {
                 .extend(warnings.into_iter().chain(log.warnings.iter().map(|w| format!("{name}: {w}"))));
             gathered.add_log(&masker, Input { name, stream, reader: log.reader(), arrivals: log.arrivals }, before_run);
         }
-        gathered.seal(&masker, maps)
+        let mut evidence = gathered.seal(&masker, maps);
+        evidence.details.reason = exceeded.map(|exceeded| exceeded.reason(&evidence.run));
+        if exit_code == Some(0) {
+            verdict::find_hidden_failure(&mut evidence);
+        }
+        evidence
     }
 }
 

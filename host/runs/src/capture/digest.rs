@@ -3,16 +3,19 @@
 use super::read_ahead::ReadAhead;
 use super::reports::Readers;
 use super::scratch::ScratchFolder;
-use super::{Gathered, inputs, secrets_for};
+use super::{Gathered, inputs, secrets_for, verdict};
 use crate::evidence::Evidence;
 use crate::request::DigestInput;
 use crate::{Confinement, DigestRequest, Error, Result, RunRequest};
-use glassbox_logs::{Input, Member, Record};
-use glassbox_model::{Level, Report, Status, kind};
+use glassbox_logs::{Input, JsonArray, Member, Record};
+use glassbox_model::{Masker, Report};
 use glassbox_plugins::{Plugins, Roots};
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
+
+const BASE_DIRECTORY: &str = "belongs to a base directory, whose runs are summarised already; unpack it if need be, \
+                              and run `glassbox query --base-dir FOLDER latest summary`";
 
 /// Fills `evidence`, whose run and folder are set. It fails only if no input could be read.
 pub fn digest(
@@ -38,55 +41,76 @@ pub fn digest(
     let readers = Readers::new(plugins, &roots, &mut gathered.report.warnings);
     let masker = gathered.masker();
     let mut ahead = ReadAhead::new(&mut gathered.secrets);
-    request.text.iter().for_each(|text| ahead.log(text.as_bytes()));
-    for (path, upload) in request.inputs() {
-        ahead.input(path, upload.is_none().then_some(&roots));
-    }
-    let mut failures = Vec::new();
-    for input in request.inputs() {
+    request.inputs().chain(request.text.as_deref().map(DigestInput::Text)).for_each(|input| ahead.input(&input, &roots));
+    let (mut failures, mut outcomes) = (Vec::new(), Vec::new());
+    for source in request.inputs().map(Some).chain(request.text.is_some().then_some(None)) {
+        let mut input = verdict::Input::new(&gathered.evidence);
         let mut visit = |member: Member<'_>| {
-            if let Some(reader) = readers.choose(&member.name, &member.head, &mut gathered.report.warnings) {
+            if is_own_database(&member.name, &member.head) {
+                input.losses.push(format!("{} {BASE_DIRECTORY}", member.name));
+            } else if let Some(reader) = readers.choose(&member.name, &member.head, &mut gathered.report.warnings) {
+                let name = member.name.clone();
                 let report = readers.read(reader, member)?;
                 gathered.secrets.learn_from_report(&report);
+                input.add_report(&name, &report);
                 gathered.report.append(report);
             } else if member.head.is_empty() {
-                gathered.warn(format!("{} is empty", member.name));
+                input.skipped.push(format!("{} is empty", member.name));
             } else if member.is_text {
-                gathered.add_log(&masker, file_input(member.name, member.reader), false);
+                add_text(&mut gathered, &masker, member, &mut input);
             } else {
-                gathered.warn(format!("{} is neither text nor a known report, and was skipped", member.name));
+                input.skipped.push(format!("{} is neither text nor a known report, and was skipped", member.name));
             }
             Ok(())
         };
-        let is_report = |name: &str, head: &[u8]| readers.choose(name, head, &mut Vec::new()).is_some();
-        let unpacked = match input {
-            DigestInput::Upload(file) => glassbox_logs::unpack_stream(file.clone(), &file.name, &mut visit, &is_report),
-            DigestInput::Path(path) => inputs::unpack(&roots, path, &mut visit, &is_report),
+        let is_report = |name: &str, head: &[u8]| {
+            is_own_database(name, head) || readers.choose(name, head, &mut Vec::new()).is_some()
+        };
+        let text = request.text.as_deref().unwrap_or_default();
+        let unpacked = match source {
+            Some(DigestInput::Upload(file)) => glassbox_logs::unpack_stream(file.clone(), &file.name, &mut visit, &is_report),
+            Some(DigestInput::Path(path)) => inputs::unpack(&roots, path, &mut visit, &is_report),
+            None => glassbox_logs::unpack_stream(text.as_bytes(), "text", &mut visit, &is_report),
         };
         match unpacked {
-            Ok(warnings) => gathered.report.warnings.extend(warnings),
-            Err(error) => failures.push(error),
+            Ok(skipped) => {
+                input.losses.extend(skipped.losses);
+                input.skipped.extend(skipped.others);
+            }
+            Err(error) => {
+                input.losses.push(error.to_string());
+                failures.push(error);
+            }
         }
+        outcomes.push(input);
     }
-    if let Some(text) = request.text.clone() {
-        gathered.add_log(&masker, file_input("text".to_owned(), Box::new(io::Cursor::new(text))), false);
-    } else if failures.len() == request.inputs().count() && !failures.is_empty() {
+    if failures.len() == outcomes.len() && !failures.is_empty() {
         return Err(failures.swap_remove(0).into());
     }
-    gathered.report.warnings.extend(failures.iter().map(ToString::to_string));
+    gathered
+        .report
+        .warnings
+        .extend(outcomes.iter().flat_map(|input| input.losses.iter().chain(&input.skipped)).cloned());
     let mut evidence = gathered.seal(&masker, &maps);
-    evidence.run.status = if shows_failure(&evidence) { Status::Failed } else { Status::Ok };
+    let (status, reason) = verdict::of_digest(&evidence, &outcomes);
+    let reason = reason.map(|reason| masker.mask(&reason).into_owned());
+    evidence.details.warnings.retain(|warning| !reason.as_ref().is_some_and(|reason| reason.contains(warning)));
+    (evidence.run.status, evidence.details.reason) = (status, reason);
     Ok(evidence)
 }
 
-/// With no command to give a verdict, the reports give it, or else the errors in the evidence.
-fn shows_failure(evidence: &Evidence) -> bool {
-    let (problems, others): (Vec<_>, Vec<_>) = evidence.events.iter().partition(|event| event.kind == kind::PROBLEM);
-    let mut levels =
-        others.iter().map(|event| event.level).chain(evidence.details.logs.iter().map(|log| log.info.worst_level));
-    evidence.run.tests.failed > 0
-        || problems.iter().any(|problem| problem.attrs.get("type") != Some("no-tests"))
-        || (evidence.tests.is_empty() && levels.any(|level| level >= Level::ERROR))
+fn add_text(gathered: &mut Gathered<'_>, masker: &Masker, member: Member<'_>, input: &mut verdict::Input) {
+    let mut records = JsonArray::new(&member.head, member.reader);
+    if !gathered.add_log(masker, file_input(member.name.clone(), Box::new(&mut records)), false) {
+        input.losses.push(format!("{} could not be read", member.name));
+    } else if records.is_cut_off() {
+        input.losses.push(format!("{} is cut off before the end of its array", member.name));
+    }
+    input.logs.end = gathered.evidence.details.logs.len();
+}
+
+fn is_own_database(name: &str, head: &[u8]) -> bool {
+    name.ends_with("glassbox.sqlite") && head.starts_with(b"SQLite format 3")
 }
 
 /// Parses the logs at `path` without storing a run, and returns the warnings.
@@ -102,12 +126,13 @@ pub fn read_log(
     let masker = secrets.masker();
     let mut warnings = Vec::new();
     let mut visit_member = |member: Member<'_>| {
-        let info = glassbox_logs::ingest(plugins, &masker, file_input(member.name, member.reader), &stored)?;
+        let records = Box::new(JsonArray::new(&member.head, member.reader));
+        let info = glassbox_logs::ingest(plugins, &masker, file_input(member.name, records), &stored)?;
         warnings.extend(info.warnings);
         glassbox_logs::StoredLog::open(&stored)?.for_each(&mut visit)
     };
     let skipped = glassbox_logs::unpack(path, &mut visit_member, &|_, _| false)?;
-    warnings.extend(skipped);
+    warnings.extend(skipped.into_warnings());
     Ok(warnings)
 }
 

@@ -1,7 +1,7 @@
 //! Opens the files that a digest or a command names, within the run's reach.
 
 use super::reports::NEVER_SEARCHED;
-use glassbox_logs::{Error, Member};
+use glassbox_logs::{Error, Member, Skipped};
 use glassbox_plugins::Roots;
 use std::io;
 use std::path::Path;
@@ -15,7 +15,7 @@ pub fn unpack(
     path: &Path,
     visit: &mut dyn FnMut(Member) -> io::Result<()>,
     wants_whole: &dyn Fn(&str, &[u8]) -> bool,
-) -> Result<Vec<String>, Error> {
+) -> Result<Skipped, Error> {
     if !roots.reach.is_limited() {
         return glassbox_logs::unpack(path, visit, wants_whole);
     }
@@ -33,12 +33,14 @@ pub fn unpack(
         let path = path.join(entry.path().strip_prefix(&*top).ok()?);
         Some((roots.reach.locate(&roots.project.join(&path)).ok().filter(|file| file.is_file())?, path))
     });
-    let (mut warnings, mut is_empty) = (Vec::new(), true);
+    let (mut skipped, mut is_empty) = (Skipped::default(), true);
     for (file, path) in files.by_ref().take(MOST_FILES) {
-        warnings.extend(glassbox_logs::unpack_as(&file, &path.to_string_lossy(), visit, wants_whole)?);
+        skipped.append(glassbox_logs::unpack_as(&file, &path.to_string_lossy(), visit, wants_whole)?);
         is_empty = false;
     }
-    warnings.extend(is_empty.then(|| format!("{name} holds no regular files")));
-    warnings.extend(files.next().map(|_| format!("only the first {MOST_FILES} files of {name} were read; name fewer")));
-    Ok(warnings)
+    skipped.others.extend(is_empty.then(|| format!("{name} holds no regular files")));
+    skipped
+        .losses
+        .extend(files.next().map(|_| format!("only the first {MOST_FILES} files of {name} were read; name fewer")));
+    Ok(skipped)
 }

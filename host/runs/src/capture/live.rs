@@ -4,6 +4,7 @@ use super::adapters::Adapters;
 use super::aftermath::Aftermath;
 use super::scratch::{self, ScratchFolder, spool};
 use super::sources::Sources;
+use super::time_limit::{Exceeded, Limits, silence};
 use super::{Gathered, Progress, secrets_for};
 use crate::confinement::{self, Confinement};
 use crate::evidence::Evidence;
@@ -79,20 +80,21 @@ impl Live {
             glassbox_plugins::warm_token_counter();
             scratch::sweep();
         });
+        let (limits, stop) = (Limits::of(&request, &shared.settings), cancel.child_token());
         let job = Job {
             line: request.command.clone(),
             cwd: adapters.roots.project.clone(),
             env: adapters.variables.added.clone().into_iter().collect(),
             inherits_stdin: request.inherits_stdin,
-            timeout: request.timeout.or(shared.settings.timeout).filter(|limit| !limit.is_zero()),
+            timeout: limits.wall,
             scratch: scratch.path().to_owned(),
             stdout: Box::new(spools[0].clone()),
             stderr: Box::new(spools[1].clone()),
         };
-        let command: BoxFuture<'_, Result<_>> = match &confinement {
-            None => Box::pin(async { Ok((glassbox_exec::run(job, cancel).await?, Vec::new())) }),
+        let mut command: BoxFuture<'_, Result<_>> = match &confinement {
+            None => Box::pin(async { Ok((glassbox_exec::run(job, stop.clone()).await?, Vec::new())) }),
             Some(confinement) => {
-                let sandbox = confinement.sandbox.build(job, cancel).await?;
+                let sandbox = confinement.sandbox.build(job, stop.clone()).await?;
                 if let Some(inside) = sandbox.inside() {
                     confinement::enter(inside, &evidence.reach, recorder.as_ref())?;
                 }
@@ -101,8 +103,19 @@ impl Live {
         };
         let sources = Sources::follow(&shared.docker, &request, &own_roots).await?;
         evidence.run.started = glassbox_model::now();
-        let (finished, notes) = command.await?;
+        let ((mut finished, notes), mut exceeded) = tokio::select! {
+            finished = &mut command => (finished?, None),
+            () = silence(limits.silence.unwrap_or_default(), &spools, &adapters.roots.run), if limits.silence.is_some() => {
+                stop.cancel();
+                (command.await?, limits.silence.map(Exceeded::Silence))
+            }
+        };
         warnings.splice(..0, notes);
+        match finished.ending {
+            Ending::TimedOut => exceeded = limits.wall.map(Exceeded::Wall),
+            Ending::Canceled if exceeded.is_some() => finished.ending = Ending::TimedOut,
+            _ => exceeded = None,
+        }
         let recording = async { Some(recorder?.finish().await) };
         let (recording, collected) = tokio::join!(recording, sources.stop());
 
@@ -121,13 +134,13 @@ impl Live {
         let evidence = spawn_blocking(move || {
             let report = Report { warnings, ..Report::default() };
             let gathered = Gathered { plugins: &plugins, evidence, report, secrets };
-            Aftermath { adapters, own_roots, exit_code, spools, collected, recording }.gather(gathered, &maps)
+            Aftermath { adapters, own_roots, exit_code, exceeded, spools, collected, recording }.gather(gathered, &maps)
         });
         Ok((evidence.await?, Scratch { _folder: scratch, _lease: finished.lease }))
     }
 }
 
-/// Invariant (the verdict is the command's): nothing but how it ended decides this.
+/// The exit code is always the command's. A failure that it hides is found later, in the evidence.
 fn verdict(ending: &Ending) -> (Status, i32) {
     match *ending {
         Ending::Exited(0) => (Status::Ok, 0),

@@ -17,12 +17,15 @@ mod reports;
 mod scratch;
 mod sources;
 mod variables;
+mod time_limit;
+mod verdict;
 
 pub use digest::{digest, read_log};
 pub use env_files::learn_env_files;
 pub use live::Live;
 pub use progress::Progress;
 pub use scratch::ScratchFolder;
+pub use verdict::is_gap_in_report;
 
 use crate::confinement::reach_of;
 use crate::correlate::tie_events;
@@ -30,7 +33,7 @@ use crate::evidence::{Evidence, Log};
 use crate::{Confinement, RunRequest};
 use glassbox_browser::SourceMaps;
 use glassbox_logs::Input;
-use glassbox_model::{Attrs, Event, Level, Masker, Report, Secrets, TestCounts, kind};
+use glassbox_model::{Attrs, Event, Level, Masker, Report, Secrets, Status, TestCounts, Unlisted, kind};
 use glassbox_plugins::Plugins;
 use std::path::Path;
 
@@ -50,7 +53,8 @@ impl Gathered<'_> {
         self.report.warnings.push(warning.to_string());
     }
 
-    fn add_log(&mut self, masker: &Masker, input: Input, is_before_run: bool) {
+    /// Whether the log was read.
+    fn add_log(&mut self, masker: &Masker, input: Input, is_before_run: bool) -> bool {
         let file = format!("log-{}", self.evidence.details.logs.len());
         let name = input.name.clone();
         match glassbox_logs::ingest(self.plugins, masker, input, &self.evidence.folder.join(&file)) {
@@ -58,8 +62,12 @@ impl Gathered<'_> {
                 self.report.warnings.append(&mut info.warnings);
                 info.name = masker.mask(&info.name).into_owned();
                 self.evidence.details.logs.push(Log { file, info, is_before_run });
+                true
             }
-            Err(error) => self.warn(format!("the log of {name} was lost: {error}")),
+            Err(error) => {
+                self.warn(format!("the log of {name} was lost: {error}"));
+                false
+            }
         }
     }
 
@@ -79,7 +87,7 @@ impl Gathered<'_> {
             resolve_frames(event, maps);
         }
         masker.mask_report(&mut self.report);
-        let Report { tests, mut events, mut warnings, .. } = self.report;
+        let Report { tests, mut events, mut warnings, attrs } = self.report;
         events.sort_by_key(|event| event.time);
         tie_events(&tests, &mut events);
         let mut seen = std::collections::HashSet::new();
@@ -87,6 +95,9 @@ impl Gathered<'_> {
         warnings.truncate(MOST_WARNINGS);
         let mut evidence = Evidence { tests, events, ..self.evidence };
         evidence.run.tests = TestCounts::of(&evidence.tests);
+        let was_stopped = matches!(evidence.run.status, Status::Timeout | Status::Killed);
+        evidence.run.unlisted = Unlisted::of(&evidence.tests, &attrs, was_stopped);
+        evidence.run.unlisted.has_uncounted_rest |= evidence.events.iter().any(is_gap_in_report);
         evidence.details.warnings = warnings;
         evidence
     }

@@ -48,6 +48,8 @@ impl<'a> Readers<'a> {
         let mut report = answer.map(|(_, report)| report).unwrap_or_default();
         super::attempts::scope(&mut report, &member.name);
         report.warnings.splice(..0, failures);
+        let gaps = report.events.iter().filter(|event| super::is_gap_in_report(event));
+        report.warnings.splice(..0, gaps.map(|gap| gap.text.clone()));
         for warning in &mut report.warnings {
             *warning = format!("{}: {warning}", member.name);
         }

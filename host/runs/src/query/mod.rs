@@ -167,7 +167,12 @@ pub fn answer(shared: &Shared, run: Run, query: &Query) -> Result<Reply> {
         }
         QueryType::Plugins => Ok(plugins::of_run(&asked)),
         QueryType::Runs => {
-            let brief = |run: Run| json!({"run_id": run.id, "command": run.command, "status": run.status, "tests": run.tests, "startedAtMs": run.started / 1_000_000});
+            let brief = |run: Run| {
+                let mut brief = json!({"run_id": run.id, "command": run.command, "status": run.status});
+                crate::summary::add_tests(&mut brief, &run);
+                brief["startedAtMs"] = (run.started / 1_000_000).into();
+                brief
+            };
             one_list("runs", &mut store.list(Some(evidence.run.workspace()))?.into_iter().map(brief))
         }
     }

@@ -28,6 +28,9 @@ pub fn full(asked: &Asked<'_>) -> Result<Reply> {
 pub fn legacy_telemetry(evidence: &Evidence) -> Result<String> {
     let Evidence { run, details, .. } = evidence;
     let mut head = json!({"status": run.status, "exit_code": run.exit_code, "execution_time_ms": run.duration_ms, "telemetry": {}});
+    if let Some(reason) = &details.reason {
+        head["reason"] = reason.as_str().into();
+    }
     if !details.warnings.is_empty() {
         head["warnings"] = json!(details.warnings);
     }

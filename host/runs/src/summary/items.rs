@@ -59,7 +59,7 @@ pub fn collect(plugins: &Plugins, evidence: &Evidence, levels: &Levels, green: &
     let failed = (0u32..).zip(&evidence.tests).filter(|(_, test)| test.outcome.had_failure());
     totals.tests = failed.clone().count() as u64;
     let mut items = test_items(failed);
-    for event in evidence.events.iter().filter(|event| event.kind != kind::DOM) {
+    for event in evidence.events.iter().filter(|event| is_evidence(event)) {
         *totals.of(&event.kind, event.level, &event.attrs, levels) += 1;
     }
     items.extend(event_items(evidence, &mut recurrence));
@@ -86,6 +86,11 @@ pub fn collect(plugins: &Plugins, evidence: &Evidence, levels: &Levels, green: &
         item.overhead = super::render::overhead(item);
     }
     Ok(Items { items, totals, templates: recurrence.into_templates() })
+}
+
+/// A DOM is too large to show, and a gap in a report is told as a warning or as the reason: it caused nothing.
+fn is_evidence(event: &Event) -> bool {
+    event.kind != kind::DOM && !crate::capture::is_gap_in_report(event)
 }
 
 /// Once many failures have said the same, further ones only add to a count, and leave room for one that differs.
@@ -146,7 +151,7 @@ fn test_item(number: u32, test: &Test) -> Item {
 /// The events of failed tests and of no test, and the problems among the rest.
 fn event_items(evidence: &Evidence, recurrence: &mut Recurrence<'_>) -> Vec<Item> {
     let tests_of = |event: &Event| Vec::from_iter(event.test.filter(|_| is_of_shown_attempt(event, &evidence.tests)));
-    let events = evidence.events.iter().enumerate().filter(|(_, event)| event.kind != kind::DOM);
+    let events = evidence.events.iter().enumerate().filter(|(_, event)| is_evidence(event));
     for (_, event) in events.clone() {
         recurrence.note(likeness(event), &tests_of(event));
     }

@@ -12,6 +12,7 @@ mod shown;
 mod steps;
 mod wording;
 
+pub use render::add_tests;
 pub use shown::Shown;
 pub use steps::FilterStep;
 

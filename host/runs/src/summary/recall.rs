@@ -40,7 +40,7 @@ impl<'a> Recall<'a> {
                 numbers.push(failure.cause);
             }
         }
-        if numbers.is_empty() && run.status != Status::Ok {
+        if numbers.is_empty() && run.status.is_failure() {
             numbers.push(None);
         }
         let recall = |number: Option<u32>| {

@@ -4,7 +4,7 @@ use super::causes::{Causes, RunCause, RunClue};
 use super::{RunView, Viewer, Window};
 use crate::Result;
 use crate::evidence::Details;
-use glassbox_model::{MILLISECOND, Run, Status, TestCounts};
+use glassbox_model::{KnownCounts, MILLISECOND, Run, Status};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub struct RunSearch {
     /// A part of the id, command, repository or first cause, in any letter case.
     pub q: Option<String>,
-    /// Only the runs that failed, timed out or were killed.
+    /// Only the runs that failed, timed out, were killed or could not be judged.
     pub failed: Option<bool>,
     pub offset: Option<u32>,
     pub limit: Option<u32>,
@@ -29,22 +29,30 @@ pub struct RunHead {
     pub repo: String,
     /// Epoch milliseconds.
     pub started_at: u64,
-    #[schemars(extend("enum" = ["RUNNING", "OK", "FAILED", "TIMEOUT", "KILLED"]))]
+    #[schemars(extend("enum" = ["RUNNING", "OK", "FAILED", "TIMEOUT", "KILLED", "UNKNOWN"]))]
     pub status: &'static str,
     pub exit_code: i32,
     pub duration_ms: u64,
-    pub tests: TestTally,
+    /// Why it has its status, where neither the exit code nor a cause says so.
+    pub reason: Option<String>,
+    /// Null if neither a runner nor a report told of tests.
+    pub tests: Option<TestTally>,
+    /// How many tests it lists by name.
+    pub listed_tests: u64,
     /// One line on its first cause.
     pub headline: Option<String>,
 }
 
+/// A count that is not known is null.
 #[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct TestTally {
-    total: u64,
-    passed: u64,
+    total: Option<u64>,
+    passed: Option<u64>,
     failed: u64,
-    skipped: u64,
+    skipped: Option<u64>,
     flaky: u64,
+    not_run: Option<u64>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -79,7 +87,14 @@ struct LogSource {
 
 impl RunHead {
     fn new(run: &Run, details: &Details) -> RunHead {
-        let TestCounts { total, passed, failed, skipped, flaky } = run.tests;
+        let tally = |KnownCounts { total, passed, failed, skipped, flaky, not_run }| TestTally {
+            total,
+            passed,
+            failed,
+            skipped,
+            flaky,
+            not_run,
+        };
         RunHead {
             id: run.id.clone(),
             command: run.command.clone(),
@@ -90,7 +105,9 @@ impl RunHead {
             status: run.status.name(),
             exit_code: run.exit_code,
             duration_ms: run.duration_ms,
-            tests: TestTally { total, passed, failed, skipped, flaky },
+            reason: details.reason.clone(),
+            tests: run.known_tests().map(tally),
+            listed_tests: run.tests.total,
             headline: details.causes.first().map(|cause| cause.headline.clone()),
         }
     }

@@ -43,7 +43,14 @@ impl TestAdapter for CargoTest {
         }
         let name = if nextest.seen { "nextest" } else { "cargo-test" };
         let seen = nextest.seen || libtest.seen();
+        let planned = nextest.planned;
         let mut report = Report { tests: nextest.finish(), ..Report::default() };
+        if let Some(planned) = planned {
+            report.attrs.add("not-run", planned.saturating_sub(report.tests.len()));
+        }
+        if libtest.seen() {
+            libtest.describe_unnamed(&mut report.attrs);
+        }
         report.tests.extend(libtest.finish(&cargo.targets, cargo.crashed()));
         report.events = cargo.finish();
         if !seen && report.events.is_empty() {

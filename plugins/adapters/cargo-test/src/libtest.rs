@@ -1,7 +1,7 @@
 //! The output of Rust's built-in test harness.
 
 use crate::panic;
-use glassbox_sdk::{AttrsExt, Location, Test};
+use glassbox_sdk::{Attrs, AttrsExt, Location, Test};
 use runner::output;
 use std::collections::BTreeMap;
 
@@ -15,6 +15,9 @@ pub struct Libtest {
     section: Option<(usize, String)>,
     /// A test whose name has been printed, and not yet its result.
     pending: Option<usize>,
+    /// As the programs count them when they start, and when they end.
+    planned: usize,
+    passed: usize,
 }
 
 impl Libtest {
@@ -41,7 +44,8 @@ impl Libtest {
 
     fn read_progress(&mut self, line: &str) {
         let count = line.strip_prefix("running ").and_then(|rest| rest.trim_end_matches('s').strip_suffix(" test"));
-        if count.is_some_and(|count| count.parse::<u32>().is_ok()) {
+        if let Some(count) = count.and_then(|count| count.parse::<u32>().ok()) {
+            self.planned += count as usize;
             (self.programs, self.section, self.pending) = (self.programs + 1, None, None);
         } else if let Some((thread, _)) = panic::header(line) {
             self.section = Some((0, thread.to_owned()));
@@ -51,7 +55,9 @@ impl Libtest {
     }
 
     fn read_result(&mut self, line: &str) {
-        if let Some((name, result)) = line.strip_prefix("test ").and_then(|rest| rest.split_once(" ... ")) {
+        if let Some((_, counts)) = line.strip_prefix("test result: ").and_then(|rest| rest.split_once(". ")) {
+            self.passed += counts.split(' ').next().and_then(|count| count.parse::<u32>().ok()).unwrap_or(0) as usize;
+        } else if let Some((name, result)) = line.strip_prefix("test ").and_then(|rest| rest.split_once(" ... ")) {
             self.pending = outcome(result).is_none().then_some(self.tests.len());
             self.add(name, outcome(result).unwrap_or("interrupted"));
         } else if let Some(name) = line.strip_suffix(" --- FAILED") {
@@ -67,6 +73,16 @@ impl Libtest {
             .fold(name, |name, mode| name.trim_end_matches(mode));
         self.section = None;
         self.tests.push((self.programs, Test::new(name, outcome)));
+    }
+
+    /// With `-q`, a test that passes is only a dot. Later programs have not told their tests yet, so there is no plan.
+    pub fn describe_unnamed(&self, attrs: &mut Attrs) {
+        let named = self.tests.iter().filter(|(_, test)| test.outcome == "passed").count();
+        let unnamed = self.passed.saturating_sub(named);
+        if unnamed > 0 {
+            attrs.add("unnamed-passes", unnamed);
+        }
+        attrs.add("at-least-not-run", self.planned.saturating_sub(self.tests.len() + unnamed));
     }
 
     pub fn finish(self, targets: &[String], crashed: bool) -> impl Iterator<Item = Test> {

@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 #[derive(Default)]
 pub struct Nextest {
     pub seen: bool,
+    /// From `Starting 12 tests across 2 binaries`.
+    pub planned: Option<usize>,
     running: bool,
     /// Each with what its last failed try printed.
     tests: Vec<(Test, String)>,
@@ -27,6 +29,8 @@ impl Nextest {
             return false;
         } else if line.starts_with("error: ") || text.starts_with("Finished ") || text.starts_with("Doc-tests ") {
             self.running = false;
+        } else if let Some(rest) = text.strip_prefix("Starting ").filter(|_| self.tests.is_empty()) {
+            self.planned = rest.split(' ').next().and_then(|count| count.parse().ok());
         } else if let Some((status, seconds, name)) = status_line(text) {
             self.add(status, seconds, name);
         } else if text.contains("──") || text.starts_with("--- STD") {

@@ -29,6 +29,8 @@ pub struct Transcript {
     build_errors: Vec<String>,
     in_build_errors: bool,
     build_failed: bool,
+    /// Only then are the tests that pass named.
+    is_verbose: bool,
     packages: usize,
     packages_with_tests: usize,
     report: Report,
@@ -53,6 +55,7 @@ impl Transcript {
 
     fn read_text(&mut self, key: &str, line: &str, time: Timestamp) {
         let line = &relative(line, &self.cwd);
+        self.is_verbose |= line.starts_with("=== RUN ");
         let verdict = ["ok  \t", "FAIL\t", "?   \t"].iter().find_map(|verdict| line.strip_prefix(verdict));
         if let Some(rest) = verdict {
             self.in_build_errors = false;
@@ -136,6 +139,9 @@ impl Transcript {
         }
         if self.packages > 0 || !self.report.tests.is_empty() {
             self.report.attrs.add("runner", "go-test");
+            if !self.is_verbose && self.packages_with_tests > 0 {
+                self.report.attrs.add("unnamed-passes", "");
+            }
         }
         self.report
     }

@@ -44,7 +44,9 @@ function runner({ exports }) {
   const { prototype } = exports.default;
   const { runTests } = prototype;
   prototype.runTests = function (/** @type {unknown[]} */ ...args) {
+    journal.plan({ files: /** @type {any[]} */ (args[0]).map(({ path }) => path) });
     this.on("test-file-failure", (/** @type {any[]} */ [{ path }, error]) => {
+      journal.plan({ file: path });
       reportedFiles.add(path);
       fileFailed(path, error);
     });

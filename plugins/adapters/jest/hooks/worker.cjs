@@ -23,6 +23,10 @@ const projectOf = ({ displayName }) => displayName?.name ?? displayName;
 /** @type {(block: any) => string[]} */
 const titles = (block) => (block.parent ? [...titles(block.parent), block.name] : []);
 
+/** @type {(node: any) => number} */
+const countTests = ({ children }) =>
+  children ? children.reduce((/** @type {number} */ sum, /** @type {any} */ child) => sum + countTests(child), 0) : 1;
+
 /** A timeout or another thrown value has no stack, so it gets that of its declaration. @param {any} entry */
 function errorOf(entry) {
   if (!Array.isArray(entry)) return entry;
@@ -96,6 +100,7 @@ function eventHandlers(config, file) {
   }
 
   return {
+    run_start: (_, { rootDescribeBlock }) => journal.plan({ file, tests: countTests(rootDescribeBlock) }),
     test_started: ({ test }) => begin(test),
     test_skip: skip,
     test_todo: skip,

@@ -27,6 +27,7 @@ class JournalReporter {
     this.config = config;
     this.tests = process.argv.includes("--list") ? [] : suite.allTests();
     journal.started("playwright");
+    journal.plan({ tests: this.tests.length });
   }
 
   /** @param {any} test @param {any} result */
@@ -87,7 +88,8 @@ class JournalReporter {
 
   /** @param {any} result */
   onEnd(result) {
-    const neverRun = this.tests.filter((test) => test.results.length === 0);
+    // What an interruption kept from running is counted against the plan.
+    const neverRun = result.status === "interrupted" ? [] : this.tests.filter((test) => test.results.length === 0);
     for (const test of neverRun) this.write(test, 0, { outcome: "skipped" });
     const wasInTest = this.tests.some((test) => test.results.at(-1)?.status === "interrupted");
     if (result.status === "interrupted" && !wasInTest) {

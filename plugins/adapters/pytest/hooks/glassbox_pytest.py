@@ -55,6 +55,7 @@ class Attempts:
             self._attempt = Attempt(item, f"pytest-{os.getpid()}-{next(_numbers)}", now())
             current.attempt = self._attempt.key
             journal.write("begin", **_identify(self._attempt))
+            journal.note_progress()
             self._recorder.send(op="begin", attempt=self._attempt.key, pid=os.getpid())
         yield
 
@@ -125,11 +126,22 @@ class Problems:
     def __init__(self, config: pytest.Config) -> None:
         self._root = config.rootpath
         self._started = False
+        self._is_planned = False
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
         self._started = True
         journal.write("started", name="pytest")
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        journal.write("plan", tests=len(session.items))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        # Each worker collects all the tests, and the controller none.
+        if not self._is_planned:
+            self._is_planned = True
+            journal.write("plan", tests=len(ids))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:

@@ -71,7 +71,10 @@ function reportTask(task, file) {
 /** @type {(vitest: any, event: string, argument: any) => void} */
 function observe(vitest, event, argument) {
   if (event === "onTestCaseResult") reportTest(argument.task);
-  else if (event === "onUserConsoleLog" && !reported.has(argument.taskId)) {
+  else if (event === "onTestRunStart") journal.plan({ files: argument.map((/** @type {any} */ spec) => spec.moduleId) });
+  else if (event === "onTestModuleCollected") {
+    journal.plan({ file: argument.moduleId, tests: [...argument.children.allTests()].length });
+  } else if (event === "onUserConsoleLog" && !reported.has(argument.taskId)) {
     outputs.set(argument.taskId, appendOutput(outputs.get(argument.taskId), argument.content));
   } else if (event === "onFinished" || event === "onTestRunEnd") {
     for (const file of vitest.state.getFiles()) if (!reported.has(file.id)) reportTask(file, file);

@@ -20,7 +20,7 @@ impl Lead {
     }
 }
 
-const JOB_NAME: &str = "Complete job name: ";
+pub const JOB_NAME: &str = "Complete job name: ";
 const JOB_NAME_WORTH: f32 = 6.0;
 const COMMAND_WORTH: f32 = 5.5;
 const LAST_LINE_WORTH: f32 = 6.0;
@@ -130,7 +130,7 @@ fn blame(output: &Output, step: &Step) -> u8 {
     blames.max().unwrap_or(0)
 }
 
-fn was_cut_short(output: &Output, step: &Step) -> bool {
+pub fn was_cut_short(output: &Output, step: &Step) -> bool {
     const SIGNS: [&str; 7] = ["canceled", "exceeded", "timed out", "took longer", "ABORTED", "no output", "shutdown"];
     let mut verdicts = output.printed(step).map(|i| &output.lines[i]).filter(|line| line.kind == Verdict);
     verdicts.any(|line| SIGNS.iter().any(|sign| line.text.contains(sign)))

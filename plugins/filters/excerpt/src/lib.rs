@@ -1,12 +1,13 @@
 //! Picks the lines of a program's output that tell why it failed.
 //!
 //! `output` splits the items into lines and steps. `leads` says which lines are worth showing on
-//! their own, and `context` which lines explain a lead. `packing` fills the budget with them, and
-//! `picks` turns the chosen lines back into items and spans.
+//! their own, and `context` which lines explain a lead. `packing` fills the budget with them,
+//! `headline` puts the cause first, and `picks` turns the chosen lines back into items and spans.
 //!
 //! Invariant: items of other kinds pass unchanged, in order, and ahead of the output.
 
 mod context;
+mod headline;
 mod leads;
 mod novelty;
 mod output;
@@ -42,8 +43,10 @@ impl Filter for Excerpt {
         if status == Some("OK") {
             packer.fill(leads::closing(&output), request.token_budget.min(GREEN_TOKENS));
         } else if reported.is_empty() {
-            packer.fill(leads::of_failure(&output, cut_short), request.token_budget);
+            let leads = leads::of_failure(&output, cut_short);
+            packer.fill(leads.clone(), request.token_budget);
             packer.complete(request.token_budget);
+            headline::put_first(&output, &leads, &mut packer.chosen);
         } else {
             let told = reported.iter().flat_map(|item| item.attrs.iter().map(|(_, value)| value).chain([&item.text]));
             told.for_each(|text| packer.told.add(text));

@@ -94,8 +94,8 @@ fn only_the_failed_step_counts() {
         800,
         &output("job.log", log),
         expect![[r#"
-        ##[error]Process completed with exit code 2.
         cart.c:5:1: error: expected ';'
+        ##[error]Process completed with exit code 2.
     "#]],
     );
 }

@@ -158,6 +158,8 @@ impl Teller<'_> {
             }
             (_, strength) if last_state.contains(&Some(index)) => strength.max(52),
             (_, 0) => 0,
+            // Without levels, how a log ends tells the most.
+            (item, strength) if item.level == level::UNKNOWN && item.attrs.has("last-of-source") => strength + 24,
             // Beside warnings, a quiet line has to sound wrong or be a request's; without any, the rarest are the news.
             (item, strength)
                 if item.kind == "log" && item.level < level::WARN && has_problems && !item.attrs.has("request") =>

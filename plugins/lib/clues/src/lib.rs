@@ -112,6 +112,7 @@ pub fn sounds_wrong(text: &str) -> bool {
     let is_wrong = |word: &str| WHOLE.contains(&word) || STEMS.iter().any(|stem| word.starts_with(stem));
     words.iter().enumerate().any(|(at, word)| is_wrong(word) && !is_denied(at))
         || ["error=", "err=", "Error"].iter().any(|sign| text.contains(sign))
+        || diagnostics::has_foreign_trouble(text)
 }
 
 pub fn head(text: &str, bytes: usize) -> &str {

@@ -2,6 +2,7 @@
 //! `error:` does, `0 errors` and `src/error.rs` do not.
 
 use crate::Kind::{self, *};
+use crate::crashes::{is_crash, is_shell_error};
 
 #[derive(Clone, Copy)]
 enum Cue {
@@ -17,10 +18,16 @@ enum Cue {
     Counted,
     /// Comes before an exit code.
     ExitCode,
+    /// Is part of a crash's report, or of harmless prose; the whole line decides.
+    MaybeCrash,
+    /// The same, for an error of a shell.
+    MaybeShell,
+    /// "Error" or "failed" in another language, where its form and its count are not understood.
+    Foreign,
 }
 use Cue::*;
 
-/// In lower case and at least four bytes long.
+/// With ASCII letters in lower case, and at least four bytes long.
 #[rustfmt::skip]
 const CUES: &[(&str, Cue)] = &[
     ("error", ErrorWord), ("exception", ErrorWord), ("fatal", ErrorWord), ("fail", FailWord), ("warn", WarnWord),
@@ -32,6 +39,19 @@ const CUES: &[(&str, Cue)] = &[
     ("sigsegv", Phrase(Crash)), ("sigabrt", Phrase(Crash)), ("warning: data race", Always(Crash)),
     ("out of memory", Phrase(Crash)), ("outofmemoryerror", Always(Crash)), ("overflowed its stack", Always(Crash)),
     ("terminate called", Always(Crash)), ("no space left on device", Always(Crash)),
+    ("sanitizer:", MaybeCrash), ("runtime error", MaybeCrash), ("signal", MaybeCrash), ("sigbus", MaybeCrash),
+    ("sigill", MaybeCrash), ("sigfpe", MaybeCrash), ("sigkill", MaybeCrash), ("killed", MaybeCrash), ("abort", MaybeCrash),
+    ("bus error", MaybeCrash), ("illegal inst", MaybeCrash), ("point exception", MaybeCrash), ("trap", MaybeCrash),
+    ("segfault", MaybeCrash), ("protection fault", MaybeCrash), ("dumped", MaybeCrash), ("oom-kill", MaybeCrash),
+    (" detected", MaybeCrash), ("double free", MaybeCrash), ("(): ", MaybeCrash), ("corrupted size", MaybeCrash),
+    ("libc++abi", MaybeCrash), ("pure virtual", MaybeCrash), ("bad_alloc", MaybeCrash), ("allocat", MaybeCrash),
+    ("kernel panic", MaybeCrash), ("assertion `", MaybeCrash),
+    ("sh: ", MaybeShell), (": line ", MaybeShell), ("format error", MaybeShell), ("shared libraries", MaybeShell),
+    ("fehler", Foreign), ("fehlgeschlagen", Foreign), ("schwerwiegend", Foreign), ("erreur", Foreign), ("échec", Foreign),
+    ("Échec", Foreign), ("échoué", Foreign), ("falló", Foreign), ("fallid", Foreign), ("fallit", Foreign), ("falha", Foreign),
+    ("falhou", Foreign), ("mislukt", Foreign), ("błąd", Foreign), ("Błąd", Foreign), ("шибк", Foreign), ("ОШИБК", Foreign),
+    ("не удал", Foreign), ("错误", Foreign), ("錯誤", Foreign), ("失败", Foreign), ("失敗", Foreign), ("异常", Foreign),
+    ("严重", Foreign), ("エラー", Foreign), ("오류", Foreign), ("실패", Foreign),
     (": not found", Always(Error)), ("command not found", Phrase(Error)), ("no such file or directory", Phrase(Error)),
     ("permission denied", Phrase(Error)), ("undefined reference", Phrase(Error)), ("unbound variable", Phrase(Error)),
     ("is not recognized as", Phrase(Error)), ("assertion failed", Phrase(Error)), ("assertion `", Always(Error)),
@@ -42,8 +62,12 @@ const CUES: &[(&str, Cue)] = &[
     ("aborted", Phrase(Mention)), ("invalid", Phrase(Mention)), ("unexpected", Phrase(Mention)), ("missing", Phrase(Mention)),
     ("mismatch", Phrase(Mention)), ("exceeded", Phrase(Mention)), ("forbidden", Phrase(Mention)),
     ("unauthorized", Phrase(Mention)), ("conflict", Phrase(Mention)), ("out of date", Phrase(Mention)),
+    ("giving up", Phrase(Mention)), ("gave up", Phrase(Mention)), ("aborting", Phrase(Mention)), ("no such", Phrase(Mention)),
+    ("already in use", Phrase(Mention)), ("unreachable", Phrase(Mention)),
 ];
 
+/// A longer line is data. Judging all of it at each of its cues would take quadratic time.
+const MAX_JUDGED_BYTES: usize = 1024;
 const SLOT_BITS: u32 = 13;
 
 /// Hashes four bytes with letters in lower case. Other bytes change too, which only adds candidates.
@@ -118,6 +142,12 @@ pub fn kind(line: &str) -> Kind {
     strongest
 }
 
+/// Whether the line tells of an error or a failure in another language than English.
+pub fn has_foreign_trouble(line: &str) -> bool {
+    let lower = line.to_ascii_lowercase();
+    CUES.iter().any(|(text, cue)| matches!(cue, Foreign) && lower.contains(text))
+}
+
 /// Where the line first tells of trouble, so that a long line can be cut around it.
 pub fn first_cue(line: &str) -> Option<usize> {
     let mut first = None::<(bool, usize)>;
@@ -137,6 +167,10 @@ fn meaning(line: &str, start: usize, stem_end: usize, cue: Cue) -> Option<Kind> 
         Always(kind) => Some(kind),
         Phrase(kind) => (!inflected && word.stands_alone()).then_some(kind),
         ExitCode => exit_code(word.after),
+        MaybeCrash | MaybeShell if line.len() > MAX_JUDGED_BYTES => None,
+        MaybeCrash => is_crash(line).then_some(Crash),
+        MaybeShell => is_shell_error(line).then_some(Error),
+        Foreign => Some(Mention),
         ErrorWord if word.ends_type_name() => (!inflected && word.is_thrown()).then_some(Error),
         WarnWord if word.ends_type_name() => word.after.starts_with(": ").then_some(Warning),
         _ if !word.stands_alone() => None,

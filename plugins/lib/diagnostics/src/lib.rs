@@ -4,12 +4,14 @@
 //! Invariant: a line is judged alone, once time stamps and colours are gone.
 
 mod classify;
+mod crashes;
 mod cues;
 mod openings;
 mod shapes;
 
 pub use classify::classify;
-pub use cues::first_cue;
+pub use crashes::{is_crash, is_shell_error};
+pub use cues::{first_cue, has_foreign_trouble};
 pub use shapes::{indent, is_code_frame, is_decoration, names_a_line, without_label};
 
 /// What a line is. Where several kinds fit, the greatest holds.

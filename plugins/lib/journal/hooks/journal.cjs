@@ -11,6 +11,7 @@ const hrtime = process.hrtime.bigint;
 const origin = { wall: Date.now() + 0.5, monotonic: hrtime() };
 
 const MAX_TEXT_CHARS = 256 * 1024;
+const PROGRESS_INTERVAL_MS = 500;
 
 /**
  * `true` is a flag, an array repeats the key, and `false` and `undefined` leave it out.
@@ -53,16 +54,33 @@ function open(adapter) {
       // A full disk costs the evidence, not the test.
     }
   }
+  /** @type {number | undefined} */
+  let progressFile;
+  let lastProgress = 0;
+  /** Also tells the host that the tests move on, which keeps a quiet suite from being ended. @param {object} line */
+  function advance(line) {
+    write(line);
+    if (now() - lastProgress < PROGRESS_INTERVAL_MS) return;
+    lastProgress = now();
+    try {
+      if (progressFile === undefined) progressFile = openSync(join(__dirname, "../../../journal/progress"), "a");
+      writeSync(progressFile, ".");
+    } catch {
+      // Output still counts as progress.
+    }
+  }
   return {
+    /** What is to run: a count of tests, those of one `file`, or the `files`. @param {{ tests?: number, file?: string, files?: string[] }} plan */
+    plan: (plan) => write({ type: "plan", ...plan }),
     /** The runner was seen, even if it runs no test. @param {string} name */
     runner: (name) => write({ type: "runner", name }),
     /** Like `runner`, but the process crashed unless it calls `finished`. @param {string} name */
     started: (name) => write({ type: "started", name }),
     finished: () => write({ type: "finished" }),
     /** An attempt that no `test` line ends was interrupted. @param {Begin} test */
-    begin: (test) => write({ type: "begin", started: now(), ...test }),
+    begin: (test) => advance({ type: "begin", started: now(), ...test }),
     /** One attempt, told from the test's others by `attrs.attempt`. @param {Test} test */
-    test: (test) => write({ type: "test", ...test }),
+    test: (test) => advance({ type: "test", ...test }),
     /** A later event with the same `id` replaces this one. @param {Event} event */
     event: (event) => write({ type: "event", time: now(), ...event }),
     /** What failed outside any test. @type {(type: string, text: string, attrs?: Attrs) => void} */

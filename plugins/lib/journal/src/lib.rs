@@ -11,6 +11,7 @@ pub mod command;
 mod lasting;
 mod line;
 pub mod node;
+mod plan;
 mod reader;
 pub mod scripts;
 pub mod shim;

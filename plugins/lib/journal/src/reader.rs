@@ -2,6 +2,7 @@
 
 use crate::attempts::Attempts;
 use crate::line::Line;
+use crate::plan::Plan;
 use crate::text::for_each_line;
 use glassbox_sdk::adapter::Run;
 use glassbox_sdk::files::{self, File, Root};
@@ -39,6 +40,7 @@ pub struct Reader {
     events: Vec<(Event, String)>,
     /// Ids of events hold within one file.
     event_by_id: BTreeMap<String, usize>,
+    plan: Plan,
     unfinished: isize,
     bytes: usize,
     variables: BTreeSet<String>,
@@ -65,6 +67,7 @@ impl Reader {
             self.report.events.push(event);
         }
         self.report.attrs.extend(self.variables.into_iter().map(|pair| ("environment-variable".to_owned(), pair)));
+        self.plan.describe(self.report.tests.len(), &mut self.report.attrs);
         if self.unfinished > 0 {
             self.report.attrs.add("unfinished", "");
         }
@@ -97,6 +100,7 @@ impl Reader {
                 self.report.attrs = vec![("runner".to_owned(), line.text("name"))];
             }
             Some("variables") => self.add_variables(&json["values"]),
+            Some("plan") => self.plan.add(&json),
             Some("finished") => self.unfinished -= 1,
             _ => {}
         }

@@ -6,7 +6,7 @@ pub enum Cue {
     Plain,
     Blank,
     Indented,
-    /// A frame of Node, Java, .NET, Ruby, Rust or PHP.
+    /// A frame of Node, Java, .NET, Ruby, Rust, PHP or a sanitizer.
     Frame,
     /// `  File "app.py", line 3`
     PythonFrame,
@@ -100,7 +100,10 @@ fn indented(text: &[u8], by_tab: bool) -> Cue {
         Cue::Traceback
     } else if by_tab && contains(text, b".go:") && !text.starts_with(b"at ") {
         Cue::GoFrame
-    } else if (text.starts_with(b"at ") && text.iter().any(|byte| b"(:".contains(byte))) || ruby_frame(text).is_some() {
+    } else if (text.starts_with(b"at ") && text.iter().any(|byte| b"(:".contains(byte)))
+        || ruby_frame(text).is_some()
+        || matches!(text, [b'#', b'0'..=b'9', ..]) && contains(text, b"0x")
+    {
         Cue::Frame
     } else {
         Cue::Indented

@@ -3,16 +3,26 @@
 use crate::access::Request;
 use crate::header::{Header, Layout, Wrapping};
 use crate::prefix::Prefix;
+use crate::scale::Scale;
 use crate::structured::Fields;
 use crate::{Format, Span, level, shifted};
+use diagnostics::{Kind, classify, is_crash, is_shell_error};
 use glassbox_sdk::Level;
-use glassbox_sdk::level::{UNKNOWN, WARN};
+use glassbox_sdk::level::{ERROR, FATAL, UNKNOWN, WARN};
 use log_lines::Cue;
 
 /// What is known of a stream before its lines are read.
 pub struct Dialect {
     pub format: Format,
     pub layout: Layout,
+    pub scale: Scale,
+}
+
+impl Dialect {
+    /// For a line of which nothing is known.
+    pub fn plain() -> Dialect {
+        Dialect { format: Format::Text, layout: Layout::default(), scale: Scale::default() }
+    }
 }
 
 pub struct Dissection {
@@ -33,12 +43,15 @@ pub struct Text {
     pub message: usize,
     pub cue: Cue,
     pub request: Option<Request>,
+    /// The level of a crash or a shell's error that its words give away.
+    pub alarm: Option<Level>,
 }
 
 impl Text {
     /// The level that the line states, or that its status implies.
     pub fn level(&self, line: &[u8]) -> Level {
         match self.header.as_ref().and_then(|header| header.level.as_ref()) {
+            _ if let Some(level) = self.alarm => level,
             Some((level, _)) => *level,
             None if self.cue == Cue::Plain && is_runtime_warning(&line[self.message..]) => WARN,
             None => self.status(line).map_or(UNKNOWN, |status| level::of_status(&line[status])),
@@ -76,7 +89,29 @@ pub fn dissect(line: &[u8], dialect: &Dialect, fields: &mut Fields) -> Dissectio
         let message = header.as_ref().map_or(start, |header| header.message);
         let cue = header.as_ref().map_or(cue, |header| cue_after(line, header));
         let request = matches!(cue, Cue::Plain | Cue::Indented).then(|| Request::find(line, start, message)).flatten();
-        return Dissection { prefix, is_syslog, body: Body::Text(Text { header, message, cue, request }) };
+        let has_level = header.as_ref().is_some_and(|header| header.level.is_some());
+        let alarm = (cue == Cue::Plain && request.is_none()).then(|| alarm(&line[start..], message - start, has_level));
+        let (alarm, cue) = (alarm.flatten(), if alarm == Some(Some(FATAL)) { Cue::Crash } else { cue });
+        return Dissection { prefix, is_syslog, body: Body::Text(Text { header, message, cue, request, alarm }) };
+    }
+}
+
+/// A stated level stands, except that sanitizers warn of their finds, and supervisors report a crash calmly.
+fn alarm(line: &[u8], message: usize, has_level: bool) -> Option<Level> {
+    if has_level
+        && !["Sanitizer: ", "DATA RACE", "terminated by "]
+            .iter()
+            .any(|words| crate::find(line, words.as_bytes()).is_some())
+    {
+        return None;
+    }
+    // A shell's name and line number look like a header, and a bare `Killed` can follow one.
+    let (line, message) = (str::from_utf8(line).ok()?, str::from_utf8(&line[message..]).ok()?);
+    match classify(line) {
+        Kind::Crash if is_crash(line) => Some(FATAL),
+        kind if kind >= Kind::Mention && is_crash(message) => Some(FATAL),
+        kind if kind.is_failure() && !has_level && is_shell_error(line) => Some(ERROR),
+        _ => None,
     }
 }
 

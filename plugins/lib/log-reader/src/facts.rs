@@ -171,7 +171,7 @@ impl Judge {
 
     fn judge_fields(&mut self, line: &[u8], fields: &Fields, mut context: u64, dialect: &Dialect) -> Facts {
         let message = fields.message(line);
-        let (level, level_span) = fields.level(line);
+        let (level, level_span) = fields.level(line, dialect.scale);
         let wrapped = fields.get(Role::Wrapped).filter(|_| message.is_none());
         let mut facts = match wrapped {
             Some(wrapped) if !self.is_unwrapping => self.judge_wrapped(line, wrapped, dialect),

@@ -51,7 +51,7 @@ pub fn of_spelling(word: &[u8], lower: &[u8]) -> Option<(Level, Needs)> {
     })
 }
 
-/// The scales do not overlap: syslog's runs to 7, pino's and bunyan's to 60, Monolog's to 600.
+/// Where nothing is known of the scale: syslog's runs to 7, pino's and bunyan's to 60, Monolog's to 600.
 pub fn of_number(number: u32) -> Level {
     match number {
         0..=2 | 60..100 | 500.. => FATAL,

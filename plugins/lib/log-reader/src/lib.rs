@@ -13,6 +13,7 @@ mod correlation;
 mod data_keys;
 mod display;
 mod dissect;
+mod ending;
 mod facts;
 mod header;
 mod known;
@@ -20,6 +21,7 @@ mod level;
 mod memo;
 mod paths;
 mod prefix;
+mod scale;
 mod shape;
 mod slots;
 mod structured;
@@ -29,6 +31,7 @@ mod time;
 pub use survey::{Fit, Survey};
 
 use dissect::Dialect;
+use endings::Ending;
 use glassbox_sdk::logs::Batch;
 use log_lines::{Lines, Records};
 use memo::Memo;
@@ -54,7 +57,11 @@ pub struct Reader {
 impl Reader {
     pub fn open(format: Format, sample: &[u8]) -> Reader {
         Reader {
-            dialect: Dialect { format, layout: survey::infer_layout(sample) },
+            dialect: Dialect {
+                format,
+                layout: survey::infer_layout(sample),
+                scale: survey::infer_scale(sample, format),
+            },
             lines: Lines::default(),
             memo: Memo::default(),
             records: Records::default(),
@@ -64,9 +71,11 @@ impl Reader {
     pub fn feed(&mut self, chunk: &[u8], batch: &mut Batch) {
         const SHORT_LINE_BYTES: usize = 96;
         let Reader { dialect, lines, memo, records } = self;
+        let known = batch.records.len();
         batch.records.reserve(chunk.len() / SHORT_LINE_BYTES);
         lines.feed(chunk, |line| records.push(memo.read(line, dialect), &mut batch.records));
         records.release(lines.position(), &mut batch.records);
+        memo.watch.feed(chunk, &batch.records[known..]);
         batch.merges.append(&mut memo.take_merges());
     }
 
@@ -74,7 +83,19 @@ impl Reader {
         let Reader { dialect, lines, memo, records } = self;
         lines.finish(|line| records.push(memo.read(line, dialect), &mut batch.records));
         records.finish(&mut batch.records);
+        memo.watch.feed(&[], &batch.records);
         batch.merges.append(&mut memo.take_merges());
+    }
+
+    /// Once it has finished.
+    pub fn ending(&mut self) -> Ending {
+        self.memo.watch.ending(&self.dialect)
+    }
+
+    /// Finishes, and tells the host how the log ended.
+    pub fn close(&mut self, batch: &mut Batch) {
+        self.finish(batch);
+        self.ending().close(self.lines.position(), batch);
     }
 
     /// `LEVEL message key=value…`, then the error and its stack.
@@ -96,7 +117,7 @@ macro_rules! delegate_to_reader {
         }
 
         fn finish(&mut self, batch: &mut glassbox_sdk::logs::Batch) {
-            self.0.finish(batch);
+            self.0.close(batch);
         }
 
         fn display(&self, record: &str) -> String {

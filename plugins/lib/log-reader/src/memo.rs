@@ -2,6 +2,7 @@
 
 use crate::data_keys::DataKeys;
 use crate::dissect::Dialect;
+use crate::ending::Watch;
 use crate::facts::{Facts, Judge};
 use crate::known::{Found, Shapes};
 use crate::shape::{Edges, PADDING, Scan};
@@ -19,6 +20,7 @@ const PAUSE_PER_WORD: u64 = 8;
 
 #[derive(Default)]
 pub struct Memo {
+    pub watch: Watch,
     shapes: Shapes,
     edges: Edges,
     clock: Clock,
@@ -145,6 +147,7 @@ impl Memo {
         }
 
         let mut facts = self.judge.facts(text, dialect);
+        self.watch.note(text, &facts.verdict, dialect);
         let mut data = self.judge.data();
         let guessed_right = self.data_keys.blanks.iter().all(|blank| data.any(|value| value == *blank));
         drop(data);

@@ -1,9 +1,11 @@
-//! What the sample of a stream shows: which formats it holds, and how its headers are laid out.
+//! What the sample of a stream shows: which formats it holds, how its headers are laid out, and what its
+//! numeric levels mean.
 
 use crate::Format;
 use crate::dissect::{Body, Dialect, Dissection, dissect};
 use crate::header::{Layout, Tally};
 use crate::prefix::Prefix;
+use crate::scale::{Numbers, Scale};
 use crate::structured::Fields;
 use log_lines::{Cue, ansi};
 
@@ -28,7 +30,7 @@ struct Share {
 
 impl Survey {
     pub fn of(sample: &[u8]) -> Survey {
-        let dialect = Dialect { format: Format::Text, layout: infer_layout(sample) };
+        let dialect = Dialect { layout: infer_layout(sample), ..Dialect::plain() };
         let (mut survey, mut fields) = (Survey::default(), Fields::default());
         each_line(sample, |line| {
             let Dissection { body, is_syslog, .. } = dissect(line, &dialect, &mut fields);
@@ -80,6 +82,18 @@ pub fn infer_layout(sample: &[u8]) -> Layout {
         }
     });
     tally.layout()
+}
+
+pub fn infer_scale(sample: &[u8], format: Format) -> Scale {
+    let (mut numbers, mut fields) = (Numbers::default(), Fields::default());
+    each_line(sample, |line| {
+        if fields.read(line, Prefix::of(line).end, format)
+            && let Some(number) = fields.level_number(line)
+        {
+            numbers.add(number, fields.tells_of_trouble(line), line);
+        }
+    });
+    numbers.scale()
 }
 
 /// The lines that could start a record, without their colours.

@@ -43,6 +43,7 @@ class Journal:
     def __init__(self, adapter: str) -> None:
         self._folder = os.path.join(SCRATCH, "journal", adapter)
         self._files: dict[int, int] = {}
+        self._progress: int | None = None
         with contextlib.suppress(OSError):
             os.makedirs(self._folder, exist_ok=True)
 
@@ -57,6 +58,14 @@ class Journal:
             if len(line) > MAX_TEXT_CHARS:
                 line = _encode(_bounded(fields))
             _real.write(self._files[pid], f"{line}\n".encode(errors="replace"))
+
+    def note_progress(self) -> None:
+        """Tells the host that the tests move on, which keeps a quiet suite from being ended."""
+        with contextlib.suppress(Exception):
+            if self._progress is None:
+                path = f"{self._folder.rpartition('/')[0]}/progress"
+                self._progress = _real.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            _real.write(self._progress, b".")
 
     def problem(self, problem_type: str, text: str, **attrs: object) -> None:
         self.write("event", kind="problem", level="error", time=now(), text=text, attrs={"type": problem_type, **attrs})

@@ -74,6 +74,7 @@ impl Hooked {
         let mut warning = format!("the {} hook never reported", self.name);
         if !report.tests.is_empty() || !report.events.is_empty() {
             report.attrs.add("runner", self.name);
+            report.attrs.add("unnamed-passes", "");
             warning += ", so these results come from the printed output and may lack passing tests";
         }
         report.warnings.insert(0, warning);

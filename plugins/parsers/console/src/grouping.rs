@@ -4,7 +4,7 @@
 use crate::block::{self, Block};
 use crate::job::Role;
 use crate::screen::{Clock, Shown};
-use diagnostics::{Kind, classify, without_label};
+use diagnostics::{Kind, without_label};
 use glassbox_sdk::logs::LogRecord;
 use glassbox_sdk::{Level, level};
 use log_lines::{Cue, Head, Line, Part, Records, announces_more};
@@ -33,7 +33,7 @@ pub struct Grouping {
 }
 
 impl Grouping {
-    pub fn push(&mut self, line: Line, shown: &Shown, role: Role, out: &mut Vec<LogRecord>) {
+    pub fn push(&mut self, line: Line, shown: &Shown, role: Role, kind: Kind, out: &mut Vec<LogRecord>) {
         let mut record = LogRecord {
             offset: line.offset,
             time: 0,
@@ -50,7 +50,7 @@ impl Grouping {
         }
         record.time = self.clock.read(shown.stamp);
         match (role, &mut self.open) {
-            (Role::Printed, _) => self.push_printed(record, shown.text, out),
+            (Role::Printed, _) => self.push_printed(record, shown.text, kind, out),
             (Role::Script, Some(Open { record: script, block: None })) => extend(script, &record),
             (Role::Script, _) => {
                 self.finish(out);
@@ -65,8 +65,7 @@ impl Grouping {
         self.after_rule = shown.text.starts_with("====");
     }
 
-    fn push_printed(&mut self, mut record: LogRecord, text: &str, out: &mut Vec<LogRecord>) {
-        let kind = classify(text);
+    fn push_printed(&mut self, mut record: LogRecord, text: &str, kind: Kind, out: &mut Vec<LogRecord>) {
         let body = without_label(text).as_bytes();
         // Most lines are ruled out as parts of a trace at a glance.
         let is_prose =

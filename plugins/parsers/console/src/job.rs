@@ -43,6 +43,7 @@ pub struct Job {
     section: Option<String>,
     /// GitLab gives its verdict after the clean-up, and it belongs to this step.
     last_working_step: Option<String>,
+    is_in_script: bool,
 }
 
 impl Job {
@@ -55,6 +56,11 @@ impl Job {
         (self.role(line), step)
     }
 
+    /// Whether the step is one of GitHub's that runs a script, as opposed to an action.
+    pub fn is_in_script(&self) -> bool {
+        self.is_in_script
+    }
+
     /// Azure Pipelines shares GitHub's markers, and has sections besides.
     fn github_step(&mut self, line: &Shown) -> Option<String> {
         let text = line.text;
@@ -62,7 +68,7 @@ impl Job {
             let name = std::mem::take(name);
             let is_script = line.has_colour(GITHUB_SCRIPT_COLOUR) || name.strip_prefix("Run ") == Some(text);
             if is_script || matches!(text, "with:" | "env:" | END_OF_GROUP) {
-                self.phase = Phase::Header(Role::Script);
+                (self.phase, self.is_in_script) = (Phase::Header(Role::Script), is_script);
                 return Some(name);
             }
             self.phase = Phase::Running;
@@ -145,6 +151,11 @@ impl Job {
             Phase::SetUp | Phase::CleanUp => Role::Housekeeping,
         }
     }
+}
+
+/// Whether GitHub or Azure Pipelines says with this line that the steps so far have run.
+pub fn is_over(text: &str) -> bool {
+    matches!(text, "Post job cleanup." | "Cleaning up orphan processes") || text.starts_with("##[section]Finishing: ")
 }
 
 /// The name in `section_start:1700000000:name[collapsed=true]`.

@@ -11,11 +11,12 @@ mod job;
 mod screen;
 mod sniff;
 
-use diagnostics::is_decoration;
+use diagnostics::{Kind, classify, is_decoration};
+use endings::OutputWatch;
 use glassbox_sdk::logs::{Batch, LogParser, LogRecord};
 use glassbox_sdk::{Attrs, Confidence, Manifest, Plugin, Result, export, manifest};
 use grouping::Grouping;
-use job::Job;
+use job::{Job, Role};
 use log_lines::{Line, Lines};
 use screen::Screen;
 
@@ -28,6 +29,7 @@ struct Reader {
     screen: Screen,
     job: Job,
     grouping: Grouping,
+    watch: OutputWatch,
     /// The steps whose first record is not out yet, by the offset at which they start.
     steps: Vec<(u64, String)>,
 }
@@ -38,9 +40,15 @@ impl Reader {
         let (role, step) = self.job.read(&shown);
         if let Some(name) = step {
             self.grouping.finish(out);
+            self.watch.start_step(self.job.is_in_script());
             self.steps.push((line.offset, name));
         }
-        self.grouping.push(line, &shown, role, out);
+        let kind = if role == Role::Printed { classify(shown.text) } else { Kind::Decoration };
+        self.watch.read(shown.text, kind);
+        if job::is_over(shown.text) {
+            self.watch.end_job();
+        }
+        self.grouping.push(line, &shown, role, kind, out);
     }
 
     fn name_steps(&mut self, batch: &mut Batch) {
@@ -69,9 +77,10 @@ impl LogParser for Console {
         sniff::confidence(source, sample)
     }
 
-    fn open(_: &Attrs, sample: &[u8]) -> Result<Console> {
-        let screen = Screen::new(sniff::is_job_log(sample));
-        let reader = Reader { screen, job: Job::default(), grouping: Grouping::default(), steps: Vec::new() };
+    fn open(source: &Attrs, sample: &[u8]) -> Result<Console> {
+        let is_job = sniff::is_job_log(sample);
+        let (screen, watch) = (Screen::new(is_job), OutputWatch::new(is_job, sniff::document(source, sample)));
+        let reader = Reader { screen, job: Job::default(), grouping: Grouping::default(), watch, steps: Vec::new() };
         Ok(Console { lines: Lines::default(), reader })
     }
 
@@ -85,6 +94,7 @@ impl LogParser for Console {
         self.lines.finish(|line| self.reader.read(line, &mut batch.records));
         self.reader.grouping.finish(&mut batch.records);
         self.reader.name_steps(batch);
+        self.reader.watch.ending().close(self.lines.position(), batch);
     }
 
     fn display(&self, record: &str) -> String {

@@ -1,7 +1,8 @@
 //! Whether a stream is a program's output rather than a service's log.
 
 use crate::screen::Screen;
-use diagnostics::{Kind, classify, names_a_line};
+use diagnostics::{Kind, classify, has_foreign_trouble, names_a_line};
+use endings::{Document, is_closing};
 use glassbox_sdk::{Attrs, AttrsExt, Confidence};
 use memchr::memmem;
 
@@ -12,6 +13,10 @@ const COMMAND_STREAM: Confidence = 70;
 const NAMED_BUILD_TOOL: Confidence = 70;
 /// Below a parser that finds a regular header.
 const LOOKS_LIKE_A_BUILD: Confidence = 40;
+/// Above the parsers that take any JSON or any header: what nothing understands is best shown as an excerpt.
+const UNKNOWN_DOCUMENT: Confidence = 66;
+/// The same, but below a parser that finds a regular header.
+const FOREIGN_TEXT: Confidence = 20;
 
 /// Enough to judge by, and quick.
 const SAMPLE_BYTES: usize = 64 * 1024;
@@ -33,12 +38,18 @@ const BUILD_MARKERS: &[&str] = &[
 pub fn confidence(source: &Attrs, sample: &[u8]) -> Confidence {
     match source.value("stream") {
         Some("container") => 0,
+        _ if document(source, sample).is_some() => UNKNOWN_DOCUMENT,
         _ if is_job_log(sample) => JOB_LOG,
         Some("stdout" | "stderr") => COMMAND_STREAM,
         _ if has_any(sample, BUILD_MARKERS) => NAMED_BUILD_TOOL,
         _ if looks_like_a_build(sample) => LOOKS_LIKE_A_BUILD,
+        _ if source.has("finished") && has_foreign_trouble(&String::from_utf8_lossy(sample)) => FOREIGN_TEXT,
         _ => 0,
     }
+}
+
+pub fn document(source: &Attrs, sample: &[u8]) -> Option<Document> {
+    source.has("finished").then(|| Document::of(sample)).flatten()
 }
 
 pub fn is_job_log(sample: &[u8]) -> bool {
@@ -61,7 +72,7 @@ fn looks_like_a_build(sample: &[u8]) -> bool {
             Kind::Passed | Kind::Progress | Kind::Advice | Kind::Summary | Kind::Exit | Kind::Verdict => true,
             Kind::FailedTest => true,
             Kind::Error | Kind::Warning => names_a_line(text),
-            _ => false,
+            _ => is_closing(text),
         });
     }
     signs * MAX_LINES_PER_SIGN >= lines

@@ -26,6 +26,7 @@ fn parse(log: &[u8], mut chunk_bytes: impl FnMut() -> usize) -> Vec<(LogRecord, 
             records[first + index as usize].1 = attrs.value("step").map(str::to_owned);
         }
     }
+    assert_eq!(records.pop().unwrap().0.length, 0, "an empty record closes the log");
     records
 }
 

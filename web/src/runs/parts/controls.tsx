@@ -34,9 +34,9 @@ export function Segments<T extends string>({ label, options, value, onChange }: 
 export function TestPicker() {
   const { get, run } = useRun();
   const chosen = useChosenTest();
-  const around = run.tests.total > LARGEST_WINDOW ? chosen : undefined;
+  const around = run.listedTests > LARGEST_WINDOW ? chosen : undefined;
   const tests = useLoad((signal) => get<List<TestRow>>('/tests', { around, limit: LARGEST_WINDOW }, signal), [around]);
-  if (!run.tests.total) return null;
+  if (!run.listedTests) return null;
   const options = (tests.data?.items ?? []).map(({ number, name, outcome, project }) => ({
     value: String(number),
     label: `${toneOfOutcome(outcome) === 'danger' ? '✕' : outcome === 'passed' ? '✓' : '–'} ${name}${project ? ` (${project})` : ''}`,

@@ -1,6 +1,6 @@
 // The small signs of how a run, a test or a request ended.
 
-import { Check, CircleCheck, CircleMinus, CircleX, Minus, Repeat2, TimerOff, X } from 'lucide-preact';
+import { Check, CircleCheck, CircleMinus, CircleQuestionMark, CircleX, Minus, Repeat2, TimerOff, X } from 'lucide-preact';
 import { formatCount, formatDate } from '../../lib/format';
 import { Badge, Spinner, type Tone } from '../../ui';
 import { runHref } from '../run';
@@ -13,8 +13,8 @@ export const titleOf = (run: RunHead) =>
   run.isDigest ? run.command.replace(/^digest ?/, '') || t.digest : run.command;
 
 export function StatusBadge({ run: { status, isDigest } }: { run: RunHead }) {
-  const tone = ({ RUNNING: 'info', OK: 'ok', FAILED: 'danger', TIMEOUT: 'warn', KILLED: 'warn' } as const)[status];
-  const Icon = { RUNNING: Spinner, OK: Check, FAILED: X, TIMEOUT: TimerOff, KILLED: Minus }[status];
+  const tone = ({ RUNNING: 'info', OK: 'ok', FAILED: 'danger', TIMEOUT: 'warn', KILLED: 'warn', UNKNOWN: 'warn' } as const)[status];
+  const Icon = { RUNNING: Spinner, OK: Check, FAILED: X, TIMEOUT: TimerOff, KILLED: Minus, UNKNOWN: CircleQuestionMark }[status];
   return (
     <Badge tone={tone}>
       <Icon />
@@ -45,16 +45,18 @@ export function OutcomeIcon({ outcome }: { outcome: Outcome }) {
 }
 
 export function Tally({ tests, spelt }: { tests: RunHead['tests']; spelt?: boolean }) {
-  const outcomes = (['failed', 'flaky', 'passed', 'skipped'] as const).filter((outcome) => tests[outcome] > 0);
+  const count = (outcome: keyof NonNullable<typeof tests>) => tests?.[outcome] ?? 0;
+  const outcomes = (['failed', 'flaky', 'passed', 'skipped'] as const).filter(count);
   if (!outcomes.length) return null;
   return (
     <span class="tally numeric">
       {outcomes.map((outcome) => (
         <span key={outcome}>
           <OutcomeIcon outcome={outcome} />
-          {spelt ? t.tally(formatCount(tests[outcome]), t.outcomes[outcome]) : formatCount(tests[outcome])}
+          {spelt ? t.tally(formatCount(count(outcome)), t.outcomes[outcome]) : formatCount(count(outcome))}
         </span>
       ))}
+      {spelt && count('notRun') > 0 && <span>{t.tally(formatCount(count('notRun')), t.notRun)}</span>}
     </span>
   );
 }

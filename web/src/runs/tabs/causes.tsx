@@ -20,6 +20,12 @@ export function CausesTab() {
   );
   return (
     <>
+      {run.reason && (
+        <Notice tone="warn">
+          <strong>{run.status === 'UNKNOWN' ? t.whyUnknown : t.whyStatus}</strong>
+          <p>{run.reason}</p>
+        </Notice>
+      )}
       {causes.map((cause, index) => (
         <CauseCard key={index} cause={cause} number={causes.length > 1 ? index + 1 : undefined} />
       ))}
@@ -28,7 +34,7 @@ export function CausesTab() {
           <Clues clues={otherClues} />
         </Card>
       )}
-      {!causes.length && !otherClues.length && (
+      {!causes.length && !otherClues.length && run.status !== 'UNKNOWN' && (
         <Card flush>
           {run.status === 'OK' ? (
             <Empty icon={CircleCheck} title={t.nothingFailed} action={toLogs} />

@@ -115,12 +115,18 @@ fn outcome(result: &Value) -> String {
     let summary = serde_json::from_str::<Value>(&output).map(|mut reply| reply.get_mut("summary").map(Value::take));
     let (count, last) = (output.lines().count(), output.lines().next_back().unwrap_or_default());
     match summary {
-        Ok(Some(summary)) if result["name"] == "digest_log" => {
-            format!("it shows {} failure", if summary["status"] == "OK" { "no" } else { "a" })
+        Ok(Some(summary)) if result["name"] == "digest_log" => match summary["status"].as_str() {
+            Some("OK") => "it shows no failure",
+            Some("UNKNOWN") => "it does not show how it ended",
+            _ => "it shows a failure",
         }
+        .to_owned(),
         Ok(Some(summary)) if result["runId"].is_string() => {
             let failed = summary["tests"]["failed"].as_u64().filter(|&failed| failed > 0);
-            let tests = failed.map(|failed| format!(", {failed} of {} tests", summary["tests"]["total"]));
+            let tests = failed.map(|failed| match summary["tests"]["total"].as_u64() {
+                Some(total) => format!(", {failed} of {total} tests"),
+                None => format!(", {failed} failed"),
+            });
             plain(summary["status"].as_str().unwrap_or_default()) + &tests.unwrap_or_default()
         }
         _ if result["isError"] == true => output,

@@ -56,7 +56,8 @@ impl Renderer<'_> {
         }
         let cause_of = |item: &Item| causes.iter().position(|&cause| cause == item.cause && cause.is_some());
         let mut evidence: Vec<&Item> = items.iter().copied().filter(|item| !item.is_failure()).collect();
-        evidence.sort_by_key(|item| (cause_of(item).unwrap_or(usize::MAX), item.time));
+        evidence
+            .sort_by_key(|item| (cause_of(item).unwrap_or(usize::MAX), item.time, item.attrs.number::<u64>("line")));
         for item in &evidence {
             let place = Place { cause: cause_of(item), is_tagged: causes.len() > 1 };
             match item.kind.as_str() {

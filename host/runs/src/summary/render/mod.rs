@@ -12,13 +12,14 @@ use crate::evidence::Evidence;
 use crate::{Budget, Levels, text};
 use causes::first_names;
 use glassbox_kb::Fingerprint;
-use glassbox_model::{Item, kind};
+use glassbox_model::{Item, Run, kind};
 use glassbox_plugins::count_tokens;
 use known::KnownIssue;
 use serde_json::{Map, Value, json};
 
 const FIXED_TESTS_NAMED: usize = 2;
 const LONGEST_WARNING: usize = 400;
+const LONGEST_REASON: usize = 600;
 const LONGEST_CODE: usize = 160;
 
 pub struct Renderer<'a> {
@@ -111,17 +112,22 @@ impl<'a> Renderer<'a> {
     pub fn bare(&self) -> Value {
         let run = &self.evidence.run;
         let omitted = json!({"summary": 1, "get_with": "query_telemetry, with a larger token_budget"});
-        json!({"run_id": run.id, "summary": {"status": run.status, "exit_code": run.exit_code, "tests": run.tests, "omitted": omitted}})
+        let mut summary = json!({"status": run.status, "exit_code": run.exit_code});
+        add_tests(&mut summary, run);
+        summary["omitted"] = omitted;
+        json!({"run_id": run.id, "summary": summary})
     }
 
     /// `items` come most important first.
     pub fn render(&self, items: &[&Item]) -> String {
         let fields = self.fields(items);
         let run = &self.evidence.run;
-        let mut summary = json!({
-            "run_id": run.id, "status": run.status, "exit_code": run.exit_code,
-            "execution_time_ms": run.duration_ms, "tests": run.tests,
-        });
+        let mut summary = json!({"run_id": run.id, "status": run.status});
+        if let Some(reason) = &self.evidence.details.reason {
+            summary["reason"] = text::cut(reason, LONGEST_REASON).into();
+        }
+        (summary["exit_code"], summary["execution_time_ms"]) = (run.exit_code.into(), run.duration_ms.into());
+        add_tests(&mut summary, run);
         let counts = json!({
             "network_failures": fields.network_failures.len(), "console_errors": fields.console_errors.len(),
             "page_errors": fields.page_errors.len(), "backend_warn_error_lines": fields.backend_logs.len(),
@@ -174,6 +180,13 @@ impl<'a> Renderer<'a> {
             omitted.insert("get_with".into(), "query_telemetry".into());
         }
         omitted.into()
+    }
+}
+
+/// Sets the field `tests` of a reply about a run, if anything is known of them.
+pub fn add_tests(reply: &mut Value, run: &Run) {
+    if let Some(tests) = run.known_tests() {
+        reply["tests"] = json!(tests);
     }
 }
 

@@ -56,10 +56,10 @@ impl Writer<'_> {
             Body::Fields => match fields.get(Role::Wrapped) {
                 Some(wrapped) if fields.message(&line).is_none() && !self.is_unwrapping => {
                     self.is_unwrapping = true;
-                    self.line(fields::text(&line, wrapped).trim_ascii_end(), fields.level(&line).0);
+                    self.line(fields::text(&line, wrapped).trim_ascii_end(), fields.level(&line, self.dialect.scale).0);
                 }
                 _ => {
-                    self.level(fields.level(&line).0, fallback);
+                    self.level(fields.level(&line, self.dialect.scale).0, fallback);
                     fields::write(&line, &fields, self.out);
                 }
             },

@@ -8,7 +8,9 @@ mod roles;
 pub use roles::Role;
 
 use crate::access::status_at;
+use crate::scale::{self, Scale};
 use crate::{Format, Span, level, time};
+use diagnostics::{Kind, classify};
 use glassbox_sdk::Level;
 use glassbox_sdk::level::{ERROR, INFO, UNKNOWN};
 
@@ -100,27 +102,43 @@ impl Fields {
     }
 
     /// The level, and the value that gives it. A name outranks a number, as scales differ.
-    pub fn level(&self, line: &[u8]) -> (Level, Option<Span>) {
+    pub fn level(&self, line: &[u8], scale: Scale) -> (Level, Option<Span>) {
         let stated = || self.list.iter().filter(|field| matches!(field.role, Role::Level | Role::Severity));
         let named = stated().find_map(|field| Some((named_level(&line[field.value.clone()])?, field)));
         let numbered = || {
             let (number, field) =
-                stated().find_map(|field| Some((level::parse_number(&line[field.value.clone()])?, field)))?;
-            Some((if field.role == Role::Severity { number.min(24) as Level } else { level::of_number(number) }, field))
+                stated().find_map(|field| Some((scale::parse(&line[field.value.clone()])?, field)))?;
+            Some((if field.role == Role::Severity { number.clamp(0, 24) as Level } else { scale.level(number) }, field))
         };
         if let Some((level, field)) = named.or_else(numbered) {
             return (level, self.ranking.clone().or(Some(field.value.clone())));
         }
-        let has_error = [Role::Error, Role::ErrorMessage, Role::Stack].into_iter().any(|role| self.get(role).is_some());
         // Serilog's compact format leaves out the level Information.
         let is_serilog = self.get(Role::Time).is_some_and(|time| &line[time.key.clone()] == b"@t");
         let level = match self.get(Role::Status) {
             Some(status) => level::of_status(&line[status.value.clone()]),
             None if is_serilog => INFO,
-            None if has_error => ERROR,
+            None if self.has_error() => ERROR,
             None => UNKNOWN,
         };
         (level, None)
+    }
+
+    /// The level, if a number whose scale has to be inferred is all that states it.
+    pub fn level_number(&self, line: &[u8]) -> Option<i32> {
+        let values =
+            || self.list.iter().filter(|field| field.role == Role::Level).map(|field| &line[field.value.clone()]);
+        values().find_map(scale::parse).filter(|_| values().all(|value| named_level(value).is_none()))
+    }
+
+    pub fn tells_of_trouble(&self, line: &[u8]) -> bool {
+        let message = self.message(line).and_then(|message| str::from_utf8(&line[message.value.clone()]).ok());
+        self.has_error() || message.is_some_and(|message| classify(message) >= Kind::Mention)
+    }
+
+    fn has_error(&self) -> bool {
+        let is_error = |field: &Field| matches!(field.role, Role::Error | Role::ErrorMessage | Role::Stack);
+        self.list.iter().any(|field| is_error(field) && !field.kind.is_container())
     }
 
     /// Turns OpenTelemetry's `{"key": k, "value": {"stringValue": v}}` into the field `k`.
@@ -167,9 +185,7 @@ impl Fields {
                         Role::Other
                     }
                 }
-                Role::Level
-                    if named_level(value).is_none() && (key.len() <= 2 || level::parse_number(value).is_none()) =>
-                {
+                Role::Level if named_level(value).is_none() && (key.len() <= 2 || scale::parse(value).is_none()) => {
                     if parent == Role::Level {
                         Role::Noise
                     } else {

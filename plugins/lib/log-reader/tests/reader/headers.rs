@@ -137,7 +137,7 @@ Mar  1 10:00:04 web1 shop[77]: {"level":"warn","msg":"slow","ms":900}
 "#,
         expect![[r#"
     - 10:00:01 | sshd: Accepted publickey for deploy
-    - 10:00:02 | kernel: Out of memory: Killed process 9
+    F 10:00:02 | kernel: Out of memory: Killed process 9
     E 10:00:03 | shop: ERROR no cart
     W 10:00:04 | shop: WARN slow ms=900
     - 10:00:05 | systemd: shop.service: Failed with result 'exit-code'.

@@ -27,9 +27,10 @@ pub struct Args {
     /// Look for source maps under this folder too
     #[arg(long, value_name = "DIR")]
     source_maps: Option<PathBuf>,
-    /// End the command after this long; 0 never does [default: 120000]
-    #[arg(long, value_name = "MS")]
-    timeout: Option<u32>,
+    /// End the command after this long, as 90s, 5m, 1h or milliseconds; 0 never does
+    /// [default: after 120 s with neither output nor test progress, or after an hour]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    timeout: Option<Duration>,
     /// Label the workspace; runs with the same label are compared [default: the working directory]
     #[arg(long, value_name = "ID")]
     sandbox_id: Option<String>,
@@ -51,7 +52,7 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
         containers: args.container,
         log_files: args.log_file,
         source_maps: args.source_maps,
-        timeout: args.timeout.map(|milliseconds| Duration::from_millis(milliseconds.into())),
+        timeout: args.timeout,
         summary: args.reply.options(),
         ..RunRequest::default()
     };
@@ -85,6 +86,12 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
         Status::Timeout => TIMED_OUT,
         _ => finished.run.signal.map_or(finished.run.exit_code, |signal| 128 + signal) as u8,
     }))
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let milliseconds = text.parse().ok().map(Duration::from_millis);
+    let with_unit = || text.to_lowercase().parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    milliseconds.or_else(with_unit).ok_or("give a time such as 90s, 5m or 1h30m, or a number of milliseconds")
 }
 
 /// Several words are an argument vector, kept as they are; leading `NAME=value` words still set variables.

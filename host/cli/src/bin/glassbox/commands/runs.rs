@@ -1,7 +1,7 @@
 use crate::options::PluginFlags;
 use crate::output;
 use console::style;
-use glassbox_model::{MILLISECOND, Run, Status};
+use glassbox_model::{KnownCounts, MILLISECOND, Run, Status};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -23,11 +23,15 @@ pub fn execute(args: &Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
     let runs = PluginFlags::default().runs(base_dir)?.list(args.sandbox_id.as_deref())?;
     let text = if args.json {
         let entry = |run: &Run| {
-            json!({
+            let mut entry = json!({
                 "run_id": run.id, "status": run.status, "exit_code": run.exit_code, "execution_time_ms": run.duration_ms,
                 "startedAtMs": run.started / MILLISECOND, "command": run.command, "cwd": run.cwd,
-                "sandbox_id": run.sandbox_id.as_deref().unwrap_or_default(), "tests": run.tests,
-            })
+                "sandbox_id": run.sandbox_id.as_deref().unwrap_or_default(),
+            });
+            if let Some(tests) = run.known_tests() {
+                entry["tests"] = json!(tests);
+            }
+            entry
         };
         json!(runs.iter().map(entry).collect::<Vec<_>>()).to_string()
     } else if runs.is_empty() {
@@ -46,12 +50,16 @@ fn row(run: &Run) -> String {
     let status = match run.status {
         Status::Ok => status.green(),
         Status::Running => status.cyan(),
+        Status::Unknown => status.yellow(),
         _ => status.red(),
     };
-    let tests = match run.tests {
-        tests if tests.total == 0 => String::new(),
-        tests if tests.failed == 0 => format!("{} passed", tests.passed + tests.flaky),
-        tests => format!("{}/{} failed", tests.failed, tests.total),
+    let tests = match run.known_tests() {
+        Some(KnownCounts { failed: failed @ 1.., total: Some(total), .. }) => format!("{failed}/{total} failed"),
+        Some(KnownCounts { failed: failed @ 1.., .. }) => format!("{failed} failed"),
+        Some(KnownCounts { passed: Some(passed), flaky, .. }) if passed + flaky > 0 => {
+            format!("{} passed", passed + flaky)
+        }
+        _ => String::new(),
     };
     let label = run.sandbox_id.as_ref().map_or(String::new(), |label| format!("[{label}] "));
     let command = output::plain(&format!("{label}{}", run.command)).replace('\n', " ");

@@ -34,6 +34,8 @@ impl Layout {
     pub fn of(reply: &Value) -> Layout {
         let summary = &reply["summary"];
         let mut page = Page { summary, sections: Vec::new() };
+        page.sections.push(Section::default());
+        page.row("reason", Style::new().yellow(), &text(&summary["reason"]));
         let causes = list(&summary["causes"]);
         for cause in causes {
             page.cause(cause, causes.len());
@@ -59,9 +61,13 @@ impl Layout {
 }
 
 fn counts(summary: &Value) -> String {
-    let count =
-        |key: &str| summary["tests"][key].as_u64().filter(|&count| count > 0).map(|count| format!("{count} {key}"));
-    ["failed", "flaky", "passed", "skipped"].into_iter().filter_map(count).collect::<Vec<_>>().join(", ")
+    let count = |key: &str| {
+        summary["tests"][key]
+            .as_u64()
+            .filter(|&count| count > 0)
+            .map(|count| format!("{count} {}", key.replace('_', " ")))
+    };
+    ["failed", "flaky", "passed", "skipped", "not_run"].into_iter().filter_map(count).collect::<Vec<_>>().join(", ")
 }
 
 fn ending(summary: &Value) -> String {

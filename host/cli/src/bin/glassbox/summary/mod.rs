@@ -18,7 +18,11 @@ pub fn print(json: &str, format: Format) -> anyhow::Result<()> {
 }
 
 fn for_terminal(Layout { status, counts, ending, sections }: &Layout) -> String {
-    let colour = if status == "OK" { Style::new().green() } else { Style::new().red() };
+    let colour = match status.as_str() {
+        "OK" => Style::new().green(),
+        "UNKNOWN" => Style::new().yellow(),
+        _ => Style::new().red(),
+    };
     let verdict =
         [colour.bold().apply_to(status).to_string(), counts.clone(), style(format!("({ending})")).dim().to_string()];
     let mut lines = vec![verdict.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("  ")];
