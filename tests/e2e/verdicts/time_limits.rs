@@ -1,9 +1,6 @@
 use crate::support::{Project, assert_shows};
 use serde_json::json;
 
-/// Several times what a runner needs to start on a loaded machine.
-const IDLE_MS: &str = "12000";
-
 #[test]
 fn silence_ends_a_command_unless_the_user_set_a_limit() {
     let project = Project::new().with_env("GLASSBOX_IDLE_TIMEOUT_MS", "1000");
@@ -20,20 +17,19 @@ fn silence_ends_a_command_unless_the_user_set_a_limit() {
 #[test]
 #[ignore = "needs Node.js and Python"]
 fn output_or_test_progress_keeps_a_command_alive() {
-    let project = Project::new().with_python().with_env("GLASSBOX_IDLE_TIMEOUT_MS", IDLE_MS);
-    project.write(
-        "test_long.py",
-        "import time, pytest\n@pytest.mark.parametrize('i', range(15))\ndef test_slow(i): time.sleep(1)\n",
-    );
-    project.write(
-        "long.test.js",
-        "for (let i = 0; i < 15; i++) require('node:test')(`${i}`, (_, done) => setTimeout(done, 1000));",
-    );
-    let lines = ["pytest >py.log", "node --test >js.log", "for i in $(seq 15); do echo $i; sleep 1; done"];
+    let project = &Project::new().with_python().with_env("GLASSBOX_IDLE_TIMEOUT_MS", "8000");
+    let python = "import time, pytest\n@pytest.mark.parametrize('i', range(11))\n\
+                  def test_slow(i): open('py.began', 'w').close(); time.sleep(1)\n";
+    let node = "for (let i = 0; i < 11; i++) require('node:test')(`${i}`, (_, done) => {\n\
+                require('node:fs').writeFileSync('js.began', ''); setTimeout(done, 1000); });";
+    project.write("test_long.py", python).write("long.test.js", node);
+    // However slowly a runner starts, only its tests are silent.
+    let quietly = |runner, name| format!("until [ -e {name}.began ]; do echo; sleep 1; done & {runner} >{name}.log");
+    let lines =
+        [quietly("pytest", "py"), quietly("node --test", "js"), "seq 11 | xargs -I N sh -c 'echo N; sleep 1'".into()];
     std::thread::scope(|scope| {
         for line in lines {
-            let project = &project;
-            scope.spawn(move || assert_eq!(project.run(&[], line)["status"], "OK", "{line}"));
+            scope.spawn(move || assert_eq!(project.run(&[], &line)["status"], "OK", "{line}"));
         }
     });
 }

@@ -194,6 +194,15 @@ fn first_line(text: &str) -> &str {
     text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default()
 }
 
+/// A tool often announces an error, or names a test, and says what it is on the next line.
+fn printed_error(text: &str) -> String {
+    let plain = |line: &str| line.trim_matches([' ', '_', '…']).trim_start_matches("##[error]").to_owned();
+    let line = gist::error_line(text).unwrap_or_default();
+    let is_heading = line.ends_with([':', '_']) || line.ends_with(']') && !line.contains(": ");
+    let next = text.lines().skip_while(|other| !other.starts_with(line)).nth(1).filter(|_| is_heading).map(plain);
+    next.filter(|next| !next.is_empty()).map_or(plain(line), |next| format!("{} {next}", plain(line)))
+}
+
 fn headline(failure: Option<&Item>, lead: &Item) -> String {
     let attr = |name| lead.attrs.get(name).unwrap_or_default();
     let said = match failure {
@@ -205,6 +214,7 @@ fn headline(failure: Option<&Item>, lead: &Item) -> String {
         Some(failure) if [kind::NETWORK, kind::ACCESSIBILITY_TREE, kind::TEST_OUTPUT].contains(&lead.kind.as_str()) => {
             first_line(&failure.text).to_owned()
         }
+        _ if lead.kind == kind::OUTPUT => printed_error(&lead.text),
         _ => gist::error_line(&lead.text).unwrap_or_default().trim().to_owned(),
     };
     let test = failure.and_then(|failure| failure.attrs.get("name"));

@@ -1,6 +1,16 @@
 // The small signs of how a run, a test or a request ended.
 
-import { Check, CircleCheck, CircleMinus, CircleQuestionMark, CircleX, Minus, Repeat2, TimerOff, X } from 'lucide-preact';
+import {
+  Check,
+  CircleCheck,
+  CircleMinus,
+  CircleQuestionMark,
+  CircleX,
+  Minus,
+  Repeat2,
+  TimerOff,
+  X,
+} from 'lucide-preact';
 import { formatCount, formatDate } from '../../lib/format';
 import { Badge, Spinner, type Tone } from '../../ui';
 import { runHref } from '../run';
@@ -13,8 +23,17 @@ export const titleOf = (run: RunHead) =>
   run.isDigest ? run.command.replace(/^digest ?/, '') || t.digest : run.command;
 
 export function StatusBadge({ run: { status, isDigest } }: { run: RunHead }) {
-  const tone = ({ RUNNING: 'info', OK: 'ok', FAILED: 'danger', TIMEOUT: 'warn', KILLED: 'warn', UNKNOWN: 'warn' } as const)[status];
-  const Icon = { RUNNING: Spinner, OK: Check, FAILED: X, TIMEOUT: TimerOff, KILLED: Minus, UNKNOWN: CircleQuestionMark }[status];
+  const tone = (
+    { RUNNING: 'info', OK: 'ok', FAILED: 'danger', TIMEOUT: 'warn', KILLED: 'warn', UNKNOWN: 'warn' } as const
+  )[status];
+  const Icon = {
+    RUNNING: Spinner,
+    OK: Check,
+    FAILED: X,
+    TIMEOUT: TimerOff,
+    KILLED: Minus,
+    UNKNOWN: CircleQuestionMark,
+  }[status];
   return (
     <Badge tone={tone}>
       <Icon />
