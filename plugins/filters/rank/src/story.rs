@@ -17,6 +17,8 @@ const STEPS: [i32; 3] = [50, 40, 34];
 const RESPONSES: [i32; 5] = [72, 56, 48, 42, 36];
 /// A runner's own output mostly repeats its report.
 const OUTPUT_BESIDE_A_REPORT: i32 = 54;
+const CRASHES_WITH_CONTEXT: usize = 3;
+const CRASH_CONTEXT_LINES: u64 = 7;
 
 pub struct Scored {
     pub score: i32,
@@ -148,6 +150,14 @@ impl Teller<'_> {
         let last_state =
             [last(|item| item.kind == "accessibility-tree"), last(|item| item.kind == "network" && has_a_say(item))];
         let has_problems = rest.iter().any(|&index| items[index].kind == "log" && items[index].level >= level::WARN);
+        let place = |index: usize| Some((&items[index].source, items[index].attrs.number::<u64>("line")?));
+        let crashes = rest.iter().filter(|&&index| items[index].kind == "log" && items[index].level >= level::FATAL);
+        let crashes: Vec<_> = crashes.filter_map(|&index| place(index)).take(CRASHES_WITH_CONTEXT).collect();
+        let is_beside_crash = |index| {
+            place(index).is_some_and(|(source, line)| {
+                crashes.iter().any(|&(other, crash)| source == other && line.abs_diff(crash) <= CRASH_CONTEXT_LINES)
+            })
+        };
         let mut outputs = 0;
         let mut score = |index: usize| match (&items[index], self.leads.strengths[index]) {
             (item, _) if item.kind == "output" && is_green => WORTH_SHOWING,
@@ -160,6 +170,8 @@ impl Teller<'_> {
             (_, 0) => 0,
             // Without levels, how a log ends tells the most.
             (item, strength) if item.level == level::UNKNOWN && item.attrs.has("last-of-source") => strength + 24,
+            // `Killed` says nothing of what the program was doing, and the JVM's report goes on in plain lines.
+            (item, strength) if item.level < level::WARN && is_beside_crash(index) => strength + 10,
             // Beside warnings, a quiet line has to sound wrong or be a request's; without any, the rarest are the news.
             (item, strength)
                 if item.kind == "log" && item.level < level::WARN && has_problems && !item.attrs.has("request") =>

@@ -56,15 +56,16 @@ pub struct ServiceWatch {
 }
 
 impl ServiceWatch {
-    /// Stands for [`ServiceWatch::note`] where a line has a level and is no crash.
-    pub fn note_level(&mut self) {
-        self.with_level = self.with_level.saturating_add(1);
+    /// Stands for [`ServiceWatch::note`] where a line has a level and is no crash. `is_record` if it has a time or fields.
+    pub fn note_level(&mut self, level: Level, is_record: bool) {
+        // Any tool prints `warning: …`, and that tells nothing of how it ends.
+        self.with_level = self.with_level.saturating_add((is_record || level != level::WARN).into());
     }
 
     pub fn note(&mut self, line: &Statement) {
         self.has_failed |= line.is_crash;
         if line.level != level::UNKNOWN {
-            return self.note_level();
+            return self.note_level(line.level, line.has_time);
         }
         if line.is_continuation {
             return;

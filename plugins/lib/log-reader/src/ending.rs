@@ -1,12 +1,12 @@
 //! Hands the lines that tell how a log ended to a [`ServiceWatch`]: the first of each shape, and the last few.
 
 use crate::dissect::{Body, Dialect, dissect};
-use crate::facts::Verdict;
+use crate::facts::Facts;
 use crate::structured::{Fields, Role, json};
 use endings::{Ending, ServiceWatch, Statement};
-use glassbox_sdk::level::UNKNOWN;
+use glassbox_sdk::level::{FATAL, UNKNOWN};
 use glassbox_sdk::{Level, logs::LogRecord};
-use log_lines::{Cue, ansi};
+use log_lines::{Cue, Head, ansi};
 
 /// Enough for a stack trace and the message above it.
 const TAIL_BYTES: usize = 16 * 1024;
@@ -24,10 +24,10 @@ pub struct Watch {
 
 impl Watch {
     /// For the first line of a shape.
-    pub fn note(&mut self, line: &[u8], verdict: &Verdict, dialect: &Dialect) {
+    pub fn note(&mut self, line: &[u8], Facts { verdict, time, .. }: &Facts, dialect: &Dialect) {
         let is_crash = matches!(verdict.cue, Cue::Crash | Cue::RustPanic | Cue::Trailer);
-        if verdict.level != UNKNOWN && !is_crash {
-            return self.lines.note_level();
+        if !is_crash && (UNKNOWN + 1..FATAL).contains(&verdict.level) {
+            return self.lines.note_level(verdict.level, time.is_some() || verdict.head == Head::Whole);
         }
         self.lines_read = self.lines_read.saturating_add(1);
         if is_crash || verdict.announces || self.lines_read <= MAX_LINES_READ {
@@ -81,7 +81,11 @@ fn statement(line: &[u8], dialect: &Dialect, fields: &mut Fields) -> Statement {
             json::unescape(value, &mut unescaped);
             let first_line = unescaped.split(|&byte| byte == b'\n').next().unwrap_or_default();
             if level == UNKNOWN && message.or(wrapped).is_some() && !first_line.starts_with(b"{") {
-                let inner = statement(first_line, &Dialect::plain(), &mut Fields::default());
+                let mut inner = statement(first_line, &Dialect::plain(), &mut Fields::default());
+                for outcome in fields.list.iter().filter(|field| field.role == Role::Outcome) {
+                    let value = text(&line[outcome.value.clone()]);
+                    inner.message.extend([" ", if value == "false" { "failed" } else { &value }]);
+                }
                 return Statement { has_time: has_time || inner.has_time, ..inner };
             }
             Statement { level, message: text(first_line), has_time, ..Statement::default() }

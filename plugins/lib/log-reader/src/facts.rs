@@ -182,6 +182,13 @@ impl Judge {
             facts.verdict.level = level;
             level_span.into_iter().for_each(|span| facts.depend_on(span, false));
         }
+        // A collector such as CloudWatch puts a program's whole line into its message.
+        if let Some(message) = message.filter(|_| facts.verdict.level == UNKNOWN && !self.is_unwrapping) {
+            let was_trying = std::mem::replace(&mut self.is_trying, true);
+            let inner = self.judge_wrapped(line, message, dialect);
+            (facts.verdict.level, self.is_trying) = (inner.verdict.level, was_trying);
+            inner.decisive.into_iter().flatten().for_each(|it| facts.depend_on(it.span, it.is_status));
+        }
         let mut choice = Choice::default();
         for field in &fields.list {
             if let Role::Correlation(key) = field.role {

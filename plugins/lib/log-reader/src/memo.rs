@@ -147,7 +147,7 @@ impl Memo {
         }
 
         let mut facts = self.judge.facts(text, dialect);
-        self.watch.note(text, &facts.verdict, dialect);
+        self.watch.note(text, &facts, dialect);
         let mut data = self.judge.data();
         let guessed_right = self.data_keys.blanks.iter().all(|blank| data.any(|value| value == *blank));
         drop(data);
