@@ -43,6 +43,7 @@ pub struct DigestRequest {
 pub(crate) enum DigestInput<'a> {
     Path(&'a Path),
     Upload(&'a Upload),
+    Text(&'a str),
 }
 
 impl DigestRequest {
@@ -56,6 +57,7 @@ impl<'a> DigestInput<'a> {
         match self {
             DigestInput::Path(path) => path.to_string_lossy(),
             DigestInput::Upload(upload) => upload.name.as_str().into(),
+            DigestInput::Text(_) => "text".into(),
         }
     }
 }

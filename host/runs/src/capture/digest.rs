@@ -43,7 +43,7 @@ pub fn digest(
     let mut ahead = ReadAhead::new(&mut gathered.secrets);
     request.inputs().chain(request.text.as_deref().map(DigestInput::Text)).for_each(|input| ahead.input(&input, &roots));
     let (mut failures, mut outcomes) = (Vec::new(), Vec::new());
-    for source in request.inputs().map(Some).chain(request.text.is_some().then_some(None)) {
+    for source in request.inputs().chain(request.text.as_deref().map(DigestInput::Text)) {
         let mut input = verdict::Input::new(&gathered.evidence);
         let mut visit = |member: Member<'_>| {
             if is_own_database(&member.name, &member.head) {
@@ -66,11 +66,12 @@ pub fn digest(
         let is_report = |name: &str, head: &[u8]| {
             is_own_database(name, head) || readers.choose(name, head, &mut Vec::new()).is_some()
         };
-        let text = request.text.as_deref().unwrap_or_default();
         let unpacked = match source {
-            Some(DigestInput::Upload(file)) => glassbox_logs::unpack_stream(file.clone(), &file.name, &mut visit, &is_report),
-            Some(DigestInput::Path(path)) => inputs::unpack(&roots, path, &mut visit, &is_report),
-            None => glassbox_logs::unpack_stream(text.as_bytes(), "text", &mut visit, &is_report),
+            DigestInput::Upload(file) => glassbox_logs::unpack_stream(file.clone(), &file.name, &mut visit, &is_report),
+            DigestInput::Path(path) => inputs::unpack(&roots, path, &mut visit, &is_report),
+            DigestInput::Text(text) => {
+                glassbox_logs::unpack_stream(text.as_bytes(), &source.name(), &mut visit, &is_report)
+            }
         };
         match unpacked {
             Ok(skipped) => {
