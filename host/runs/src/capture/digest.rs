@@ -41,9 +41,10 @@ pub fn digest(
     let readers = Readers::new(plugins, &roots, &mut gathered.report.warnings);
     let masker = gathered.masker();
     let mut ahead = ReadAhead::new(&mut gathered.secrets);
-    request.inputs().chain(request.text.as_deref().map(DigestInput::Text)).for_each(|input| ahead.input(&input, &roots));
+    let sources = || request.inputs().chain(request.text.as_deref().map(DigestInput::Text));
+    sources().for_each(|source| ahead.input(&source, Some(&roots)));
     let (mut failures, mut outcomes) = (Vec::new(), Vec::new());
-    for source in request.inputs().chain(request.text.as_deref().map(DigestInput::Text)) {
+    for source in sources() {
         let mut input = verdict::Input::new(&gathered.evidence);
         let mut visit = |member: Member<'_>| {
             if is_own_database(&member.name, &member.head) {
@@ -66,14 +67,7 @@ pub fn digest(
         let is_report = |name: &str, head: &[u8]| {
             is_own_database(name, head) || readers.choose(name, head, &mut Vec::new()).is_some()
         };
-        let unpacked = match source {
-            DigestInput::Upload(file) => glassbox_logs::unpack_stream(file.clone(), &file.name, &mut visit, &is_report),
-            DigestInput::Path(path) => inputs::unpack(&roots, path, &mut visit, &is_report),
-            DigestInput::Text(text) => {
-                glassbox_logs::unpack_stream(text.as_bytes(), &source.name(), &mut visit, &is_report)
-            }
-        };
-        match unpacked {
+        match inputs::unpack_input(Some(&roots), &source, &mut visit, &is_report) {
             Ok(skipped) => {
                 input.losses.extend(skipped.losses);
                 input.skipped.extend(skipped.others);
@@ -123,7 +117,7 @@ pub fn read_log(
     let scratch = ScratchFolder::create()?;
     let stored = scratch.path().join("log");
     let mut secrets = secrets_for(&RunRequest::default(), &std::env::current_dir().unwrap_or_default(), None);
-    ReadAhead::new(&mut secrets).input(path, None);
+    ReadAhead::new(&mut secrets).input(&DigestInput::Path(path), None);
     let masker = secrets.masker();
     let mut warnings = Vec::new();
     let mut visit_member = |member: Member<'_>| {

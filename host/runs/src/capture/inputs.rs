@@ -1,6 +1,7 @@
 //! Opens the files that a digest or a command names, within the run's reach.
 
 use super::reports::NEVER_SEARCHED;
+use crate::request::DigestInput;
 use glassbox_logs::{Error, Member, Skipped};
 use glassbox_plugins::Roots;
 use std::io;
@@ -8,6 +9,23 @@ use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
 const MOST_FILES: usize = 10_000;
+
+/// Any kind of input. Without `roots`, no confinement limits a path.
+pub fn unpack_input(
+    roots: Option<&Roots>,
+    input: &DigestInput<'_>,
+    visit: &mut dyn FnMut(Member) -> io::Result<()>,
+    wants_whole: &dyn Fn(&str, &[u8]) -> bool,
+) -> Result<Skipped, Error> {
+    match (input, roots) {
+        (DigestInput::Path(path), Some(roots)) => unpack(roots, path, visit, wants_whole),
+        (DigestInput::Path(path), None) => glassbox_logs::unpack(path, visit, wants_whole),
+        (DigestInput::Upload(file), _) => glassbox_logs::unpack_stream((*file).clone(), &file.name, visit, wants_whole),
+        (DigestInput::Text(text), _) => {
+            glassbox_logs::unpack_stream(text.as_bytes(), &input.name(), visit, wants_whole)
+        }
+    }
+}
 
 /// As [`glassbox_logs::unpack`]. For a confined run, `path` is from the project, and links in a folder are passed over.
 pub fn unpack(

@@ -16,8 +16,8 @@ mod read_ahead;
 mod reports;
 mod scratch;
 mod sources;
-mod variables;
 mod time_limit;
+mod variables;
 mod verdict;
 
 pub use digest::{digest, read_log};

@@ -2,6 +2,7 @@
 //! earlier lines and in the logs that are stored first.
 
 use super::inputs;
+use crate::request::DigestInput;
 use glassbox_logs::Member;
 use glassbox_model::Secrets;
 use glassbox_plugins::Roots;
@@ -35,9 +36,9 @@ impl<'a> ReadAhead<'a> {
     }
 
     /// The logs in a file, a folder or an archive. A pipe can be read only once, and is passed over.
-    pub fn input(&mut self, path: &Path, roots: Option<&Roots>) {
-        let is_pipe = path == "-" || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
-        if is_pipe || self.bytes_left == 0 {
+    pub fn input(&mut self, input: &DigestInput<'_>, roots: Option<&Roots>) {
+        let is_pipe = |path: &Path| path == "-" || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
+        if matches!(input, DigestInput::Path(path) if is_pipe(path)) || self.bytes_left == 0 {
             return;
         }
         let mut visit = |member: Member<'_>| {
@@ -46,9 +47,6 @@ impl<'a> ReadAhead<'a> {
             }
             if self.bytes_left == 0 { Err(io::Error::other("enough was read")) } else { Ok(()) }
         };
-        let _ = match roots {
-            None => glassbox_logs::unpack(path, &mut visit, &|_, _| false),
-            Some(roots) => inputs::unpack(roots, path, &mut visit, &|_, _| false),
-        };
+        let _ = inputs::unpack_input(roots, input, &mut visit, &|_, _| false);
     }
 }
