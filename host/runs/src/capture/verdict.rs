@@ -22,6 +22,7 @@ pub struct Input {
     pub losses: Vec<String>,
     /// What was passed over, which matters only if nothing else is there: screenshots, empty files.
     pub skipped: Vec<String>,
+    companions: Vec<String>,
 }
 
 impl Input {
@@ -37,7 +38,12 @@ impl Input {
         if report.tests.is_empty() && report.events.is_empty() && !report.warnings.is_empty() {
             self.losses.extend(report.warnings.first().cloned());
         }
-        self.has_report = true;
+        // An attachment, or another file beside the results, says nothing by itself.
+        if report.tests.is_empty() && report.events.iter().all(|event| event.kind == "attachment") {
+            self.companions.push(format!("{name} belongs to a report, but holds no results; pass its folder"));
+        } else {
+            self.has_report = true;
+        }
     }
 }
 
@@ -79,7 +85,14 @@ fn doubts(evidence: &Evidence, input: &Input, has_success: bool) -> Vec<String> 
         doubts.extend(doubt(log).filter(|(kind, _)| stands(kind)).map(|(_, reason)| format!("{} {reason}", log.name)));
     }
     if doubts.is_empty() && input.logs.is_empty() && !input.has_report {
-        doubts.push(input.skipped.first().cloned().unwrap_or_else(|| "an archive holds no files".to_owned()));
+        doubts.push(
+            input
+                .companions
+                .first()
+                .or(input.skipped.first())
+                .cloned()
+                .unwrap_or_else(|| "an archive holds no files".to_owned()),
+        );
     }
     doubts
 }
