@@ -32,7 +32,7 @@ mod upload;
 pub mod view;
 
 pub use budget::Budget;
-pub use capture::{ScratchFolder, read_log};
+pub use capture::{ScratchFolder, learn_env_files, read_log};
 pub use confinement::Confinement;
 pub use error::Error;
 pub use glassbox_docker::Savepoint;

@@ -18,7 +18,11 @@ pub struct Files(Reach);
 
 impl Workspace {
     pub fn files(&self) -> Result<Files> {
-        Ok(Files(Reach::within(self.root.clone(), self.excluded()?)))
+        self.reach().map(Files)
+    }
+
+    pub(crate) fn reach(&self) -> Result<Reach> {
+        Ok(Reach::within(self.root.clone(), self.excluded()?))
     }
 }
 

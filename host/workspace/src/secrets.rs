@@ -22,7 +22,13 @@ static LOGIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?i)https?://([^/
 impl Workspace {
     /// For all that is shown of this repository. It blocks.
     pub fn masker(&self) -> Result<Masker> {
+        self.masker_for("")
+    }
+
+    /// Also knows the `.env` files that a shell line names.
+    pub(crate) fn masker_for(&self, line: &str) -> Result<Masker> {
         let mut secrets = self.home.known_secrets()?;
+        glassbox_runs::learn_env_files(&mut secrets, &self.root, line, &self.reach()?);
         self.secrets_in_git().iter().for_each(|secret| secrets.add(secret));
         Ok(secrets.masker())
     }

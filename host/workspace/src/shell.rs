@@ -28,7 +28,7 @@ impl Workspace {
         timeout: Duration,
         cancel: CancellationToken,
     ) -> Result<ShellOutput> {
-        let masker = self.masker()?;
+        let masker = self.masker_for(line)?;
         let (scratch, output) = (ScratchFolder::create()?, Output::default());
         let job = Job {
             // Through one pipe, the two streams keep their order.

@@ -93,3 +93,14 @@ fn a_hidden_file_that_is_replaced_stays_hidden_or_ends_the_command() {
         }
     }
 }
+
+#[test]
+fn a_test_reads_its_env_file_and_the_model_gets_none_of_its_secrets() {
+    let project = Project::new();
+    project.write("api/.env.local", format!("export DB_PASSWORD=\"{SECRET}\"\r\nPORT=4711\r\n")).write("notes", SECRET);
+    let line = json!({"command": "cut -d= -f2 api/.env.local"});
+    let said = results(&project, json!({}), [("shell", line.clone()), ("read_file", json!({"path": "notes"}))]);
+    assert!(said[0].contains("4711") && said.iter().all(|said| !said.contains(SECRET)), "{said:?}");
+    let output = Site::start(project, json!({})).succeeds(line["command"].as_str().unwrap());
+    assert!(output.contains("4711") && !output.contains(SECRET), "{output}");
+}
