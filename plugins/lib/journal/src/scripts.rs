@@ -86,6 +86,10 @@ impl Scripts {
         words(&self.text).any(|word| word == program)
     }
 
+    pub fn calls_by_path(&self, programs: &[&str]) -> bool {
+        words(&self.text).any(|word| word.contains("bin/") && programs.contains(&file_name(word)))
+    }
+
     /// Whether a line sets or unsets a variable without regard to its value.
     pub fn overwrites(&self, variable: &str) -> bool {
         let is_named = |part: &str| words(part).any(|word| word.trim_end_matches(':') == variable);
