@@ -79,7 +79,11 @@ impl Agent {
         };
         let (masker, is_small) = (self.0.home.masker()?, log.is_none() && question.len() <= LONGEST_MESSAGE);
         let masked_command = command.as_deref().map(|command| masker.mask(command).into_owned());
+        let mut secrets = self.0.home.known_secrets()?;
         let prepare = move || {
+            // Once masked, a line no longer tells the digest which bare words are secrets too.
+            [&question].into_iter().chain(&log).for_each(|text| secrets.learn_from_lines(text));
+            let masker = secrets.masker();
             let (question, log) = (masker.mask(question.trim()), log.as_deref().map(|log| masker.mask(log)));
             let pasted = Some(question.clone()).filter(|question| question.len() > LONGEST_MESSAGE);
             let log = pasted.into_iter().chain(log).reduce(|pasted, log| pasted + "\n" + log).map(String::from);

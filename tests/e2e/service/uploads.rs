@@ -67,7 +67,7 @@ fn a_kill_during_a_digest_leaves_no_copy_of_a_report_or_an_archive() {
 #[test]
 fn a_kill_while_a_questions_log_is_digested_leaves_it_masked() {
     let (project, service) = serve(json!({}));
-    let log = format!("ERROR login failed password={SECRET}\n").repeat(50_000);
+    let log = format!("ERROR login failed password={SECRET}\nERROR {SECRET} was refused\n").repeat(25_000);
     let _question = send(&service, "/debug", question(json!({"log": log})).to_string().as_bytes(), 0);
     eventually("its run has begun", || service.get("/api/runs").ok()["total"] == 1);
     kill_with_copies(&project, service, 0);
