@@ -18,9 +18,9 @@ const AS_THEY_ARE = ['server-initialize', 'ping', 'tools-list', 'server-sse-mult
 // These call a tool of the suite's own example server by name. A relay puts a call of ours in its place, and changes
 // nothing else. Without it, the first two would pass on the mere error that there is no such tool.
 const WITH_OUR_TOOL = {
-  'tools-call-simple-text': { test_simple_text: ['query_telemetry', { run_id: 'latest', query: { type: 'tests' } }] },
+  'tools-call-simple-text': { test_simple_text: ['query_telemetry', { run_id: 'latest', sandbox_id: 'shop', query: { type: 'tests' } }] },
   'tools-call-error': { test_error_handling: ['query_telemetry', { run_id: 'none-such', query: { type: 'tests' } }] },
-  'tools-call-image': { test_image_content: ['query_telemetry', { run_id: 'latest', query: { type: 'screenshot' } }] },
+  'tools-call-image': { test_image_content: ['query_telemetry', { run_id: 'latest', sandbox_id: 'shop', query: { type: 'screenshot' } }] },
   'tools-call-with-progress': { test_tool_with_progress: ['run_test_and_get_summary', { entry_command: 'sleep 7' }] },
 };
 
@@ -53,7 +53,7 @@ writeFileSync(`${base}/config.json`, JSON.stringify({ repos: [{ name: 'shop', wo
 
 function storeARunWithAScreenshot() {
   const line = ['npx', 'playwright', 'test', 'short', '-g', 'fails', '--output', `${scratch}/playwright`];
-  const { status, stdout } = spawnSync(glassbox, ['run', '--base-dir', base, '--', ...line], { cwd: `${root}/tests/fixtures/browser` });
+  const { status, stdout } = spawnSync(glassbox, ['run', '--base-dir', base, '--sandbox-id', 'shop', '--', ...line], { cwd: `${root}/tests/fixtures/browser` });
   assert.equal(status, 1, String(stdout));
 }
 

@@ -134,7 +134,7 @@ fn strategy_lives_in_plugins() {
         plugins.filter_map(|file| Some(format!("--without={}", file.strip_suffix(".wasm")?))).collect();
     let flags: Vec<&str> = without_any.iter().map(String::as_str).chain(["--log-file", "live.log"]).collect();
     let bare = project.run(&flags, &format!("{GREEN_REPORT}; cat app.log > live.log; exit 1"));
-    assert_eq!((&bare["tests"]["total"], &bare["backend_logs"]), (&json!(0), &json!([])), "the host knows no format");
+    assert_eq!((bare.get("tests"), &bare["backend_logs"]), (None, &json!([])), "the host knows no format");
 }
 
 #[test]

@@ -15,10 +15,13 @@ fn samples() -> Project {
     project
 }
 
+/// The total of a report that ends before its tests do.
+const UNKNOWN: u64 = u64::MAX;
+
 /// `counts` are total, failed, skipped and flaky.
 #[track_caller]
 fn check(summary: &Value, counts: [u64; 4], shown: &[&str]) {
-    let found = ["total", "failed", "skipped", "flaky"].map(|key| summary["tests"][key].as_u64().unwrap());
+    let found = ["total", "failed", "skipped", "flaky"].map(|key| summary["tests"][key].as_u64().unwrap_or(UNKNOWN));
     assert_eq!(found, counts, "{summary:#}");
     assert_shows(summary, shown);
 }
@@ -39,7 +42,7 @@ fn cases_are_counted_and_their_causes_shown() {
         [5, 2, 1, 1],
         &["expected: <30> but was: <20>", "\"coupon\" does not exist"],
     );
-    check(&project.digest(&["results.trx"]), [4, 2, 1, 0], &["Expected:<30>", "Test host process crashed"]);
+    check(&project.digest(&["results.trx"]), [UNKNOWN, 2, 1, 0], &["Expected:<30>", "Test host process crashed"]);
     check(&project.digest(&["mocha.json"]), [3, 1, 1, 0], &["test/cart.js:11", "ECONNREFUSED"]);
 }
 
@@ -140,7 +143,7 @@ fn a_damaged_report_gives_what_can_be_read() {
     let project = samples();
     let whole = std::fs::read_to_string(project.path("surefire.xml")).unwrap();
     project.write("cut.xml", &whole[..whole.find("classname=\"shop.CartTest\" time=\"0.1\"").unwrap()]);
-    check(&project.digest(&["cut.xml"]), [2, 1, 0, 0], &["cut.xml", "cut off", "expected: <30> but was: <20>"]);
+    check(&project.digest(&["cut.xml"]), [UNKNOWN, 1, 0, 0], &["cut.xml", "cut off", "expected: <30> but was: <20>"]);
 }
 
 #[test]
@@ -169,7 +172,7 @@ fn a_run_picks_up_the_report_that_it_wrote_and_no_other() {
 fn digest_logs_reads_reports() {
     let project = samples();
     let result = project.mcp(&[]).call("digest_logs", json!({"paths": ["surefire.xml", "results.trx"]}));
-    check(&result["summary"], [9, 4, 2, 1], &["expected: <30> but was: <20>", "Expected:<30>"]);
+    check(&result["summary"], [UNKNOWN, 4, 2, 1], &["expected: <30> but was: <20>", "Expected:<30>"]);
 }
 
 const SCRIPT_TESTS: &str = "describe('cart', () => {

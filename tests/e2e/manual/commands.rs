@@ -8,7 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 /// Flags of other programs that the manual names without their program.
-const FOREIGN_FLAGS: [&str; 13] = [
+const FOREIGN_FLAGS: [&str; 15] = [
+    "--env-file",
+    "--experimental-permission",
     "--no-sandbox",
     "--permission",
     "--privileged",

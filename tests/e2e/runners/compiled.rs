@@ -39,7 +39,7 @@ fn nextest_reports_its_tests() {
 fn go_reports_subtests_and_panics_in_each_format() {
     let project = Project::copy_of("tests/fixtures/go-test");
     let expected = ["failed TestStock cart/cart_test.go:20", "failed TestTotal › rounds cart/cart_test.go:10"];
-    for (flag, counts) in [("", [0, 0]), ("-v", [2, 1]), ("-json", [2, 1])] {
+    for (flag, counts) in [("", super::UNCOUNTED), ("-v", [2, 1]), ("-json", [2, 1])] {
         let summary = check(&project, &format!("go test {flag} ./..."), counts, &expected);
         assert_shows(&summary, &["got 3, want 4", "assignment to entry in nil map"]);
     }
@@ -51,7 +51,7 @@ fn go_names_timeouts_and_build_errors() {
     let project = Project::copy_of("tests/fixtures/go-test");
     let source = "package cart\nimport (\"testing\"; \"time\")\nfunc TestWaits(t *testing.T) { time.Sleep(time.Hour) }";
     project.write("cart/cart_test.go", source);
-    check(&project, "go test -timeout 1s ./...", [0, 0], &["timed-out TestWaits cart/cart_test.go:3"]);
+    check(&project, "go test -timeout 1s ./...", super::UNCOUNTED, &["timed-out TestWaits cart/cart_test.go:3"]);
     project.write("cart/cart.go", "package cart\nvar total int = \"three\"");
     for flag in ["", "-json"] {
         check_causes(&project, &format!("go test {flag} ./..."), &["load-error", "cart/cart.go:2"]);

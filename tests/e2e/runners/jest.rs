@@ -49,6 +49,6 @@ fn what_fails_outside_tests_is_named() {
 #[ignore = "needs Jest"]
 fn without_the_hook_the_printed_failures_are_read() {
     let line = "NODE_OPTIONS= $(command -v node) node_modules/.bin/jest cart -t rounds";
-    let summary = check(&project("tests"), line, [0, 0], &["failed cart › rounds cart.test.js:13"]);
+    let summary = check(&project("tests"), line, super::UNCOUNTED, &["failed cart › rounds cart.test.js:13"]);
     assert_shows(&summary, &["the jest hook never reported", "Received: 3"]);
 }

@@ -38,6 +38,6 @@ fn what_fails_outside_tests_is_named() {
 #[ignore = "needs Vitest"]
 fn without_the_hook_the_printed_failures_are_read() {
     let line = "NODE_OPTIONS= $(command -v node) node_modules/.bin/vitest run cart -t lists";
-    let summary = check(&project(), line, [0, 0], &FAILURES[..1]);
+    let summary = check(&project(), line, super::UNCOUNTED, &FAILURES[..1]);
     assert_shows(&summary, &["the vitest hook never reported", "\"plum\""]);
 }

@@ -51,7 +51,7 @@ impl Adapters {
     /// One that could not prepare may still read the output; its understudy then sets the hooks.
     fn engage(&mut self, plugin: Plugin, warnings: &mut Vec<String>) {
         let launch = plugin.prepare(&self.run, &self.roots).map_err(|error| error.to_string());
-        let hooks_lost = |error| format!("the hooks of {} could not be written: {error}", plugin.name());
+        let hooks_lost = |error| format!("the hooks could not be written to the temporary folder (TMPDIR): {error}");
         if let Err(failure) = launch.and_then(|launch| self.apply(launch).map_err(hooks_lost)) {
             warnings.push(failure);
             let claims =

@@ -120,11 +120,10 @@ pub fn find_hidden_failure(evidence: &mut Evidence) {
         "global-error" | "crash" => may_hide_exit,
         _ => false,
     };
-    let counts_failures =
-        || evidence.details.logs.iter().any(|log| log.info.is_output && outcome(&log.info) == "failed-tests");
+    let prints = |said| evidence.details.logs.iter().any(|log| log.info.is_output && outcome(&log.info) == said);
     if evidence.run.tests.failed > 0
         || evidence.events.iter().filter_map(type_of_problem).any(is_failing)
-        || may_hide_exit && evidence.tests.is_empty() && counts_failures()
+        || evidence.tests.is_empty() && prints("failed-tests") && !prints("passed")
     {
         (evidence.run.status, evidence.details.reason) = (Status::Failed, Some(HIDDEN_FAILURE.to_owned()));
     }

@@ -151,7 +151,10 @@ impl Teller<'_> {
             [last(|item| item.kind == "accessibility-tree"), last(|item| item.kind == "network" && has_a_say(item))];
         let has_problems = rest.iter().any(|&index| items[index].kind == "log" && items[index].level >= level::WARN);
         let place = |index: usize| Some((&items[index].source, items[index].attrs.number::<u64>("line")?));
-        let crashes = rest.iter().filter(|&&index| items[index].kind == "log" && items[index].level >= level::FATAL);
+        // A record that states its level is the program's own word, and needs no neighbours.
+        let is_crash =
+            |item: &Item| item.kind == "log" && item.level >= level::FATAL && !item.text.starts_with("FATAL");
+        let crashes = rest.iter().filter(|&&index| is_crash(&items[index]));
         let crashes: Vec<_> = crashes.filter_map(|&index| place(index)).take(CRASHES_WITH_CONTEXT).collect();
         let is_beside_crash = |index| {
             place(index).is_some_and(|(source, line)| {

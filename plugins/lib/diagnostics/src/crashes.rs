@@ -10,9 +10,10 @@ const CRASHES: &[&str] = &[
     "free(): invalid", "realloc(): invalid", "malloc(): ", "munmap_chunk(): ", "corrupted size vs. prev_size",
     "terminate called", "libc++abi: terminating", "libc++abi.dylib: terminating", "pure virtual method called",
     "out of memory: kill", "invoked oom-killer", "oom-kill:", "result 'oom-kill'", "killed by the oom killer",
-    "heap out of memory", "runtime: out of memory", "outofmemoryerror", "std::bad_alloc", "cannot allocate memory",
+    "heap out of memory", "runtime: out of memory", "lang.outofmemoryerror", "std::bad_alloc", "cannot allocate memory",
     "overflowed its stack", "panicked at ", "kernel panic", "fatal python error", "fatal exception",
-    "a fatal error has been detected by the java runtime", "no space left on device",
+    "a fatal error has been detected by the java runtime", "no space left on device", "app crashed", " to crashed",
+    "task timed out after ",
 ];
 const OPENINGS: &[&str] = &["panic: ", "fatal error: ", "unhandled exception", "exception in thread "];
 /// As shells and `strsignal` word them.

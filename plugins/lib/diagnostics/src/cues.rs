@@ -45,7 +45,7 @@ const CUES: &[(&str, Cue)] = &[
     ("segfault", MaybeCrash), ("protection fault", MaybeCrash), ("dumped", MaybeCrash), ("oom-kill", MaybeCrash),
     (" detected", MaybeCrash), ("double free", MaybeCrash), ("(): ", MaybeCrash), ("corrupted size", MaybeCrash),
     ("libc++abi", MaybeCrash), ("pure virtual", MaybeCrash), ("bad_alloc", MaybeCrash), ("allocat", MaybeCrash),
-    ("kernel panic", MaybeCrash), ("assertion `", MaybeCrash),
+    ("kernel panic", MaybeCrash), ("crashed", MaybeCrash), ("task timed", MaybeCrash), ("assertion `", MaybeCrash),
     ("sh: ", MaybeShell), (": line ", MaybeShell), ("format error", MaybeShell), ("shared libraries", MaybeShell),
     ("fehler", Foreign), ("fehlgeschlagen", Foreign), ("schwerwiegend", Foreign), ("erreur", Foreign), ("échec", Foreign),
     ("Échec", Foreign), ("échoué", Foreign), ("falló", Foreign), ("fallid", Foreign), ("fallit", Foreign), ("falha", Foreign),
@@ -63,7 +63,7 @@ const CUES: &[(&str, Cue)] = &[
     ("mismatch", Phrase(Mention)), ("exceeded", Phrase(Mention)), ("forbidden", Phrase(Mention)),
     ("unauthorized", Phrase(Mention)), ("conflict", Phrase(Mention)), ("out of date", Phrase(Mention)),
     ("giving up", Phrase(Mention)), ("gave up", Phrase(Mention)), ("aborting", Phrase(Mention)), ("no such", Phrase(Mention)),
-    ("already in use", Phrase(Mention)), ("unreachable", Phrase(Mention)),
+    ("not met", Phrase(Mention)), ("not reached", Phrase(Mention)), ("already in use", Phrase(Mention)), ("unreachable", Phrase(Mention)),
 ];
 
 /// A longer line is data. Judging all of it at each of its cues would take quadratic time.

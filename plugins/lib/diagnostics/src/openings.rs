@@ -10,6 +10,7 @@ const GROUPS: &[(Kind, &[&str])] = &[
         "Finished: FAILURE", "Finished: ABORTED", "Finished: UNSTABLE", "ERROR: script returned exit code",
         "Bash exited with code", "PowerShell exited with code", "Cmd.exe exited with code", "Exited with code exit status",
         "🚨 Error: The command exited", "Done. Your build exited with 1", "Too long with no output",
+        "Error: Process completed with exit code",
     ]),
     (Crash, &["panic: ", "fatal error: all goroutines", "Unhandled exception", "Exception in thread", "FATAL ERROR:"]),
     (FailedTest, &[

@@ -25,14 +25,17 @@ use {Said::*, Scope::*};
 const OPENINGS: &[(Said, &[&str])] = &[
     (Began(Job), &["Running with gitlab-runner", "Current runner version: ", "[Pipeline] Start of", "Building in workspace "]),
     (Began(Build), &["Scanning for projects", "> Task :"]),
-    (Began(Tests), &["test session starts", "RUN  v", "TAP version ", "Test project ", "Starting test execution"]),
+    (Began(Tests), &[
+        "test session starts", "RUN  ", "TAP version ", "Test project ", "Starting test execution", "Running tests/",
+        "Running unittests ", "Doc-tests ",
+    ]),
     (Passed(Job), &["Job succeeded", "Finished: SUCCESS", "Done. Your build exited with 0"]),
     (Passed(Build), &[
         "BUILD SUCCESS", "BUILD SUCCEEDED", "TEST SUCCEEDED", "Build succeeded", "Build completed successfully",
         "CircleCI received exit code 0", "congratulations :)",
     ]),
     (Passed(Tests), &[
-        "ok  \t", "OK (", "Passed!", "Test Run Successful", "All tests passed", "All tests successful", "All specs passed",
+        "ok  \t", "OK (", "OK, but ", "Passed!", "Test Run Successful", "All tests passed", "All tests successful", "All specs passed",
         "Result: PASS", "[  PASSED  ]", "Tests passed",
     ]),
     (Passed(Step), &[
@@ -41,7 +44,10 @@ const OPENINGS: &[(Said, &[&str])] = &[
         "[100%] Built target", "naming to ", "Process finished with exit code 0", "No issues found",
     ]),
     (Failed(Tests), &["FAIL\t", "Failed!", "Test Run Failed", "Result: FAIL", "[  FAILED  ]", "Bail out!"]),
-    (Failed(Build), &["BUILD FAIL", "TEST FAILED", "Build FAILED", "FAILURE: Build", "ERROR: script returned exit code"]),
+    (Failed(Build), &[
+        "BUILD FAIL", "TEST FAILED", "Build FAILED", "FAILURE: Build", "ERROR: script returned exit code", "KeyboardInterrupt !",
+        "No output has been received in the last",
+    ]),
 ];
 
 /// The words of runners' counts. A service's `import: 3 rows failed` has others.
@@ -51,7 +57,8 @@ const COUNT_WORDS: &[&str] = &[
     "run", "runs", "ran", "assertions", "total", "result", "summary", "completed", "executed", "found", "with", "out", "of", "in",
     "ok", "pass", "passed", "passing", "fail", "failed", "failing", "failure", "failures", "error", "errors", "unexpected",
     "skipped", "skips", "ignored", "pending", "todo", "flaky", "deselected", "xfailed", "xpassed", "rerun", "warning",
-    "warnings", "measured", "filtered", "finished", "time", "ms", "s", "sec", "seconds",
+    "warnings", "measured", "filtered", "finished", "time", "ms", "s", "sec", "seconds", "flakes", "doctest", "doctests",
+    "success",
 ];
 
 /// Whether the line sums up a build or a run of tests.
@@ -63,7 +70,7 @@ pub fn said(line: &str, kind: Kind) -> Option<Said> {
     const MAX_BYTES: usize = 200;
     let text = without_label(line).trim_ascii_start();
     let text = ["[INFO] ", "[ERROR] ", "[WARNING] "].iter().find_map(|tag| text.strip_prefix(tag)).unwrap_or(text);
-    let text = text.trim_start_matches(['=', '*', '#', ' ', 'ℹ', '✓', '✔', '✨']);
+    let text = text.trim_start_matches(['=', '*', '!', '#', ' ', 'ℹ', '✓', '✔', '✨']);
     let first = text.as_bytes().first()?;
     let opens = |opening: &&str| opening.as_bytes()[0] == *first && text.starts_with(opening);
     match OPENINGS.iter().find(|(_, openings)| openings.iter().any(opens)) {
@@ -76,9 +83,26 @@ pub fn said(line: &str, kind: Kind) -> Option<Said> {
         None if text == "FAIL" => Some(Failed(Tests)),
         None if text.len() > MAX_BYTES || line.trim_start().starts_with(['✓', '✔']) => None,
         None if is_start_of_tests(text) => Some(Began(Tests)),
+        None if text.starts_with("Step ") && text.contains(" : ") => Some(Began(Step)),
+        None if text
+            .strip_prefix("cancelled ")
+            .is_some_and(|count| count.parse::<u32>().is_ok_and(|count| count > 0)) =>
+        {
+            Some(Failed(Tests))
+        }
+        None if kind >= Kind::Mention && misses_coverage(text) => Some(Failed(Build)),
+        // Ansible's recap of one host.
+        None if kind == Kind::Mention && text.contains(" unreachable=0 ") && text.contains(" failed=0 ") => {
+            Some(Passed(Step))
+        }
         None if matches!(kind, Kind::Summary | Kind::Passed) || text.contains(" pass") => count(text, kind),
         None => None,
     }
+}
+
+/// Jest and pytest-cov say so before they count the tests that passed.
+fn misses_coverage(text: &str) -> bool {
+    text.contains("overage") && ["not met", "not reached", "does not meet"].iter().any(|words| text.contains(words))
 }
 
 /// `running 5 tests`, `Running 12 tests using 2 workers`.
@@ -96,13 +120,15 @@ fn count(text: &str, kind: Kind) -> Option<Said> {
     let (known, others): (Vec<&str>, Vec<&str>) =
         words.iter().filter(|word| !is_number(word)).partition(|word| COUNT_WORDS.contains(word));
     let is_one_test = matches!(words[..], ["test" | "ok", number, ..] if is_number(number));
-    if others.len() * 3 > known.len() || is_one_test || !words.iter().any(|word| is_number(word)) {
+    let has_subject = words.first().is_some_and(|word| others.contains(word));
+    if others.len() * 3 > known.len() || has_subject || is_one_test || !words.iter().any(|word| is_number(word)) {
         return None;
     }
     let has = |stem: &str| known.iter().any(|word| word.starts_with(stem));
     let is_of_tests = has("fail") || has("pass") || has("test");
     let counts_passes = words.windows(2).any(|pair| {
-        (is_number(pair[0]) && pair[0] != "0" || pair[0].starts_with("test")) && matches!(pair[1], "passed" | "passing")
+        (is_number(pair[0]) && pair[0] != "0" || pair[0].starts_with("test"))
+            && matches!(pair[1], "passed" | "passing" | "success")
     });
     match kind {
         Kind::Summary => Some(Failed(if is_of_tests { Tests } else { Build })),

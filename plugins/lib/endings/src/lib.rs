@@ -6,6 +6,7 @@
 mod closing_words;
 mod document;
 mod language;
+mod last_words;
 mod output;
 mod service;
 

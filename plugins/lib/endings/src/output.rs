@@ -2,7 +2,7 @@
 //! tests provoke errors too.
 
 use crate::closing_words::{Said, Scope, said};
-use crate::{Document, Doubt, Ending, Outcome};
+use crate::{Document, Doubt, Ending, Outcome, last_words};
 use diagnostics::{Kind, has_foreign_trouble, is_crash, names_a_line};
 
 /// The counts of one run stand this close together: `1 failed`, the test's name, `3 passed`.
@@ -18,13 +18,15 @@ pub struct OutputWatch {
     under_way: Option<Scope>,
     success: Option<Scope>,
     work_since_success: u32,
-    /// By a count or a compiler. Only the success of a whole build or job takes it back.
+    /// By a count, a compiler or a sanitizer. Only the success of a whole build or job takes it back.
     has_failed: bool,
     last_count_failed: bool,
     last_summary_failed: bool,
     lines_since_count: u32,
     /// The worst since the last success, unless a test passed after it.
     error: Option<Kind>,
+    /// By the last line, in words that are no sure sign elsewhere: `Host key verification failed.`
+    has_given_up: bool,
     has_trouble: bool,
     has_foreign_trouble: bool,
     /// unittest's `OK` follows `Ran 3 tests`.
@@ -74,6 +76,7 @@ impl OutputWatch {
         let follows_ran = std::mem::replace(&mut self.follows_ran, line.starts_with("Ran "));
         let said = if follows_ran && line == "OK" { Some(Said::Passed(Scope::Tests)) } else { said(line, kind) };
         self.job.read(line, kind, said);
+        self.has_given_up = kind == Kind::Mention && said.is_none() && last_words::gives_up(line, kind);
         match said {
             Some(Said::Began(scope)) => self.under_way = self.under_way.max(Some(scope)),
             Some(Said::Passed(scope)) => self.pass(scope),
@@ -88,13 +91,13 @@ impl OutputWatch {
     }
 
     fn pass(&mut self, scope: Scope) {
+        // Maven and Gradle can be told to ignore failed tests, so only a job's word takes those back.
+        if scope == Scope::Job || scope == Scope::Build && !self.last_count_failed {
+            (self.has_failed, self.last_summary_failed) = (false, false);
+        }
         if scope >= Scope::Tests {
             (self.error, self.has_foreign_trouble, self.last_count_failed) = (None, false, false);
             self.last_summary_failed &= self.lines_since_count <= LINES_OF_A_SUMMARY;
-        }
-        // Maven and Gradle can be told to ignore failed tests, so only a job's word takes those back.
-        if scope == Scope::Job || scope == Scope::Build && !self.last_summary_failed {
-            (self.has_failed, self.last_summary_failed) = (false, false);
         }
         self.under_way = self.under_way.filter(|&begun| begun > scope);
         if scope > Scope::Step || self.success.is_none() {
@@ -105,8 +108,10 @@ impl OutputWatch {
 
     fn read_other(&mut self, line: &str, kind: Kind) {
         let is_compilers = kind == Kind::Error && names_a_line(line) && line.contains(" error");
-        self.has_failed |=
-            is_compilers || kind == Kind::Exit && line.contains(": *** ") && !line.ends_with("(ignored)");
+        let is_sanitizers = kind == Kind::Crash && (line.contains("Sanitizer: ") || line.contains(": runtime error: "));
+        self.has_failed |= is_compilers
+            || is_sanitizers
+            || kind == Kind::Exit && line.contains(": *** ") && !line.ends_with("(ignored)");
         match kind {
             Kind::Passed => self.error = self.error.filter(|&error| error == Kind::FailedTest),
             Kind::Mention => self.has_foreign_trouble |= has_foreign_trouble(line),
@@ -118,7 +123,8 @@ impl OutputWatch {
         }
         let is_work = kind.is_routine() && !line.starts_with('?') || self.success == Some(Scope::Step);
         self.work_since_success = self.work_since_success.saturating_add(is_work.into());
-        if self.work_since_success >= LINES_OF_NEW_WORK && self.success != Some(Scope::Job) {
+        let announces_work = self.success == Some(Scope::Step) && line.ends_with("...");
+        if (self.work_since_success >= LINES_OF_NEW_WORK || announces_work) && self.success != Some(Scope::Job) {
             self.success = None;
         }
     }
@@ -136,7 +142,7 @@ impl OutputWatch {
             _ if self.success == Some(Scope::Job) && self.under_way.is_none() => Ending::sure(Outcome::Passed),
             _ if self.job.is_over && self.last_count_failed => failed,
             _ if self.job.is_over => Ending::sure(Outcome::Passed),
-            _ if self.has_failed => failed,
+            _ if self.has_failed || self.has_given_up && !self.has_foreign_trouble => failed,
             (_, Some(error)) if error >= Kind::Exit => failed,
             (_, Some(_)) if doubt.is_some() => Ending { outcome: Outcome::Errors, doubt },
             _ => doubt.map_or(Ending::sure(Outcome::Passed), Ending::doubtful),

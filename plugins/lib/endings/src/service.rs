@@ -2,31 +2,14 @@
 
 use crate::closing_words::{Said, said};
 use crate::language::Language;
-use crate::{Doubt, Ending, Outcome, OutputWatch};
+use crate::{Doubt, Ending, Outcome, OutputWatch, last_words};
 use diagnostics::{Kind, classify, has_foreign_trouble, is_crash};
 use glassbox_sdk::{Level, level};
 
 /// A longer line is data or code, whatever words it holds.
 const MAX_PROSE_BYTES: usize = 1024;
-#[rustfmt::skip]
-const GIVING_UP: &[&str] = &[
-    "fail", "fatal", "giving up", "gave up", "abort", "cannot", "can't", "could not", "couldn't", "unable to", "refused",
-    "denied", "timed out", "exceeded", "no such", "already in use", "unreachable",
-];
-const GOING_ON: &[&str] = &[
-    "retrying",
-    "will retry",
-    "will try",
-    "trying again",
-    "ignor",
-    "skipping",
-    "falling back",
-    "using ",
-    "continuing",
-];
 /// As opposed to a service's `health check ok` or `0 errors`.
 const TEST_RESULTS: &[&str] = &["PASS", " ... ok", "✓", "✔", "[       OK ]"];
-const FAREWELLS: &[&str] = &["exiting", "shutting down", "stopping", "terminating", "bye"];
 
 /// What one line says.
 #[derive(Default)]
@@ -35,9 +18,11 @@ pub struct Statement {
     pub level: Level,
     /// The line itself if it has no header, as a shell's name and line number look like one.
     pub message: String,
+    /// Or has the fields of a record.
     pub has_time: bool,
     /// A frame, or another line that continues the one before it.
     pub is_continuation: bool,
+    pub is_exception: bool,
     pub is_crash: bool,
 }
 
@@ -63,7 +48,8 @@ impl ServiceWatch {
     }
 
     pub fn note(&mut self, line: &Statement) {
-        self.has_failed |= line.is_crash;
+        // PowerShell ends each of its errors so.
+        self.has_failed |= line.is_crash || line.is_continuation && line.message.contains("+ FullyQualifiedErrorId");
         if line.level != level::UNKNOWN {
             return self.note_level(line.level, line.has_time);
         }
@@ -78,7 +64,9 @@ impl ServiceWatch {
         self.has_failed |=
             kind == Kind::Crash && is_crash(message) || matches!(said(message, kind), Some(Said::Failed(_)));
         self.has_errors |= matches!(kind, Kind::LoggedError | Kind::Error | Kind::FailedTest | Kind::Verdict);
-        self.has_trouble |= kind >= Kind::Mention && kind != Kind::Warning && !holds(message, GOING_ON);
+        // 130 and 143 are the codes of a program that was asked to end.
+        self.has_errors |= kind == Kind::Exit && !message.contains("130") && !message.contains("143");
+        self.has_trouble |= kind >= Kind::Mention && kind != Kind::Warning && !last_words::goes_on(message);
         self.has_foreign_trouble |= kind == Kind::Mention && has_foreign_trouble(message);
         self.has_test_results |= kind == Kind::Passed && TEST_RESULTS.iter().any(|mark| message.contains(mark));
     }
@@ -86,26 +74,30 @@ impl ServiceWatch {
     /// `last` are the log's last lines, and `worst` the highest level of its records.
     pub fn ending(&self, last: &[Statement], worst: Level, is_cut_off: bool) -> Ending {
         let mut closing = OutputWatch::default();
-        last.iter().for_each(|line| closing.read(&line.message, classify(&line.message)));
+        for line in last {
+            closing.read(&line.message, if line.is_tools_error() { Kind::Error } else { classify(&line.message) });
+        }
         let closing = closing.ending();
-        let mut own_lines = last.iter().rev().filter(|line| !line.is_continuation);
+        let has_words = |line: &&Statement| !line.is_continuation && line.message.contains(char::is_alphanumeric);
+        let mut own_lines = last.iter().rev().filter(has_words);
         let last_line = own_lines.next();
-        let last_words = last_line.filter(|line| holds(&line.message, FAREWELLS)).and(own_lines.next());
+        let before_farewell = last_line.filter(|line| last_words::is_farewell(&line.message)).and(own_lines.next());
+        let ends_well =
+            last_line.is_none_or(|line| line.level != level::UNKNOWN || last_words::is_routine(&line.message));
         let has_errors = self.has_errors || worst >= level::ERROR;
-        let has_levels = self.with_level > self.without_level;
+        let is_services = self.with_level > 0 || self.with_time > 0 && self.language.is_english();
         let doubt = match () {
             () if is_cut_off => Some(Doubt::UnfinishedRecord),
             () if self.has_foreign_trouble => Some(Doubt::Foreign),
-            () if has_levels => None,
+            () if self.with_level > self.without_level => None,
+            () if self.has_trouble => Some(Doubt::Trouble),
             () if self.with_time > 0 && self.language.is_foreign() => Some(Doubt::Foreign),
-            () if self.has_trouble || last_line.is_some_and(sounds_wrong) => Some(Doubt::Trouble),
-            () if self.with_level > 0 && !self.has_test_results => None,
-            () if self.with_time > 0 && self.language.is_english() && !self.has_test_results => None,
+            () if is_services && ends_well && !self.has_test_results => None,
             () => Some(Doubt::NoVerdict),
         };
         match closing.outcome {
             Outcome::FailedTests => closing,
-            _ if self.has_failed || last_line.into_iter().chain(last_words).any(gives_up) => {
+            _ if self.has_failed || last_line.into_iter().chain(before_farewell).any(Statement::gives_up) => {
                 Ending::sure(Outcome::Failed)
             }
             Outcome::Passed if !has_errors || closing_is_a_runners(last) => closing,
@@ -119,28 +111,19 @@ fn closing_is_a_runners(last: &[Statement]) -> bool {
     last.iter().any(|line| line.level == level::UNKNOWN && (line.message == "OK" || crate::is_closing(&line.message)))
 }
 
-fn gives_up(line: &Statement) -> bool {
-    if line.level != level::UNKNOWN || line.message.len() > MAX_PROSE_BYTES {
-        return line.level >= level::FATAL;
+impl Statement {
+    /// A service stamps its errors and goes on. A tool prints `ERROR: …`, and ends.
+    fn is_tools_error(&self) -> bool {
+        self.level >= level::ERROR && !self.has_time
     }
-    match classify(&line.message) {
-        Kind::Crash => is_crash(&line.message),
-        // A count of failures is a batch's result, and not the end of the program.
-        Kind::Summary => false,
-        Kind::Mention => holds(&line.message, GIVING_UP) && !holds(&line.message, GOING_ON),
-        kind => kind.is_failure() && !holds(&line.message, GOING_ON),
+
+    fn gives_up(&self) -> bool {
+        match self.level {
+            _ if self.message.len() > MAX_PROSE_BYTES => self.level >= level::FATAL,
+            level::UNKNOWN => self.is_exception || last_words::gives_up(&self.message, classify(&self.message)),
+            level => {
+                level >= level::FATAL || self.is_tools_error() || last_words::gives_up_in_so_many_words(&self.message)
+            }
+        }
     }
-}
-
-/// Go's `log.Fatal` prints any words, such as `DATABASE_URL is not set`.
-fn sounds_wrong(line: &Statement) -> bool {
-    // A healthy service's last line may well be that it is waiting for work.
-    let message = line.message.replace("waiting", "").replace("Waiting", "");
-    let says_so = clues::sounds_wrong(&message) || holds(&message, &["required", "must "]);
-    line.level == level::UNKNOWN && says_so
-}
-
-fn holds(message: &str, phrases: &[&str]) -> bool {
-    let lower = message.to_ascii_lowercase();
-    phrases.iter().any(|phrase| lower.contains(phrase))
 }

@@ -4,7 +4,7 @@ use crate::dissect::{Body, Dialect, dissect};
 use crate::facts::Facts;
 use crate::structured::{Fields, Role, json};
 use endings::{Ending, ServiceWatch, Statement};
-use glassbox_sdk::level::{FATAL, UNKNOWN};
+use glassbox_sdk::level::{ERROR, UNKNOWN};
 use glassbox_sdk::{Level, logs::LogRecord};
 use log_lines::{Cue, Head, ansi};
 
@@ -26,7 +26,7 @@ impl Watch {
     /// For the first line of a shape.
     pub fn note(&mut self, line: &[u8], Facts { verdict, time, .. }: &Facts, dialect: &Dialect) {
         let is_crash = matches!(verdict.cue, Cue::Crash | Cue::RustPanic | Cue::Trailer);
-        if !is_crash && (UNKNOWN + 1..FATAL).contains(&verdict.level) {
+        if !is_crash && (UNKNOWN + 1..ERROR).contains(&verdict.level) {
             return self.lines.note_level(verdict.level, time.is_some() || verdict.head == Head::Whole);
         }
         self.lines_read = self.lines_read.saturating_add(1);
@@ -62,11 +62,14 @@ fn statement(line: &[u8], dialect: &Dialect, fields: &mut Fields) -> Statement {
     match parts.body {
         Body::Text(body) => {
             let has_time = parts.prefix.time.is_some() || body.header.as_ref().is_some_and(|own| own.time.is_some());
+            // A table's rows may start with a time too.
+            let is_row = line.iter().filter(|&&byte| byte == b',').count() >= 2 && crate::find(line, b", ").is_none();
             let level = if body.alarm.is_some() { UNKNOWN } else { body.level(line) };
             Statement {
                 level,
                 message: text(&line[if has_time || level != UNKNOWN { body.message } else { parts.prefix.end }..]),
-                has_time,
+                has_time: has_time && (level != UNKNOWN || !is_row) || body.request.is_some(),
+                is_exception: body.cue == Cue::Exception && !has_time,
                 is_continuation: !matches!(body.cue, Cue::Plain | Cue::Exception | Cue::Crash | Cue::RustPanic),
                 is_crash: matches!(body.cue, Cue::Crash | Cue::RustPanic)
                     || line[body.message..].starts_with(b"Node.js v"),
@@ -88,7 +91,7 @@ fn statement(line: &[u8], dialect: &Dialect, fields: &mut Fields) -> Statement {
                 }
                 return Statement { has_time: has_time || inner.has_time, ..inner };
             }
-            Statement { level, message: text(first_line), has_time, ..Statement::default() }
+            Statement { level, message: text(first_line), has_time: level != UNKNOWN, ..Statement::default() }
         }
     }
 }

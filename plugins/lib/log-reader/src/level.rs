@@ -29,7 +29,7 @@ pub fn of_spelling(word: &[u8], lower: &[u8]) -> Option<(Level, Needs)> {
         b"debug" | b"debu" | b"dbg" => (DEBUG, Needs::AnyMark),
         b"info" | b"inf" | b"notice" => (INFO, Needs::AnyMark),
         b"warn" | b"warning" | b"wrn" => (WARN, Needs::AnyMark),
-        b"error" | b"erro" | b"err" | b"severe" => (ERROR, Needs::AnyMark),
+        b"error" | b"erro" | b"err" | b"severe" | b"grave" => (ERROR, Needs::AnyMark),
         b"fatal" | b"fata" | b"ftl" | b"critical" | b"panic" | b"pani" | b"dpanic" => (FATAL, Needs::AnyMark),
         b"trce" | b"verbose" | b"finer" | b"finest" => (TRACE, Needs::Punctuation),
         b"dbug" | b"fine" => (DEBUG, Needs::Punctuation),

@@ -25,6 +25,7 @@ const SAMPLE_BYTES: usize = 64 * 1024;
 const JOB_MARKERS: &[&str] = &[
     "##[group]", "##[error]", "##[section]", "Current runner version: ", "section_start:", "Running with gitlab-runner",
     "[Pipeline] ", "Building in workspace ", "\x1b_bk;t=", "~~~ Preparing working directory", "travis_fold:", "travis_time:",
+    "Process completed with exit code",
 ];
 const BUILD_MARKERS: &[&str] = &[
     "[INFO] Scanning for projects",
