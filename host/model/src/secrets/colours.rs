@@ -36,6 +36,7 @@ pub fn strip(text: &str) -> Option<String> {
         let Some(code) = text.as_bytes()[start + 1..].strip_prefix(b"[") else { continue };
         let numbers = code.iter().take_while(|&&byte| byte.is_ascii_digit() || byte == b';').count();
         if code.get(numbers) == Some(&b'm') {
+            plain.reserve(text.len() - copied);
             plain.push_str(&text[copied..start]);
             copied = start + numbers + 3;
         }

@@ -7,7 +7,7 @@ use super::scan::Scan;
 use super::syntax::*;
 use super::urls::password_at;
 use super::{headers, values};
-use memchr::memmem::{self, Finder};
+use memchr::memmem;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -71,26 +71,26 @@ static BY_LETTER: LazyLock<Vec<Vec<&Entry>>> = LazyLock::new(|| {
     (0..128).map(|letter| with(letter).collect()).collect()
 });
 
-static FLAG_STARTS: LazyLock<[Finder<'static>; 3]> = LazyLock::new(|| [" -", "\"-", "'-"].map(Finder::new));
+/// How the flags above start, with what may stand before them.
+pub fn flag_starts() -> impl Iterator<Item = String> {
+    let starts = "p P k K N a w s t u U b -user -proxy-user -auth -password-stdin";
+    starts.split(' ').flat_map(|start| [' ', '"', '\''].map(|before| format!("{before}-{start}")))
+}
 
-pub fn find_flags(scan: &mut Scan) {
+/// Gets the place of the first `-`.
+pub fn flag_at(scan: &mut Scan, start: usize) {
     let text = scan.text;
-    for start in FLAG_STARTS.iter().flat_map(|finder| finder.find_iter(text)).map(|before| before + 1) {
-        match rest(text, start + 1) {
-            [b'-', long @ ..] if long.starts_with(b"password-stdin") => piped_password(scan, start),
-            [b'-', ..] => {
-                if let Some(end) = skip_one_of(text, start, &["--user", "--proxy-user", "--auth"])
-                    .filter(|&end| !is_name(byte(text, end)))
-                {
-                    flag(scan, start..end);
-                }
+    match rest(text, start + 1) {
+        [b'-', long @ ..] if long.starts_with(b"password-stdin") => piped_password(scan, start),
+        [b'-', ..] => {
+            if let Some(end) =
+                skip_one_of(text, start, &["--user", "--proxy-user", "--auth"]).filter(|&end| !is_name(byte(text, end)))
+            {
+                flag(scan, start..end);
             }
-            [b'p', b'w', b' ', ..] => flag(scan, start..start + 3),
-            [b'p' | b'P' | b'k' | b'K' | b'N' | b'a' | b'w' | b's' | b't' | b'u' | b'U' | b'b', ..] => {
-                flag(scan, start..start + 2);
-            }
-            _ => {}
         }
+        [b'p', b'w', b' ', ..] => flag(scan, start..start + 3),
+        _ => flag(scan, start..start + 2),
     }
 }
 

@@ -1,7 +1,4 @@
 //! Finds the keys that their providers mark with a prefix.
-//!
-//! There are too many prefixes for a vectorised search of strings, so the starts of words are looked up in a filter:
-//! only those that at least 16 bytes without a space follow.
 
 use super::scan::{Origin, Scan};
 use super::spelling::is_slug;
@@ -10,7 +7,10 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 const BLOCK: usize = 64;
-const FILTER_BITS: u32 = 14;
+/// No key is shorter, with its prefix.
+const SHORTEST_KEY: usize = 15;
+/// The length of a colour code in JSON.
+const MAX_ESCAPE: usize = 48;
 /// Looking for a key at each prefix inside a longer word would take quadratic time.
 const MAX_SEARCHED_AGAIN: usize = 256;
 
@@ -121,77 +121,46 @@ const KEYS: &[(&str, usize, Body)] = &[
     ("ZXlK", 44, BASE64),
 ];
 
-struct Shapes {
-    /// Whether a prefix may start with the three bytes of this hash.
-    filter: Box<[bool; 1 << FILTER_BITS]>,
-    by_first_byte: Vec<Vec<(&'static str, usize, Body)>>,
+/// A prefix, the least length of the body, and its alphabet.
+type Shape = (&'static str, usize, Body);
+
+fn shapes() -> impl Iterator<Item = Shape> {
+    KEYS.iter().flat_map(|&(prefixes, least, body)| prefixes.split(' ').map(move |prefix| (prefix, least, body)))
 }
 
-static SHAPES: LazyLock<Shapes> = LazyLock::new(|| {
-    let mut shapes = Shapes { filter: Box::new([false; 1 << FILTER_BITS]), by_first_byte: vec![Vec::new(); 256] };
-    for &(prefixes, least, body) in KEYS {
-        for prefix in prefixes.split(' ') {
-            let bytes = prefix.as_bytes();
-            shapes.by_first_byte[usize::from(bytes[0])].push((prefix, least, body));
-            // A hex digit follows the one prefix of two bytes.
-            for &third in bytes.get(2..3).unwrap_or(b"0123456789abcdefABCDEF") {
-                shapes.filter[hash([bytes[0], bytes[1], third, 0])] = true;
-            }
-        }
-    }
-    shapes
+static BY_FIRST_BYTE: LazyLock<Vec<Vec<Shape>>> = LazyLock::new(|| {
+    let mut by_first_byte = vec![Vec::new(); 128];
+    shapes().for_each(|shape| by_first_byte[usize::from(shape.0.as_bytes()[0])].push(shape));
+    by_first_byte
 });
 
-/// Of the first three bytes.
-fn hash(bytes: [u8; 4]) -> usize {
-    ((u32::from_le_bytes(bytes) << 8).wrapping_mul(0x9E37_79B1) >> (32 - FILTER_BITS)) as usize
+/// What keys start with, in three bytes or more.
+pub fn prefixes() -> impl Iterator<Item = String> {
+    shapes().flat_map(|(prefix, ..)| match prefix.len() {
+        // A hex digit follows the one prefix that is so short.
+        2 => "0123456789abcdefABCDEF".chars().map(|digit| format!("{prefix}{digit}")).collect(),
+        _ => vec![prefix.to_owned()],
+    })
 }
 
-pub fn find_keys(scan: &mut Scan) {
-    let (text, shapes) = (scan.text, &*SHAPES);
-    let may_start = |at: usize| rest(text, at).first_chunk().is_some_and(|&bytes| shapes.filter[hash(bytes)]);
-    let (blocks, remainder) = text.as_chunks::<BLOCK>();
-    let mut last = [0; BLOCK];
-    last[..remainder.len()].copy_from_slice(remainder);
-    let block = |number: usize| blocks.get(number).unwrap_or(&last);
-    let unspaced_bits = |number: usize| bits(block(number), |byte| (byte > b'*') & (byte != b',') & (byte != b':'));
-    let (mut searched, mut unspaced) = (0, unspaced_bits(0));
-    for number in 0..=blocks.len() {
-        let next = if number < blocks.len() { unspaced_bits(number + 1) } else { 0 };
-        let both = u128::from(next) << BLOCK | u128::from(unspaced);
-        // Each step doubles the length of the runs whose first bytes are left.
-        let mut starts = [1, 2, 4, 8].iter().fold(both, |runs, step| runs & runs >> step) as u64;
-        unspaced = next;
-        if starts == 0 {
-            continue;
-        }
-        let is_alphanumeric = |byte: u8| ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10);
-        let alphanumeric = bits(block(number), is_alphanumeric);
-        starts &= alphanumeric & !(alphanumeric << 1 | u64::from(is_alphanumeric(byte_before(text, number * BLOCK))));
-        while starts != 0 {
-            let at = number * BLOCK + starts.trailing_zeros() as usize;
-            starts &= starts - 1;
-            if may_start(at) && at >= searched {
-                searched = key_at(scan, shapes, at);
-            }
-        }
-    }
-    searched = 0;
-    for at in memchr::memchr2_iter(b'\\', b'%', text).map(|escape| after_escape(text, escape)) {
-        if may_start(at) && at >= searched {
-            searched = key_at(scan, shapes, at);
+/// Gets the places of prefixes, in order.
+pub fn find_keys(scan: &mut Scan, prefixes: &[usize]) {
+    let (text, mut searched) = (scan.text, 0);
+    for &at in prefixes {
+        let is_long_word = || skip(window(text, at, SHORTEST_KEY), at, is_key_byte) == at + SHORTEST_KEY;
+        let follows_escape = || {
+            let earliest = at.saturating_sub(MAX_ESCAPE);
+            memchr::memrchr2(b'\\', b'%', &text[earliest..at])
+                .is_some_and(|escape| after_escape(text, earliest + escape) == at)
+        };
+        if at >= searched && is_long_word() && (!byte_before(text, at).is_ascii_alphanumeric() || follows_escape()) {
+            searched = key_at(scan, at).max(at + 1);
         }
     }
 }
 
-/// A bit for each byte that passes `test`. With no branches in that, the compiler vectorises this.
-fn bits(block: &[u8; BLOCK], test: impl Fn(u8) -> bool) -> u64 {
-    let mut flags = [0; BLOCK];
-    for (flag, &byte) in flags.iter_mut().zip(block) {
-        *flag = u8::from(test(byte));
-    }
-    let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | gather(eight))
+fn is_key_byte(byte: u8) -> bool {
+    is_name(byte) || is_base64(byte) || byte == b'~'
 }
 
 /// Past `\n`, `%20`, or a colour code in JSON.
@@ -205,10 +174,9 @@ fn after_escape(text: &[u8], at: usize) -> usize {
 }
 
 /// Returns where the next key may start.
-#[cold]
-fn key_at(scan: &mut Scan, shapes: &Shapes, at: usize) -> usize {
+fn key_at(scan: &mut Scan, at: usize) -> usize {
     let text = scan.text;
-    let mut candidates = shapes.by_first_byte[usize::from(text[at])].iter();
+    let mut candidates = BY_FIRST_BYTE[usize::from(text[at])].iter();
     let starts_so = |prefix: &str| prefix.as_bytes()[1] == text[at + 1] && text[at..].starts_with(prefix.as_bytes());
     let Some(&(prefix, least, body)) = candidates.find(|(prefix, ..)| starts_so(prefix)) else { return at };
     let range = at + prefix.len()..body_end(text, at + prefix.len(), body);
@@ -255,14 +223,13 @@ pub const INNER_MARKS: &[&str] = &["7Q~", "8Q~", "_mmk", ".atlasv1."];
 
 pub fn key_around(scan: &mut Scan, mark: Range<usize>) {
     let text = window(scan.text, mark.end, MAX_SEARCHED_AGAIN);
-    let is_key_byte = |byte: u8| is_name(byte) || byte == b'~';
+    let is_part = |byte: u8| is_name(byte) || byte == b'~';
     let (before, after) = match text[mark.start] {
         b'_' => (36, 0),
         b'.' => (14, 60),
         _ => (3, 31),
     };
-    let key =
-        skip_back(text, mark.start, before, is_key_byte)..skip(text, mark.end, |byte| after > 0 && is_key_byte(byte));
+    let key = skip_back(text, mark.start, before, is_part)..skip(text, mark.end, |byte| after > 0 && is_part(byte));
     if key.len() >= before + mark.len() + after && !is_slug(&text[key.clone()]) {
         scan.found(key, Origin::Shape);
     }

@@ -7,6 +7,7 @@
 mod colours;
 mod commands;
 mod comparisons;
+mod cues;
 mod env_file;
 mod headers;
 mod index;

@@ -42,6 +42,6 @@ pub fn private_key(scan: &mut Scan, trigger: Range<usize>) {
 /// Where a private key begins that has not ended yet.
 pub fn open_private_key(text: &[u8]) -> Option<usize> {
     let tail = text.len().saturating_sub(MAX_PRIVATE_KEY);
-    let marker = tail + memmem::rfind(&text[tail..], b"-----BEGIN ")?;
+    let marker = tail + memmem::find_iter(&text[tail..], b"-----BEGIN ").last()?;
     memmem::find(&text[marker..], b"-----END").is_none().then_some(marker)
 }

@@ -1,9 +1,9 @@
-//! One vectorised pass finds the few places where a secret may stand; the rules look only there.
+//! One pass finds the few places where a secret may stand; the rules look only there.
 
+use super::cues::Cues;
 use super::known::Known;
 use super::names::Kind;
 use super::{MARK_START, commands, headers, keys, markup, pairs, private_keys, prose, urls, yaml};
-use aho_corasick::{AhoCorasick, Input, MatchKind};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -103,7 +103,6 @@ const NAME_PARTS: &[&str] = &[
     "sig=",
 ];
 
-/// With more than 64 triggers, the search is no longer vectorised.
 const RULES: &[(&[&str], Rule)] = &[
     (&["kind: Secret"], yaml::kubernetes_secret),
     (NAME_PARTS, pairs::after_name),
@@ -123,28 +122,35 @@ const RULES: &[(&[&str], Rule)] = &[
     (&["PRIVATE KEY"], private_keys::private_key),
 ];
 
-static TRIGGERS: LazyLock<(AhoCorasick, Vec<Rule>)> = LazyLock::new(|| {
-    let (triggers, rules): (Vec<&str>, Vec<Rule>) =
-        RULES.iter().flat_map(|(triggers, rule)| triggers.iter().map(|trigger| (*trigger, *rule))).unzip();
-    let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(triggers);
-    (searcher.expect("a few short patterns are within every limit"), rules)
+#[derive(Clone, Copy)]
+enum Cue {
+    Trigger(Rule),
+    /// A short flag, with the blank or the quote before it.
+    Flag,
+    KeyPrefix,
+}
+
+static CUES: LazyLock<Cues<Cue>> = LazyLock::new(|| {
+    let triggers = RULES
+        .iter()
+        .flat_map(|(triggers, rule)| triggers.iter().map(|&trigger| (trigger.to_owned(), Cue::Trigger(*rule))));
+    let flags = commands::flag_starts().map(|flag| (flag, Cue::Flag));
+    Cues::new(triggers.chain(flags).chain(keys::prefixes().map(|prefix| (prefix, Cue::KeyPrefix))))
 });
 
 /// What the rules find, in no order.
 pub fn by_rules<'a>(text: &'a [u8], known: &'a Known) -> Scan<'a> {
-    let (searcher, rules) = &*TRIGGERS;
     let mut scan = Scan::new(text, known);
-    let mut at = 0;
-    while let Some(trigger) = searcher.find(Input::new(text).range(at..)) {
-        at = trigger.start() + 1;
-        // Not searching inside a secret keeps the pass linear.
-        match scan.finds.last().filter(|find| find.range.contains(&trigger.start())) {
-            Some(find) => at = find.range.end,
-            None => rules[trigger.pattern()](&mut scan, trigger.range()),
-        }
-    }
-    commands::find_flags(&mut scan);
-    keys::find_keys(&mut scan);
+    let (mut flags, mut prefixes) = (Vec::new(), Vec::new());
+    CUES.find_in(text, &mut |place, cue| match cue {
+        // Not looking inside a secret keeps the pass linear.
+        Cue::Trigger(_) if scan.finds.last().is_some_and(|find| find.range.contains(&place.start)) => {}
+        Cue::Trigger(rule) => rule(&mut scan, place),
+        Cue::Flag => flags.push(place.start + 1),
+        Cue::KeyPrefix => prefixes.push(place.start),
+    });
+    flags.into_iter().for_each(|start| commands::flag_at(&mut scan, start));
+    keys::find_keys(&mut scan, &prefixes);
     scan.finds.retain(|find| !known.test_names.spares(text, find));
     scan
 }

@@ -51,8 +51,12 @@ pub fn surroundings<'a>(text: &'a [u8], range: &Range<usize>, reach: usize) -> &
 }
 
 /// The position after whichever of `options` stands at `at`.
+#[inline]
 pub fn skip_one_of(text: &[u8], at: usize, options: &[&str]) -> Option<usize> {
-    options.iter().find(|option| rest(text, at).starts_with(option.as_bytes())).map(|option| at + option.len())
+    let rest = rest(text, at);
+    // The first byte rules out most without a call.
+    let stands = |option: &[u8]| option.first() == rest.first() && rest.starts_with(option);
+    options.iter().find(|option| stands(option.as_bytes())).map(|option| at + option.len())
 }
 
 pub fn line_start(text: &[u8], at: usize) -> usize {
