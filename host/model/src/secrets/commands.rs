@@ -73,7 +73,7 @@ static BY_LETTER: LazyLock<Vec<Vec<&Entry>>> = LazyLock::new(|| {
 
 /// How the flags above start, with what may stand before them.
 pub fn flag_starts() -> impl Iterator<Item = String> {
-    let starts = "p P k K N a w s t u U b -user -proxy-user -auth -password-stdin";
+    let starts = "p P k K N a w s t u U b fs Ls Lu iu vu Ss -user -proxy-user -auth -password-stdin";
     starts.split(' ').flat_map(|start| [' ', '"', '\''].map(|before| format!("{before}-{start}")))
 }
 
@@ -90,7 +90,12 @@ pub fn flag_at(scan: &mut Scan, start: usize) {
             }
         }
         [b'p', b'w', b' ', ..] => flag(scan, start..start + 3),
-        _ => flag(scan, start..start + 2),
+        _ => {
+            // curl's `-sSu`
+            let last = skip(window(text, start, 8), start + 1, |byte| b"fsSLkiv".contains(&byte));
+            let is_joined = last > start + 1 && rest(text, last).starts_with(b"u ");
+            flag(scan, start..if is_joined { last + 1 } else { start + 2 });
+        }
     }
 }
 
@@ -130,7 +135,7 @@ fn flag(scan: &mut Scan, flag: Range<usize>) {
 
 /// What the flag means to the nearest program before it.
 fn form_of(text: &[u8], flag: &Range<usize>) -> Option<Form> {
-    let name = &text[flag.clone()];
+    let name: &[u8] = if text[flag.end - 1] == b'u' { b"-u" } else { &text[flag.clone()] };
     let command = &text[command_start(text, flag.start)..flag.start];
     let words = || command.rsplit(|&byte| !is_name(byte)).filter(|word| !word.is_empty());
     let is_flag = |flags: &str| flags.as_bytes().split(|&byte| byte == b' ').any(|flag| flag == name);
@@ -247,6 +252,11 @@ pub fn last_argument(scan: &mut Scan, trigger: Range<usize>) {
         }
         argument = next_argument(text, argument.end);
     }
+}
+
+/// The command with which a step of GitHub Actions has a value hidden.
+pub fn add_mask(scan: &mut Scan, trigger: Range<usize>) {
+    password_at(scan, trigger.end..skip(scan.text, trigger.end, is_bare));
 }
 
 /// `sqlplus user/PASSWORD@database`. Gets the program's name.

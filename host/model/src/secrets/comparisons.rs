@@ -25,8 +25,8 @@ enum Cue {
 }
 
 const CUES: [(&str, Cue); 3] = [
-    ("expect|Expect|EXPECT|want|Want|right:", Cue::Expected),
-    ("actual|Actual|ACTUAL|received|Received|got|Got|left:|but was|but found", Cue::Actual),
+    ("expect|Expect|EXPECT|want|Want|right:|stored|configured", Cue::Expected),
+    ("actual|Actual|ACTUAL|received|Received|got|Got|left:|but |given|provided|supplied|presented", Cue::Actual),
     (" == | != |== |equal|match| to be | to contain | to include | vs|instead of|differ| is not ", Cue::Operator),
 ];
 
@@ -97,7 +97,17 @@ fn compared(text: &[u8], finds: &[Find]) -> Vec<bool> {
         let from = earliest.max(find.range.start.saturating_sub(REACH));
         let line = memchr::memrchr(b'\n', &text[from..find.range.start]).map(|at| from + at + 1);
         let shares_line = previous.is_some() && line.is_none() && from == earliest;
-        let own = cue_in(text, line.unwrap_or(from), find.range.start);
+        // AssertJ and others put each side on a line of its own, under a heading.
+        let heading = line.filter(|&line| text[from..line].ends_with(b":\n")).and_then(|line| {
+            let start = memchr::memrchr(b'\n', &text[from..line - 1]).map_or(from, |at| from + at + 1);
+            cue_in(text, start, line).filter(|cue| !matches!(cue, Cue::Removed | Cue::Added))
+        });
+        let own = cue_in(text, line.unwrap_or(from), find.range.start).or(heading);
+        // `mismatch: header token=A, session token=B`
+        let follows_operator = shares_line && cues.last() == Some(&Some(Cue::Operator)) && !is_compared[index - 1];
+        let is_operand = follows_operator
+            || (shares_line && matches!(own, Some(Cue::Operator | Cue::Expected | Cue::Actual)))
+            || (previous.is_some() && heading == Some(Cue::Operator));
         let cue = own.or_else(|| cues.last().copied().flatten().filter(|&cue| shares_line && cue != Cue::Operator));
         let opposite = match cue {
             Some(Cue::Expected) => Some(Cue::Actual),
@@ -106,9 +116,8 @@ fn compared(text: &[u8], finds: &[Find]) -> Vec<bool> {
             Some(Cue::Added) => Some(Cue::Removed),
             Some(Cue::Operator) | None => None,
         };
-        for other in (index.saturating_sub(MOST_BETWEEN)..index).filter(|_| cue.is_some()) {
-            let is_operand =
-                shares_line && other + 1 == index && matches!(own, Some(Cue::Operator | Cue::Expected | Cue::Actual));
+        for other in (index.saturating_sub(MOST_BETWEEN)..index).filter(|_| cue.is_some() || is_operand) {
+            let is_operand = is_operand && other + 1 == index;
             if (is_operand || (opposite.is_some() && cues[other] == opposite && is_near(&finds[other], find)))
                 && text[finds[other].range.clone()] != text[find.range.clone()]
             {

@@ -31,6 +31,15 @@ const COMMON: Words = Words::new(
     clickhouse cassandra influxdb testuser testing integration default example 12345678 123456789 1234567890 00000000 password1 password2",
 );
 
+/// Words that logs are full of. They stay even if a line gives one as a password.
+const USUAL: Words = Words::new(
+    "checkout customer customers accounts products payments invoices register dashboard frontend backend services \
+    internal external security response requests resource resources callback download complete continue previous \
+    original standard provider endpoint pipeline workflow template property contents instance metadata settings \
+    credential credentials plaintext cleartext passphrase passwort parameter candidate operator manager \
+    container kubernetes playwright selenium chromium hostname location undefined duplicate conflict critical",
+);
+
 #[derive(Default)]
 pub struct Known {
     /// Those that variables, password fields and requests hold.
@@ -83,7 +92,8 @@ impl Known {
         }
         let Some(place) = place_of(value) else { return };
         let place = if is_slug(bytes) { Place::Alone } else { place };
-        let overheard = if origin == Origin::Password { &mut self.passwords } else { &mut self.tokens };
+        let overheard =
+            if matches!(origin, Origin::Password | Origin::Secret) { &mut self.passwords } else { &mut self.tokens };
         overheard.count += 1;
         if overheard.count <= FIRST_OVERHEARD {
             return self.add_forms(value, place);
@@ -146,10 +156,11 @@ fn is_distinctive(value: &[u8], origin: Origin) -> bool {
         _ if is_code(value) => false,
         Origin::Shape | Origin::Basic => !is_words(value),
         Origin::Doubtful => values::looks_secret(value) && !is_id(value),
+        Origin::Password if is_words(value) && value.len() < 16 => is_unusual_word(value),
         // A passphrase.
         _ if is_words(value) => value.len() >= 16 && !values::is_stand_in(value) && names::classify(value).is_none(),
         _ if is_slug(value) && is_test() => false,
-        Origin::Password => {
+        Origin::Password | Origin::Secret => {
             !is_quantity(value)
                 || value.iter().filter(|byte| byte.is_ascii_digit()).count() == value.len()
                 || value.last().is_some_and(u8::is_ascii_alphabetic)
@@ -157,6 +168,20 @@ fn is_distinctive(value: &[u8], origin: Origin) -> bool {
         Origin::Token if is_slug(value) => value.len() >= 14,
         Origin::Token => value.len() >= 8 && (value.len() >= 16 || !is_quantity(value)),
     }
+}
+
+/// `sunflower` or `blue-falcon`, and not what messages, code and the names of features are made of.
+fn is_unusual_word(value: &[u8]) -> bool {
+    let is_usual = |word: &[u8]| {
+        USUAL.has(word)
+            || COMMON.has(word)
+            || values::is_message(word)
+            || ["ing", "ed", "ion", "ions", "able", "ment", "ly"].iter().any(|end| word.ends_with(end.as_bytes()))
+    };
+    let is_about_passwords = || names::classify(value).is_some() && value.contains(&b'-');
+    value.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'-')
+        && !value.split(|&byte| byte == b'-').any(is_usual)
+        && !(values::is_stand_in(value) || values::is_error_name(value) || is_about_passwords())
 }
 
 /// `saved_hooks`, `hashedValue` or `**kwargs`, which a line of source code may assign to a secret name.

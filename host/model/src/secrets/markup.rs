@@ -12,7 +12,7 @@ const MAX_ATTRIBUTES: usize = 32;
 /// Names of hidden fields that sound harmless.
 const CREDENTIALS: &str = "code state sid session_id sessionid";
 
-/// The value of an `<input>` or a `<meta>` that is named like a secret, or is hidden and looks like one.
+/// The value of an `<input>`, a `<textarea>` or a `<meta>` that is named like a secret, or is hidden and looks like one.
 pub fn field(scan: &mut Scan, tag: Range<usize>) {
     let text = scan.text;
     let (mut kind, mut value, mut is_hidden, mut is_described) = (None, None, false, false);
@@ -46,13 +46,18 @@ pub fn field(scan: &mut Scan, tag: Range<usize>) {
             }
         }
     }
+    // A `<textarea>` holds its value.
+    if text[tag].ends_with(b"area") && byte(text, at) == b'>' {
+        let end = skip(text, at + 1, |byte| !matches!(byte, b'<' | b'"') && !is_line_break(byte));
+        value = rest(text, end).starts_with(b"</").then_some(at + 1..end);
+    }
     let Some(value) = value else { return };
     let content = &text[value.clone()];
     if let Some(kind) = kind {
         pairs::whole_value(scan, kind, value);
     } else if is_hidden
         && !is_described
-        && content.len() >= 12
+        && content.len() >= 10
         && values::looks_secret(content)
         && !content.contains(&b'{')
         && !is_id(content)
@@ -76,8 +81,8 @@ pub fn element_content(text: &[u8], name: &Range<usize>) -> Option<Range<usize>>
 
 /// The content of a part of a multipart form, also when the form is quoted in JSON.
 pub fn form_part(text: &[u8], name: &Range<usize>, after_name: usize) -> Option<Range<usize>> {
-    let quote = skip_back(text, name.start, MAX_NAME, |byte| !matches!(byte, b'=' | b'\n'));
-    if !text[..quote].ends_with(b"; name=") {
+    let quote = || skip_back(text, name.start, MAX_NAME, |byte| !matches!(byte, b'=' | b'\n'));
+    if !matches!(byte(text, after_name), b'\r' | b'\n' | b'\\') || !text[..quote()].ends_with(b"; name=") {
         return None;
     }
     if let Some(start) = skip_one_of(text, after_name, &["\r\n\r\n", "\n\n"]) {

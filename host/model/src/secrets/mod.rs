@@ -9,6 +9,7 @@ mod commands;
 mod comparisons;
 mod cues;
 mod env_file;
+mod escaped;
 mod headers;
 mod index;
 mod keys;

@@ -18,6 +18,8 @@ pub enum Kind {
     Doubtful,
     /// Secret unless the value is made of words and numbers: `API_KEY_VENDOR`, `tokens`.
     Likely,
+    /// Secret unless the value is short, as settings are: `DB_PASSWORD_READONLY`.
+    Suffixed,
     /// `auth` or `credentials`: a secret, and what goes with it.
     Credentials,
     /// `secrets` or `api_keys`.
@@ -63,6 +65,11 @@ const NAMED_SECRETS: Words = Words::new("pull existing tls kube kubernetes vault
 const PREDICATES: Words = Words::new(
     "has is no use show hide with without allow require requires need needs missing invalid forgot skip include",
 );
+/// Suffixes of variables that set how a secret is handled.
+const SETTINGS: Words = Words::new(
+    "reset strength complexity rounds history rotation validators validation auth authentication encryption \
+     encoding check change command cmd permissions usage transport delivery purpose audit issued created updated",
+);
 const PASSWORDS: Words = Words::new(
     "pgpass sshpass storepass keypass srcstorepass deststorepass srckeypass destkeypass requirepass masterauth \
      passin passout dbpass",
@@ -72,7 +79,7 @@ pub fn classify(name: &[u8]) -> Option<Kind> {
     let mut words = words_backwards(name).skip_while(|word| QUALIFIERS.has(word) || *word == b"TEST");
     let last = words.next()?;
     let previous = words.next().unwrap_or_default();
-    by_last_words(name, previous, last).or_else(|| has_suffix(name).then_some(Kind::Likely))
+    by_last_words(name, previous, last).or_else(|| has_suffix(name).then(|| suffixed_kind(name, previous, last)))
 }
 
 /// Whether the value of such a name is plain even among secrets: `user`, `expires_at`, `SECRET_NAME`.
@@ -114,7 +121,8 @@ fn by_last_words(name: &[u8], previous: &[u8], last: &[u8]) -> Option<Kind> {
         Kind::Credentials
     } else if ["secrets", "passwords", "apikeys"].into_iter().any(is) || (is("keys") && SECRET_KEYS.has(previous)) {
         Kind::Several
-    } else if ["tokens", "csrf", "xsrf"].into_iter().any(is) {
+    } else if ["tokens", "csrf", "xsrf"].into_iter().any(is) || (!previous.is_empty() && (last == b"PAT" || is("salt")))
+    {
         Kind::Likely
     } else if is("signature") || is("sig") {
         Kind::Doubtful
@@ -145,6 +153,14 @@ fn has_suffix(name: &[u8]) -> bool {
         Some(Kind::Password | Kind::Token) => !previous.is_empty() || is_among(last, "password passwd apikey"),
         _ => false,
     })
+}
+
+/// `PASSWORD_STRENGTH` starts with its subject, while `DB_PASSWORD_READONLY` names a password and then says whose.
+fn suffixed_kind(name: &[u8], previous: &[u8], last: &[u8]) -> Kind {
+    let owner = words_backwards(name).skip_while(|word| *word != previous).nth(1).unwrap_or_default();
+    let names_secret = matches!(by_last_words(name, owner, previous), Some(Kind::Password | Kind::Token));
+    let is_suffixed = is_upper_snake(name) && !owner.is_empty() && names_secret && !SETTINGS.has(last);
+    if is_suffixed { Kind::Suffixed } else { Kind::Likely }
 }
 
 /// Whether it names a key that is meant to be seen: `CACHE_KEY`, `NEXT_PUBLIC_MAPS`.

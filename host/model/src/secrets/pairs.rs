@@ -2,9 +2,9 @@
 
 use super::names::{self, Kind};
 use super::scan::{Find, Origin, Scan};
-use super::spelling::is_words;
+use super::spelling::{is_slug, is_upper_snake, is_words};
 use super::syntax::*;
-use super::{headers, markup, nested, prose, urls, values, yaml};
+use super::{escaped, headers, markup, nested, prose, urls, values, yaml};
 use std::ops::Range;
 
 pub const MAX_NAME: usize = 64;
@@ -35,6 +35,9 @@ struct Pair {
 pub fn after_name(scan: &mut Scan, part: Range<usize>) {
     let text = scan.text;
     let Some((name, kind)) = secret_name(text, part.start) else { return };
+    if escaped::around_name(scan, &name) {
+        return;
+    }
     let is_flag = text[name.start] == b'-';
     let name_quote = Quote::at(text, name.end).filter(|_| !opens_value(text, name.end));
     let after = name.end + name_quote.map_or(0, Quote::width);
@@ -42,7 +45,7 @@ pub fn after_name(scan: &mut Scan, part: Range<usize>) {
     let pair = |link| Pair { kind, name: name.clone(), name_quote, link };
     if let Some((link, at)) = separator(text, after, is_flag) {
         if link != Link::Loose || !yaml::block(scan, kind, &name, at) {
-            value(scan, &pair(link), at);
+            value(scan, &pair(link), if link == Link::Loose { skip_type(text, at) } else { at });
         }
     } else if let Some((label, at)) = labelled_value(text, kind, &name, after) {
         value(scan, &label, at);
@@ -51,6 +54,8 @@ pub fn after_name(scan: &mut Scan, part: Range<usize>) {
     } else if let Some(content) = markup::element_content(text, &name)
         .or_else(|| markup::form_part(text, &name, after))
         .or_else(|| prose::value_after(text, kind, &name))
+        .or_else(|| prose::value_after_owner(text, kind, &name))
+        .or_else(|| next_cell(text, kind, &name))
     {
         let is_redis = text[name.clone()] == *b"AUTH";
         whole_value(scan, if is_redis { Kind::Password } else { kind }, content);
@@ -64,6 +69,33 @@ pub fn after_name(scan: &mut Scan, part: Range<usize>) {
             urls::key_after_name(scan, name.end);
         }
     }
+}
+
+/// Past what may stand before a value: Python's `str = `, PHP's `string(9) `, and YAML's `!!str ` or `&anchor `.
+fn skip_type(text: &[u8], at: usize) -> usize {
+    if let Some(length) = skip_one_of(text, skip_space(text, at), &["string("]) {
+        return skip_one_of(text, skip(text, length, |byte| byte.is_ascii_digit()), &[") "]).unwrap_or(at);
+    }
+    let after_word = |start: usize| {
+        let end = skip(text, start, |byte| byte.is_ascii_lowercase() || b"_-".contains(&byte));
+        skip_one_of(text, end, &[" "]).filter(|&next| end > start && byte(text, next) > b' ')
+    };
+    let python = skip_one_of(text, at, &["str = ", "string = ", "String = ", "&str = "]);
+    python.or_else(|| after_word(skip_one_of(text, at, &["!!", "&"])?)).unwrap_or(at)
+}
+
+/// The value beside a variable's name in a table: `| DB_PASSWORD | x |`.
+fn next_cell(text: &[u8], kind: Kind, name: &Range<usize>) -> Option<Range<usize>> {
+    let gap = skip_blanks(text, name.end);
+    let start = skip_one_of(text, gap, &["|", "│"]).map_or(gap, |bar| skip_blanks(text, bar));
+    let is_table = start > name.end + 1 || byte(text, name.end) == b'\t';
+    let label = &text[name.clone()];
+    if !is_table || !matches!(kind, Kind::Password | Kind::Token) || !(is_upper_snake(label) || label == b"password") {
+        return None;
+    }
+    let cell = start..skip(window(text, start, JUDGED_LENGTH), start, is_bare);
+    let value = &text[cell.clone()];
+    (values::looks_secret(value) && !has_assignment(value) && !b"[({".contains(&value[0])).then_some(cell)
 }
 
 /// The value in Java's `[X-Api-Key, x, Host, shop]`.
@@ -82,8 +114,13 @@ fn secret_name(text: &[u8], inside: usize) -> Option<(Range<usize>, Kind)> {
     let in_query = matches!(byte_before(text, start), b'?' | b'&');
     if text[start..end].eq_ignore_ascii_case(b"key") {
         match &text[..start] {
-            _ if in_query || text[..start].ends_with(b"/with/") => return Some((start..end, Kind::Doubtful)),
+            _ if in_query || (byte_before(text, start) == b'/' && byte(text, end) == b'/') => {
+                return Some((start..end, Kind::Doubtful));
+            }
             [.., b'a' | b'A', b'p' | b'P', b'i' | b'I', b' '] => start -= 4,
+            [.., b's' | b'S', b'e', b'c', b'r', b'e', b't', b' '] | [.., b'A', b'c', b'c', b'e', b's', b's', b' '] => {
+                start -= 7
+            }
             _ => return None,
         }
     }
@@ -129,7 +166,7 @@ fn skip_colours(text: &[u8], mut at: usize) -> usize {
 /// The value in `name="password" value="x"`, `{"name": "password", "value": "x"}` and Kubernetes' `env`.
 fn labelled_value(text: &[u8], kind: Kind, name: &Range<usize>, after_name: usize) -> Option<(Pair, usize)> {
     let value_at = |start: usize| {
-        let end = skip_one_of(text, start, &["values", "value", "Values", "Value", "ParameterValue"])?;
+        let end = skip_one_of(text, start, &["values", "value", "val", "Values", "Value", "ParameterValue"])?;
         let name_quote = Quote::at(text, end);
         let (link, at) = separator(text, end + name_quote.map_or(0, Quote::width), false)?;
         Some((Pair { kind, name: start..end, name_quote, link }, at))
@@ -199,7 +236,7 @@ fn value(scan: &mut Scan, pair: &Pair, at: usize) {
         }
         let content = quote.content(text, at);
         at = content.end + quote.width();
-        if !is_syntax_error(text, pair, &text[content.clone()]) {
+        if !is_syntax_error(text, pair, &content) {
             let are_passwords = in_list && text[pair.name.clone()].ends_with(b"asswords");
             whole_value(scan, if are_passwords { Kind::Password } else { pair.kind }, content);
         }
@@ -223,8 +260,13 @@ fn listed_value(scan: &mut Scan, pair: &Pair, at: usize) {
     let is_header = matches!(pair.kind, Kind::Authorization | Kind::Cookie | Kind::SetCookie)
         || (pair.kind == Kind::Token && name.contains(&b'-'));
     let is_name_too = (is_words(candidate) && !candidate.contains(&b' ')) || names::classify(candidate).is_some();
+    // The names of headers that could stand beside it have a `-`, or are short.
+    let is_tuple = byte(text, content.end + quote.width()) == b')'
+        && candidate.len() >= 8
+        && !candidate.contains(&b'-')
+        && names::classify(candidate).is_none();
     if values::looks_secret(candidate)
-        || (is_header && (!is_name_too || candidate.contains(&b' ') || candidate.contains(&b'=')))
+        || (is_header && (!is_name_too || is_tuple || candidate.contains(&b' ') || candidate.contains(&b'=')))
         || (scan.known.contains(candidate) && names::classify(candidate).is_none())
     {
         whole_value(scan, pair.kind, content);
@@ -232,12 +274,33 @@ fn listed_value(scan: &mut Scan, pair: &Pair, at: usize) {
 }
 
 /// A parser's token is no credential: `Unexpected token: 'else'`.
-fn is_syntax_error(text: &[u8], pair: &Pair, value: &[u8]) -> bool {
+fn is_syntax_error(text: &[u8], pair: &Pair, range: &Range<usize>) -> bool {
+    if pair.kind != Kind::Lexeme {
+        return false;
+    }
+    let value = &text[range.clone()];
     let before = text[..pair.name.start].strip_suffix(b" ").unwrap_or_default();
     let word = &before[skip_back(before, before.len(), MAX_NAME, is_word)..];
-    pair.kind == Kind::Lexeme
-        && is_among(word, "unexpected expected unrecognized illegal")
-        && (value.len() < 12 || !values::looks_secret(value))
+    let after = range.end + Quote::at(text, range.end).map_or(0, Quote::width);
+    let has_position = skip_one_of(text, after, &[" at ", " on ", " in ", ", ", " ("]).is_some_and(|at| {
+        let place = skip(window(text, at, 12), at, |byte| byte.is_ascii_digit() || byte == b':');
+        skip_one_of(text, at, &["line", "col", "pos", "offset"]).is_some()
+            || (3..=7).contains(&(place - at)) && text[at..place].contains(&b':')
+    });
+    (is_among(word, "unexpected expected unrecognized illegal") && (value.len() < 12 || !values::looks_secret(value)))
+        || (has_position && is_slug(value))
+}
+
+/// `pass=1200 fail=3`, or the line in Maven's `AuthTest.rejectsPassword:42->login:17`.
+fn is_tally_or_line(text: &[u8], pair: &Pair, range: &Range<usize>) -> bool {
+    let name = &text[pair.name.clone()];
+    let after = &text[skip(&text[..range.end], range.start, |byte| byte.is_ascii_digit() || byte == b'.')..range.end];
+    if after.len() == range.len() {
+        return false;
+    }
+    let is_tally =
+        || after == b"%" || memchr::memmem::find(surroundings(text, range, 24), b"fail").is_some() && after.is_empty();
+    (name == b"pass" && is_tally()) || (name.contains(&b'.') && pair.link == Link::Loose && after.starts_with(b"->"))
 }
 
 /// For a value whose extent is certain.
@@ -312,7 +375,11 @@ fn is_bare_secret(scan: &Scan, pair: &Pair, range: Range<usize>) -> bool {
     let next = byte(text, range.end);
     // After a quoted name, a value without quotes is a structure, a constant or code.
     let is_structure = pair.name_quote.is_some() || matches!(value.first(), Some(b'{' | b'[' | b'(' | b'|' | b'>'));
-    if is_structure || values::is_placeholder(value) || is_syntax_error(text, pair, value) {
+    if is_structure
+        || values::is_placeholder(value)
+        || is_syntax_error(text, pair, &range)
+        || is_tally_or_line(text, pair, &range)
+    {
         return false;
     }
     let is_identifier = value.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_');

@@ -1,6 +1,6 @@
 //! Reads the sentence around a secret's name, where no sign ties a value to it: messages, SQL and `.netrc`.
 
-use super::names::Kind;
+use super::names::{self, Kind};
 use super::pairs::{JUDGED_LENGTH, MAX_NAME, REACH};
 use super::scan::Scan;
 use super::spelling::{is_slug, words_backwards};
@@ -58,12 +58,23 @@ pub fn value_after(text: &[u8], kind: Kind, name: &Range<usize>) -> Option<Range
     {
         return None;
     }
-    let mut before =
-        text[skip_back(text, name.start, 2 * MAX_NAME, |byte| byte != b'\n')..name.start].rsplit(|&b| b == b' ');
+    let word_before = |distance: usize| {
+        let line = &text[skip_back(text, name.start, 2 * MAX_NAME, |byte| byte != b'\n')..name.start];
+        line.rsplit(|&byte| byte == b' ').nth(distance).unwrap_or_default()
+    };
     let is_secret = match kind {
-        Kind::Password if is_password && before.clone().nth(4).is_some_and(|word| word.ends_with(b"machine")) => true,
-        Kind::Password | Kind::Token if before.nth(1) == Some(b"set") && !is_slug(value) => true,
+        Kind::Password if is_password && word_before(4).ends_with(b"machine") => true,
+        Kind::Password | Kind::Token if word_before(1) == b"set" && !is_slug(value) => true,
         Kind::Password => values::looks_secret(value) && !value.contains(&b'/') && !is_file_name(value),
+        Kind::Secret if at > name.end + 1 => values::looks_secret(value) && !is_file_name(value),
+        Kind::Token
+            if is_spelled_out(&text[name.clone()])
+                && values::looks_secret(value)
+                && !value.contains(&b'/')
+                && !is_file_name(value) =>
+        {
+            true
+        }
         // Redis
         Kind::Credentials => text[name.clone()] == *b"AUTH" && values::looks_secret(value) && !value.contains(&b'['),
         Kind::Token | Kind::Lexeme => {
@@ -74,6 +85,35 @@ pub fn value_after(text: &[u8], kind: Kind, name: &Range<usize>) -> Option<Range
         _ => false,
     };
     is_secret.then_some(word)
+}
+
+/// `API key`, which is neither a variable nor a function.
+fn is_spelled_out(name: &[u8]) -> bool {
+    name.contains(&b' ')
+}
+
+/// The made-up value in `password for admin: x` and `API key provided: x`.
+pub fn value_after_owner(text: &[u8], kind: Kind, name: &Range<usize>) -> Option<Range<usize>> {
+    if !matches!(kind, Kind::Password | Kind::Secret | Kind::Token | Kind::Lexeme) {
+        return None;
+    }
+    let start = skip_one_of(text, name.end, &[" provided: ", " given: ", " used: ", " set to ", " changed to "])
+        .or_else(|| {
+            let owner = skip_one_of(text, name.end, &[" for user ", " for ", " of "])?;
+            let end = skip(window(text, owner, MAX_NAME), owner, |byte| is_name(byte) || b"@'".contains(&byte));
+            // In `password for user: ada77` and `token for request: 0a1b` the value is that of the last word.
+            let is_label = names::is_description(&text[owner..end])
+                || is_among(&text[owner..end], "request session job order client customer device");
+            skip_one_of(text, end, &[": ", " is ", " is: "]).filter(|_| !is_label && end > owner)
+        })?;
+    let start = start + Quote::opening(text, start).map_or(0, Quote::width);
+    let end = skip(window(text, start, JUDGED_LENGTH), start, is_bare);
+    let word = start..skip_back(text, end, end - start, |byte| b".,;)]}".contains(&byte));
+    let value = &text[word.clone()];
+    let is_plain = has_assignment(value) || value.iter().any(|byte| b":/[(".contains(byte)) || is_file_name(value);
+    // A message goes on after its first word.
+    let ends_sentence = word.end < end || byte(text, end) != b' ';
+    (values::looks_secret(value) && !is_plain && ends_sentence).then_some(word)
 }
 
 /// Also with a line number, as in `login.spec.ts:12`.

@@ -19,6 +19,8 @@ pub struct Find {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
     Password,
+    /// A password, or the name of one in a vault or a cluster.
+    Secret,
     Token,
     /// It may as well be an id.
     Doubtful,
@@ -33,7 +35,8 @@ pub enum Origin {
 impl From<Kind> for Origin {
     fn from(kind: Kind) -> Origin {
         match kind {
-            Kind::Password | Kind::Secret => Origin::Password,
+            Kind::Password => Origin::Password,
+            Kind::Secret => Origin::Secret,
             Kind::Doubtful | Kind::Cookie | Kind::SetCookie => Origin::Doubtful,
             _ => Origin::Token,
         }
@@ -46,11 +49,13 @@ pub struct Scan<'a> {
     pub finds: Vec<Find>,
     /// The start of the first block or structure that the text ends in.
     pub open: Option<usize>,
+    /// The end of the last text with escaped quotes, which has been read decoded.
+    pub decoded_until: usize,
 }
 
 impl<'a> Scan<'a> {
     pub fn new(text: &'a [u8], known: &'a Known) -> Scan<'a> {
-        Scan { text, known, finds: Vec::new(), open: None }
+        Scan { text, known, finds: Vec::new(), open: None, decoded_until: 0 }
     }
 
     pub fn leave_open(&mut self, start: usize) {
@@ -101,6 +106,10 @@ const NAME_PARTS: &[&str] = &[
     "SESSI",
     "ignature=",
     "sig=",
+    "_PAT=",
+    "_PAT:",
+    "_salt",
+    "_SALT",
 ];
 
 const RULES: &[(&[&str], Rule)] = &[
@@ -112,8 +121,10 @@ const RULES: &[(&[&str], Rule)] = &[
     (&["@tcp(", "@unix("], urls::dsn_password),
     (&[":thin:"], urls::oracle_password),
     (&["hook"], urls::hook_key),
+    (&["/reset", "/verify", "/confirm", "/activate", "/magic", "/invite"], urls::link_key),
+    (&["::add-mask::"], commands::add_mask),
     (&["/services/T"], urls::slack_path),
-    (&["<input", "<meta"], markup::field),
+    (&["<input", "<INPUT", "<meta", "<META", "<textarea"], markup::field),
     (&["IDENTIFIED ", "identified "], prose::identified_by),
     (&["htpasswd", "ctl add_user", "vault login"], commands::last_argument),
     (keys::INNER_MARKS, keys::key_around),
@@ -140,7 +151,11 @@ static CUES: LazyLock<Cues<Cue>> = LazyLock::new(|| {
 
 /// What the rules find, in no order.
 pub fn by_rules<'a>(text: &'a [u8], known: &'a Known) -> Scan<'a> {
-    let mut scan = Scan::new(text, known);
+    run(Scan::new(text, known))
+}
+
+pub fn run(mut scan: Scan) -> Scan {
+    let (text, known) = (scan.text, scan.known);
     let (mut flags, mut prefixes) = (Vec::new(), Vec::new());
     CUES.find_in(text, &mut |place, cue| match cue {
         // Not looking inside a secret keeps the pass linear.
@@ -160,7 +175,7 @@ pub fn with_known(text: &[u8], known: &Known, finds: Vec<Find>) -> Vec<Find> {
     let mut scan = Scan { finds, ..Scan::new(text, known) };
     known.find_in(&mut scan);
     // A log that was read before the report may have taught a test's own data.
-    scan.finds.retain(|find| !known.test_names.repeats(text, find) || known.contains(&text[find.range.clone()]));
+    scan.finds.retain(|find| !known.test_names.spares_repeat(text, find) || known.contains(&text[find.range.clone()]));
     scan.finds.sort_by_key(|find| find.range.start);
     scan.finds.dedup_by(|next, kept| {
         let overlaps = next.range.start < kept.range.end;

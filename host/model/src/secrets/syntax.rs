@@ -108,36 +108,44 @@ pub fn is_among(word: &[u8], list: &str) -> bool {
     list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
-/// A long list for [`is_among`], which rules out most other words at a glance.
+const SLOTS: usize = 512;
+
+/// A long list for [`is_among`], as a hash table that is built at compile time.
 pub struct Words {
     list: &'static str,
-    sketches: [u64; 16],
+    /// The start and the length of each word, at its hash or in the next free slot. A free one has no length.
+    slots: [(u16, u8); SLOTS],
 }
 
 impl Words {
     pub const fn new(list: &'static str) -> Words {
-        let (bytes, mut sketches) = (list.as_bytes(), [0; 16]);
+        let (bytes, mut slots) = (list.as_bytes(), [(0, 0); SLOTS]);
         let (mut start, mut end) = (0, 1);
         while end <= bytes.len() {
             if end == bytes.len() || bytes[end] == b' ' {
-                let sketch = sketch(bytes[start], bytes[end - 1], end - start);
-                sketches[sketch / 64] |= 1 << (sketch % 64);
+                let mut slot = hash(bytes[start], bytes[end - 1], end - start);
+                while slots[slot].1 > 0 {
+                    slot = (slot + 1) % SLOTS;
+                }
+                slots[slot] = (start as u16, (end - start) as u8);
                 start = end + 1;
             }
             end += 1;
         }
-        Words { list, sketches }
+        Words { list, slots }
     }
 
     pub fn has(&self, word: &[u8]) -> bool {
         let (Some(&first), Some(&last)) = (word.first(), word.last()) else { return false };
-        let sketch = sketch(first, last, word.len());
-        self.sketches[sketch / 64] >> (sketch % 64) & 1 == 1 && is_among(word, self.list)
+        let slots = (hash(first, last, word.len())..).map(|slot| self.slots[slot % SLOTS]);
+        slots.take_while(|&(_, length)| length > 0).any(|(start, length)| {
+            self.list.as_bytes()[usize::from(start)..][..usize::from(length)].eq_ignore_ascii_case(word)
+        })
     }
 }
 
-const fn sketch(first: u8, last: u8, length: usize) -> usize {
-    ((first | 0x20) as usize * 131 + (last | 0x20) as usize * 37 + length) % 1024
+const fn hash(first: u8, last: u8, length: usize) -> usize {
+    ((first | 0x20) as usize * 131 + (last | 0x20) as usize * 37 + length) % SLOTS
 }
 
 /// A quotation mark with the backslashes before it: one in JSON inside JSON, three a level deeper.

@@ -4,7 +4,7 @@
 //! or one that is long and made up.
 
 use super::scan::{Find, Origin};
-use super::spelling::is_slug;
+use super::spelling::{is_slug, is_words};
 use super::syntax::*;
 use rustc_hash::FxHashMap;
 
@@ -36,8 +36,14 @@ impl TestNames {
         self.repeats(text, find) || (is_data(text, find) && is_in_id(&text[..find.range.start]))
     }
 
+    /// For a value that some line has named.
+    pub fn spares_repeat(&self, text: &[u8], find: &Find) -> bool {
+        let is_word = || find.range.len() < 16 && is_words(&text[find.range.clone()]);
+        self.repeats(text, find) || (is_word() && is_in_id(&text[..find.range.start]))
+    }
+
     /// Whether the find stands in the name of a test that was added.
-    pub fn repeats(&self, text: &[u8], find: &Find) -> bool {
+    fn repeats(&self, text: &[u8], find: &Find) -> bool {
         let contexts = self.0.get(&text[find.range.clone()]);
         contexts.is_some_and(|contexts| contexts.iter().any(|context| text[..find.range.start].ends_with(context)))
     }

@@ -113,11 +113,25 @@ pub fn hook_key(scan: &mut Scan, trigger: Range<usize>) {
     {
         return;
     }
-    for part in segments(text, word.end).take(3) {
-        // An API names its webhooks and their events by ids, such as `evt_…`.
+    keys_among(scan, segments(text, word.end).take(3));
+}
+
+/// The key of a link that is sent by mail: `/reset/KEY`, `/verify-email/KEY` or `/invite/accept/KEY`.
+pub fn link_key(scan: &mut Scan, trigger: Range<usize>) {
+    let text = window(scan.text, trigger.end, MAX_USER_INFO);
+    // In the plural, it is a collection of an API, and an id follows.
+    if matches!(byte(text, trigger.end), b'/' | b'-' | b'_') {
+        keys_among(scan, segments(text, skip(text, trigger.end, is_name)).take(2));
+    }
+}
+
+fn keys_among(scan: &mut Scan, parts: impl Iterator<Item = Range<usize>>) {
+    for part in parts {
+        let segment = &scan.text[part.clone()];
+        // An API names its objects by ids, such as `evt_…`.
         let is_prefixed_id =
-            byte(text, skip(text, part.start, |byte| byte.is_ascii_lowercase())) == b'_' && part.len() < 40;
-        if is_key(&text[part.clone()]) && !is_id(&text[part.clone()]) && !is_prefixed_id {
+            byte(segment, skip(segment, 0, |byte| byte.is_ascii_lowercase())) == b'_' && part.len() < 40;
+        if is_key(segment) && !is_id(segment) && !is_prefixed_id {
             scan.found(part, Origin::Doubtful);
         }
     }

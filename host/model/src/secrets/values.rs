@@ -56,14 +56,14 @@ pub fn is_message(value: &[u8]) -> bool {
 
 /// Whether it looks made by a machine.
 pub fn looks_random(value: &[u8]) -> bool {
+    if value.len() < 16 {
+        return false;
+    }
     let count = |wanted: fn(&u8) -> bool| value.iter().filter(|b| wanted(b)).count();
     let (digits, upper, lower) =
         (count(u8::is_ascii_digit), count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase));
     let mixed_case = upper * 4 >= value.len() && lower * 4 >= value.len();
-    value.len() >= 16
-        && !value.contains(&b' ')
-        && !is_location(value)
-        && (mixed_case || (digits > 0 && upper + lower > 0))
+    !value.contains(&b' ') && !is_location(value) && (mixed_case || (digits > 0 && upper + lower > 0))
 }
 
 /// Whether it could be nothing much but a password or a key: `Heron77marsh`, and not `us-east-1` or `3600s`.
@@ -142,7 +142,10 @@ pub fn is_error_name(value: &[u8]) -> bool {
             && ((is_upper_snake(value) && value.contains(&b'_'))
                 || words_backwards(value).any(|word| ERROR_WORDS.has(word)))
     };
-    is_constant || is_numbered || is_phrase() || is_error_code(value)
+    // `HTTP_403`
+    let has_status = matches!(value, [name @ .., b'_' | b'-', b'4' | b'5', b'0'..=b'2', b'0'..=b'9']
+        if !name.is_empty() && name.iter().all(|&b| b.is_ascii_uppercase() || b == b'_'));
+    is_constant || is_numbered || has_status || is_phrase() || is_error_code(value)
 }
 
 /// The names of errors that nobody would choose as a password.
@@ -169,6 +172,10 @@ pub fn is_secret(kind: Kind, value: &[u8]) -> bool {
         // `user:password`
         Kind::Credentials => is_random() || value.splitn(2, |&b| b == b':').nth(1).is_some_and(looks_secret),
         Kind::Likely | Kind::Several => looks_secret(value),
+        Kind::Suffixed => {
+            let is_word = value.len() >= 8 && !value.contains(&b' ') && !is_quantity(value) && !is_email_address(value);
+            looks_secret(value) || (is_word && is_opaque() && !is_error_name(value))
+        }
         Kind::Lexeme if is_lexeme(value) => false,
         Kind::Token | Kind::Lexeme | Kind::Authorization => value.len() > 2 && is_opaque() && !is_error_name(value),
     }

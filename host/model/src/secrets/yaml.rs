@@ -15,6 +15,7 @@ use std::ops::Range;
 /// with the `|` or `>` of a block of text.
 pub fn block(scan: &mut Scan, kind: Kind, name: &Range<usize>, at: usize) -> bool {
     let text = scan.text;
+    let at = skip_one_of(text, at, &["!vault ", "!!binary ", "!!str "]).unwrap_or(at);
     let is_text = matches!(byte(text, at), b'|' | b'>');
     let end = if is_text { skip(text, at + 1, |byte| byte.is_ascii_digit() || b"+- ".contains(&byte)) } else { at };
     if line_break(text, end).is_none() || byte(text, name.end) != b':' {

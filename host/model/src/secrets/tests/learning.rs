@@ -13,6 +13,11 @@ fn a_line_teaches_the_others() {
     for (line, value) in [
         ("loaded password=VALUE", "hunter2"),
         ("loaded password=VALUE", "correct-horse-battery"),
+        ("loaded password=VALUE", "sunflower"),
+        ("{\"db_password\":\"VALUE\"}", "blue-falcon"),
+        ("{&quot;password&quot;:&quot;VALUE&quot;}", "Made77up"),
+        ("Generated password for admin: VALUE", "Made77up"),
+        ("::add-mask::VALUE", "Made77up"),
         ("{\"apiKey\":\"VALUE\"}", "kq7x41Zp"),
         ("Authorization: Bearer VALUE", "7c9e6679-7425-40de-944b-e07fc1f90ae7"),
         ("redis://:VALUE@cache", "Made77up"),
@@ -38,6 +43,8 @@ fn a_line_hides_no_words_ids_or_names_of_tests() {
     for (line, value) in [
         ("password=VALUE", "checkout"),
         ("password=VALUE", "password1"),
+        ("Wrong password: VALUE", "retrying"),
+        ("secret=VALUE", "warehouse"),
         ("password=VALUE", "saved_assert_hooks"),
         ("password=VALUE", "wrong-password"),
         ("password=VALUE", "2026-01-02"),
@@ -50,6 +57,13 @@ fn a_line_hides_no_words_ids_or_names_of_tests() {
         let log = as_log(&Masker::default(), &format!("{}\nid={value} {value}\n", line.replace("VALUE", value)));
         assert_eq!(log, format!("{}\nid={value} {value}\n", line.replace("VALUE", MARK)));
     }
+}
+
+#[test]
+fn a_word_that_a_line_teaches_stays_in_paths_and_names() {
+    let masker = Masker::default();
+    as_log(&masker, "password=sunflower\n");
+    check(&masker, "«sunflower» /srv/sunflower/a.js sunflower_oil sunflowers test_login[sunflower]");
 }
 
 #[test]
@@ -87,6 +101,10 @@ fn compared_secrets_are_numbered() {
         "'①' !== '②'\n",
         "expected '①' to equal '②'\n",
         "key_test.go:9: got \"①\", want \"②\"\n",
+        "token mismatch: header ①, session ②\n",
+        "refused: stored ①, given ②\n",
+        "expected ① but the request had ②\n",
+        "Expecting actual:\n  \"①\"\nto be equal to:\n  \"②\"\n",
         "expected: <①> but was: <②>\n",
         "Expected: \"①\"\nReceived: \"②\"\n",
         "  left: \"①\"\n right: \"②\"\n",

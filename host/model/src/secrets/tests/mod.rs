@@ -57,6 +57,7 @@ fn indented_values() {
     let masker = Masker::default();
     for text in [
         "db:\n  password: |\n    «made up»\n\n    «more»\n  host: db\n",
+        "password: !vault |\n  «made0up»\nhost: db\n",
         "- api_key: >-\n    «madeup»\n- name: x\n",
         "web | db:\nweb |   password: |\nweb |     «madeup»\nweb |   host: db\nweb | done\n",
         r#"{"config":"password: |\n  «madeup»\nhost: db","n":1}"#,
@@ -290,6 +291,9 @@ fn jumble(random: &mut fastrand::Rng) -> String {
         "Made77up",
         "name",
         " == ",
+        "&quot;",
+        "&quot;password&quot;:&quot;",
+        "%22token%22%3A%22",
     ];
     (0..random.usize(1..12)).map(|_| PIECES[random.usize(..PIECES.len())]).collect()
 }
