@@ -33,14 +33,25 @@ pub fn around_name(scan: &mut Scan, name: &Range<usize>) -> bool {
         [b'"', b'"', ..] if text[..name.start].ends_with(b"\"\"") => Escaping::Csv,
         _ => return false,
     };
-    if !matches!(decoded_at(text, name.end, escaping), Some((b'"' | b'\'', _))) {
+    around_quote(scan, name.end, escaping)
+}
+
+/// The same for a value that starts at `at`: `password: &#39;x&#39;`.
+pub fn around_value(scan: &mut Scan, at: usize) -> bool {
+    // Text that is decoded already is not decoded again.
+    scan.decoded_until != usize::MAX && around_quote(scan, at, Escaping::Html)
+}
+
+fn around_quote(scan: &mut Scan, quote: usize, escaping: Escaping) -> bool {
+    let text = scan.text;
+    if !matches!(decoded_at(text, quote, escaping), Some((b'"' | b'\'', _))) {
         return false;
     }
-    if name.end >= scan.decoded_until {
+    if quote >= scan.decoded_until {
         // A plain quote ends the attribute or the string that holds the escaped text.
         let is_inside = |byte: u8| !is_line_break(byte) && (byte != b'"' || escaping == Escaping::Csv);
-        let start = skip_back(text, name.end, name.end - scan.decoded_until, is_inside);
-        let end = skip(text, name.end, is_inside);
+        let start = skip_back(text, quote, quote - scan.decoded_until, is_inside);
+        let end = skip(text, quote, is_inside);
         scan.decoded_until = end;
         read(scan, start..skip_back(text, end, end - start, |byte| byte == b'\\'), escaping);
     }

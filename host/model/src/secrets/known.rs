@@ -7,7 +7,7 @@ use super::scan::{Origin, Scan};
 use super::spelling::{is_id, is_quantity, is_slug, is_words};
 use super::syntax::{Words, byte, byte_before, is_base64, is_name, rest, skip, skip_back, window};
 use super::test_names::TestNames;
-use super::{names, values};
+use super::{names, values, words};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use rustc_hash::FxHashSet;
@@ -29,15 +29,6 @@ const COMMON: Words = Words::new(
     "password passwords postgres postgresql rabbitmq keycloak minioadmin localhost database \
     development production username administrator anonymous changeme placeholder redacted elasticsearch wordpress \
     clickhouse cassandra influxdb testuser testing integration default example 12345678 123456789 1234567890 00000000 password1 password2",
-);
-
-/// Words that logs are full of. They stay even if a line gives one as a password.
-const USUAL: Words = Words::new(
-    "checkout customer customers accounts products payments invoices register dashboard frontend backend services \
-    internal external security response requests resource resources callback download complete continue previous \
-    original standard provider endpoint pipeline workflow template property contents instance metadata settings \
-    credential credentials plaintext cleartext passphrase passwort parameter candidate operator manager \
-    container kubernetes playwright selenium chromium hostname location undefined duplicate conflict critical",
 );
 
 #[derive(Default)]
@@ -156,7 +147,7 @@ fn is_distinctive(value: &[u8], origin: Origin) -> bool {
         _ if is_code(value) => false,
         Origin::Shape | Origin::Basic => !is_words(value),
         Origin::Doubtful => values::looks_secret(value) && !is_id(value),
-        Origin::Password if is_words(value) && value.len() < 16 => is_unusual_word(value),
+        Origin::Password | Origin::Token if words::is_short(value) => words::is_unusual(value),
         // A passphrase.
         _ if is_words(value) => value.len() >= 16 && !values::is_stand_in(value) && names::classify(value).is_none(),
         _ if is_slug(value) && is_test() => false,
@@ -168,20 +159,6 @@ fn is_distinctive(value: &[u8], origin: Origin) -> bool {
         Origin::Token if is_slug(value) => value.len() >= 14,
         Origin::Token => value.len() >= 8 && (value.len() >= 16 || !is_quantity(value)),
     }
-}
-
-/// `sunflower` or `blue-falcon`, and not what messages, code and the names of features are made of.
-fn is_unusual_word(value: &[u8]) -> bool {
-    let is_usual = |word: &[u8]| {
-        USUAL.has(word)
-            || COMMON.has(word)
-            || values::is_message(word)
-            || ["ing", "ed", "ion", "ions", "able", "ment", "ly"].iter().any(|end| word.ends_with(end.as_bytes()))
-    };
-    let is_about_passwords = || names::classify(value).is_some() && value.contains(&b'-');
-    value.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'-')
-        && !value.split(|&byte| byte == b'-').any(is_usual)
-        && !(values::is_stand_in(value) || values::is_error_name(value) || is_about_passwords())
 }
 
 /// `saved_hooks`, `hashedValue` or `**kwargs`, which a line of source code may assign to a secret name.

@@ -4,7 +4,7 @@ use super::known::{self, Known};
 use super::names::{self, Kind};
 use super::scan::{self, Find, Origin};
 use super::spelling::is_id;
-use super::{Masker, SECRET_ATTR, VARIABLE_ATTR, colours, env_file, headers, values};
+use super::{Masker, SECRET_ATTR, VARIABLE_ATTR, colours, env_file, headers, values, words};
 use crate::{Report, kind};
 use std::sync::RwLockWriteGuard;
 
@@ -141,8 +141,12 @@ fn add(known: &mut Known, value: &str) {
 }
 
 pub fn overhear(known: &mut Known, text: &str, finds: &[Find]) {
+    let bytes = text.as_bytes();
     for find in finds {
-        for_each_reading(text, find, |value, origin| known.overhear(value, origin));
+        let is_word = find.origin != Origin::Basic && words::is_short(&bytes[find.range.clone()]);
+        if !is_word || words::is_only_secret(bytes, &find.range) {
+            for_each_reading(text, find, |value, origin| known.overhear(value, origin));
+        }
     }
 }
 

@@ -30,6 +30,7 @@ mod test_names;
 mod tests;
 mod urls;
 mod values;
+mod words;
 mod yaml;
 
 pub use learning::Secrets;

@@ -44,7 +44,9 @@ pub fn after_name(scan: &mut Scan, part: Range<usize>) {
     let after = skip_one_of(text, after, &["]", "%5D", "%5d"]).unwrap_or(after);
     let pair = |link| Pair { kind, name: name.clone(), name_quote, link };
     if let Some((link, at)) = separator(text, after, is_flag) {
-        if link != Link::Loose || !yaml::block(scan, kind, &name, at) {
+        let is_read = (name_quote.is_none() && escaped::around_value(scan, at))
+            || (link == Link::Loose && yaml::block(scan, kind, &name, at));
+        if !is_read {
             value(scan, &pair(link), if link == Link::Loose { skip_type(text, at) } else { at });
         }
     } else if let Some((label, at)) = labelled_value(text, kind, &name, after) {
@@ -78,7 +80,8 @@ fn skip_type(text: &[u8], at: usize) -> usize {
     }
     let after_word = |start: usize| {
         let end = skip(text, start, |byte| byte.is_ascii_lowercase() || b"_-".contains(&byte));
-        skip_one_of(text, end, &[" "]).filter(|&next| end > start && byte(text, next) > b' ')
+        skip_one_of(text, end, &[" "])
+            .filter(|&next| end > start && byte(text, next) > b' ' && text[start..end] != *b"mut")
     };
     let python = skip_one_of(text, at, &["str = ", "string = ", "String = ", "&str = "]);
     python.or_else(|| after_word(skip_one_of(text, at, &["!!", "&"])?)).unwrap_or(at)
@@ -118,9 +121,9 @@ fn secret_name(text: &[u8], inside: usize) -> Option<(Range<usize>, Kind)> {
                 return Some((start..end, Kind::Doubtful));
             }
             [.., b'a' | b'A', b'p' | b'P', b'i' | b'I', b' '] => start -= 4,
-            [.., b's' | b'S', b'e', b'c', b'r', b'e', b't', b' '] | [.., b'A', b'c', b'c', b'e', b's', b's', b' '] => {
-                start -= 7
-            }
+            // It may also be the name of an entry in a cluster's secret.
+            [.., b's' | b'S', b'e', b'c', b'r', b'e', b't', b' '] => return Some((start - 7..end, Kind::Secret)),
+            [.., b'A', b'c', b'c', b'e', b's', b's', b' '] => start -= 7,
             _ => return None,
         }
     }
@@ -409,7 +412,7 @@ fn is_loose_secret(text: &[u8], pair: &Pair, range: Range<usize>) -> bool {
     let is_place = before == b'/'
         || is_field
         || value.iter().all(|b| b.is_ascii_digit() || b":.".contains(b)) && value.contains(&b':');
-    if is_label || is_place || values::is_error_name(value) {
+    if is_label || is_place || matches!(value, b"&str" | b"&mut") || values::is_error_name(value) {
         return false;
     }
     let is_plain = |byte: &u8| byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'-' | b'.') || !byte.is_ascii();

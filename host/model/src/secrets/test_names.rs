@@ -4,8 +4,9 @@
 //! or one that is long and made up.
 
 use super::scan::{Find, Origin};
-use super::spelling::{is_slug, is_words};
+use super::spelling::is_slug;
 use super::syntax::*;
+use super::words;
 use rustc_hash::FxHashMap;
 
 const MAX_DATA: usize = 11;
@@ -38,8 +39,7 @@ impl TestNames {
 
     /// For a value that some line has named.
     pub fn spares_repeat(&self, text: &[u8], find: &Find) -> bool {
-        let is_word = || find.range.len() < 16 && is_words(&text[find.range.clone()]);
-        self.repeats(text, find) || (is_word() && is_in_id(&text[..find.range.start]))
+        self.repeats(text, find) || (words::is_short(&text[find.range.clone()]) && is_in_id(&text[..find.range.start]))
     }
 
     /// Whether the find stands in the name of a test that was added.

@@ -1,7 +1,7 @@
 //! Finds credentials in URLs and DSNs: before the host, and in the path.
 
 use super::scan::{Origin, Scan};
-use super::spelling::{is_id, is_slug};
+use super::spelling::{is_id, is_slug, is_words};
 use super::syntax::*;
 use super::values;
 use memchr::memmem;
@@ -80,7 +80,12 @@ fn segments(text: &[u8], mut at: usize) -> impl Iterator<Item = Range<usize>> {
 
 fn is_key(segment: &[u8]) -> bool {
     let stem = &segment[..skip_back(segment, segment.len(), 2, |byte| byte.is_ascii_digit())];
-    segment.len() >= 20 && values::looks_random(segment) && !is_slug(stem) && !segment.contains(&b'.')
+    // `KeyManagerV2Factory`
+    let is_class = || {
+        let mut parts = segment.splitn(2, u8::is_ascii_digit);
+        segment.iter().any(u8::is_ascii_uppercase) && parts.all(is_words)
+    };
+    segment.len() >= 20 && !is_class() && values::looks_random(segment) && !is_slug(stem) && !segment.contains(&b'.')
 }
 
 /// Masks the rest of a path as one. Its last part is the key, which may also turn up alone.
