@@ -37,8 +37,12 @@ pub fn is_only_secret(text: &[u8], range: &Range<usize>) -> bool {
     // After `password: ` it may be a type or a message.
     let is_loose = matches!(byte_before(text, range.start), b' ' | b'[');
     let is_inflected = || ["ing", "ed", "ion", "able", "ment", "ly"].iter().any(|end| word.ends_with(end.as_bytes()));
-    let is_prose = is_loose && (word.iter().any(u8::is_ascii_uppercase) || is_inflected());
-    let is_argument = byte(text, range.end) == b')';
+    let goes_on = byte_before(text, range.start - usize::from(is_loose)) == b':'
+        && byte(text, range.end) == b' '
+        && !b"#\r\n".contains(&byte(text, skip_blanks(text, range.end)));
+    let is_prose = is_loose && (goes_on || word.iter().any(u8::is_ascii_uppercase) || is_inflected());
+    let bracket = || skip_back(text, range.start, REACH, |byte| byte != b'(');
+    let is_argument = byte(text, range.end) == b')' && byte_before(text, bracket().saturating_sub(1)) != b' ';
     !(is_prose || is_argument || names_something(text, range))
 }
 
