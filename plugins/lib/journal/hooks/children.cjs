@@ -8,7 +8,7 @@ const { edits, hide, isHidden, preload, redo, undo } = require("./environment.cj
 
 /** Programs whose job is to run a package's scripts, or a command with other variables. */
 const LAUNCHER = /\/(?:np[mx](?:-cli)?|pnp[mx]|yarn(?:pkg|-[\d.]+)?|cross-env(?:-shell)?|env-cmd|dotenvx?)(?:\.c?js)?$/;
-const RUNNER = /(?:^|[\s/])(?:jest|vitest|playwright)(?:\.m?js)?(?:\s|$)/;
+const RUNNER = /(?:^|\/)(?:jest|vitest|playwright)(?:\.m?js)?$/;
 /** Runners without an adapter, which run tests in each of their processes. */
 const PLAIN_RUNNER = /\/node_modules\/(?:\.bin\/(?:_?mocha|jasmine)$|(?:mocha|jasmine)\/)/;
 /** Before 22.17, Node's permission model denies it its own preloads. */
@@ -44,6 +44,14 @@ function cannotLoad(words, variables) {
   return PERMISSION.test(`${line} ${variables.NODE_OPTIONS}`) || ELSEWHERE.test(line) || FORWARDS.test(line);
 }
 
+/** Whether the program, or the script that Node is given, is a runner. @param {unknown[]} words */
+function startsRunner(words) {
+  const line = words.length === 1 ? words[0] : words[1] === "-c" && `${words[0]}`.endsWith("sh") && words[2];
+  const [program, ...args] = line ? `${line}`.trim().split(/\s+/) : words.map(String);
+  const script = /(?:^|\/)(?:node|npx)$/.test(program) && args.find((word) => !word.startsWith("-"));
+  return RUNNER.test(script || program);
+}
+
 /** @type {(words: unknown[], variables: Record<string, string | undefined>) => "kept" | "given" | undefined} */
 function adjust(words, variables) {
   const isWorker = isPlainRunner && words.slice(1).some((word) => PLAIN_RUNNER.test(`${word}`));
@@ -52,7 +60,8 @@ function adjust(words, variables) {
     undo(variables, preload);
     return "kept";
   }
-  if (!isLauncher && !isWorker && !RUNNER.test(words.join(" "))) return undefined;
+  const isOverwritten = variables.NODE_OPTIONS !== undefined && startsRunner(words);
+  if (!isLauncher && !isWorker && !isOverwritten) return undefined;
   for (const edit of lists) if (isLauncher || edit === preload) redo(variables, edit);
   if (isLauncher && !lists.includes(preload)) undo(variables, preload);
   return "given";

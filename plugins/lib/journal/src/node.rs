@@ -41,7 +41,8 @@ pub fn preload(mut launch: Launch, run: &Run, adapter: &str, source: &str) -> La
     }
 
     let scripts = Scripts::of(run);
-    let would_break = scripts.names_any(&PERMISSION_FLAGS) || scripts.may_forward(VARIABLE);
+    let would_break =
+        scripts.names_any(&PERMISSION_FLAGS) || scripts.may_forward(VARIABLE) || scripts.tests_whether_set(VARIABLE);
     if !would_break {
         launch = launch.append(VARIABLE, &option, " ");
     }

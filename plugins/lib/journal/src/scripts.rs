@@ -41,6 +41,9 @@ const LOOKUPS: [&str; 16] = [
 const REMOTES: [&str; 7] = ["docker", "docker-compose", "podman", "podman-compose", "nerdctl", "kubectl", "ssh"];
 /// They pass on all variables, to a program that sees other files.
 const JAILS: [&str; 8] = ["chroot", "unshare", "bwrap", "firejail", "nsenter", "proot", "apptainer", "singularity"];
+/// What stands before a variable that a shell or make tests.
+const CONDITIONS: [&str; 12] =
+    ["-z", "-n", "-v", "[", "[[", "ifdef", "ifndef", "ifeq", "ifneq", "$(if", "$(or", "$(origin"];
 
 pub struct Scripts {
     /// Without comment lines.
@@ -94,6 +97,20 @@ impl Scripts {
     pub fn overwrites(&self, variable: &str) -> bool {
         let is_named = |part: &str| words(part).any(|word| word.trim_end_matches(':') == variable);
         self.text.split(['\n', ';', '&']).any(|part| is_named(part) && uses_of(part, variable).next().is_none())
+    }
+
+    /// Whether the text acts otherwise if a variable is unset, as by giving it a default.
+    pub fn tests_whether_set(&self, variable: &str) -> bool {
+        let is_tested = |(at, _): (usize, &str)| {
+            let (before, after) = (&self.text[..at], &self.text[at + variable.len()..]);
+            let default = after.strip_prefix(':').unwrap_or(after).strip_prefix(['-', '=', '?']);
+            let has_default = before.ends_with("${") && default.is_some_and(|text| !text.starts_with('}'));
+            let previous = before.trim_end_matches([' ', '\t', '"', '\'', '$', '{', '(', ',']);
+            let previous = previous.rsplit([' ', '\t', '\n']).next().unwrap_or_default();
+            !after.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+                && (has_default || after.trim_start().starts_with("?=") || CONDITIONS.contains(&previous))
+        };
+        self.text.match_indices(variable).any(is_tested)
     }
 
     /// Whether a list gets an empty entry if the variable is unset, as by `PYTHONPATH=src:$PYTHONPATH`.

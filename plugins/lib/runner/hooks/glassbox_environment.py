@@ -21,6 +21,9 @@ _FOLDER = os.path.join(SCRATCH, "python")
 with open(os.path.join(SCRATCH, "hidden-edits.json"), encoding="utf-8") as _file:
     #: In the order in which the host made them.
     _edits: list[dict[str, Any]] = json.load(_file)
+if all(edit["name"] != "PYTHONPATH" for edit in _edits):
+    # A shim has made this one.
+    _edits.append({"name": "PYTHONPATH", "value": _FOLDER, "mode": "append", "separator": ":", "before": None})
 
 
 def _assign(variables: MutableMapping[str, str], name: str, value: str | None) -> None:

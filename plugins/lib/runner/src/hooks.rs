@@ -45,17 +45,21 @@ pub fn pytest(launch: Launch, run: &Run, modules: &[(&str, &str)]) -> Launch {
     launch.attrs.add("hidden-from-tests", "");
 
     let scripts = Scripts::of(run);
-    if scripts.joins_blindly(PYTHON_PATH) {
-        // Without us the script would make an empty entry, by which Python imports from the working directory.
-        launch = launch.set_if_unset(PYTHON_PATH, ":");
+    if !needs_python_path_as_it_is(&scripts) {
+        // First, so that under another glassbox the modules of this one are found.
+        launch = launch.prepend(PYTHON_PATH, &run.scratch_path(PYTHON_FOLDER), ":");
     }
-    // First, so that under another glassbox the modules of this one are found.
-    launch = launch.prepend(PYTHON_PATH, &run.scratch_path(PYTHON_FOLDER), ":");
     journal::shim::install(launch, run, &scripts, &programs_to_shim(&scripts))
 }
 
+/// Setting it would take away a default, or the empty entry by which Python imports from the working directory.
+fn needs_python_path_as_it_is(scripts: &Scripts) -> bool {
+    scripts.tests_whether_set(PYTHON_PATH) || scripts.joins_blindly(PYTHON_PATH)
+}
+
 fn programs_to_shim(scripts: &Scripts) -> Vec<&'static str> {
-    let is_needed = scripts.overwrites(PYTHON_PATH) && scripts.names_any(&["pytest"]);
+    let lacks_hooks = scripts.overwrites(PYTHON_PATH) || needs_python_path_as_it_is(scripts);
+    let is_needed = lacks_hooks && scripts.names_any(&["pytest"]);
     PYTHON_LAUNCHERS.into_iter().filter(|name| is_needed && scripts.calls(name)).collect()
 }
 

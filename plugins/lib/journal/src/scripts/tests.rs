@@ -51,3 +51,11 @@ fn a_list_that_is_joined_blindly_gets_an_empty_entry() {
     let blind = ["P=src:$P pytest", "export P=\"${P}:src\"", "P := src:$(P)", "P=${P:-}:src"];
     check(|scripts| scripts.joins_blindly("P"), &blind, &["P=src pytest", "P=src${P:+:$P}", "echo $P"]);
 }
+
+#[test]
+fn a_default_or_a_condition_tests_whether_a_variable_is_set() {
+    let defaults = ["export P ?= src", "P=${P:-src} a", "P=${P-src}", ": ${P:=src}", "P := $(or $(P),src)"];
+    let conditions = ["ifndef P", "ifeq ($(P),)", "[ -z \"$P\" ]", "test -n \"${P:-}\""];
+    let others = ["P=src a", "P=\"${P:-} -r a\"", "P=src${P:+:$P}", "[ -z \"$PORT\" ]", "echo $P-1"];
+    check(|scripts| scripts.tests_whether_set("P"), &[&defaults[..], &conditions[..]].concat(), &others);
+}
