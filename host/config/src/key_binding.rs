@@ -41,11 +41,18 @@ impl Home {
     /// Gives each stored key that names no endpoint those of the present config, if there is one.
     pub fn bind_keys(&self) -> Result<()> {
         let config = self.config()?;
+        if !self.is_configured() {
+            return Ok(());
+        }
+        self.bind_unbound(|name| Some(config.endpoints_of(name)).filter(|endpoints| !endpoints.is_empty()))
+    }
+
+    fn bind_unbound(&self, endpoints_of: impl Fn(&str) -> Option<Vec<Endpoint>>) -> Result<()> {
         let binding = |name: &str, entry: &Value| {
             let key = StoredKey::read(name, entry).filter(|key| key.endpoints.is_none())?;
-            Some((key.secret, config.endpoints_of(name))).filter(|(_, endpoints)| !endpoints.is_empty())
+            Some((key.secret, endpoints_of(name)?))
         };
-        if !self.is_configured() || self.key_entries()?.iter().all(|(name, entry)| binding(name, entry).is_none()) {
+        if self.key_entries()?.iter().all(|(name, entry)| binding(name, entry).is_none()) {
             return Ok(());
         }
         self.edit_keys(|entries| {
@@ -68,6 +75,9 @@ impl Home {
             return Ok(());
         }
         self.bind_keys()?;
+        // A key that the old config had no endpoint for would else be bound to the caller's.
+        let is_added = |name: &str| added.iter().any(|(provider, _)| usual_name(provider) == usual_name(name));
+        self.bind_unbound(|name| is_added(name).then(Vec::new))?;
         let is_at_risk = |(provider, endpoint): &(String, Endpoint)| {
             key_in_variables(provider).is_some()
                 && Endpoint::usual_for(provider).as_ref() != Some(endpoint)

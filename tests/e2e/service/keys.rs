@@ -69,6 +69,24 @@ fn a_stored_key_follows_no_change_of_address() {
 }
 
 #[test]
+fn a_stored_key_that_no_config_has_used_goes_to_no_endpoint_that_was_set_over_http() {
+    let (project, own, other) = (Project::new(), endpoint(), endpoint());
+    configure(&project, json!({"model": model_at("anthropic", &own.url)}));
+    std::fs::write(project.base_dir().join("auth.json"), json!({"gateway": KEY}).to_string()).unwrap();
+    let service = Service::start(&project);
+    set(&service, "model", model_at("gateway", &other.url));
+    assert_shows(&use_key(&service, "gateway"), &["stored for no endpoint"]);
+    drop(service);
+    let service = Service::start(&project);
+    use_key(&service, "gateway");
+    assert_eq!(keys_at(&other), 0);
+
+    service.post("/api/auth", &json!({"provider": "gateway", "key": KEY})).ok();
+    service.post("/api/auth/test", &json!({})).ok();
+    assert_eq!(keys_at(&other), 1);
+}
+
+#[test]
 fn a_key_from_the_environment_goes_to_no_endpoint_that_was_set_over_http() {
     let (own, other) = (endpoint(), endpoint());
     let project = Project::new().with_env("OPENAI_API_KEY", KEY).with_env("PAYMENT_API_KEY", KEY);
