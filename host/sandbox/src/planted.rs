@@ -5,8 +5,11 @@
 
 use crate::Sandbox;
 use crate::inside::path_of;
-use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2, renameat};
+use crate::view::can_freeze;
+use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, open, openat2, renameat};
+use nix::sys::stat::Mode;
 use std::collections::HashSet;
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -22,12 +25,20 @@ pub struct Before {
     pub paths: Vec<PathBuf>,
     /// What they lead to, which stays the same when a folder above them is renamed.
     files: HashSet<(u64, u64)>,
+    /// The guarded folders that are mounted read-only, and what each is.
+    frozen: Vec<(PathBuf, (u64, u64))>,
+    /// Open, so that a new file cannot get the inode of a guarded one that was replaced, and pass for it.
+    _held: Vec<OwnedFd>,
 }
 
 impl Before {
     pub fn look(sandbox: &Sandbox) -> Before {
         let paths = read_by_git(sandbox);
+        let frozen = sandbox.guarded.iter().filter(|path| path.is_dir() && can_freeze(sandbox, path));
+        let hold = |path: &PathBuf| open(path, OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()).ok();
         Before {
+            _held: sandbox.guarded.iter().filter_map(hold).collect(),
+            frozen: frozen.filter_map(|folder| Some((folder.clone(), identity(folder)?))).collect(),
             files: paths.iter().filter_map(|path| identity(path)).collect(),
             paths,
             sandbox: Some(sandbox.clone()),
@@ -41,6 +52,12 @@ impl Before {
         new.retain(|path| match identity(path) {
             Some(file) => !self.files.contains(&file),
             None => !self.paths.contains(path),
+        });
+        // Only the operator can have saved a file in a folder that has stayed read-only. A path's own mount proves
+        // nothing: the kernel drops it when the path is replaced from outside, and the command can then write there.
+        self.frozen.retain(|(folder, file)| identity(folder) == Some(*file));
+        new.retain(|path| {
+            !(can_freeze(&sandbox, path) && self.frozen.iter().any(|(folder, _)| path.starts_with(folder)))
         });
         let describe = |path: &PathBuf| {
             let name = path.strip_prefix(&sandbox.project).unwrap_or(path).display();

@@ -165,6 +165,10 @@ pub fn is_private(path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & READABLE_BY_ALL == 0)
 }
 
+pub fn can_freeze(sandbox: &Sandbox, path: &Path) -> bool {
+    path.to_str().is_some() && path.canonicalize().is_ok_and(|real| real == path) && !is_hidden(sandbox, path)
+}
+
 fn show_project(view: &mut View, sandbox: &Sandbox, frozen: &[PathBuf]) -> io::Result<()> {
     let Sandbox { project, access, .. } = sandbox;
     let mount = match access {
@@ -177,8 +181,7 @@ fn show_project(view: &mut View, sandbox: &Sandbox, frozen: &[PathBuf]) -> io::R
     within.sort();
     within.dedup_by(|inner, outer| inner.starts_with(outer));
     view.extend(within.iter().map(|&hidden| (hidden.clone(), Mount::Hidden)));
-    let is_plain = |path: &&PathBuf| path.to_str().is_some() && path.canonicalize().is_ok_and(|real| real == **path);
-    let frozen: Vec<&PathBuf> = frozen.iter().filter(is_plain).filter(|path| !is_hidden(sandbox, path)).collect();
+    let frozen: Vec<&PathBuf> = frozen.iter().filter(|path| can_freeze(sandbox, path)).collect();
     view.extend(frozen.iter().map(|&at| (at.clone(), Mount::Frozen)));
     if *access == Access::ReadWrite {
         // Else a command could move them, and the next would find them under another name.

@@ -40,6 +40,38 @@ fn scripts_that_gits_config_names_stay_as_they_are() {
 }
 
 #[test]
+fn what_the_operator_saves_during_a_command_stays_if_the_command_cannot_have_changed_it() {
+    let project = committed(Project::new());
+    let files = [".husky/pre-commit", "clean.sh"];
+    for file in files {
+        project.write(file, "old\n");
+    }
+    prepare(
+        &project,
+        "git config core.hooksPath .husky && git config alias.check '!./.husky/pre-commit' && \
+         git config filter.a.clean ./clean.sh",
+    );
+    let site = Site::start(project, json!({"mode": "read-write"}));
+    let [hook, filter, started, saved] = [files[0], files[1], "started", "saved"].map(|name| site.project.path(name));
+    let operator = std::thread::spawn(move || {
+        while !started.exists() {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        for path in [hook, filter] {
+            fs::write(path.with_extension("new"), "new\n").unwrap();
+            fs::rename(path.with_extension("new"), path).unwrap();
+        }
+        fs::write(saved, "").unwrap();
+    });
+    site.succeeds(
+        "touch started; until test -e saved; do sleep 0.1; done; echo own >>.husky/pre-commit; echo own >>clean.sh",
+    );
+    operator.join().unwrap();
+    let left = [files[0], "clean.sh.untrusted"].map(|name| fs::read_to_string(site.project.path(name)).expect(name));
+    assert_eq!(left, ["new\n", "new\nown\n"]);
+}
+
+#[test]
 fn a_git_folder_that_a_command_makes_is_set_aside() {
     let site = Site::start(Project::new(), json!({"mode": "read-write"}));
     let summary = site.summary(json!({"command": "git init -q . && git init -q deep/er && git -C deep/er status"}));
