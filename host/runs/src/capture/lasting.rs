@@ -7,6 +7,7 @@ use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use tempfile::TempDir;
 
 /// Not `TMPDIR` or the cache, which other users often cannot enter. The first survives a reboot.
 const PARENTS: [&str; 2] = ["/var/tmp", "/tmp"];
@@ -16,8 +17,20 @@ const WRITABLE_BY_OTHERS: u32 = 0o022;
 
 /// The folder of the user who owns `scratch`, unless none can be had that only this user can write to.
 pub fn folder(scratch: &Path) -> Option<PathBuf> {
-    let user = scratch.metadata().ok()?.uid();
-    PARENTS.iter().map(|parent| Path::new(parent).join(format!("glassbox-hooks-{user}"))).find(|path| claim(path, user))
+    folder_in(&PARENTS.map(Path::new), scratch.metadata().ok()?.uid())
+}
+
+fn folder_in(parents: &[&Path], user: u32) -> Option<PathBuf> {
+    let name = format!("glassbox-hooks-{user}");
+    let usual = parents.iter().map(|parent| parent.join(&name));
+    // Another user can take the usual name first, but not a random one. Later runs use that folder again.
+    let prefix = format!("{name}-");
+    let entries = parents.iter().flat_map(fs::read_dir).flatten().flatten();
+    let earlier = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix));
+    let new = parents.iter().flat_map(|parent| {
+        tempfile::Builder::new().prefix(&prefix).permissions(Permissions::from_mode(OPEN)).tempdir_in(parent)
+    });
+    usual.chain(earlier.map(|entry| entry.path())).chain(new.map(TempDir::keep)).find(|path| claim(path, user))
 }
 
 fn claim(path: &Path, user: u32) -> bool {
@@ -47,6 +60,17 @@ pub fn write(folder: &Path, relative: &Path, contents: &[u8], is_executable: boo
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn if_the_usual_name_is_taken_all_runs_share_another_open_folder() {
+        let parent = tempfile::tempdir().unwrap();
+        let user = parent.path().metadata().unwrap().uid();
+        let taken = parent.path().join(format!("glassbox-hooks-{user}"));
+        fs::write(&taken, "").unwrap();
+        let folder = folder_in(&[parent.path()], user).unwrap();
+        assert!(folder != taken && folder.metadata().unwrap().mode() & 0o777 == OPEN);
+        assert_eq!(folder_in(&[parent.path()], user), Some(folder));
+    }
 
     #[test]
     fn a_folder_that_someone_else_could_fill_is_not_used() {
