@@ -57,6 +57,7 @@ static FLAGS: &[Entry] = &[
     ("--user", Words::new("etcdctl"), "", Form::AfterUser(b':')),
     ("-U --user", Words::new("smbclient rpcclient smbget"), "", Form::AfterUser(b'%')),
     ("-u", Words::new("lftp"), "", Form::AfterUser(b',')),
+    ("-b --body --value", Words::new("secret"), "set", Form::Password),
     ("-b", Words::new("curl"), "", Form::Cookies),
 ];
 /// Programs that those above often run, or stand beside, and whose flags mean something else.
@@ -73,7 +74,8 @@ static BY_LETTER: LazyLock<Vec<Vec<&Entry>>> = LazyLock::new(|| {
 
 /// How the flags above start, with what may stand before them.
 pub fn flag_starts() -> impl Iterator<Item = String> {
-    let starts = "p P k K N a w s t u U b fs Ls Lu iu vu Ss -user -proxy-user -auth -password-stdin";
+    let starts =
+        "p P k K N a w s t u U b fs Ls Lu iu vu Ss -user -proxy-user -auth -body -value -password-stdin -with-token";
     starts.split(' ').flat_map(|start| [' ', '"', '\''].map(|before| format!("{before}-{start}")))
 }
 
@@ -81,10 +83,12 @@ pub fn flag_starts() -> impl Iterator<Item = String> {
 pub fn flag_at(scan: &mut Scan, start: usize) {
     let text = scan.text;
     match rest(text, start + 1) {
-        [b'-', long @ ..] if long.starts_with(b"password-stdin") => piped_password(scan, start),
+        [b'-', ..] if skip_one_of(text, start, &["--password-stdin", "--with-token"]).is_some() => {
+            piped_password(scan, start..start);
+        }
         [b'-', ..] => {
-            if let Some(end) =
-                skip_one_of(text, start, &["--user", "--proxy-user", "--auth"]).filter(|&end| !is_name(byte(text, end)))
+            if let Some(end) = skip_one_of(text, start, &["--user", "--proxy-user", "--auth", "--body", "--value"])
+                .filter(|&end| !is_name(byte(text, end)))
             {
                 flag(scan, start..end);
             }
@@ -216,14 +220,73 @@ fn argument(text: &[u8], at: usize) -> Range<usize> {
     at..skip_back(text, end, end - at, |byte| b",;])".contains(&byte))
 }
 
+/// Commands that read a password from their input.
+pub const READERS: &[&str] = &["sudo -S", "sudo -kS", "sudo -k -S", "sudo --stdin", "passwd --stdin", "gh secret set"];
+
 /// `echo PASSWORD | docker login --password-stdin`
-fn piped_password(scan: &mut Scan, flag: usize) {
-    let text = scan.text;
-    let pipe = command_start(text, flag);
+pub fn piped_password(scan: &mut Scan, reader: Range<usize>) {
+    if let Some(input) = input(scan.text, reader.start) {
+        password_at(scan, input);
+    }
+}
+
+/// `echo USER:PASSWORD | chpasswd`
+pub fn chpasswd(scan: &mut Scan, program: Range<usize>) {
+    let Some(input) = input(scan.text, program.start) else { return };
+    if let Some(colon) = memchr::memchr(b':', &scan.text[input.clone()]) {
+        password_at(scan, input.start + colon + 1..input.end);
+    }
+}
+
+/// What `echo`, `printf` or `<<<` gives to the command around `at`.
+fn input(text: &[u8], at: usize) -> Option<Range<usize>> {
+    let after = &text[at..line_end(window(text, at, MAX_COMMAND), at)];
+    if let Some(sign) = memmem::find(after, b"<<<").filter(|&sign| command_start(text, at + sign) <= at) {
+        return Some(argument(text, skip_blanks(text, at + sign + 3)));
+    }
+    let command = command_start(text, at);
+    let pipe = command + memchr::memrchr(b'|', &text[command..at])?;
     let start = skip_back(text, pipe, MAX_COMMAND, |byte| byte != b'\n');
-    if let Some(echo) = memmem::rfind(&text[start..pipe], b"echo ").filter(|_| text[pipe] == b'|') {
-        let at = start + echo + "echo ".len();
-        password_at(scan, argument(text, skip_one_of(text, at, &["-n "]).unwrap_or(at)));
+    let end_of = |program: &str| Some(start + memmem::rfind(&text[start..pipe], program.as_bytes())? + program.len());
+    let text = &text[..pipe];
+    let mut word = next_argument(text, end_of("echo ").max(end_of("printf "))? - 1);
+    while matches!(text[word.clone()], [b'-', b'n' | b'e'] | [b'-', b'n' | b'e', b'n' | b'e'] | [b'%', b's', ..]) {
+        word = next_argument(text, word.end);
+    }
+    // In `echo start && cat file | …` it is another command's.
+    let is_own = !text[word.end..].iter().any(|byte| b"&;".contains(byte));
+    is_own.then(|| word.start..word.end - if text[word].ends_with(b"\\n") { 2 } else { 0 })
+}
+
+/// The arguments after `end`, as far as the command goes.
+fn arguments(text: &[u8], end: usize) -> impl Iterator<Item = Range<usize>> {
+    std::iter::successors(Some(next_argument(text, end)), move |word| Some(next_argument(text, word.end))).take_while(
+        move |word| !word.is_empty() && word.start < end + MAX_COMMAND && !is_among(&text[word.clone()], "&& || |"),
+    )
+}
+
+/// The passphrases and the community of `snmpwalk` and its like. Their flags are too common to be cues.
+pub fn snmp(scan: &mut Scan, trigger: Range<usize>) {
+    let text = scan.text;
+    for word in arguments(text, skip(window(text, trigger.end, 8), trigger.end, is_word)) {
+        if let [b'-', b'A' | b'X' | b'c', attached @ ..] = &text[word.clone()] {
+            let value = if attached.is_empty() { next_argument(text, word.end) } else { word.start + 2..word.end };
+            if !is_among(&text[value.clone()], "public private") {
+                password_at(scan, value);
+            }
+        }
+    }
+}
+
+/// MinIO's `mc alias set NAME URL USER PASSWORD` and `mc admin user add NAME USER PASSWORD`.
+pub fn minio(scan: &mut Scan, trigger: Range<usize>) {
+    let text = scan.text;
+    let words: Vec<_> = arguments(text, trigger.end).filter(|word| text[word.start] != b'-').collect();
+    let url = words.iter().position(|word| text[word.clone()].starts_with(b"http"));
+    let is_variable = || words.get(1).is_some_and(|word| text[word.start] == b'$');
+    let before_user = if text[trigger].ends_with(b"user add") { Some(0) } else { url.or(is_variable().then_some(1)) };
+    if let Some(password) = before_user.and_then(|before| words.get(before + 2)) {
+        password_at(scan, password.clone());
     }
 }
 

@@ -245,3 +245,13 @@ pub fn telegram_key(scan: &mut Scan, trigger: Range<usize>) {
         scan.found(key, Origin::Shape);
     }
 }
+
+/// Mailchimp's ends in its data centre. Gets the `-us` and the first digit.
+pub fn mailchimp_key(scan: &mut Scan, trigger: Range<usize>) {
+    let text = scan.text;
+    let start = skip_back(text, trigger.start, 32, |byte| byte.is_ascii_hexdigit());
+    let end = trigger.end + usize::from(byte(text, trigger.end).is_ascii_digit());
+    if trigger.start - start == 32 && starts_word(text, start) && !is_word(byte(text, end)) {
+        scan.found(start..end, Origin::Shape);
+    }
+}

@@ -60,9 +60,11 @@ impl Secrets {
                 self.learn_from_env(name, &value);
             }
             // Such a file is where keys are kept, whatever they are called.
-            if is_key
+            let is_short_key = names::is_key(name.as_bytes())
+                && values::looks_secret(bytes)
+                && !bytes.iter().any(|byte| b"./:".contains(byte));
+            if (is_short_key || (is_key && !is_id(bytes)))
                 && !is_example
-                && !is_id(bytes)
                 && !names::is_description(name.as_bytes())
                 && !names::is_public(name.as_bytes())
             {

@@ -124,6 +124,9 @@ fn by_last_words(name: &[u8], previous: &[u8], last: &[u8]) -> Option<Kind> {
     } else if ["tokens", "csrf", "xsrf"].into_iter().any(is) || (!previous.is_empty() && (last == b"PAT" || is("salt")))
     {
         Kind::Likely
+    } else if is("login") && is_among(previous, "sonar dsonar") {
+        // A token, or a user's name.
+        Kind::Likely
     } else if is("signature") || is("sig") {
         Kind::Doubtful
     } else {
@@ -166,4 +169,9 @@ fn suffixed_kind(name: &[u8], previous: &[u8], last: &[u8]) -> Kind {
 /// Whether it names a key that is meant to be seen: `CACHE_KEY`, `NEXT_PUBLIC_MAPS`.
 pub fn is_public(name: &[u8]) -> bool {
     words_backwards(name).any(|word| PLAIN_KEYS.has(word))
+}
+
+/// Whether it names a key of any kind: `MAPS_KEY`, `SALT`.
+pub fn is_key(name: &[u8]) -> bool {
+    words_backwards(name).find(|word| !QUALIFIERS.has(word)).is_some_and(|last| is_among(last, "key salt pepper pat"))
 }

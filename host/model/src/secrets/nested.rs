@@ -149,3 +149,47 @@ fn user_and_password(scan: &mut Scan, open: usize) -> bool {
     }
     true
 }
+
+/// The values under `data` and `stringData` of a Kubernetes Secret in JSON. Gets its `kind":"Secret`.
+pub fn kubernetes_secret(scan: &mut Scan, trigger: Range<usize>) {
+    let text = window(scan.text, trigger.end, MAX_STRUCTURE);
+    if Quote::at(text, trigger.end).is_none() {
+        return;
+    }
+    let step = |at: usize| i32::from(text[at] == b'{') - i32::from(text[at] == b'}');
+    let earliest = trigger.start.saturating_sub(MAX_STRUCTURE);
+    let mut depth = 0;
+    let open = (earliest..trigger.start).rfind(|&at| {
+        depth += step(at);
+        depth > 0
+    });
+    depth = 0;
+    for at in open.map_or(trigger.start, |open| open + 1)..text.len() {
+        depth += step(at);
+        if depth < 0 {
+            return;
+        } else if depth == 1 && text[at] == b'{' {
+            let key_end = skip_back(text, at, 8, |byte| b" :\"'\\".contains(&byte));
+            if is_among(&text[skip_back(text, key_end, 16, is_word)..key_end], "data stringData string_data") {
+                string_values(scan, at);
+            }
+        }
+    }
+    if text.len() == scan.text.len() {
+        scan.leave_open(open.unwrap_or(trigger.start));
+    }
+}
+
+/// Finds every value of the object of strings that opens at `at`.
+fn string_values(scan: &mut Scan, mut at: usize) {
+    let text = scan.text;
+    while matches!(byte(text, at), b'{' | b',' | b':') {
+        let start = skip_space(text, at + 1);
+        let Some(quote) = Quote::at(text, start) else { return };
+        let content = quote.content(text, start);
+        if text[at] == b':' && !values::is_placeholder(&text[content.clone()]) {
+            scan.found(content.clone(), Kind::Token.into());
+        }
+        at = content.end + quote.width();
+    }
+}

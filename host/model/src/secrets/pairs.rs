@@ -44,7 +44,8 @@ pub fn after_name(scan: &mut Scan, part: Range<usize>) {
     let after = skip_one_of(text, after, &["]", "%5D", "%5d"]).unwrap_or(after);
     let pair = |link| Pair { kind, name: name.clone(), name_quote, link };
     if let Some((link, at)) = separator(text, after, is_flag) {
-        let is_read = (name_quote.is_none() && escaped::around_value(scan, at))
+        let is_read = (link == Link::Loose && yaml::triple_quoted(scan, kind, &name, skip_type(text, at)))
+            || (name_quote.is_none() && escaped::around_value(scan, at))
             || (link == Link::Loose && yaml::block(scan, kind, &name, at));
         if !is_read {
             value(scan, &pair(link), if link == Link::Loose { skip_type(text, at) } else { at });
@@ -83,8 +84,15 @@ fn skip_type(text: &[u8], at: usize) -> usize {
         skip_one_of(text, end, &[" "])
             .filter(|&next| end > start && byte(text, next) > b' ' && text[start..end] != *b"mut")
     };
-    let python = skip_one_of(text, at, &["str = ", "string = ", "String = ", "&str = "]);
-    python.or_else(|| after_word(skip_one_of(text, at, &["!!", "&"])?)).unwrap_or(at)
+    let before_string = || {
+        let end = skip(window(text, at, MAX_NAME), at, |byte| byte.is_ascii_alphabetic() || b".[]<>?".contains(&byte));
+        let annotated = skip_one_of(text, end, &[" = ", " | None = ", " | undefined = ", " | null = "]);
+        let value = annotated.or_else(|| skip_one_of(text, at, &["string "]))?;
+        let value = skip_one_of(text, value, &["SecretStr("]).unwrap_or(value);
+        Quote::opening(text, skip_string_prefix(text, value)).map(|_| value)
+    };
+    let typed = skip_one_of(text, at, &["str = ", "string = ", "String = ", "&str = "]).or_else(before_string);
+    typed.or_else(|| after_word(skip_one_of(text, at, &["!!", "&"])?)).unwrap_or(at)
 }
 
 /// The value beside a variable's name in a table: `| DB_PASSWORD | x |`.
@@ -168,28 +176,43 @@ fn skip_colours(text: &[u8], mut at: usize) -> usize {
 
 /// The value in `name="password" value="x"`, `{"name": "password", "value": "x"}` and Kubernetes' `env`.
 fn labelled_value(text: &[u8], kind: Kind, name: &Range<usize>, after_name: usize) -> Option<(Pair, usize)> {
-    let value_at = |start: usize| {
-        let end = skip_one_of(text, start, &["values", "value", "val", "Values", "Value", "ParameterValue"])?;
-        let name_quote = Quote::at(text, end);
-        let (link, at) = separator(text, end + name_quote.map_or(0, Quote::width), false)?;
-        Some((Pair { kind, name: start..end, name_quote, link }, at))
-    };
     let is_filler = |byte: u8| byte.is_ascii_whitespace() || matches!(byte, b',' | b'"' | b'\'' | b'\\' | b'[');
-    value_at(skip(window(text, after_name, REACH), after_name, is_filler)).or_else(|| {
-        // Elsewhere in the same object, if the name is the value of a field such as `name`.
-        let label_end = skip_back(text, name.start, 8, |byte| b" :=>\"'\\".contains(&byte));
+    value_field(text, kind, skip(window(text, after_name, REACH), after_name, is_filler)).or_else(|| {
+        // Elsewhere in the same object, if the name, or a path that ends in it, is the value of a field such as `name`.
+        let path = skip_back(text, name.start, MAX_NAME, |byte| is_name(byte) || byte == b'/');
+        let label_end = skip_back(text, path, 8, |byte| b" :=>\"'\\".contains(&byte));
         let label = &text[skip_back(text, label_end, MAX_NAME, is_word)..label_end];
-        if !text[label_end..name.start].iter().any(|byte| b":=".contains(byte))
-            || !is_among(label, "name key header field")
-        {
+        if !text[label_end..path].iter().any(|byte| b":=".contains(byte)) || !is_among(label, "name key header field") {
             return None;
         }
-        let is_inside = |byte: u8| !b"{}()<>".contains(&byte);
-        let object =
-            skip_back(text, name.start, REACH, is_inside)..skip(window(text, name.end, REACH), name.end, is_inside);
-        let is_enclosed = b"{(<".contains(&byte_before(text, object.start));
-        object.filter(|&at| is_enclosed && !is_name(byte_before(text, at))).find_map(value_at)
+        // A number beside a path is a route's metric.
+        value_in_object(text, kind, name).filter(|(_, at)| path == name.start || Quote::at(text, *at).is_some())
     })
+}
+
+/// The field at `start` and the start of its value, if it is called `value`.
+fn value_field(text: &[u8], kind: Kind, start: usize) -> Option<(Pair, usize)> {
+    let end = skip_one_of(text, start, &["values", "value", "val", "Values", "Value", "ParameterValue"])?;
+    let name_quote = Quote::at(text, end);
+    let (link, at) = separator(text, end + name_quote.map_or(0, Quote::width), false)?;
+    Some((Pair { kind, name: start..end, name_quote, link }, at))
+}
+
+fn value_in_object(text: &[u8], kind: Kind, around: &Range<usize>) -> Option<(Pair, usize)> {
+    let is_inside = |byte: u8| !b"{}()<>".contains(&byte);
+    let object =
+        skip_back(text, around.start, REACH, is_inside)..skip(window(text, around.end, REACH), around.end, is_inside);
+    let is_enclosed = b"{(<".contains(&byte_before(text, object.start));
+    object.filter(|&at| is_enclosed && !is_name(byte_before(text, at))).find_map(|at| value_field(text, kind, at))
+}
+
+/// The value of an AWS parameter of the type `SecureString`, whatever its name. Gets the type.
+pub fn secure_parameter(scan: &mut Scan, trigger: Range<usize>) {
+    if Quote::at(scan.text, trigger.end).is_some()
+        && let Some((pair, at)) = value_in_object(scan.text, Kind::Password, &trigger)
+    {
+        value(scan, &pair, at);
+    }
 }
 
 /// Where the last lines of `text` hold a name whose value would stand on a line yet to come.
@@ -239,7 +262,7 @@ fn value(scan: &mut Scan, pair: &Pair, at: usize) {
         }
         let content = quote.content(text, at);
         at = content.end + quote.width();
-        if !is_syntax_error(text, pair, &content) {
+        if !is_syntax_error(text, pair, &content) && !is_validation_error(scan, pair, &content) {
             let are_passwords = in_list && text[pair.name.clone()].ends_with(b"asswords");
             whole_value(scan, if are_passwords { Kind::Password } else { pair.kind }, content);
         }
@@ -292,6 +315,17 @@ fn is_syntax_error(text: &[u8], pair: &Pair, range: &Range<usize>) -> bool {
     });
     (is_among(word, "unexpected expected unrecognized illegal") && (value.len() < 12 || !values::looks_secret(value)))
         || (has_position && is_slug(value))
+}
+
+/// The code in `{"errors":{"password":["needs_digit"]}}`.
+fn is_validation_error(scan: &Scan, pair: &Pair, range: &Range<usize>) -> bool {
+    let (text, value) = (scan.text, &scan.text[range.clone()]);
+    let is_in_errors = || {
+        let fields = skip_back(text, pair.name.start, REACH, |byte| !b"{}".contains(&byte));
+        let key_end = skip_back(text, fields.saturating_sub(1), 8, |byte| b" :=>\"'\\".contains(&byte));
+        byte_before(text, fields) == b'{' && text[..key_end].ends_with(b"rrors")
+    };
+    is_words(value) && is_in_errors() && !scan.known.contains(value)
 }
 
 /// `pass=1200 fail=3`, or the line in Maven's `AuthTest.rejectsPassword:42->login:17`.

@@ -97,6 +97,15 @@ pub fn value_after_owner(text: &[u8], kind: Kind, name: &Range<usize>) -> Option
     if !matches!(kind, Kind::Password | Kind::Secret | Kind::Token | Kind::Lexeme) {
         return None;
     }
+    // MySQL's may hold any sign.
+    if let Some(owner) = skip_one_of(text, name.end, &[" is generated for ", " was generated for ", " generated for "])
+    {
+        let owner = skip_one_of(text, owner, &["user "]).unwrap_or(owner);
+        let end = skip(window(text, owner, MAX_NAME), owner, |byte| is_name(byte) || b"@'%".contains(&byte));
+        let start = skip_one_of(text, end, &[": "]).filter(|_| kind == Kind::Password)?;
+        let word = start..skip(text, start, |byte| is_bare(byte) || byte == b'<');
+        return (word.len() >= 8 && byte(text, word.end) != b' ' && !is_slug(&text[word.clone()])).then_some(word);
+    }
     let start = skip_one_of(text, name.end, &[" provided: ", " given: ", " used: ", " set to ", " changed to "])
         .or_else(|| {
             let owner = skip_one_of(text, name.end, &[" for user ", " for ", " of "])?;

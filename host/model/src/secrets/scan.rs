@@ -3,7 +3,7 @@
 use super::cues::Cues;
 use super::known::Known;
 use super::names::Kind;
-use super::{MARK_START, commands, headers, keys, markup, pairs, private_keys, prose, urls, yaml};
+use super::{MARK_START, commands, headers, keys, markup, nested, pairs, private_keys, prose, urls, yaml};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -110,10 +110,14 @@ const NAME_PARTS: &[&str] = &[
     "_PAT:",
     "_salt",
     "_SALT",
+    "sonar.login",
+    "SONAR_LOGIN",
 ];
 
 const RULES: &[(&[&str], Rule)] = &[
     (&["kind: Secret"], yaml::kubernetes_secret),
+    (&[r#"kind":"Secret"#, r#"kind": "Secret"#, r#"kind\":\"Secret"#, "kind': 'Secret"], nested::kubernetes_secret),
+    (&["SecureString"], pairs::secure_parameter),
     (NAME_PARTS, pairs::after_name),
     (&["earer "], headers::bearer),
     (&["Basic "], headers::basic),
@@ -127,6 +131,12 @@ const RULES: &[(&[&str], Rule)] = &[
     (&["<input", "<INPUT", "<meta", "<META", "<textarea"], markup::field),
     (&["IDENTIFIED ", "identified "], prose::identified_by),
     (&["htpasswd", "ctl add_user", "vault login"], commands::last_argument),
+    (commands::READERS, commands::piped_password),
+    (&["chpasswd"], commands::chpasswd),
+    (&["snmpwalk", "snmpget", "snmpset", "snmpbulk", "snmptrap", "snmptable"], commands::snmp),
+    (&["mc alias set", "mc config host add", "mc admin user add"], commands::minio),
+    (&["?code=", "&code=", "&amp;code=", "u0026code="], urls::oauth_code),
+    (&["-us1", "-us2", "-us3", "-us4", "-us5", "-us6", "-us7", "-us8", "-us9"], keys::mailchimp_key),
     (keys::INNER_MARKS, keys::key_around),
     (&[":AA"], keys::telegram_key),
     (&["sqlplus"], commands::sqlplus),

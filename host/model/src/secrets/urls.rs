@@ -1,7 +1,7 @@
 //! Finds credentials in URLs and DSNs: before the host, and in the path.
 
 use super::scan::{Origin, Scan};
-use super::spelling::{is_id, is_slug, is_words};
+use super::spelling::{is_id, is_slug, is_upper_snake, is_words};
 use super::syntax::*;
 use super::values;
 use memchr::memmem;
@@ -59,6 +59,10 @@ pub fn url(scan: &mut Scan, trigger: Range<usize>) {
         let bot = segments(text, end).last().map_or(end, |bot| bot.end);
         if let Some(key) = skip_one_of(text, bot, &[":", "%3A"]) {
             scan.found(key..skip(text, key, |byte| is_word(byte) || byte == b'-'), Origin::Token);
+        }
+    } else if host == b"dl.cloudsmith.io" {
+        if let Some(key) = segments(text, end).next().filter(|first| is_token(&text[first.clone()])) {
+            scan.found(key, Origin::Token);
         }
     } else if KEY_HOSTS.iter().any(|known| host.ends_with(known.as_bytes())) {
         for part in segments(text, end).filter(|part| is_key(&text[part.clone()])) {
@@ -149,6 +153,19 @@ pub fn key_after_name(scan: &mut Scan, name_end: usize) {
         && !is_id(&text[part.clone()])
     {
         scan.found(part, Origin::Doubtful);
+    }
+}
+
+/// OAuth's authorization code, and not that of a coupon or an error. Gets the `?code=`.
+pub fn oauth_code(scan: &mut Scan, trigger: Range<usize>) {
+    let text = scan.text;
+    let end = skip(text, trigger.end, |byte| is_name(byte) || is_base64(byte) || b"%~*!$".contains(&byte));
+    let code = trigger.end..skip_back(text, end, end - trigger.end, |byte| byte == b'.');
+    let value = &text[code.clone()];
+    let is_typed = value.len() < 32 && value.split(|&byte| byte == b'-').all(is_upper_snake);
+    let is_sentence = || memmem::find(value, b"%20").is_some();
+    if values::looks_random(value) && !is_slug(value) && !is_typed && !is_sentence() {
+        scan.found(code, Origin::Doubtful);
     }
 }
 

@@ -3,7 +3,7 @@
 use super::MARK_START;
 use super::names::{self, Kind};
 use super::spelling::*;
-use super::syntax::{Words, is_among, is_name, is_word};
+use super::syntax::{Words, is_among, is_name, is_word, skip_one_of};
 use memchr::memmem;
 
 const MAX_PLACEHOLDER: usize = 256;
@@ -16,7 +16,8 @@ const MESSAGE_WORDS: Words = Words::new(
     too blank mismatch match matches failed failure fail error errors ok yes no unknown denied rejected revoked \
     malformed unauthorized forbidden valid present absent provided needed needs weak short least please enter passed \
     skipped timeout eof changed updated success accepted set enabled disabled optional option flag argument \
-    string str bool boolean number int bytes any object text await new include omit same-origin",
+    string str bool boolean number int bytes any object text await new include omit same-origin \
+    nonetype secretstr secretbytes secretstring securestring charfield integer varchar",
 );
 
 const ERROR_WORDS: Words = Words::new(
@@ -145,7 +146,9 @@ pub fn is_error_name(value: &[u8]) -> bool {
     // `HTTP_403`
     let has_status = matches!(value, [name @ .., b'_' | b'-', b'4' | b'5', b'0'..=b'2', b'0'..=b'9']
         if !name.is_empty() && name.iter().all(|&b| b.is_ascii_uppercase() || b == b'_'));
-    is_constant || is_numbered || has_status || is_phrase() || is_error_code(value)
+    // PostgreSQL's `28P01`
+    let is_sql_state = matches!(value, [b'0'..=b'5', b'0'..=b'9', b'P', b'0', b'0'..=b'9']) || value == b"28000";
+    is_constant || is_numbered || has_status || is_sql_state || is_phrase() || is_error_code(value)
 }
 
 /// The names of errors that nobody would choose as a password.
@@ -153,7 +156,12 @@ fn is_error_code(value: &[u8]) -> bool {
     let is_joined =
         || value.iter().all(|&b| b.is_ascii_alphabetic() || b"_./".contains(&b)) || value.starts_with(b"auth/");
     let is_code = is_joined() && is_words(value) && words_backwards(value).any(|word| ERROR_WORDS.has(word));
-    is_code || value.ends_with(b"Error") || value.ends_with(b"Exception")
+    // A validator's `min_length`
+    let is_rule = || {
+        skip_one_of(value, 0, &["min", "max"])
+            .is_some_and(|at| is_among(value[at..].strip_prefix(b"_").unwrap_or(&value[at..]), "length len size"))
+    };
+    is_code || is_rule() || value.ends_with(b"Error") || value.ends_with(b"Exception")
 }
 
 /// Whether it is the name of a variable that holds a secret, as in `missing api_key: "STRIPE_API_KEY"`.

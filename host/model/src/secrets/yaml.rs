@@ -1,4 +1,4 @@
-//! Finds the secrets on the lines that are indented under a secret name.
+//! Finds the secrets on the lines that are indented or quoted under a secret name.
 //!
 //! Lines may each have a log's prefix, or be joined by `\n` in a JSON string.
 
@@ -25,6 +25,43 @@ pub fn block(scan: &mut Scan, kind: Kind, name: &Range<usize>, at: usize) -> boo
         lines_under(scan, name.start, end, |scan, line| text_line(scan, kind, line));
     } else if nested::may_hold_secrets(kind) {
         lines_under(scan, name.start, end, |scan, line| entry(scan, kind, line));
+    }
+    true
+}
+
+/// Reads a string in the triple quotes of TOML or Python that starts at `at`, and returns whether there is one.
+pub fn triple_quoted(scan: &mut Scan, kind: Kind, name: &Range<usize>, at: usize) -> bool {
+    let text = window(scan.text, at, MAX_STRUCTURE);
+    let Some(start) = skip_one_of(text, at, &[r#"""""#, "'''", r#"\"\"\""#]) else { return false };
+    // They may close a string that ends in the name.
+    if b" ,)".contains(&byte(text, start)) {
+        return false;
+    }
+    let first_line = start..line_end(text, start);
+    let end = memmem::find(&text[start..], &text[at..start]).map(|length| start + length);
+    // In a JSON string, it cannot go on beyond the line.
+    let is_in_string = text[at] == b'\\' || text[first_line.clone()].contains(&b'"');
+    if is_in_string && end.is_none_or(|end| end > first_line.end) {
+        return false;
+    }
+    let Some(end) = end else {
+        if text.len() == scan.text.len() {
+            scan.leave_open(name.start);
+        }
+        text_line(scan, kind, start..line_end(scan.text, start));
+        return true;
+    };
+    let prefix = &text[skip_back(text, name.start, REACH, |byte| byte != b'\n')..name.start];
+    let mut line = start;
+    while line < end {
+        let stop = line_end(&text[..end], line);
+        // What it shares with the first line is the log's prefix.
+        let shared = prefix.iter().zip(&text[line..stop]).take_while(|(a, b)| a == b).count();
+        let content = skip_blanks(&text[..stop], skip_back(text, line + shared, shared, |byte| !is_blank(byte)));
+        if text[content..stop] != *b"\\" {
+            text_line(scan, kind, content..stop);
+        }
+        line = stop + 1;
     }
     true
 }

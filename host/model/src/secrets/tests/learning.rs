@@ -90,13 +90,13 @@ fn an_env_file_teaches_in_every_notation() {
     let file = "# DB_PASSWORD=commented-1\n\nexport API_KEY = made-up-1 # live\nDB_PASSWORD=\"made \\\"up\\\" 2\"\n\
         JWT_SECRET='made#up3'\nSMTP_PASS=made-up-4#x\nBROKEN=\"open\nSIGNING_KEY=\"made-up-5\nmade-up-6\"\n\
         URL=postgres://app:made-up-7@db/shop\nVENDOR=0madeUp0madeUp0madeUp8\nHOST=shop-db-1\nTENANT_ID=0madeUp0madeUp0madeUp9\n\
-        MAIL_TOKEN=your-token-here\nCI_TOKEN: made-up-10";
+        MAPS_KEY=Made11up\nSALT=Made12up\nCACHE_KEY=Made13up\nMAIL_TOKEN=your-token-here\nCI_TOKEN: made-up-10";
     let mut secrets = Secrets::default();
     secrets.learn_from_env_file(file, false);
     secrets.learn_from_env_file("DB_PASSWORD=supersecret1\nAPI_KEY=0madeUp0madeUp0madeUp1", true);
     let masked = "«made-up-1» «made \"up\" 2» «made#up3» «made-up-4#x» «made-up-4» «made-up-5» «made-up-6» «made-up-7» \
-        «0madeUp0madeUp0madeUp8» «made-up-10» «0madeUp0madeUp0madeUp1»";
-    let kept = "commented-1 shop-db-1 0madeUp0madeUp0madeUp9 your-token-here supersecret1";
+        «0madeUp0madeUp0madeUp8» «made-up-10» «Made11up» «Made12up» «0madeUp0madeUp0madeUp1»";
+    let kept = "Made13up commented-1 shop-db-1 0madeUp0madeUp0madeUp9 your-token-here supersecret1";
     check_all(&secrets.masker(), [masked, kept]);
 }
 

@@ -69,6 +69,9 @@ fn indented_values() {
         "{\n  \"credentials\": {\n    \"user\": \"ada\",\n    \"value\": \"«madeup»\"\n  },\n  \"next\": \"Made77up\"\n}\n",
         "rawHeaders: [\n  'Host',\n  'shop',\n  'X-Api-Key',\n  '«made0up»'\n]\n",
         "path: 'docker',\nspawnargs: [\n  'login',\n  '-p',\n  '«madeup»'\n]\n",
+        "password = \"\"\"\n«made up»\n  «more»\"\"\"\nhost = \"db\"\n",
+        "web | api_key = '''\nweb | «madeup»\nweb | '''\nweb | done\n",
+        "{\n  \"kind\": \"Secret\",\n  \"data\": {\n    \"url\": \"«bWFkZXVw»\"\n  }\n}\n",
         "mysql -h db \\\n  -p«madeup» shop\n",
     ] {
         check(&masker, text);
@@ -115,6 +118,7 @@ fn well_known_keys() {
         }
         check(&Masker::default(), &format!(r"a%20«{0}{filler}» b\n«{0}{filler}» /v1/«{0}{filler}»", prefix.concat()));
     }
+    check(&Masker::default(), &format!("sent «{}-us12» to shop-us1", "0a1b".repeat(8)));
     check(&Masker::default(), &format!("id «{}{}» refused", "AK", "IAMADEUPMADEUP0000"));
     check(&Masker::default(), &format!(r"jwt\n«{0}J{filler}.{0}J{filler}.{filler}» expired", "ey"));
     check(&Masker::default(), &format!("/bot1000000001:«AA{}»/sendMessage", &filler[..33]));
