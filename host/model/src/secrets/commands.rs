@@ -254,7 +254,7 @@ fn input(text: &[u8], at: usize) -> Option<Range<usize>> {
         word = next_argument(text, word.end);
     }
     // In `echo start && cat file | …` it is another command's.
-    let is_own = !text[word.end..].iter().any(|byte| b"&;".contains(byte));
+    let is_own = !text[word.end..].iter().any(|byte| b"&;,".contains(byte));
     is_own.then(|| word.start..word.end - if text[word].ends_with(b"\\n") { 2 } else { 0 })
 }
 

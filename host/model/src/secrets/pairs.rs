@@ -44,9 +44,10 @@ pub fn after_name(scan: &mut Scan, part: Range<usize>) {
     let after = skip_one_of(text, after, &["]", "%5D", "%5d"]).unwrap_or(after);
     let pair = |link| Pair { kind, name: name.clone(), name_quote, link };
     if let Some((link, at)) = separator(text, after, is_flag) {
-        let is_read = (link == Link::Loose && yaml::triple_quoted(scan, kind, &name, skip_type(text, at)))
-            || (name_quote.is_none() && escaped::around_value(scan, at))
-            || (link == Link::Loose && yaml::block(scan, kind, &name, at));
+        let is_read =
+            yaml::triple_quoted(scan, kind, &name, if link == Link::Loose { skip_type(text, at) } else { at })
+                || (name_quote.is_none() && escaped::around_value(scan, at))
+                || (link == Link::Loose && yaml::block(scan, kind, &name, at));
         if !is_read {
             value(scan, &pair(link), if link == Link::Loose { skip_type(text, at) } else { at });
         }

@@ -33,8 +33,9 @@ pub fn block(scan: &mut Scan, kind: Kind, name: &Range<usize>, at: usize) -> boo
 pub fn triple_quoted(scan: &mut Scan, kind: Kind, name: &Range<usize>, at: usize) -> bool {
     let text = window(scan.text, at, MAX_STRUCTURE);
     let Some(start) = skip_one_of(text, at, &[r#"""""#, "'''", r#"\"\"\""#]) else { return false };
-    // They may close a string that ends in the name.
-    if b" ,)".contains(&byte(text, start)) {
+    // They may close a string or a CSV field that ends in the name.
+    let ends_field = text[at - 1] == b'=' && is_line_break(byte(text, start)) && byte_before(text, name.start) != b'\n';
+    if ends_field || b" ,)\"".contains(&byte(text, start)) {
         return false;
     }
     let first_line = start..line_end(text, start);
