@@ -98,7 +98,9 @@ fn is_lexeme(value: &[u8]) -> bool {
     let is_number =
         value.iter().all(|&b| b.is_ascii_digit() || b == b'.') && (value.len() < 6 || value.contains(&b'.'));
     is_number
+        // No lexer's name has a hyphen, and many a made-up token does.
         || is_words(value)
+            && !value.contains(&b'-')
             && words_backwards(value).enumerate().all(|(count, word)| count < 2 && word.len() <= 13)
             && !is_named_secret()
 }
