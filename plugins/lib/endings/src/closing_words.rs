@@ -72,6 +72,8 @@ pub fn said(line: &str, kind: Kind) -> Option<Said> {
     let text = ["[INFO] ", "[ERROR] ", "[WARNING] "].iter().find_map(|tag| text.strip_prefix(tag)).unwrap_or(text);
     let text = text.trim_start_matches(['=', '*', '!', '#', ' ', 'ℹ', '✓', '✔', '✨']);
     let first = text.as_bytes().first()?;
+    // Maven makes a warning of a count that holds skipped or flaky tests.
+    let kind = if kind == Kind::Warning && text.starts_with("Tests run: ") { classify(text) } else { kind };
     let opens = |opening: &&str| opening.as_bytes()[0] == *first && text.starts_with(opening);
     match OPENINGS.iter().find(|(_, openings)| openings.iter().any(opens)) {
         // A runner's tick stands before a test's name, which may be anything.

@@ -25,6 +25,10 @@ pub struct Watch {
 impl Watch {
     /// For the first line of a shape.
     pub fn note(&mut self, line: &[u8], Facts { verdict, time, .. }: &Facts, dialect: &Dialect) {
+        // Objects that are printed in a list become one record, which has only the first one's level.
+        if verdict.head == Head::Member {
+            self.worst = self.worst.max(verdict.level);
+        }
         let is_crash = matches!(verdict.cue, Cue::Crash | Cue::RustPanic | Cue::Trailer);
         if !is_crash && (UNKNOWN + 1..ERROR).contains(&verdict.level) {
             return self.lines.note_level(verdict.level, time.is_some() || verdict.head == Head::Whole);
