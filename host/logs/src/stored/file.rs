@@ -9,6 +9,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
 
 const MAGIC: &[u8; 6] = b"GBXLOG";
 const VERSION: u16 = 1;
@@ -22,6 +23,8 @@ const ALWAYS_COMPRESSED_BYTES: u64 = 4 << 20;
 const CHEAP_RATIO: usize = 6;
 /// One block in so many is compressed regardless, to see whether the text has changed.
 const PROBE_INTERVAL: u64 = 32;
+/// A run is stored only once its logs are on the disk. Syncing as a large one is written leaves little to wait for then.
+const SYNC_INTERVAL_BYTES: u64 = 8 << 20;
 
 /// Stored as JSON: fields are only added.
 #[derive(Default, Serialize, Deserialize)]
@@ -42,6 +45,8 @@ pub struct Writer {
     /// Whether the last text that was compressed shrank by [`CHEAP_RATIO`].
     compresses_cheaply: bool,
     packed: Vec<u8>,
+    synced_length: u64,
+    syncing: Option<JoinHandle<io::Result<()>>>,
 }
 
 impl Writer {
@@ -49,7 +54,15 @@ impl Writer {
         let mut file = BufWriter::new(File::create(path)?);
         file.write_all(MAGIC)?;
         file.write_all(&VERSION.to_le_bytes())?;
-        Ok(Writer { file, length: HEADER_BYTES, blocks: 0, compresses_cheaply: true, packed: Vec::new() })
+        Ok(Writer {
+            file,
+            length: HEADER_BYTES,
+            blocks: 0,
+            compresses_cheaply: true,
+            packed: Vec::new(),
+            synced_length: 0,
+            syncing: None,
+        })
     }
 
     pub fn write(&mut self, block: &Block) -> io::Result<()> {
@@ -57,6 +70,14 @@ impl Writer {
             || self.compresses_cheaply
             || self.blocks.is_multiple_of(PROBE_INTERVAL);
         self.blocks += 1;
+        if self.length - self.synced_length >= SYNC_INTERVAL_BYTES
+            && self.syncing.as_ref().is_none_or(JoinHandle::is_finished)
+        {
+            self.await_sync()?;
+            let file = self.file.get_ref().try_clone()?;
+            self.syncing = Some(thread::Builder::new().name("sync log".into()).spawn(move || file.sync_data())?);
+            self.synced_length = self.length;
+        }
         self.compresses_cheaply = self.write_frame(block.text.as_bytes(), compress)? * CHEAP_RATIO <= block.text.len();
         self.write_frame(&postcard::to_allocvec(&block.table).map_err(io::Error::other)?, compress).map(drop)
     }
@@ -65,7 +86,13 @@ impl Writer {
         let footer_offset = self.length;
         self.write_frame(&serde_json::to_vec(footer)?, true)?;
         self.file.write_all(&footer_offset.to_le_bytes())?;
-        self.file.flush()
+        self.file.flush()?;
+        self.await_sync()
+    }
+
+    /// The kernel reports a failed write to one sync only, so each one's result counts.
+    fn await_sync(&mut self) -> io::Result<()> {
+        self.syncing.take().map_or(Ok(()), |sync| sync.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     }
 
     /// Returns the length of the content as it was stored.

@@ -39,12 +39,12 @@ const CUES: &[(&str, Cue)] = &[
     ("sigsegv", Phrase(Crash)), ("sigabrt", Phrase(Crash)), ("warning: data race", Always(Crash)),
     ("out of memory", Phrase(Crash)), ("outofmemoryerror", Always(Crash)), ("overflowed its stack", Always(Crash)),
     ("terminate called", Always(Crash)), ("no space left on device", Always(Crash)),
-    ("sanitizer:", MaybeCrash), ("runtime error", MaybeCrash), ("signal", MaybeCrash), ("sigbus", MaybeCrash),
+    ("sanitizer:", MaybeCrash), ("runtime error", MaybeCrash), ("signal ", MaybeCrash), ("signal:", MaybeCrash), ("sigbus", MaybeCrash),
     ("sigill", MaybeCrash), ("sigfpe", MaybeCrash), ("sigkill", MaybeCrash), ("killed", MaybeCrash), ("abort", MaybeCrash),
-    ("bus error", MaybeCrash), ("illegal inst", MaybeCrash), ("point exception", MaybeCrash), ("trap", MaybeCrash),
+    ("bus error", MaybeCrash), ("illegal inst", MaybeCrash), ("point exception", MaybeCrash), ("point trap", MaybeCrash), ("trap invalid", MaybeCrash),
     ("segfault", MaybeCrash), ("protection fault", MaybeCrash), ("dumped", MaybeCrash), ("oom-kill", MaybeCrash),
-    (" detected", MaybeCrash), ("double free", MaybeCrash), ("(): ", MaybeCrash), ("corrupted size", MaybeCrash),
-    ("libc++abi", MaybeCrash), ("pure virtual", MaybeCrash), ("bad_alloc", MaybeCrash), ("allocat", MaybeCrash),
+    ("smashing", MaybeCrash), ("overflow detected", MaybeCrash), ("been detected", MaybeCrash), ("double free", MaybeCrash), ("free(): ", MaybeCrash), ("alloc(): ", MaybeCrash), ("chunk(): ", MaybeCrash), ("corrupted size", MaybeCrash),
+    ("libc++abi", MaybeCrash), ("pure virtual", MaybeCrash), ("bad_alloc", MaybeCrash), ("allocate memory", MaybeCrash), ("allocation of", MaybeCrash),
     ("kernel panic", MaybeCrash), ("crashed", MaybeCrash), ("task timed", MaybeCrash), ("assertion `", MaybeCrash),
     ("sh: ", MaybeShell), (": line ", MaybeShell), ("format error", MaybeShell), ("shared libraries", MaybeShell),
     ("fehler", Foreign), ("fehlgeschlagen", Foreign), ("schwerwiegend", Foreign), ("erreur", Foreign), ("échec", Foreign),
@@ -95,7 +95,7 @@ static INDEX: Index = {
 };
 
 /// Calls `found` with the position and meaning of each cue, from the left.
-fn scan(line: &str, mut found: impl FnMut(usize, Kind)) {
+fn scan(line: &str, mut found: impl FnMut(usize, Cue, Kind)) {
     const STRIDE: usize = 16;
     let bytes = line.as_bytes();
     let mut padded = [0; STRIDE + 3];
@@ -117,14 +117,14 @@ fn scan(line: &str, mut found: impl FnMut(usize, Kind)) {
     }
 }
 
-fn try_cues(line: &str, at: usize, mut number: u8, found: &mut dyn FnMut(usize, Kind)) {
+fn try_cues(line: &str, at: usize, mut number: u8, found: &mut dyn FnMut(usize, Cue, Kind)) {
     while let Some(index) = usize::from(number).checked_sub(1) {
         let (text, cue) = CUES[index];
         let end = at + text.len();
         if line.as_bytes().get(at..end).is_some_and(|there| there.eq_ignore_ascii_case(text.as_bytes()))
             && let Some(kind) = meaning(line, at, end, cue)
         {
-            found(at, kind);
+            found(at, cue, kind);
         }
         number = INDEX.next[index];
     }
@@ -133,7 +133,7 @@ fn try_cues(line: &str, at: usize, mut number: u8, found: &mut dyn FnMut(usize, 
 /// What the cues make of a line. A warning stays one, whatever it goes on to say.
 pub fn kind(line: &str) -> Kind {
     let mut strongest = Plain;
-    scan(line, |_, kind| {
+    scan(line, |_, _, kind| {
         let settled = strongest == Warning && kind != Crash || strongest == Summary && kind < Crash;
         if !settled {
             strongest = strongest.max(kind);
@@ -144,14 +144,15 @@ pub fn kind(line: &str) -> Kind {
 
 /// Whether the line tells of an error or a failure in another language than English.
 pub fn has_foreign_trouble(line: &str) -> bool {
-    let lower = line.to_ascii_lowercase();
-    CUES.iter().any(|(text, cue)| matches!(cue, Foreign) && lower.contains(text))
+    let mut has_trouble = false;
+    scan(line, |_, cue, _| has_trouble |= matches!(cue, Foreign));
+    has_trouble
 }
 
 /// Where the line first tells of trouble, so that a long line can be cut around it.
 pub fn first_cue(line: &str) -> Option<usize> {
     let mut first = None::<(bool, usize)>;
-    scan(line, |at, kind| {
+    scan(line, |at, _, kind| {
         if kind >= Mention && first.is_none_or(|(certain, _)| !certain && kind.is_failure()) {
             first = Some((kind.is_failure(), at));
         }

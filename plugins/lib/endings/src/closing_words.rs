@@ -50,6 +50,25 @@ const OPENINGS: &[(Said, &[&str])] = &[
     ]),
 ];
 
+/// By their first two bytes, which rule out nearly every line at one look.
+static STARTS: [bool; SLOTS] = {
+    let (mut starts, mut group) = ([false; SLOTS], 0);
+    while group < OPENINGS.len() {
+        let mut index = 0;
+        while index < OPENINGS[group].1.len() {
+            starts[slot(OPENINGS[group].1[index].as_bytes())] = true;
+            index += 1;
+        }
+        group += 1;
+    }
+    starts
+};
+const SLOTS: usize = 1 << 12;
+
+const fn slot(text: &[u8]) -> usize {
+    (text[0] as usize * 64 + text[1] as usize % 64) % SLOTS
+}
+
 /// The words of runners' counts. A service's `import: 3 rows failed` has others.
 #[rustfmt::skip]
 const COUNT_WORDS: &[&str] = &[
@@ -71,11 +90,12 @@ pub fn said(line: &str, kind: Kind) -> Option<Said> {
     let text = without_label(line).trim_ascii_start();
     let text = ["[INFO] ", "[ERROR] ", "[WARNING] "].iter().find_map(|tag| text.strip_prefix(tag)).unwrap_or(text);
     let text = text.trim_start_matches(['=', '*', '!', '#', ' ', 'ℹ', '✓', '✔', '✨']);
-    let first = text.as_bytes().first()?;
+    let start = text.as_bytes().first_chunk::<2>()?;
     // Maven makes a warning of a count that holds skipped or flaky tests.
     let kind = if kind == Kind::Warning && text.starts_with("Tests run: ") { classify(text) } else { kind };
-    let opens = |opening: &&str| opening.as_bytes()[0] == *first && text.starts_with(opening);
-    match OPENINGS.iter().find(|(_, openings)| openings.iter().any(opens)) {
+    let opens = |opening: &&str| opening.as_bytes()[0] == start[0] && text.starts_with(opening);
+    let candidates = if STARTS[slot(start)] { OPENINGS } else { &[] };
+    match candidates.iter().find(|(_, openings)| openings.iter().any(opens)) {
         // A runner's tick stands before a test's name, which may be anything.
         Some((Passed(Step), _)) if kind == Kind::Passed && !text.starts_with("built in ") && text.ends_with("ms)") => {
             None
@@ -97,7 +117,11 @@ pub fn said(line: &str, kind: Kind) -> Option<Said> {
         None if kind == Kind::Mention && text.contains(" unreachable=0 ") && text.contains(" failed=0 ") => {
             Some(Passed(Step))
         }
-        None if matches!(kind, Kind::Summary | Kind::Passed) || text.contains(" pass") => count(text, kind),
+        None if starts_like_a_count(text)
+            && (matches!(kind, Kind::Summary | Kind::Passed) || text.contains(" pass")) =>
+        {
+            count(text, kind)
+        }
         None => None,
     }
 }
@@ -114,6 +138,18 @@ fn is_start_of_tests(text: &str) -> bool {
     after_count.len() < rest.len() && after_count.starts_with(" test")
 }
 
+/// With a number or a word of counts, and not with a subject of its own or a test's path.
+fn starts_like_a_count(text: &str) -> bool {
+    let (word, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_alphabetic).count());
+    match rest.as_bytes().first() {
+        Some(b' ' | b':') => {
+            COUNT_WORDS.iter().any(|known| known.len() == word.len() && known.eq_ignore_ascii_case(word))
+        }
+        Some(b'0'..=b'9') => word.is_empty(),
+        _ => false,
+    }
+}
+
 /// `Tests: 1 failed, 4 passed, 5 total`, `12 examples, 0 failures`, `3 passing (9ms)`.
 fn count(text: &str, kind: Kind) -> Option<Said> {
     let lower = text.to_ascii_lowercase();
@@ -122,8 +158,7 @@ fn count(text: &str, kind: Kind) -> Option<Said> {
     let (known, others): (Vec<&str>, Vec<&str>) =
         words.iter().filter(|word| !is_number(word)).partition(|word| COUNT_WORDS.contains(word));
     let is_one_test = matches!(words[..], ["test" | "ok", number, ..] if is_number(number));
-    let has_subject = words.first().is_some_and(|word| others.contains(word));
-    if others.len() * 3 > known.len() || has_subject || is_one_test || !words.iter().any(|word| is_number(word)) {
+    if others.len() * 3 > known.len() || is_one_test || !words.iter().any(|word| is_number(word)) {
         return None;
     }
     let has = |stem: &str| known.iter().any(|word| word.starts_with(stem));

@@ -25,8 +25,8 @@ pub struct OutputWatch {
     lines_since_count: u32,
     /// The worst since the last success, unless a test passed after it.
     error: Option<Kind>,
-    /// By the last line, in words that are no sure sign elsewhere: `Host key verification failed.`
-    has_given_up: bool,
+    /// The last line, if it mentions trouble in words that are no sure sign elsewhere: `Host key verification failed.`
+    last_mention: String,
     has_trouble: bool,
     has_foreign_trouble: bool,
     /// unittest's `OK` follows `Ran 3 tests`.
@@ -76,7 +76,10 @@ impl OutputWatch {
         let follows_ran = std::mem::replace(&mut self.follows_ran, line.starts_with("Ran "));
         let said = if follows_ran && line == "OK" { Some(Said::Passed(Scope::Tests)) } else { said(line, kind) };
         self.job.read(line, kind, said);
-        self.has_given_up = kind == Kind::Mention && said.is_none() && last_words::gives_up(line, kind);
+        self.last_mention.clear();
+        if kind == Kind::Mention && said.is_none() {
+            self.last_mention.push_str(line);
+        }
         match said {
             Some(Said::Began(scope)) => self.under_way = self.under_way.max(Some(scope)),
             Some(Said::Passed(scope)) => self.pass(scope),
@@ -131,6 +134,7 @@ impl OutputWatch {
 
     pub fn ending(&self) -> Ending {
         let failed = Ending::sure(if self.last_summary_failed { Outcome::FailedTests } else { Outcome::Failed });
+        let has_given_up = last_words::gives_up(&self.last_mention, Kind::Mention) && !self.has_foreign_trouble;
         let doubt = match self.under_way {
             _ if self.has_foreign_trouble => Some(Doubt::Foreign),
             Some(_) => Some(Doubt::UnfinishedJob),
@@ -142,7 +146,7 @@ impl OutputWatch {
             _ if self.success == Some(Scope::Job) && self.under_way.is_none() => Ending::sure(Outcome::Passed),
             _ if self.job.is_over && self.last_count_failed => failed,
             _ if self.job.is_over => Ending::sure(Outcome::Passed),
-            _ if self.has_failed || self.has_given_up && !self.has_foreign_trouble => failed,
+            _ if self.has_failed || has_given_up => failed,
             (_, Some(error)) if error >= Kind::Exit => failed,
             (_, Some(_)) if doubt.is_some() => Ending { outcome: Outcome::Errors, doubt },
             _ => doubt.map_or(Ending::sure(Outcome::Passed), Ending::doubtful),
