@@ -117,8 +117,11 @@ pub fn said(line: &str, kind: Kind) -> Option<Said> {
         None if kind == Kind::Mention && text.contains(" unreachable=0 ") && text.contains(" failed=0 ") => {
             Some(Passed(Step))
         }
-        None if starts_like_a_count(text)
-            && (matches!(kind, Kind::Summary | Kind::Passed) || text.contains(" pass")) =>
+        None if matches!(kind, Kind::Summary | Kind::Passed) && starts_like_a_count(text) => count(text, kind),
+        // `3 passing`, `Tests: 4 passed`, `Summary [1s] 5 tests run: 5 passed`: no word of these marks the line.
+        None if matches!(start, [b'0'..=b'9', _] | b"Te" | b"te" | b"Su")
+            && starts_like_a_count(text)
+            && text.contains(" pass") =>
         {
             count(text, kind)
         }
