@@ -173,7 +173,7 @@ fn is_key_byte(byte: u8) -> bool {
     is_name(byte) || is_base64(byte)
 }
 
-/// What is left of a value on one side of the `...` in `assert 'kq7x41Zp9mLw...2Rv8Tn3cQ5hJd' == …`.
+/// What is left of a value on one side of the `...` in `assert 'm3Vd8Rk2wPx7...Lq9Bt4Yc6Hs1z' == …`.
 fn fragment(text: &[u8], found: Range<usize>, place: Place) -> Option<Range<usize>> {
     let is_ellipsis = |bytes: &[u8]| bytes == b"..." || bytes == "…".as_bytes();
     if place == Place::BeforeEllipsis {

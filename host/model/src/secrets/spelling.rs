@@ -28,7 +28,7 @@ fn is_pronounceable(word: &[u8]) -> bool {
     word.len() <= LONGEST_WORD && word.split(is_vowel).all(|consonants| consonants.len() <= 4)
 }
 
-/// `Keyword`, `LEFT_PAREN` or `shop-db-creds`, and not `xKqWmZpL`. Other scripts than Latin count as words.
+/// `Operator`, `LEFT_PAREN` or `mail-relay-login`, and not `xKqWmZpL`. Other scripts than Latin count as words.
 pub fn is_words(value: &[u8]) -> bool {
     let is_phrase = |part: &[u8]| {
         let count = words_backwards(part).count();

@@ -67,7 +67,7 @@ pub fn looks_random(value: &[u8]) -> bool {
     !value.contains(&b' ') && !is_location(value) && (mixed_case || (digits > 0 && upper + lower > 0))
 }
 
-/// Whether it could be nothing much but a password or a key: `Heron77marsh`, and not `us-east-1` or `3600s`.
+/// Whether it could be nothing much but a password or a key: `Plum42kettle`, and not `us-east-1` or `3600s`.
 pub fn looks_secret(value: &[u8]) -> bool {
     value.len() >= 8
         && !value.contains(&b' ')
