@@ -4,7 +4,16 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs, io};
 
-const CARRIED: [&str; 6] = ["wit", "sdk/rust/Cargo.toml", "sdk/rust/src", "sdk/js", "sdk/python", "sdk/templates"];
+const CARRIED: [&str; 8] = [
+    "wit",
+    "sdk/evidence/Cargo.toml",
+    "sdk/evidence/src",
+    "sdk/rust/Cargo.toml",
+    "sdk/rust/src",
+    "sdk/js",
+    "sdk/python",
+    "sdk/templates",
+];
 
 fn main() -> io::Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;

@@ -48,7 +48,8 @@ impl Project {
 
     /// Writes what is missing from `vendor/`, which is laid out as this repository is.
     pub(crate) fn restore_vendored(&self) -> anyhow::Result<()> {
-        for folder in ["wit/".to_owned(), format!("sdk/{}/", self.language.name())] {
+        let vocabulary = matches!(self.language, Language::Rust).then(|| "sdk/evidence/".to_owned());
+        for folder in ["wit/".to_owned(), format!("sdk/{}/", self.language.name())].into_iter().chain(vocabulary) {
             for (file, contents) in under(&folder) {
                 let path = self.dir.join("vendor").join(&folder).join(file);
                 if !path.exists() {

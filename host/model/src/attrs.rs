@@ -1,10 +1,19 @@
 use serde::{Deserialize, Serialize};
+use std::ops::Deref;
 use std::str::FromStr;
 
 /// Open-ended pairs, in order; a key may repeat. `docs/evidence.md` lists the known keys.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Attrs(pub Vec<(String, String)>);
+
+impl Deref for Attrs {
+    type Target = [(String, String)];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
 
 impl Attrs {
     pub fn get(&self, key: &str) -> Option<&str> {

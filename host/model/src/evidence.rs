@@ -2,25 +2,6 @@ use crate::{Attrs, Level, MILLISECOND, Timestamp};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// The kinds of events and items that the host knows; see `docs/evidence.md`.
-pub mod kind {
-    pub const TEST: &str = "test";
-    pub const TEST_OUTPUT: &str = "test-output";
-    pub const LOG: &str = "log";
-    pub const OUTPUT: &str = "output";
-    pub const PROBLEM: &str = "problem";
-    pub const ACTION: &str = "action";
-    pub const NETWORK: &str = "network";
-    pub const REQUEST_BODY: &str = "request-body";
-    pub const CONSOLE: &str = "console";
-    pub const PAGE_ERROR: &str = "page-error";
-    pub const BROWSER_ISSUE: &str = "browser-issue";
-    pub const OBSTRUCTION: &str = "obstruction";
-    pub const ACCESSIBILITY_TREE: &str = "accessibility-tree";
-    pub const DOM: &str = "dom";
-    pub const CONTAINER: &str = "container";
-}
-
 /// Line and column count from 1; 0 means unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Location {

@@ -15,7 +15,8 @@ mod time;
 
 pub use attrs::Attrs;
 pub use counts::{KnownCounts, TestCounts, Unlisted};
-pub use evidence::{Event, Location, Outcome, Report, Test, kind};
+pub use evidence::{Event, Location, Outcome, Report, Test};
+pub use glassbox_evidence::{key, kind, stack, value, view};
 pub use level::Level;
 pub use log::{Arrival, LogBatch, LogRecord};
 pub use run::{Run, Status};
