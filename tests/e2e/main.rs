@@ -29,6 +29,7 @@ mod playwright;
 mod plugins;
 mod processes;
 mod providers;
+mod recorded;
 mod reports;
 mod retention;
 mod run_view;
