@@ -58,6 +58,10 @@ fn the_guide_works_in_rust_and_faults_are_found() {
     }
     check(&project, "cd pipes/src; glassbox plugin test", &["ok      fixtures/log-parser/sample.log"]);
 
+    let script = r#"cd pipes; sed -i.old 's/manifest!()/&.attr("evidense", "output").attr("pipes-dialect", 2)/' src/lib.rs
+        glassbox plugin build; glassbox plugin test | grep -v '^ok' | tr '\n' '|'"#;
+    check(&project, script, &["is unknown to glassbox; did you mean", "?|all "]);
+
     project.write("pipes/fixtures/log-parser/fatal.log", "2026-03-01T12:00:09Z|W|req-9|the disk is full\n");
     check_fails(&project, "cd pipes; glassbox plugin test", &["- line 1, FATAL", "+ line 1, WARN", "--update"]);
 

@@ -43,4 +43,5 @@ mod sources;
 mod stored_formats;
 mod unchanged;
 mod verdicts;
+mod vocabulary;
 mod workbench;

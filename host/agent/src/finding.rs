@@ -1,6 +1,7 @@
 //! Reading a run's summary reply.
 
 use crate::text;
+use glassbox_model::stack;
 use regex::Regex;
 use serde_json::Value;
 use std::sync::LazyLock;
@@ -84,7 +85,9 @@ impl Finding {
 fn headline(error: &str) -> String {
     let error = error.strip_prefix("[text] ").unwrap_or(error);
     let (first, last) = (text::first_line(error), error.trim().lines().next_back().unwrap_or_default());
-    let ends_in_its_error = error.contains("File \"") && first != last && !last.starts_with([' ', '…']);
+    let ends_in_its_error = stack::places(error).any(|frame| frame.syntax == stack::Syntax::Python)
+        && first != last
+        && !last.starts_with([' ', '…']);
     if ends_in_its_error { format!("{first}: {last}") } else { first.to_owned() }
 }
 

@@ -1,19 +1,6 @@
 //! Finds the places in the code that a text names, and the repository's files that they mean.
 
-use regex::Regex;
-use std::sync::LazyLock;
-
-const NOT_OURS: [&str; 9] = [
-    "node_modules/",
-    "site-packages/",
-    "dist-packages/",
-    "/usr/lib/",
-    "/usr/local/lib/",
-    "/usr/local/go/",
-    "/pkg/mod/",
-    "/.cargo/",
-    "/rustc/",
-];
+use glassbox_model::stack::{self, Frame, Syntax};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Place {
@@ -21,36 +8,44 @@ pub struct Place {
     pub line: u32,
 }
 
-static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-    let python = r#"File "(?<quoted>[^"\n]+)", line (?<quoted_line>[0-9]{1,9})"#;
-    let jvm = r"(?:at (?:[^ /(\n]+//?)?(?<method>[A-Za-z0-9_.$<>]+)\()?";
-    let path = r"(?<path>(?:[^\x00-\x7f]*[/\\]|[A-Za-z0-9_.@~+$\[\]-])*\.[A-Za-z][A-Za-z0-9]{0,9})";
-    let line = r"(?:\?[A-Za-z0-9=&]*)?(?::line |:|\(|#L| on line |,? line )(?<line>[0-9]{1,9})";
-    Regex::new(&format!("{python}|{jvm}{path}{line}")).expect("a valid pattern")
-});
-
 /// The innermost frame of a stack comes first.
 pub fn named_in(text: &str) -> Vec<Place> {
-    let (mut places, mut traceback) = (Vec::new(), Vec::new());
-    for found in PLACE.captures_iter(text) {
-        let Some((path, line)) =
-            found.name("path").zip(found.name("line")).or(found.name("quoted").zip(found.name("quoted_line")))
-        else {
-            continue;
-        };
-        // A JVM frame names its folder by its package.
-        let package = found.name("method").and_then(|method| method.as_str().rsplitn(3, '.').nth(2));
-        let folder = package.map(|package| package.replace('.', "/") + "/").unwrap_or_default();
-        let path = folder + &path.as_str().replace('\\', "/");
-        let place = Place { path, line: line.as_str().parse().unwrap_or_default() };
-        if found.name("quoted").is_some() { traceback.push(place) } else { places.push(place) }
+    // Any kind of file will do, as `locate` drops what the repository does not have.
+    let (traceback, places): (Vec<_>, Vec<_>) =
+        stack::places_where(text, has_extension).partition(|frame| frame.syntax == Syntax::Python);
+    traceback.iter().rev().chain(&places).map(|frame| Place { path: path_of(frame), line: frame.line }).collect()
+}
+
+fn has_extension(path: &str) -> bool {
+    const MAX_EXTENSION_BYTES: usize = 10;
+    let length = path.bytes().rev().take(MAX_EXTENSION_BYTES).take_while(u8::is_ascii_alphanumeric).count();
+    let (stem, extension) = path.split_at(path.len() - length);
+    stem.ends_with('.') && extension.starts_with(|c: char| c.is_ascii_alphabetic())
+}
+
+fn path_of(frame: &Frame<'_>) -> String {
+    let file = frame.file.replace('\\', "/");
+    if frame.syntax == Syntax::Python {
+        return file;
     }
-    traceback.into_iter().rev().chain(places).collect()
+    // A JVM frame names its folder by its package.
+    let package = frame.function.and_then(|method| method.rsplit('/').next()?.rsplitn(3, '.').nth(2));
+    let folder = package.map(|package| package.replace('.', "/") + "/").unwrap_or_default();
+    let without_query = file.rsplit_once('?').filter(|(path, _)| has_extension(path)).map_or(&*file, |(path, _)| path);
+    folder + without_prose(without_query)
+}
+
+/// Prose may touch a path: `caller=main.go`, or a sentence in a script that has no spaces.
+fn without_prose(path: &str) -> &str {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/_.@~+$[]-".contains(c);
+    let path = path.rsplit(|c: char| c.is_ascii() && !is_plain(c)).next().unwrap_or(path);
+    let name = path.rsplit('/').next().unwrap_or(path);
+    if name.is_ascii() { path } else { name.rsplit(|c: char| !c.is_ascii()).next().unwrap_or(name) }
 }
 
 /// The one file whose path ends most like this one, which may be from another machine.
 pub fn locate<'a>(path: &str, files: &'a [String]) -> Option<&'a str> {
-    if NOT_OURS.iter().any(|folder| path.contains(folder)) {
+    if stack::is_library(path) {
         return None;
     }
     let parts = || path.rsplit('/').map(|part| part.trim_start_matches('[')).filter(|part| !["", "."].contains(part));
@@ -91,6 +86,7 @@ mod tests {
         );
         check("\tat com.b.Cart.total(Cart.java:31)", &["src/main/java/com/b/Cart.java:31"]);
         check(r"at Shop.Order.Pay() in C:\build\Shop\Order.cs:line 12", &["Shop/Order.cs:12"]);
+        check("level=error caller=cmd/main.go:40 see `app/db.py:2`", &["cmd/main.go:40", "app/db.py:2"]);
         check("[main.go:40] panic; 请看db.py:2。", &["cmd/main.go:40", "app/db.py:2"]);
     }
 

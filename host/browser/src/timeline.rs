@@ -2,7 +2,7 @@
 //!
 //! Invariant (bounded): what is kept never exceeds [`MAX_BYTES`]; the evidence of failed attempts goes last.
 
-use glassbox_model::{Attrs, Event, Level, Timestamp, kind};
+use glassbox_model::{Attrs, Event, Level, Timestamp, key, kind};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -217,7 +217,7 @@ impl Timeline {
             .collect();
         events.sort_by_key(|event| event.time);
         if let Some(carrier) = events.first_mut() {
-            whole_secrets(&self.secrets).for_each(|secret| carrier.attrs.push("secret", secret));
+            whole_secrets(&self.secrets).for_each(|secret| carrier.attrs.push(key::SECRET, secret));
         }
         Recording { events, ..self.recording }
     }
@@ -225,10 +225,10 @@ impl Timeline {
 
 fn labelled(Entry { scope, mut event, .. }: Entry) -> Event {
     if let Some(attempt) = scope.attempt {
-        event.attrs.push("attempt", attempt);
+        event.attrs.push(key::ATTEMPT, attempt);
     }
     if let Some(worker) = scope.worker {
-        event.attrs.push("worker", worker);
+        event.attrs.push(key::WORKER, worker);
     }
     event
 }

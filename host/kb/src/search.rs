@@ -2,7 +2,7 @@
 
 use crate::terms::{INDEXED_BYTES, terms};
 use crate::{Entry, Error, Knowledge, Result};
-use glassbox_model::{Attrs, MILLISECOND};
+use glassbox_model::{Attrs, MILLISECOND, key};
 use glassbox_plugins::{KbAnswer, KbEntry, KbIndex, Plugins, Query, Statistics};
 use glassbox_store::LazyStore;
 use glassbox_store::kb::{Reader, Scope, StoredModel};
@@ -61,7 +61,7 @@ impl Knowledge {
         match self.embed_query(&query.text, scope, &mut warnings) {
             Ok(None) => {}
             Ok(Some((vector, stored))) => {
-                query.attrs.push("unrelated-cosine", stored.unrelated);
+                query.attrs.push(key::UNRELATED_COSINE, stored.unrelated);
                 (query.vector, model) = (Some(vector), Some(stored));
             }
             Err(error) => warnings.push(format!("searched by words alone, as the embedder failed: {error}")),

@@ -2,7 +2,7 @@
 //!
 //! Invariant (unknown is not zero): a count that no runner or report gave is left out of every reply.
 
-use crate::{Attrs, Outcome, Test};
+use crate::{Attrs, Outcome, Test, key};
 use serde::{Deserialize, Serialize};
 
 /// Of the tests that a run lists by name.
@@ -77,13 +77,13 @@ impl Unlisted {
         let sum = |key| attrs.all(key).filter_map(|count| count.parse().ok()).fold(0, u64::saturating_add);
         let if_stopped = |count| if was_stopped { count } else { 0 };
         let has_plan =
-            attrs.all("not-run").count() >= attrs.all("runner").count().max(1) && !attrs.has("files-not-run");
+            attrs.all(key::NOT_RUN).count() >= attrs.all(key::RUNNER).count().max(1) && !attrs.has(key::FILES_NOT_RUN);
         Unlisted {
-            everything: tests.is_empty() && !attrs.has("runner"),
-            passed: sum("unnamed-passes"),
-            has_uncounted_passes: attrs.all("unnamed-passes").any(str::is_empty),
-            not_run: if_stopped(sum("not-run").saturating_add(sum("at-least-not-run"))),
-            files_not_run: if_stopped(sum("files-not-run")),
+            everything: tests.is_empty() && !attrs.has(key::RUNNER),
+            passed: sum(key::UNNAMED_PASSES),
+            has_uncounted_passes: attrs.all(key::UNNAMED_PASSES).any(str::is_empty),
+            not_run: if_stopped(sum(key::NOT_RUN).saturating_add(sum(key::AT_LEAST_NOT_RUN))),
+            files_not_run: if_stopped(sum(key::FILES_NOT_RUN)),
             has_uncounted_rest: was_stopped && !has_plan,
         }
     }

@@ -1,3 +1,4 @@
+use crate::value::outcome;
 use crate::{Attrs, Level, MILLISECOND, Timestamp};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -34,13 +35,13 @@ pub enum Outcome {
 
 impl Outcome {
     const NAMES: [(Outcome, &str); 7] = [
-        (Outcome::Passed, "passed"),
-        (Outcome::Failed, "failed"),
-        (Outcome::Skipped, "skipped"),
-        (Outcome::Flaky, "flaky"),
-        (Outcome::TimedOut, "timed-out"),
-        (Outcome::Interrupted, "interrupted"),
-        (Outcome::Errored, "errored"),
+        (Outcome::Passed, outcome::PASSED),
+        (Outcome::Failed, outcome::FAILED),
+        (Outcome::Skipped, outcome::SKIPPED),
+        (Outcome::Flaky, outcome::FLAKY),
+        (Outcome::TimedOut, outcome::TIMED_OUT),
+        (Outcome::Interrupted, outcome::INTERRUPTED),
+        (Outcome::Errored, outcome::ERRORED),
     ];
 
     pub fn name(self) -> &'static str {

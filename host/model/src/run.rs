@@ -1,4 +1,4 @@
-use crate::{KnownCounts, Test, TestCounts, Timestamp, Unlisted};
+use crate::{KnownCounts, Test, TestCounts, Timestamp, Unlisted, key};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +68,6 @@ impl Test {
     /// What stays the same about a test from run to run.
     pub fn identity(&self) -> String {
         let part = |key| self.attrs.get(key).unwrap_or_default();
-        format!("{}\n{}\n{}", part("project"), part("file"), self.name)
+        format!("{}\n{}\n{}", part(key::PROJECT), part(key::FILE), self.name)
     }
 }

@@ -7,6 +7,7 @@ use crate::component::Component;
 use crate::instance::{Instance, exported};
 use crate::set::Entry;
 use crate::{Error, Fault, Kind, Manifest, Roots, Usage};
+use glassbox_model::key;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::fmt;
@@ -102,7 +103,7 @@ impl Plugin {
     }
 
     pub(crate) fn order(&self) -> f64 {
-        self.0.terms.order.or_else(|| self.manifest().attrs.number("order")).unwrap_or(DEFAULT_FILTER_ORDER)
+        self.0.terms.order.or_else(|| self.manifest().attrs.number(key::ORDER)).unwrap_or(DEFAULT_FILTER_ORDER)
     }
 
     pub(crate) fn identity(&self) -> &Identity {

@@ -294,3 +294,37 @@ fn number<T: FromStr>(attrs: &Attrs, key: &str) -> Option<T> {
 fn headers<'a>(attrs: &'a Attrs, key: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
     attrs.iter().filter(move |(other, _)| other == key).filter_map(|(_, header)| header.split_once(": "))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn attrs(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
+        pairs.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect()
+    }
+
+    #[test]
+    fn a_request_that_its_client_canceled_is_no_failure() {
+        let is_failure = |pairs: &[(&str, &str)]| Request::new(&attrs(pairs)).is_failure();
+        assert!(
+            is_failure(&[("status", "404")])
+                && is_failure(&[("failure", "reset")])
+                && is_failure(&[("unanswered", "")])
+        );
+        assert!(!is_failure(&[("status", "302")]) && !is_failure(&[("failure", "aborted"), ("canceled", "")]));
+    }
+
+    #[test]
+    fn headers_are_found_in_any_case_on_their_own_side() {
+        let attrs = attrs(&[("request-header", "accept: a: b"), ("response-header", "etag: 1")]);
+        let request = Request::cast("network", &attrs).unwrap();
+        assert_eq!((request.request_header("Accept"), request.request_header("etag")), (Some("a: b"), None));
+        assert!(Request::cast("log", &attrs).is_none());
+    }
+
+    #[test]
+    fn paths_of_urls() {
+        let urls = ["http://a.test:80/b/c?d=/e#f", "https://a.test?b=/c", "/go/http://a.test/b", ""];
+        assert_eq!(urls.map(url_path), ["/b/c", "/", "/go/http://a.test/b", ""]);
+    }
+}

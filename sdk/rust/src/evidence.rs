@@ -1,5 +1,5 @@
 pub use crate::bindings::imports::glassbox::plugin::evidence::{Event, Location, Report, Test};
-use crate::{AttrsExt, Level, level};
+use crate::{AttrsExt, Level, key, kind, level, stack};
 
 impl Test {
     pub fn new(name: impl Into<String>, outcome: &str) -> Test {
@@ -16,14 +16,20 @@ impl Test {
     }
 }
 
+impl From<stack::Frame<'_>> for Location {
+    fn from(frame: stack::Frame<'_>) -> Location {
+        Location { file: frame.path().to_owned(), line: frame.line, column: frame.column.unwrap_or(0) }
+    }
+}
+
 impl Event {
     pub fn new(kind: &str, level: Level, text: impl Into<String>) -> Event {
         Event { kind: kind.to_owned(), time: 0, level, test: None, text: text.into(), attrs: Vec::new() }
     }
 
-    /// What failed outside any test: "load-error", "collection-error", "global-error", "no-tests" or "crash".
+    /// What failed outside any test; the types are in [`value::problem`](crate::value::problem).
     pub fn problem(problem_type: &str, text: impl Into<String>) -> Event {
-        Event::new("problem", level::ERROR, text).attr("type", problem_type)
+        Event::new(kind::PROBLEM, level::ERROR, text).attr(key::TYPE, problem_type)
     }
 
     #[must_use]

@@ -4,7 +4,7 @@
 
 pub use crate::bindings::imports::glassbox::plugin::files::{FileInfo, Root, find, read};
 use crate::{Error, Result};
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 /// Large enough that crossing into the host costs little per byte.
 const BUFFER_BYTES: usize = 256 * 1024;
@@ -35,6 +35,19 @@ pub fn read_text(root: Root, path: &str) -> Result<String> {
     let mut bytes = Vec::new();
     open(root, path)?.read_to_end(&mut bytes).map_err(Error::invalid)?;
     Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+}
+
+/// Calls `visit` with each line, without its line end. What a line has beyond `max_bytes` is skipped.
+pub fn each_line(mut input: impl BufRead, max_bytes: usize, mut visit: impl FnMut(&str)) -> io::Result<()> {
+    let mut line = Vec::new();
+    while input.by_ref().take(max_bytes as u64).read_until(b'\n', &mut line)? > 0 {
+        if !line.ends_with(b"\n") {
+            input.skip_until(b'\n')?;
+        }
+        visit(String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']));
+        line.clear();
+    }
+    Ok(())
 }
 
 impl Read for File {

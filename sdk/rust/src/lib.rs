@@ -45,7 +45,7 @@ pub use bindings::imports::glassbox::plugin::{endpoint, kb};
 pub use evidence::{Event, Location, Report, Test};
 pub use glassbox_evidence::{key, kind, stack, value, view};
 pub use plugin::{Manifest, Plugin};
-pub use time::timestamp;
+pub use time::{days_since_1970, timestamp};
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -1,5 +1,5 @@
 import glassbox
-from glassbox import picks
+from glassbox import kind, picks
 from wit_world.exports.filter import Item, Pick, Request
 
 
@@ -15,5 +15,5 @@ class Filter:
         return [
             picks.lines(index, item.text, lambda line: "node_modules" not in line and "site-packages" not in line)
             for index, item in enumerate(items)
-            if item.kind != "log" or "/healthz" not in item.text
+            if item.kind != kind.LOG or "/healthz" not in item.text
         ]

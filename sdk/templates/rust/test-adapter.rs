@@ -1,5 +1,6 @@
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
 use glassbox_sdk::files::{Root, read_text};
+use glassbox_sdk::value::outcome;
 use glassbox_sdk::{Confidence, Manifest, Plugin, Report, Result, Test, export, manifest};
 
 struct MyPlugin;
@@ -29,9 +30,9 @@ impl TestAdapter for MyPlugin {
 fn test(line: &str) -> Option<Test> {
     let (word, name) = line.split_once(": ")?;
     Some(match word {
-        "PASS" | "XFAIL" => Test::new(name, "passed"),
-        "SKIP" | "UNSUPPORTED" => Test::new(name, "skipped"),
-        "FAIL" | "XPASS" => Test { message: line.to_owned(), ..Test::new(name, "failed") },
+        "PASS" | "XFAIL" => Test::new(name, outcome::PASSED),
+        "SKIP" | "UNSUPPORTED" => Test::new(name, outcome::SKIPPED),
+        "FAIL" | "XPASS" => Test { message: line.to_owned(), ..Test::new(name, outcome::FAILED) },
         _ => return None,
     })
 }

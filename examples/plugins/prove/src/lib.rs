@@ -3,7 +3,10 @@
 
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
 use glassbox_sdk::files::{Root, find, read_text};
-use glassbox_sdk::{AttrsExt, Confidence, Location, Manifest, Plugin, Report, Result, Test, export, manifest};
+use glassbox_sdk::value::outcome;
+use glassbox_sdk::{
+    AttrsExt, Confidence, Location, Manifest, Plugin, Report, Result, Test, export, key, manifest, stack,
+};
 
 const TAP_FOLDER: &str = "prove-tap";
 
@@ -36,7 +39,7 @@ impl TestAdapter for Prove {
             let file = &dump.path[TAP_FOLDER.len() + 1..];
             report.tests.extend(tests(file, &read_text(Root::Run, &dump.path)?, &mut failures));
         }
-        report.attrs.add("runner", "prove");
+        report.attrs.add(key::RUNNER, "prove");
         Ok(report)
     }
 }
@@ -67,13 +70,12 @@ fn failures(stderr: &str) -> Vec<Failure> {
 
 /// `at t/refund.t line 7.`
 fn location(text: &str) -> Option<Location> {
-    let (file, line) = text.strip_prefix("at ")?.strip_suffix('.')?.rsplit_once(" line ")?;
-    Some(Location { file: file.to_owned(), line: line.parse().ok()?, column: 0 })
+    stack::frame(text).filter(|frame| frame.syntax == stack::Syntax::Perl).map(Location::from)
 }
 
 fn tests(file: &str, tap: &str, failures: &mut Vec<Failure>) -> Vec<Test> {
     let mut tests: Vec<Test> = tap.lines().filter_map(assertion).collect();
-    for test in tests.iter_mut().filter(|test| test.outcome == "failed") {
+    for test in tests.iter_mut().filter(|test| test.outcome == outcome::FAILED) {
         let is_its = |failure: &Failure| {
             let is_here = failure.location.as_ref().is_some_and(|location| location.file == file);
             is_here && (failure.name == test.name || failure.name.is_empty())
@@ -85,9 +87,9 @@ fn tests(file: &str, tap: &str, failures: &mut Vec<Failure>) -> Vec<Test> {
     let planned = tap.lines().find_map(|line| line.strip_prefix("1..")?.split(' ').next()?.parse::<usize>().ok());
     if planned != Some(tests.len()) {
         let message = format!("it did not end as planned, after {} assertions", tests.len());
-        tests.push(Test { message, ..Test::new(file, "errored") });
+        tests.push(Test { message, ..Test::new(file, outcome::ERRORED) });
     }
-    tests.iter_mut().for_each(|test| test.attrs.add("file", file));
+    tests.iter_mut().for_each(|test| test.attrs.add(key::FILE, file));
     tests
 }
 
@@ -98,9 +100,9 @@ fn assertion(line: &str) -> Option<Test> {
     let name = rest.split_once(" - ").map_or_else(|| format!("assertion {rest}"), |(_, name)| name.replace("\\#", "#"));
     let is_excused = ["skip", "todo"].iter().any(|word| directive.to_lowercase().starts_with(word));
     let outcome = match (is_excused, line.starts_with("not ")) {
-        (true, _) => "skipped",
-        (false, true) => "failed",
-        (false, false) => "passed",
+        (true, _) => outcome::SKIPPED,
+        (false, true) => outcome::FAILED,
+        (false, false) => outcome::PASSED,
     };
     Some(Test::new(name, outcome))
 }

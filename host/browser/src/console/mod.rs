@@ -7,7 +7,8 @@ use crate::cdp::Fields;
 use crate::lock;
 use crate::timeline::{EventId, Scope, event};
 use futures::future::join_all;
-use glassbox_model::{Attrs, Event, Level, MILLISECOND, Timestamp, cut, kind, now};
+use glassbox_model::value::browser_issue;
+use glassbox_model::{Attrs, Event, Level, MILLISECOND, Timestamp, cut, key, kind, now};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
@@ -34,9 +35,9 @@ impl Browser {
     }
 
     fn emit_with_stack(self: &Arc<Self>, session: &str, scope: &Scope, event: Event) -> EventId {
-        if let Some(stack) = event.attrs.get("stack") {
+        if let Some(stack) = event.attrs.get(key::STACK) {
             // A warning, or the browser's own line about a request, is worth a download only if the test fails.
-            self.note_stack(session, stack, event.level >= Level::ERROR && !event.attrs.has("url"));
+            self.note_stack(session, stack, event.level >= Level::ERROR && !event.attrs.has(key::URL));
         }
         self.emit(scope, event)
     }
@@ -74,7 +75,7 @@ impl Browser {
     fn exception_thrown(self: &Arc<Self>, session: &str, params: &Value) {
         let details = &params["exceptionDetails"];
         let error = page_error(details, time(params));
-        let is_rejection = error.attrs.has("unhandled-rejection");
+        let is_rejection = error.attrs.has(key::UNHANDLED_REJECTION);
         let id = self.emit_with_stack(session, &self.scope(), error);
         if let Some(target) = self.state().targets.get_mut(session).filter(|_| is_rejection) {
             target.rejections.truncate(MAX_REVOCABLE_REJECTIONS);
@@ -96,7 +97,7 @@ fn time(params: &Value) -> Timestamp {
 }
 
 fn with_stack(stack: String) -> Attrs {
-    if stack.is_empty() { Attrs::default() } else { Attrs::default().with("stack", cut(&stack, MAX_TEXT_BYTES)) }
+    if stack.is_empty() { Attrs::default() } else { Attrs::default().with(key::STACK, cut(&stack, MAX_TEXT_BYTES)) }
 }
 
 /// Where a logged error was made says more than where it was logged.
@@ -124,7 +125,7 @@ fn page_error(details: &Value, time: Timestamp) -> Event {
     }
     let mut attrs = with_stack(stack);
     if details.text("text").contains("(in promise)") {
-        attrs.flag("unhandled-rejection");
+        attrs.flag(key::UNHANDLED_REJECTION);
     }
     event(kind::PAGE_ERROR, time, Level::ERROR, cut(&text, MAX_TEXT_BYTES).into_owned(), attrs)
 }
@@ -141,14 +142,14 @@ fn browser_line(entry: &Value) -> Option<Event> {
         _ => return None,
     };
     let issue = if text.contains("Content Security Policy") {
-        Some("csp")
+        Some(browser_issue::CSP)
     } else {
-        text.starts_with("Mixed Content").then_some("mixed-content")
+        text.starts_with("Mixed Content").then_some(browser_issue::MIXED_CONTENT)
     };
     let quoted_urls = || text.split('\'').filter(|part| part.contains("://") && !part.contains(' '));
     let url = match issue {
         // The first is the page's.
-        Some("mixed-content") => quoted_urls().nth(1),
+        Some(browser_issue::MIXED_CONTENT) => quoted_urls().nth(1),
         Some(_) => quoted_urls().next(),
         None if ["Access to ", "WebSocket connection", "Refused to ", "Fetch API"]
             .iter()
@@ -160,7 +161,7 @@ fn browser_line(entry: &Value) -> Option<Event> {
             .filter(|url| !url.is_empty() && (source == "network" || text.starts_with("Failed to load"))),
     };
     let mut attrs = with_stack(call_frames(&entry["stackTrace"]));
-    for (key, value) in [("type", issue), ("url", url)] {
+    for (key, value) in [(key::TYPE, issue), (key::URL, url)] {
         value.into_iter().for_each(|value| attrs.push(key, value));
     }
     let kind = if issue.is_some() { kind::BROWSER_ISSUE } else { kind::CONSOLE };

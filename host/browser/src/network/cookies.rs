@@ -5,7 +5,8 @@
 use crate::cdp::Fields;
 use crate::text::words;
 use crate::timeline::Scope;
-use glassbox_model::Event;
+use glassbox_model::value::{browser_issue, resource};
+use glassbox_model::{Event, key};
 use serde_json::Value;
 use std::collections::HashSet;
 
@@ -22,7 +23,7 @@ impl Reported {
         if self.0.len() >= MAX_REPORTED {
             self.0.clear();
         }
-        event.attrs.get("type") != Some("cookie") || self.0.insert((scope.clone(), event.text.clone()))
+        event.attrs.get(key::TYPE) != Some(browser_issue::COOKIE) || self.0.insert((scope.clone(), event.text.clone()))
     }
 }
 
@@ -34,7 +35,7 @@ pub fn issues(sent: &Value, received: &Value, status: Option<u64>, resource: &st
     let was_turned_away = matches!(status, Some(302 | 303 | 307 | 400 | 401 | 403 | 419 | 440));
     let matters = |entry: &&Value| {
         let is_for_here = !entry.list("blockedReasons").iter().any(|reason| OUT_OF_SCOPE.iter().any(|r| reason == r));
-        ["document", "fetch"].contains(&resource)
+        [resource::DOCUMENT, resource::FETCH].contains(&resource)
             && (is_for_here || was_turned_away)
             && !was_sent(entry["cookie"].text("name"))
     };

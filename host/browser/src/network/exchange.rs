@@ -3,7 +3,8 @@
 use super::{MAX_BODY_BYTES, MAX_REQUEST_BODY_BYTES, cookies, failure, headers};
 use crate::cdp::Fields;
 use crate::timeline::{Scope, event};
-use glassbox_model::{Attrs, Event, Level, MILLISECOND, SECOND, Timestamp, cut, kind, now};
+use glassbox_model::value::{browser_issue, resource};
+use glassbox_model::{Attrs, Event, Level, MILLISECOND, SECOND, Timestamp, cut, key, kind, now};
 use serde_json::Value;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -99,7 +100,7 @@ impl Exchange {
             session: session.to_owned(),
             scope,
             body: Body::NotAsked,
-            resource: "other",
+            resource: resource::OTHER,
             frame: String::new(),
             loader: String::new(),
             document_url: String::new(),
@@ -140,7 +141,7 @@ impl Exchange {
                 self.close(failure.map_or(End::Canceled, End::Failed), browser_time);
             }
             ("webSocketCreated", _) => {
-                self.resource = "websocket";
+                self.resource = resource::WEBSOCKET;
                 self.hops.push(Hop {
                     time: now(),
                     method: "GET".into(),
@@ -172,13 +173,13 @@ impl Exchange {
             previous.stop_clock(params["timestamp"].as_f64());
         }
         self.resource = match params.text("type") {
-            "Document" => "document",
-            "Fetch" | "XHR" | "EventSource" => "fetch",
-            "Script" => "script",
-            "Stylesheet" => "stylesheet",
-            "Image" => "image",
-            "Font" => "font",
-            _ => "other",
+            "Document" => resource::DOCUMENT,
+            "Fetch" | "XHR" | "EventSource" => resource::FETCH,
+            "Script" => resource::SCRIPT,
+            "Stylesheet" => resource::STYLESHEET,
+            "Image" => resource::IMAGE,
+            "Font" => resource::FONT,
+            _ => resource::OTHER,
         };
         params.text("frameId").clone_into(&mut self.frame);
         params.text("loaderId").clone_into(&mut self.loader);
@@ -226,7 +227,7 @@ impl Exchange {
     }
 
     pub fn is_fetch(&self) -> bool {
-        self.resource == "fetch"
+        self.resource == resource::FETCH
     }
 
     pub fn started(&self) -> Timestamp {
@@ -234,7 +235,7 @@ impl Exchange {
     }
 
     pub fn belongs_to_earlier_document(&self, frame: &str, loader: &str) -> bool {
-        self.frame == frame && self.loader != loader && !self.loader.is_empty() && self.resource != "document"
+        self.frame == frame && self.loader != loader && !self.loader.is_empty() && self.resource != resource::DOCUMENT
     }
 
     pub fn is_settled(&self, after: Duration) -> bool {
@@ -248,7 +249,7 @@ impl Exchange {
     pub fn start_fetching_body(&mut self) -> bool {
         let Some(Hop { status: Some(status), method, .. }) = self.hops.last() else { return false };
         let has_body = method != "HEAD" && ![204, 205].contains(status) && self.media_type != "text/event-stream";
-        let is_evidence = (*status >= 400 || self.is_fetch()) && self.resource != "websocket";
+        let is_evidence = (*status >= 400 || self.is_fetch()) && self.resource != resource::WEBSOCKET;
         if !has_body || !is_evidence || matches!(self.body, Body::Asked) {
             return false;
         }
@@ -277,7 +278,7 @@ impl Exchange {
             let is_refused = is_last && matches!(self.end, Some(End::Failed(_)));
             hop.status = hop.status.or(received["statusCode"].as_u64().filter(|&status| !is_refused || status >= 400));
             // A service worker's own script is answered before the recorder can join it.
-            if hop.status.is_none() && matches!(self.end, Some(End::Finished)) && self.resource == "script" {
+            if hop.status.is_none() && matches!(self.end, Some(End::Finished)) && self.resource == resource::SCRIPT {
                 continue;
             }
             let mut network = hop_event(&hop, self.resource, &sent, &received);
@@ -285,7 +286,7 @@ impl Exchange {
                 self.describe_end(&hop, &mut network);
             }
             let issues = cookies::issues(&sent, &received, hop.status, self.resource);
-            let attrs = || Attrs::default().with("type", "cookie").with("url", &hop.url);
+            let attrs = || Attrs::default().with(key::TYPE, browser_issue::COOKIE).with(key::URL, &hop.url);
             events.push(network);
             events.extend(
                 issues.into_iter().map(|text| event(kind::BROWSER_ISSUE, hop.time, Level::WARN, text, attrs())),
@@ -297,39 +298,41 @@ impl Exchange {
     fn describe_end(&mut self, hop: &Hop, network: &mut Event) {
         match (self.end.take(), hop.status) {
             (Some(End::Failed(failure)), _) => {
-                network.attrs.push("failure", failure);
+                network.attrs.push(key::FAILURE, failure);
                 network.level = Level::ERROR;
             }
             // Chromium also cancels a script that answered 404, and a fetch that has no body to read.
             (_, Some(_)) => {}
-            (Some(End::Canceled | End::Finished), None) if !self.was_awaited => network.attrs.flag("canceled"),
+            (Some(End::Canceled | End::Finished), None) if !self.was_awaited => network.attrs.flag(key::CANCELED),
             (_, None) => {
-                network.attrs.flag("unanswered");
+                network.attrs.flag(key::UNANSWERED);
                 network.level = Level::WARN;
             }
         }
         match std::mem::replace(&mut self.body, Body::NotAsked) {
             Body::Text(text) => network.text = text,
-            Body::Missing(reason) => network.attrs.push("body-missing", reason),
-            Body::Asked => network.attrs.push("body-missing", "its page closed first"),
+            Body::Missing(reason) => network.attrs.push(key::BODY_MISSING, reason),
+            Body::Asked => network.attrs.push(key::BODY_MISSING, "its page closed first"),
             Body::NotAsked => network.text = self.messages.make_contiguous().join("\n"),
         }
     }
 }
 
 fn hop_event(hop: &Hop, resource: &str, sent: &Value, received: &Value) -> Event {
-    let mut attrs = Attrs::default().with("method", &hop.method).with("url", &hop.url).with("resource", resource);
-    for (key, number) in [("status", hop.status), ("duration-ms", hop.duration_ms)] {
+    let mut attrs =
+        Attrs::default().with(key::METHOD, &hop.method).with(key::URL, &hop.url).with(key::RESOURCE, resource);
+    for (key, number) in [(key::STATUS, hop.status), (key::DURATION_MS, hop.duration_ms)] {
         number.into_iter().for_each(|number| attrs.push(key, number));
     }
-    let sides = [("request-header", sent, &hop.request_headers), ("response-header", received, &hop.response_headers)];
+    let sides =
+        [(key::REQUEST_HEADER, sent, &hop.request_headers), (key::RESPONSE_HEADER, received, &hop.response_headers)];
     for (key, wire, provisional) in sides {
         for (name, value) in headers(wire.get("headers").unwrap_or(provisional)) {
             attrs.push(key, format!("{name}: {value}"));
         }
     }
     if !hop.request_body.is_empty() {
-        attrs.push("request-body", &hop.request_body);
+        attrs.push(key::REQUEST_BODY, &hop.request_body);
     }
     let level = match hop.status {
         Some(500..) => Level::ERROR,

@@ -10,7 +10,7 @@ use crate::timeline::{Scope, Screenshot, event};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use futures::future::join_all;
-use glassbox_model::{Attrs, Event, Level, kind, now};
+use glassbox_model::{Attrs, Event, Level, key, kind, now};
 use serde_json::json;
 use std::sync::Arc;
 use std::time::Duration;
@@ -135,7 +135,7 @@ impl Browser {
             }
             let text = tree::render(&trees);
             let is_blank = !page.url.contains("://") && !text.contains('\n');
-            let attrs = Attrs::default().with("url", &page.url);
+            let attrs = Attrs::default().with(key::URL, &page.url);
             (!is_blank && !page.url.starts_with("chrome:"))
                 .then(|| event(kind::ACCESSIBILITY_TREE, 0, Level::INFO, text, attrs))
         })?

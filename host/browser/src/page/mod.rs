@@ -8,7 +8,8 @@ use crate::browser::{Browser, Kind};
 use crate::cdp::Fields;
 use crate::lock;
 use crate::timeline::{EventId, Scope, Typing, event};
-use glassbox_model::{Attrs, Event, Level, Timestamp, cut, kind, now};
+use glassbox_model::value::browser_issue;
+use glassbox_model::{Attrs, Event, Level, Timestamp, cut, key, kind, now};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -71,12 +72,18 @@ impl Page {
 
     /// Stands for the tree that it could not give.
     fn missing_tree(&self, reason: &str) -> Event {
-        let attrs = Attrs::default().with("url", &self.url).with("missing", reason);
+        let attrs = Attrs::default().with(key::URL, &self.url).with(key::MISSING, reason);
         event(kind::ACCESSIBILITY_TREE, now(), Level::INFO, self.last_dom.clone(), attrs)
     }
 
     fn issue(&self, issue_type: &str, time: Timestamp, level: Level, text: String) -> Event {
-        event(kind::BROWSER_ISSUE, time, level, text, Attrs::default().with("type", issue_type).with("url", &self.url))
+        event(
+            kind::BROWSER_ISSUE,
+            time,
+            level,
+            text,
+            Attrs::default().with(key::TYPE, issue_type).with(key::URL, &self.url),
+        )
     }
 }
 
@@ -101,7 +108,10 @@ impl Browser {
             "javascriptDialogOpening" => {
                 let call = format!("{}({:?})", params.text("type"), cut(params.text("message"), MAX_DIALOG_BYTES));
                 let (scope, opened) = (self.scope(), now());
-                let id = self.emit(&scope, page.issue("dialog", opened, Level::WARN, format!("{call} was left open")));
+                let id = self.emit(
+                    &scope,
+                    page.issue(browser_issue::DIALOG, opened, Level::WARN, format!("{call} was left open")),
+                );
                 page.dialog = Some(Dialog { id, scope, opened, call });
             }
             "javascriptDialogClosed" => {
@@ -109,14 +119,14 @@ impl Browser {
                 let (level, outcome) =
                     if params.is_set("result") { (Level::INFO, "accepted") } else { (Level::WARN, "dismissed") };
                 lock(&self.shared.timeline).retract(id);
-                self.emit(&scope, page.issue("dialog", opened, level, format!("{call} was {outcome}")));
+                self.emit(&scope, page.issue(browser_issue::DIALOG, opened, level, format!("{call} was {outcome}")));
             }
             // A worker that is stopped is reported the same way.
             "targetCrashed" if target.kind != Kind::Worker => {
                 page.has_crashed = true;
                 self.emit(
                     &self.scope(),
-                    page.issue("crash", now(), Level::FATAL, "the page's process crashed".to_owned()),
+                    page.issue(browser_issue::CRASH, now(), Level::FATAL, "the page's process crashed".to_owned()),
                 );
             }
             "loadEventFired" | "domContentEventFired" | "navigatedWithinDocument" => {
@@ -185,7 +195,7 @@ impl Browser {
         let is_news = page.last_dom != text || page.last_dom_scope != *scope;
         if is_news && !text.is_empty() && !url.starts_with("chrome") {
             (page.last_dom, page.last_dom_scope) = (text.clone(), scope.clone());
-            self.emit(scope, event(kind::DOM, now(), Level::DEBUG, text, Attrs::default().with("url", url)));
+            self.emit(scope, event(kind::DOM, now(), Level::DEBUG, text, Attrs::default().with(key::URL, url)));
         }
         Some(())
     }

@@ -1,7 +1,8 @@
 //! Words what happens to containers as `container` events.
 
 use crate::engine::Container;
-use glassbox_model::{Attrs, Event, Level, Timestamp, kind};
+use glassbox_model::value::container;
+use glassbox_model::{Attrs, Event, Level, Timestamp, key, kind};
 use std::collections::HashSet;
 
 /// A container in a crash loop has told its story by then.
@@ -33,18 +34,19 @@ impl Lifecycle {
             Some(_) => format!("before the run it {}{memory}", exited_with(state.exit_code)),
         };
         let text = format!("is not running: {why}");
-        self.not_running = Some(event(&container.name, "not-running", Level::ERROR, time, &text));
+        self.not_running = Some(event(&container.name, container::NOT_RUNNING, Level::ERROR, time, &text));
     }
 
     pub fn created(&mut self, name: &str, time: Timestamp) {
-        self.not_running = Some(event(name, "not-running", Level::ERROR, time, "was created, but did not start"));
+        self.not_running =
+            Some(event(name, container::NOT_RUNNING, Level::ERROR, time, "was created, but did not start"));
     }
 
     pub fn started(&mut self, id: &str, name: &str, time: Timestamp) {
         if self.running.insert(id.to_owned()) {
             self.resumed();
             if self.exited.contains(name) {
-                self.add(event(name, "restarted", Level::WARN, time, "restarted"));
+                self.add(event(name, container::RESTARTED, Level::WARN, time, container::RESTARTED));
             }
         }
     }
@@ -54,14 +56,14 @@ impl Lifecycle {
     }
 
     pub fn ran_out_of_memory(&mut self, name: &str, time: Timestamp) {
-        self.add(event(name, "out-of-memory", Level::ERROR, time, "ran out of memory"));
+        self.add(event(name, container::OUT_OF_MEMORY, Level::ERROR, time, "ran out of memory"));
     }
 
     pub fn exited(&mut self, id: &str, name: &str, code: i64, time: Timestamp) {
         if self.running.remove(id) {
             self.exited.insert(name.to_owned());
             let level = if code == 0 { Level::WARN } else { Level::ERROR };
-            self.add(event(name, "exited", level, time, &exited_with(code)));
+            self.add(event(name, container::EXITED, level, time, &exited_with(code)));
         }
     }
 
@@ -88,6 +90,6 @@ fn exited_with(code: i64) -> String {
 }
 
 fn event(name: &str, what: &str, level: Level, time: Timestamp, text: &str) -> Event {
-    let attrs = Attrs::default().with("name", name).with("type", what);
+    let attrs = Attrs::default().with(key::NAME, name).with(key::TYPE, what);
     Event { kind: kind::CONTAINER.to_owned(), time, level, test: None, text: format!("container {name} {text}"), attrs }
 }

@@ -10,6 +10,7 @@ use crate::row::digest;
 use crate::{Entry, Error, Knowledge, Result};
 use choice::Choice;
 use glassbox_config::{Endpoint, Secret, key_variables};
+use glassbox_model::key;
 use glassbox_plugins::{Catalog, Embedder, Equipment, Found};
 use glassbox_store::kb::{Scope, StoredModel};
 use serde_json::Value;
@@ -134,7 +135,7 @@ impl Knowledge {
         let key = wanted.map(|(provider, endpoint)| self.key_of(provider, &endpoint)).transpose()?;
         let endpoint = choice.url.map(|url| {
             let (url, path) =
-                (url.trim().trim_end_matches('/'), manifest.attrs.get("endpoint-path").unwrap_or_default());
+                (url.trim().trim_end_matches('/'), manifest.attrs.get(key::ENDPOINT_PATH).unwrap_or_default());
             // What the plugin adds must not lead to another host.
             let is_added = path.starts_with('/') && !url.ends_with(path) && !url.contains('?');
             Arc::new(endpoint::Url { url: if is_added { format!("{url}{path}") } else { url.to_owned() }, key }) as _

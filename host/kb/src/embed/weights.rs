@@ -3,6 +3,7 @@
 use super::{Progress, Watcher};
 use crate::{Error, Result};
 use glassbox_config::Home;
+use glassbox_model::key;
 use glassbox_plugins::{Manifest, is_name};
 use std::path::PathBuf;
 
@@ -15,7 +16,7 @@ pub fn folder(
     given: Option<&str>,
     mut watcher: Option<Watcher<'_>>,
 ) -> Result<Option<PathBuf>> {
-    let Some(wanted) = given.or(manifest.attrs.get("weights")) else { return Ok(None) };
+    let Some(wanted) = given.or(manifest.attrs.get(key::WEIGHTS)) else { return Ok(None) };
     let is_model = wanted.split('/').count() == 2 && wanted.split('/').all(is_name);
     if home.path_of(wanted).is_dir() && given.is_some() {
         return Ok(Some(home.path_of(wanted)));
@@ -26,7 +27,7 @@ pub fn folder(
     let folder = cache.join("models").join(wanted);
     let hub =
         std::env::var("HF_ENDPOINT").ok().filter(|hub| !hub.is_empty()).unwrap_or("https://huggingface.co".to_owned());
-    for file in manifest.attrs.all("weights-file").filter(|file| is_name(file) && !folder.join(file).exists()) {
+    for file in manifest.attrs.all(key::WEIGHTS_FILE).filter(|file| is_name(file) && !folder.join(file).exists()) {
         let Some(watcher) = watcher.as_mut() else {
             return Err(Error::Embedder(format!("{wanted} is not downloaded yet\n  run `glassbox kb embed`")));
         };

@@ -11,7 +11,8 @@ mod records;
 
 use crate::decode::PIECE_BYTES;
 use crate::stored::{Block, Footer, Writer};
-use glassbox_model::{Arrival, Attrs, Level, Masker};
+use glassbox_model::value::stream;
+use glassbox_model::{Arrival, Attrs, Level, Masker, key, kind};
 use glassbox_plugins::Plugins;
 use lines::{Lines, MAX_LINE_BYTES};
 use parsing::{Parsed, Parsing};
@@ -60,9 +61,9 @@ pub struct LogInfo {
 /// Reads the input to its end, and writes it to the file `path`. The masker learns the secrets that it names.
 pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path) -> io::Result<LogInfo> {
     let name = masker.mask(&input.name).into_owned();
-    let mut source = Attrs::default().with("name", &name).with("stream", input.stream);
-    if input.stream == "file" && input.arrivals.is_empty() {
-        source.flag("finished");
+    let mut source = Attrs::default().with(key::NAME, &name).with(key::STREAM, input.stream);
+    if input.stream == stream::FILE && input.arrivals.is_empty() {
+        source.flag(key::FINISHED);
     }
     let mut lines = Lines::new(input.reader, masker, !input.arrivals.is_empty());
     let mut start = String::new();
@@ -84,8 +85,9 @@ pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path)
         parsing.finish();
     last_block.map_or(Ok(()), |block| writer.write(&block))?;
 
-    let reads_output = parser.as_ref().is_some_and(|parser| parser.manifest().attrs.get("evidence") == Some("output"));
-    let is_output = reads_output || matches!(input.stream, "stdout" | "stderr");
+    let reads_output =
+        parser.as_ref().is_some_and(|parser| parser.manifest().attrs.get(key::EVIDENCE) == Some(kind::OUTPUT));
+    let is_output = reads_output || matches!(input.stream, stream::STDOUT | stream::STDERR);
     let parser = parser.map(|parser| parser.name().to_owned());
     writer.finish(&Footer { parser: parser.clone(), source: source.clone(), sample_bytes: sample.len(), merges })?;
 

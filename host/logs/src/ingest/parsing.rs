@@ -3,7 +3,7 @@
 use super::merges::Merges;
 use super::records::Records;
 use crate::stored::Block;
-use glassbox_model::{Arrival, Attrs, Level, LogBatch};
+use glassbox_model::{Arrival, Attrs, Level, LogBatch, key};
 use glassbox_plugins::{Kind, Parser, Plugin, Plugins, claimants};
 
 /// The most that `wit/plugin.wit` lets one call carry.
@@ -90,7 +90,7 @@ impl<'a> Parsing<'a> {
                 self.active = Some(active);
                 return;
             };
-            let (name, line) = (self.source.get("name").unwrap_or_default(), self.records.covered_lines() + 1);
+            let (name, line) = (self.source.get(key::NAME).unwrap_or_default(), self.records.covered_lines() + 1);
             self.waiting.extend(active.plugin.understudy(Kind::LogParser));
             let successor = self.waiting.last().map_or("no parser", Plugin::name);
             self.warnings.push(format!("{failure}; from line {line}, {name} was read with {successor}"));

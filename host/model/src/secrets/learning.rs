@@ -4,8 +4,9 @@ use super::known::{self, Known};
 use super::names::{self, Kind};
 use super::scan::{self, Find, Origin};
 use super::spelling::is_id;
-use super::{Masker, SECRET_ATTR, VARIABLE_ATTR, colours, env_file, headers, values, words};
-use crate::{Report, kind};
+use super::{Masker, colours, env_file, headers, values, words};
+use crate::value::resource;
+use crate::{Report, key, kind};
 use std::sync::RwLockWriteGuard;
 
 /// Bounds the memory for what requests hold. Further values count as those of log lines do.
@@ -111,23 +112,23 @@ impl Secrets {
         let of_tests = report.tests.iter().map(|test| &test.attrs);
         let of_events = report.events.iter().map(|event| &event.attrs);
         for attrs in of_tests.chain(of_events).chain([&report.attrs]) {
-            attrs.all(SECRET_ATTR).for_each(|value| self.add(value));
-            for (name, value) in attrs.all(VARIABLE_ATTR).filter_map(|variable| variable.split_once('=')) {
+            attrs.all(key::SECRET).for_each(|value| self.add(value));
+            for (name, value) in attrs.all(key::ENVIRONMENT_VARIABLE).filter_map(|variable| variable.split_once('=')) {
                 self.learn_from_setting(name, value);
             }
         }
         for test in &report.tests {
-            let texts = [test.message.as_str(), &test.stack].into_iter().chain(test.attrs.all("output"));
+            let texts = [test.message.as_str(), &test.stack].into_iter().chain(test.attrs.all(key::OUTPUT));
             texts.filter(|text| !text.is_empty()).for_each(|text| self.learn_from_lines(text));
         }
         for event in &report.events {
             if event.kind == kind::NETWORK {
                 event.attrs.0.iter().for_each(|(_, value)| self.learn_from_text(value));
             }
-            match event.attrs.get("resource") {
+            match event.attrs.get(key::RESOURCE) {
                 // They are full of pairs such as `password: "Password"` that hold no secret.
-                Some("script" | "stylesheet") => {}
-                resource if event.kind == kind::NETWORK && resource != Some("document") => {
+                Some(resource::SCRIPT | resource::STYLESHEET) => {}
+                resource if event.kind == kind::NETWORK && resource != Some(resource::DOCUMENT) => {
                     self.learn_from_text(&event.text);
                 }
                 _ => self.learn_from_lines(&event.text),

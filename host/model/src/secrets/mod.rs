@@ -46,8 +46,6 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 const MARK: &str = "[redacted]";
 /// Also starts `[redacted#1]`.
 const MARK_START: &str = "[redacted";
-const SECRET_ATTR: &str = "secret";
-const VARIABLE_ATTR: &str = "environment-variable";
 /// Real text needs one.
 const MAX_PASSES: usize = 8;
 

@@ -2,8 +2,8 @@
 
 use super::comparisons::Numbers;
 use super::spelling::is_words;
-use super::{MARK, Masker, SECRET_ATTR, VARIABLE_ATTR, colours, names, replace, scan, values};
-use crate::{Attrs, Report, Test};
+use super::{MARK, Masker, colours, names, replace, scan, values};
+use crate::{Attrs, Report, Test, key};
 use std::borrow::Cow;
 
 impl Masker {
@@ -55,8 +55,8 @@ impl Masker {
     }
 
     fn mask_attrs(&self, attrs: &mut Attrs, numbers: &Numbers) {
-        attrs.remove(SECRET_ATTR);
-        attrs.remove(VARIABLE_ATTR);
+        attrs.remove(key::SECRET);
+        attrs.remove(key::ENVIRONMENT_VARIABLE);
         for (key, value) in &mut attrs.0 {
             if names::classify(key.as_bytes()).is_some_and(|kind| values::is_secret_variable(kind, value.as_bytes())) {
                 *value = MARK.to_owned();

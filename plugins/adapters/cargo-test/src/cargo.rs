@@ -1,6 +1,7 @@
 //! What cargo itself says: the targets that it runs, build errors, and test programs that died.
 
-use glassbox_sdk::Event;
+use glassbox_sdk::value::problem;
+use glassbox_sdk::{Event, key};
 use runner::{output, source};
 
 const MAX_BUILD_ERRORS: usize = 10;
@@ -38,8 +39,9 @@ impl Cargo {
         {
             let how = program.rsplit_once("` ").map_or(program, |(_, how)| how);
             let text = format!("the test program died {how}\n{}", std::mem::take(&mut self.last_words));
-            self.crashes
-                .push(Event::problem("crash", text.trim_end()).attr("file", &self.targets[self.targets.len() - 1]));
+            self.crashes.push(
+                Event::problem(problem::CRASH, text.trim_end()).attr(key::FILE, &self.targets[self.targets.len() - 1]),
+            );
         } else if LAST_WORDS.iter().any(|words| line.contains(words)) {
             output::gather(&mut self.last_words, line);
         } else if line.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -70,9 +72,9 @@ impl Cargo {
 }
 
 fn build_error(text: &str) -> Event {
-    let event = Event::problem("load-error", text);
+    let event = Event::problem(problem::LOAD_ERROR, text);
     match text.lines().find_map(|line| source::location(line.trim().strip_prefix("--> ")?)) {
-        Some(place) => event.attr("file", place.file),
+        Some(place) => event.attr(key::FILE, place.file),
         None => event,
     }
 }

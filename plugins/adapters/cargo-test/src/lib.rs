@@ -6,7 +6,8 @@ mod nextest;
 mod panic;
 
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
-use glassbox_sdk::{AttrsExt, Confidence, Event, Manifest, Plugin, Report, Result, export, manifest};
+use glassbox_sdk::value::problem;
+use glassbox_sdk::{AttrsExt, Confidence, Event, Manifest, Plugin, Report, Result, export, key, manifest};
 use journal::command;
 use runner::{output, source};
 
@@ -46,7 +47,7 @@ impl TestAdapter for CargoTest {
         let planned = nextest.planned;
         let mut report = Report { tests: nextest.finish(), ..Report::default() };
         if let Some(planned) = planned {
-            report.attrs.add("not-run", planned.saturating_sub(report.tests.len()));
+            report.attrs.add(key::NOT_RUN, planned.saturating_sub(report.tests.len()));
         }
         if libtest.seen() {
             libtest.describe_unnamed(&mut report.attrs);
@@ -57,10 +58,10 @@ impl TestAdapter for CargoTest {
             return Ok(report);
         }
         if exit_code.is_some() && report.tests.is_empty() && report.events.is_empty() {
-            report.events.push(Event::problem("no-tests", "cargo ran no tests"));
+            report.events.push(Event::problem(problem::NO_TESTS, "cargo ran no tests"));
         }
         source::add_code(&mut report.tests);
-        report.attrs.add("runner", name);
+        report.attrs.add(key::RUNNER, name);
         Ok(report)
     }
 }

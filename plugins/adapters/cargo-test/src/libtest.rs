@@ -1,7 +1,8 @@
 //! The output of Rust's built-in test harness.
 
 use crate::panic;
-use glassbox_sdk::{Attrs, AttrsExt, Location, Test};
+use glassbox_sdk::value::outcome;
+use glassbox_sdk::{Attrs, AttrsExt, Location, Test, key};
 use runner::output;
 use std::collections::BTreeMap;
 
@@ -59,9 +60,9 @@ impl Libtest {
             self.passed += counts.split(' ').next().and_then(|count| count.parse::<u32>().ok()).unwrap_or(0) as usize;
         } else if let Some((name, result)) = line.strip_prefix("test ").and_then(|rest| rest.split_once(" ... ")) {
             self.pending = outcome(result).is_none().then_some(self.tests.len());
-            self.add(name, outcome(result).unwrap_or("interrupted"));
+            self.add(name, outcome(result).unwrap_or(outcome::INTERRUPTED));
         } else if let Some(name) = line.strip_suffix(" --- FAILED") {
-            self.add(name, "failed");
+            self.add(name, outcome::FAILED);
         } else if let Some((index, outcome)) = self.pending.zip(outcome(line)) {
             (self.tests[index].1.outcome, self.pending) = (outcome.to_owned(), None);
         }
@@ -77,12 +78,12 @@ impl Libtest {
 
     /// With `-q`, a test that passes is only a dot. Later programs have not told their tests yet, so there is no plan.
     pub fn describe_unnamed(&self, attrs: &mut Attrs) {
-        let named = self.tests.iter().filter(|(_, test)| test.outcome == "passed").count();
+        let named = self.tests.iter().filter(|(_, test)| test.outcome == outcome::PASSED).count();
         let unnamed = self.passed.saturating_sub(named);
         if unnamed > 0 {
-            attrs.add("unnamed-passes", unnamed);
+            attrs.add(key::UNNAMED_PASSES, unnamed);
         }
-        attrs.add("at-least-not-run", self.planned.saturating_sub(self.tests.len() + unnamed));
+        attrs.add(key::AT_LEAST_NOT_RUN, self.planned.saturating_sub(self.tests.len() + unnamed));
     }
 
     pub fn finish(self, targets: &[String], crashed: bool) -> impl Iterator<Item = Test> {
@@ -94,12 +95,12 @@ impl Libtest {
             // Cargo names no targets when it is quiet; doc tests come last, as one program or two.
             let target = targets.get(program - 1).filter(|target| targets.len() <= programs && !target.is_empty());
             if let Some(file) = test.location.as_ref().map(|place| &place.file).or(target) {
-                test.attrs.add("file", file);
+                test.attrs.add(key::FILE, file);
             }
-            if test.outcome == "failed" || test.outcome == "interrupted" {
+            if test.outcome == outcome::FAILED || test.outcome == outcome::INTERRUPTED {
                 panic::describe(&mut test, &text.unwrap_or_default());
             }
-            if test.outcome == "interrupted" && test.message.is_empty() {
+            if test.outcome == outcome::INTERRUPTED && test.message.is_empty() {
                 test.message = format!(
                     "still running when {}",
                     if crashed { "its process ended" } else { "the command was stopped" }
@@ -113,9 +114,9 @@ impl Libtest {
 
 fn outcome(result: &str) -> Option<&'static str> {
     match result.split([' ', ',']).next()? {
-        "ok" | "bench:" => Some("passed"),
-        "FAILED" => Some("failed"),
-        "ignored" => Some("skipped"),
+        "ok" | "bench:" => Some(outcome::PASSED),
+        "FAILED" => Some(outcome::FAILED),
+        "ignored" => Some(outcome::SKIPPED),
         _ => None,
     }
 }

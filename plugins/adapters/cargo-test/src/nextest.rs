@@ -1,7 +1,8 @@
 //! The output of cargo-nextest.
 
 use crate::panic;
-use glassbox_sdk::{AttrsExt, Test};
+use glassbox_sdk::value::outcome;
+use glassbox_sdk::{AttrsExt, Test, key};
 use runner::output;
 use std::collections::BTreeMap;
 
@@ -48,24 +49,26 @@ impl Nextest {
     fn add(&mut self, status: &str, seconds: f64, full_name: &str) {
         (self.current, self.indent) = (None, None);
         let outcome = match status {
-            "PASS" | "LEAK" | "FLAKY" => "passed",
-            "SKIP" => "skipped",
-            "TIMEOUT" | "TMT" => "timed-out",
-            "SIGINT" | "SIGTERM" => "interrupted",
-            "FAIL" | "ABORT" | "XFAIL" | "LEAK-FAIL" | "ABRT" | "SEGV" => "failed",
-            _ if status.starts_with("SIG") => "failed",
+            "PASS" | "LEAK" | "FLAKY" => outcome::PASSED,
+            "SKIP" => outcome::SKIPPED,
+            "TIMEOUT" | "TMT" => outcome::TIMED_OUT,
+            "SIGINT" | "SIGTERM" => outcome::INTERRUPTED,
+            "FAIL" | "ABORT" | "XFAIL" | "LEAK-FAIL" | "ABRT" | "SEGV" => outcome::FAILED,
+            _ if status.starts_with("SIG") => outcome::FAILED,
             _ => return,
         };
         let Some((binary, name)) = full_name.split_once(' ') else { return };
         let index = *self.by_name.entry(full_name.to_owned()).or_insert(self.tests.len());
         if index == self.tests.len() {
             self.tests.push((Test::new(name, outcome), String::new()));
-            self.tests[index].0.attrs.add("project", binary);
+            self.tests[index].0.attrs.add(key::PROJECT, binary);
         }
         let (test, printed) = &mut self.tests[index];
-        test.outcome = if outcome == "passed" && test.outcome != "passed" { "flaky" } else { outcome }.to_owned();
+        test.outcome =
+            if outcome == outcome::PASSED && test.outcome != outcome::PASSED { outcome::FLAKY } else { outcome }
+                .to_owned();
         test.duration_ms = (seconds * 1e3) as u64;
-        if outcome != "passed" && outcome != "skipped" {
+        if outcome != outcome::PASSED && outcome != outcome::SKIPPED {
             test.message = format!("nextest: {status}");
             self.current = Some(index).filter(|_| printed.is_empty());
         }

@@ -1,10 +1,7 @@
 //! Reads a failed test's output: the panic with its place, a backtrace, and what came before.
 
-use glassbox_sdk::{AttrsExt, Test};
+use glassbox_sdk::{AttrsExt, Test, key, stack};
 use runner::source;
-
-/// Frames of the standard library and of dependencies.
-const FOREIGN: [&str; 3] = ["/rustc/", "/.cargo/", "/rustlib/"];
 
 pub fn describe(test: &mut Test, printed: &str) {
     let lines: Vec<_> = printed.lines().filter(|line| !line.contains("RUST_BACKTRACE=")).collect();
@@ -16,16 +13,14 @@ pub fn describe(test: &mut Test, printed: &str) {
     let place = message.first().and_then(|line| panic_place(line));
     test.message = message[usize::from(place.is_some())..].join("\n").trim().to_owned();
 
-    let is_own = |place: &&str| !FOREIGN.iter().any(|part| place.contains(part));
-    let own_frames = frames.windows(2).filter_map(|pair| {
-        Some((
-            pair[0].split_once(": ")?.1,
-            Some(pair[1].trim().strip_prefix("at ")?).filter(is_own)?.trim_start_matches("./"),
-        ))
-    });
+    let backtrace = frames.join("\n");
+    let own_frames: Vec<(&str, &str)> = stack::frames(&backtrace)
+        .filter(stack::Frame::is_user)
+        .filter_map(|frame| Some((frame.function?, backtrace[frame.place].trim_start_matches("./"))))
+        .collect();
     let harness_frame = format!("{}::{{{{closure}}}}", test.name);
     let frames =
-        own_frames.clone().enumerate().filter(|(depth, (name, _))| *depth == 0 || !name.ends_with(&harness_frame));
+        own_frames.iter().enumerate().filter(|(depth, (name, _))| *depth == 0 || !name.ends_with(&harness_frame));
     test.stack = frames
         .map(|(_, frame)| frame)
         .map(|(name, place)| format!("    at {name} ({place})"))
@@ -33,12 +28,13 @@ pub fn describe(test: &mut Test, printed: &str) {
         .join("\n");
     // A doc test is compiled from a temporary file, so the place in its name is the better one.
     if test.location.is_none() {
-        let first_own = own_frames.map(|(_, place)| place).next();
-        test.location = place.filter(is_own).or(first_own).or(place).and_then(source::location);
+        let first_own = own_frames.first().map(|&(_, place)| place);
+        test.location =
+            place.filter(|place| !stack::is_library(place)).or(first_own).or(place).and_then(source::location);
     }
     let output = output.join("\n");
     if !output.trim().is_empty() {
-        test.attrs.add("output", output.trim());
+        test.attrs.add(key::OUTPUT, output.trim());
     }
 }
 

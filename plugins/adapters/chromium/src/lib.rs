@@ -5,7 +5,7 @@
 //! the recorder finds it among the run's processes.
 
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
-use glassbox_sdk::{AttrsExt, Confidence, Manifest, Plugin, Report, Result, export, manifest};
+use glassbox_sdk::{AttrsExt, Confidence, Manifest, Plugin, Report, Result, export, key, manifest};
 
 const NAME: &str = "chromium";
 /// Any command may start a browser, and no runner's adapter should rank below this one.
@@ -31,7 +31,7 @@ impl TestAdapter for Chromium {
     }
 
     fn prepare(run: Run) -> Result<Launch> {
-        if !run.attrs.has("recorder-socket") {
+        if !run.attrs.has(key::RECORDER_SOCKET) {
             return Ok(Launch::default());
         }
         let launch = journal::node::preload(Launch::default(), &run, NAME, include_str!("../hooks/preload.cjs"));

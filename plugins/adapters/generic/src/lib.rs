@@ -2,7 +2,7 @@
 //! reports that it wrote. The report readers decide which of those files are reports.
 
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
-use glassbox_sdk::{Confidence, Manifest, Plugin, Report, Result, export, manifest};
+use glassbox_sdk::{Confidence, Manifest, Plugin, Report, Result, export, key, manifest};
 
 const REPORTS: [&str; 15] = [
     "**/*.xml",
@@ -40,7 +40,7 @@ impl TestAdapter for Generic {
     }
 
     fn prepare(_: Run) -> Result<Launch> {
-        let attrs = vec![("hidden-from-tests".to_owned(), String::new())];
+        let attrs = vec![(key::HIDDEN_FROM_TESTS.to_owned(), String::new())];
         let launch = Launch { collect: REPORTS.map(str::to_owned).into(), attrs, ..Launch::default() };
         Ok(UNATTENDED.iter().fold(launch, |launch, (name, value)| launch.set_if_unset(name, value)))
     }

@@ -5,7 +5,7 @@ mod transcript;
 
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
 use glassbox_sdk::files::{self, Root};
-use glassbox_sdk::{AttrsExt, Confidence, Manifest, Plugin, Report, Result, export, manifest};
+use glassbox_sdk::{AttrsExt, Confidence, Manifest, Plugin, Report, Result, export, key, manifest};
 use journal::command;
 use runner::{output, source};
 
@@ -33,7 +33,7 @@ impl TestAdapter for GoTest {
         if !is_named(&run.command) && !output::holds_any(&MARKS) {
             return Ok(Report::default());
         }
-        let mut transcript = transcript::Transcript::new(module_path(), run.attrs.value("cwd").unwrap_or_default());
+        let mut transcript = transcript::Transcript::new(module_path(), run.attrs.value(key::CWD).unwrap_or_default());
         for stream in ["stderr", "stdout"] {
             output::each_line(stream, |line| transcript.read(line));
         }

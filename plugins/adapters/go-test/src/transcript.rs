@@ -1,7 +1,8 @@
 //! Follows the lines of `go test`. With `-json` the same lines come wrapped, and packages interleave.
 
 use crate::failure::{Panic, describe_log};
-use glassbox_sdk::{AttrsExt, Event, Report, Test, Timestamp};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Event, Report, Test, Timestamp, key};
 use journal::text::relative;
 use runner::output;
 use serde_json::Value;
@@ -83,9 +84,9 @@ impl Transcript {
     fn close(&mut self, mut package: Package, path: &str, failed: bool) {
         if let Some(panic) = package.panic.take().map(|text| Panic::read(&text)).filter(|_| failed) {
             self.blame(&mut package, &panic);
-        } else if failed && !package.tests.iter().any(|(test, _)| test.outcome == "failed") {
+        } else if failed && !package.tests.iter().any(|(test, _)| test.outcome == outcome::FAILED) {
             let text = format!("{path} failed outside its tests\n{}", output::last_lines(&package.printed));
-            self.report.events.push(Event::problem("crash", text.trim_end()));
+            self.report.events.push(Event::problem(problem::CRASH, text.trim_end()));
         }
         let folder = path.strip_prefix(self.module.as_str()).filter(|_| !self.module.is_empty()).unwrap_or("");
         let parents: Vec<_> = package
@@ -103,21 +104,23 @@ impl Transcript {
                 if test.message.is_empty() {
                     describe_log(&mut test, &log, folder.trim_start_matches('/'));
                 } else if !log.is_empty() {
-                    test.attrs.add("output", log.trim_end());
+                    test.attrs.add(key::OUTPUT, log.trim_end());
                 }
             }
             test.name = test.name.replace('/', " › ");
-            test.attrs.extend((!path.is_empty()).then(|| ("project".to_owned(), path.to_owned())));
+            test.attrs.extend((!path.is_empty()).then(|| (key::PROJECT.to_owned(), path.to_owned())));
             self.report.tests.push(test);
         }
     }
 
     /// A panic that the testing package recovered follows its test's failure at once; any other is a crash.
     fn blame(&mut self, package: &mut Package, panic: &Panic) {
-        let mut blamed: Vec<_> = panic.timed_out().map(|name| (package.test(name), "timed-out")).collect();
-        blamed.extend(package.last_failed.filter(|_| blamed.is_empty()).map(|index| (index, "failed")));
+        let mut blamed: Vec<_> = panic.timed_out().map(|name| (package.test(name), outcome::TIMED_OUT)).collect();
+        blamed.extend(package.last_failed.filter(|_| blamed.is_empty()).map(|index| (index, outcome::FAILED)));
         if blamed.is_empty() {
-            self.report.events.push(Event::problem("crash", format!("{}\n{}", panic.message, panic.stack).trim_end()));
+            self.report
+                .events
+                .push(Event::problem(problem::CRASH, format!("{}\n{}", panic.message, panic.stack).trim_end()));
         }
         for (index, outcome) in blamed {
             let test = &mut package.tests[index].0;
@@ -132,15 +135,15 @@ impl Transcript {
         }
         if self.build_failed {
             let errors = self.build_errors.iter().filter(|errors| !errors.is_empty());
-            self.report.events.extend(errors.map(|errors| Event::problem("load-error", errors.trim_end())));
+            self.report.events.extend(errors.map(|errors| Event::problem(problem::LOAD_ERROR, errors.trim_end())));
         }
         if exited && self.packages > 0 && self.packages_with_tests == 0 {
-            self.report.events.push(Event::problem("no-tests", "go test ran no tests"));
+            self.report.events.push(Event::problem(problem::NO_TESTS, "go test ran no tests"));
         }
         if self.packages > 0 || !self.report.tests.is_empty() {
-            self.report.attrs.add("runner", "go-test");
+            self.report.attrs.add(key::RUNNER, "go-test");
             if !self.is_verbose && self.packages_with_tests > 0 {
-                self.report.attrs.add("unnamed-passes", "");
+                self.report.attrs.add(key::UNNAMED_PASSES, "");
             }
         }
         self.report
@@ -178,11 +181,11 @@ impl Package {
         let index = self.test(name);
         let test = &mut self.tests[index].0;
         // With `-count`, one failure fails the test.
-        if test.outcome != "failed" {
+        if test.outcome != outcome::FAILED {
             test.outcome = match status {
-                "PASS" => "passed",
-                "FAIL" => "failed",
-                _ => "skipped",
+                "PASS" => outcome::PASSED,
+                "FAIL" => outcome::FAILED,
+                _ => outcome::SKIPPED,
             }
             .to_owned();
         }
@@ -195,12 +198,12 @@ impl Package {
     fn test(&mut self, name: &str) -> usize {
         let index = *self.by_name.entry(name.to_owned()).or_insert(self.tests.len());
         if index == self.tests.len() {
-            self.tests.push((Test::new(name, "interrupted"), String::new()));
+            self.tests.push((Test::new(name, outcome::INTERRUPTED), String::new()));
         }
         index
     }
 }
 
 fn went_wrong(test: &Test) -> bool {
-    test.outcome != "passed" && test.outcome != "skipped"
+    test.outcome != outcome::PASSED && test.outcome != outcome::SKIPPED
 }

@@ -1,5 +1,6 @@
 //! The failures that Jest's default reporter prints.
 
+use glassbox_sdk::value::problem;
 use glassbox_sdk::{Event, Report};
 use runner::{output, source};
 
@@ -11,7 +12,7 @@ pub fn read(printed: &str) -> Report {
     for (title, body) in output::blocks(printed, |line| line.strip_prefix("  ● "), ends) {
         match title {
             "Console" => {}
-            "Test suite failed to run" => report.events.push(Event::problem("load-error", body.trim())),
+            "Test suite failed to run" => report.events.push(Event::problem(problem::LOAD_ERROR, body.trim())),
             name => report.tests.push(source::failed_js_test(name, &body)),
         }
     }

@@ -1,7 +1,8 @@
 //! Reads the failures that Playwright's own reporters print, for a run that the hooks could not enter,
 //! such as one inside a container.
 
-use glassbox_sdk::{AttrsExt, Report, Test};
+use glassbox_sdk::value::outcome;
+use glassbox_sdk::{AttrsExt, Report, Test, key, stack};
 use runner::source;
 
 pub fn read(printed: &str) -> Report {
@@ -22,7 +23,7 @@ pub fn read(printed: &str) -> Report {
             is_in_message &= line.starts_with("    ");
         } else if let Some(flaky) = heading(text).filter(|_| is_in_flaky_list) {
             let same = tests.iter_mut().filter(|test| test.name == flaky.name && test.attrs == flaky.attrs);
-            same.for_each(|test| "flaky".clone_into(&mut test.outcome));
+            same.for_each(|test| outcome::FLAKY.clone_into(&mut test.outcome));
         } else if let Some(test) = tests.last_mut().filter(|_| is_in_message) {
             is_in_message = add_line(test, line);
         }
@@ -43,9 +44,9 @@ fn heading(text: &str) -> Option<Test> {
     let project = text.strip_prefix('[').and_then(|rest| rest.split_once("] › "));
     let (place, name) = project.map_or(text, |(_, rest)| rest).split_once(" › ")?;
     let location = source::location(place)?;
-    let mut test = Test::new(name, "failed");
-    test.attrs.add("file", &location.file);
-    project.into_iter().for_each(|(project, _)| test.attrs.add("project", project));
+    let mut test = Test::new(name, outcome::FAILED);
+    test.attrs.add(key::FILE, &location.file);
+    project.into_iter().for_each(|(project, _)| test.attrs.add(key::PROJECT, project));
     Some(Test { location: Some(location), ..test })
 }
 
@@ -63,7 +64,7 @@ fn add_line(test: &mut Test, line: &str) -> bool {
             }
         }
         Some(number) if number.is_empty() || is_number(number) => {}
-        _ if text.starts_with("at ") => test.stack += &format!("    {text}\n"),
+        _ if stack::syntax(text) == Some(stack::Syntax::V8) => test.stack += &format!("    {text}\n"),
         _ => test.message += &format!("{}\n", line.strip_prefix("    ").unwrap_or(line)),
     }
     true

@@ -1,7 +1,8 @@
 //! Adds the evidence in the traces of browsers that the recorder cannot join.
 
 use glassbox_sdk::files::{self, File, Root};
-use glassbox_sdk::{AttrsExt, Event, Report, Result};
+use glassbox_sdk::value::resource;
+use glassbox_sdk::{AttrsExt, Event, Report, Result, key, kind};
 
 /// The worker's hook names each after its attempt.
 const FOLDER: &str = "playwright-traces/";
@@ -35,15 +36,16 @@ pub fn add(report: &mut Report) -> Result<()> {
 fn page_events(events: Vec<Event>, attempt: &str) -> Vec<Event> {
     // What is wrong with a trace is no problem of the run, and is among the warnings.
     let is_told = |event: &Event| {
-        ["action", "problem"].contains(&event.kind.as_str()) || event.attrs.value("resource") == Some("api")
+        [kind::ACTION, kind::PROBLEM].contains(&event.kind.as_str())
+            || event.attrs.value(key::RESOURCE) == Some(resource::API)
     };
     let (told, events): (Vec<_>, Vec<_>) = events.into_iter().partition(is_told);
     let mut events: Vec<Event> =
-        events.into_iter().map(|event| Event { test: None, ..event }.attr("attempt", attempt)).collect();
+        events.into_iter().map(|event| Event { test: None, ..event }.attr(key::ATTEMPT, attempt)).collect();
     if let Some(carrier) = events.first_mut() {
         told.iter()
-            .flat_map(|event| event.attrs.values("secret"))
-            .for_each(|secret| carrier.attrs.add("secret", secret));
+            .flat_map(|event| event.attrs.values(key::SECRET))
+            .for_each(|secret| carrier.attrs.add(key::SECRET, secret));
     }
     events
 }

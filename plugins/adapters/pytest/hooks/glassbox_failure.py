@@ -12,6 +12,7 @@ MAX_CAUSES = 8
 MAX_FRAMES = 20
 MAX_CODE_CHARS = 300
 
+#: A test checks that this agrees with `stack::is_library` of the SDK.
 _LIBRARY = re.compile(r"^<|/(site|dist)-packages/|/lib(64)?/python3")
 #: Frames of the runner and of these hooks, which say nothing about the test.
 _MACHINERY = re.compile(r"^<frozen |^<glassbox_|/(_pytest|pluggy|unittest|importlib|asyncio)/")

@@ -1,13 +1,14 @@
 //! The failures and errors that pytest prints.
 
-use glassbox_sdk::{AttrsExt, Event, Location, Report, Test};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Event, Location, Report, Test, key, stack};
 use runner::{output, source};
 
 pub fn read(printed: &str) -> Report {
     let mut report = Report::default();
     for (title, body) in output::blocks(printed, title, |line| line.starts_with("===")) {
         if let Some(file) = title.strip_prefix("ERROR collecting ") {
-            report.events.push(Event::problem("collection-error", body.trim()).attr("file", file));
+            report.events.push(Event::problem(problem::COLLECTION_ERROR, body.trim()).attr(key::FILE, file));
         } else {
             report.tests.push(failure(title, &body));
         }
@@ -23,14 +24,16 @@ fn title(line: &str) -> Option<&str> {
 fn failure(title: &str, body: &str) -> Test {
     let (traceback, output) = body.split_once("- Captured ").unwrap_or((body, ""));
     let mut test = match title.strip_prefix("ERROR at ").and_then(|rest| rest.split_once(" of ")) {
-        Some((phase, name)) => Test { attrs: vec![("phase".into(), phase.into())], ..Test::new(name, "errored") },
-        None => Test::new(title, "failed"),
+        Some((phase, name)) => {
+            Test { attrs: vec![(key::PHASE.into(), phase.into())], ..Test::new(name, outcome::ERRORED) }
+        }
+        None => Test::new(title, outcome::FAILED),
     };
     let errors: Vec<_> = traceback.lines().filter_map(|line| line.strip_prefix("E ")).map(str::trim).collect();
     test.message = if errors.is_empty() { traceback.trim().to_owned() } else { errors.join("\n") };
     test.location = traceback.lines().rev().find_map(own_frame);
     if let Some((_, output)) = output.split_once('\n') {
-        test.attrs.add("output", output.trim_end());
+        test.attrs.add(key::OUTPUT, output.trim_end());
     }
     test
 }
@@ -38,5 +41,5 @@ fn failure(title: &str, body: &str) -> Test {
 /// `tests/test_a.py:12: AssertionError`
 fn own_frame(line: &str) -> Option<Location> {
     let place = source::location(line.split(' ').next()?.strip_suffix(':')?)?;
-    Some(place).filter(|place| place.file.ends_with(".py") && !place.file.contains("lib/python"))
+    Some(place).filter(|place| place.file.ends_with(".py") && !stack::is_library(&place.file))
 }

@@ -1,6 +1,7 @@
 //! The failures that Vitest's default reporter prints.
 
-use glassbox_sdk::{AttrsExt, Event, Report};
+use glassbox_sdk::value::problem;
+use glassbox_sdk::{AttrsExt, Event, Report, key};
 use runner::{output, source};
 
 pub fn read(printed: &str) -> Report {
@@ -11,12 +12,12 @@ pub fn read(printed: &str) -> Report {
         let body = blocks[index..].iter().map(|(_, body)| body.trim()).find(|body| !body.is_empty()).unwrap_or("");
         if let Some((file, name)) = title.split_once(" > ") {
             let mut test = source::failed_js_test(&name.replace(" > ", " › "), body);
-            test.attrs.add("file", file);
+            test.attrs.add(key::FILE, file);
             report.tests.push(test);
         } else {
-            report
-                .events
-                .push(Event::problem("load-error", body).attr("file", title.split(" [").next().unwrap_or(title)));
+            report.events.push(
+                Event::problem(problem::LOAD_ERROR, body).attr(key::FILE, title.split(" [").next().unwrap_or(title)),
+            );
         }
     }
     report

@@ -10,7 +10,7 @@ mod wordpiece;
 
 use bert::Bert;
 use glassbox_sdk::embedding::{Embedder, ModelInfo};
-use glassbox_sdk::{Manifest, Plugin, Result, export, manifest};
+use glassbox_sdk::{Manifest, Plugin, Result, export, key, manifest};
 use std::sync::LazyLock;
 use wordpiece::Vocabulary;
 
@@ -26,10 +26,10 @@ struct MiniLm;
 
 impl Plugin for MiniLm {
     fn describe() -> Manifest {
-        let named = manifest!().attr("weights", "sentence-transformers/all-MiniLM-L6-v2");
+        let named = manifest!().attr(key::WEIGHTS, "sentence-transformers/all-MiniLM-L6-v2");
         ["config.json", "vocab.txt", tensors::FILE]
             .iter()
-            .fold(named, |manifest, file| manifest.attr("weights-file", file))
+            .fold(named, |manifest, file| manifest.attr(key::WEIGHTS_FILE, file))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Embeds through an endpoint that speaks OpenAI's `/embeddings`, as Ollama, llama.cpp and vLLM do.
 
 use glassbox_sdk::embedding::{Embedder, ModelInfo};
-use glassbox_sdk::{Error, Manifest, Plugin, Result, endpoint, export, manifest};
+use glassbox_sdk::{Error, Manifest, Plugin, Result, endpoint, export, key, manifest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::OnceLock;
@@ -56,7 +56,7 @@ impl Plugin for OpenAi {
     fn describe() -> Manifest {
         Manifest { config_schema: SCHEMA.to_owned(), ..manifest!() }
             .wants(&["http"])
-            .attr("endpoint-path", "/embeddings")
+            .attr(key::ENDPOINT_PATH, "/embeddings")
     }
 
     fn configure(config_json: &str) -> Result<()> {

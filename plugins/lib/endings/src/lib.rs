@@ -16,7 +16,8 @@ pub use output::OutputWatch;
 pub use service::{ServiceWatch, Statement};
 
 use glassbox_sdk::logs::{Batch, LogRecord};
-use glassbox_sdk::{Attrs, AttrsExt};
+use glassbox_sdk::value::{doubt, log_outcome};
+use glassbox_sdk::{Attrs, AttrsExt, key};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Outcome {
@@ -77,29 +78,29 @@ impl Ending {
     fn attrs(self) -> Attrs {
         let mut attrs = Attrs::new();
         attrs.add(
-            "outcome",
+            key::OUTCOME,
             match self.outcome {
-                Outcome::Quiet => "quiet",
-                Outcome::Passed => "passed",
-                Outcome::Errors => "errors",
-                Outcome::Failed => "failed",
-                Outcome::FailedTests => "failed-tests",
+                Outcome::Quiet => log_outcome::QUIET,
+                Outcome::Passed => log_outcome::PASSED,
+                Outcome::Errors => log_outcome::ERRORS,
+                Outcome::Failed => log_outcome::FAILED,
+                Outcome::FailedTests => log_outcome::FAILED_TESTS,
             },
         );
         let (doubt, reason) = match self.doubt {
             None => return attrs,
-            Some(Doubt::NoVerdict) => ("open", "does not say how it ended"),
-            Some(Doubt::Trouble) => ("open", "tells of trouble, but has no levels and does not say how it ended"),
-            Some(Doubt::UnfinishedJob) => ("cut-off", "is cut off before its job, build or tests ended"),
-            Some(Doubt::UnfinishedRecord) => ("unread", "is cut off in the middle of a record"),
+            Some(Doubt::NoVerdict) => (doubt::OPEN, "does not say how it ended"),
+            Some(Doubt::Trouble) => (doubt::OPEN, "tells of trouble, but has no levels and does not say how it ended"),
+            Some(Doubt::UnfinishedJob) => (doubt::CUT_OFF, "is cut off before its job, build or tests ended"),
+            Some(Doubt::UnfinishedRecord) => (doubt::UNREAD, "is cut off in the middle of a record"),
             Some(Doubt::Foreign) => {
-                ("unread", "is not in English, so its failures cannot be told from its other lines")
+                (doubt::UNREAD, "is not in English, so its failures cannot be told from its other lines")
             }
-            Some(Doubt::Data) => ("data", "is in no known format of a report or a log"),
-            Some(Doubt::UnknownReport) => ("unread", "is in no known format of a report or a log"),
+            Some(Doubt::Data) => (doubt::DATA, "is in no known format of a report or a log"),
+            Some(Doubt::UnknownReport) => (doubt::UNREAD, "is in no known format of a report or a log"),
         };
-        attrs.add("doubt", doubt);
-        attrs.add("reason", reason);
+        attrs.add(key::DOUBT, doubt);
+        attrs.add(key::REASON, reason);
         attrs
     }
 }

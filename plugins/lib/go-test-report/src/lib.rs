@@ -3,7 +3,8 @@
 //! A test that has subtests is a case of its own only if it failed for a reason of its own.
 //! A failed test that runs again in a later run of its package, as under gotestsum, was retried.
 
-use glassbox_sdk::{AttrsExt, Report, Test};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Report, Test, key};
 use reporting::failure::Failure;
 use reporting::json::{self, Fields, Value};
 use reporting::{Findings, Namesakes, frames, has_failed, lines, text, time, title_path};
@@ -38,11 +39,11 @@ pub fn read(input: impl BufRead) -> Report {
     stream.namesakes.merge_retries(&mut stream.findings);
     for path in &stream.untold_builds {
         let output = stream.builds.get(path).map_or("", String::as_str);
-        stream.findings.problem("load-error", &format!("{output}FAIL {path} [build failed]"), "");
+        stream.findings.problem(problem::LOAD_ERROR, &format!("{output}FAIL {path} [build failed]"), "");
     }
     let is_failure = |line: &str| line.contains(".go:") || line.starts_with("FAIL");
     if !stream.is_build_told && stream.stray.lines().any(is_failure) {
-        stream.findings.problem("load-error", &stream.stray, "");
+        stream.findings.problem(problem::LOAD_ERROR, &stream.stray, "");
     }
     stream.findings.of_runner("go-test")
 }
@@ -104,7 +105,7 @@ impl Stream {
 
     /// Nothing says that the tests which were running at a cut failed, unless the program had panicked.
     fn abandon_package(&mut self, name: &str, mut package: Package) {
-        let is_running = |run: &Run| run.test.outcome == "interrupted";
+        let is_running = |run: &Run| run.test.outcome == outcome::INTERRUPTED;
         let running = package.runs.iter().rfind(|run| is_running(run));
         let during = running.map(|run| format!(", while {} was running", run.test.name)).unwrap_or_default();
         self.findings.incomplete(format!("the events are cut off before the end of package {name}{during}"));
@@ -121,7 +122,7 @@ impl Stream {
         let has_passed = event.text("Action") != "fail";
         if has_passed {
             // A benchmark starts like a test, but nothing marks its end.
-            package.runs.retain(|run| run.test.outcome != "interrupted");
+            package.runs.retain(|run| run.test.outcome != outcome::INTERRUPTED);
         }
         let (output, first) = (package.output.clone(), self.findings.tests().len());
         self.add_tests(name, package);
@@ -130,12 +131,12 @@ impl Stream {
         }
         if let Some(build) = self.builds.get(event.text("FailedBuild")) {
             let file = build.lines().find_map(frames::location).map(|at| at.file);
-            self.findings.problem("load-error", build, &file.unwrap_or_default());
+            self.findings.problem(problem::LOAD_ERROR, build, &file.unwrap_or_default());
         } else if output.contains(" failed]") {
             self.is_build_told = true;
-            self.findings.problem("load-error", &(std::mem::take(&mut self.stray) + &output), "");
+            self.findings.problem(problem::LOAD_ERROR, &(std::mem::take(&mut self.stray) + &output), "");
         } else {
-            self.findings.problem("crash", &output, "");
+            self.findings.problem(problem::CRASH, &output, "");
         }
     }
 
@@ -154,20 +155,21 @@ impl Stream {
         for Run { mut test, output, has_subtests, failed_subtest } in package.runs {
             let is_own_failure = has_failed(&test) && (failed_subtest.is_none() || !output.trim().is_empty());
             let key = (!repeated.contains(&test.name)).then(|| format!("{name}\n{}", test.name));
-            let has_recovered = test.outcome == "passed" && key.as_ref().is_some_and(|key| self.failed.contains(key));
+            let has_recovered =
+                test.outcome == outcome::PASSED && key.as_ref().is_some_and(|key| self.failed.contains(key));
             if has_subtests && !is_own_failure && !has_recovered {
                 continue;
             }
             if has_failed(&test) {
-                let is_unfinished = test.outcome == "interrupted";
+                let is_unfinished = test.outcome == outcome::INTERRUPTED;
                 describe(&mut test, if is_unfinished && output.is_empty() { &package.output } else { &output });
                 if is_unfinished && has_timed_out {
-                    "timed-out".clone_into(&mut test.outcome);
+                    outcome::TIMED_OUT.clone_into(&mut test.outcome);
                 }
             }
             test.name = title_path(test.name.split('/'));
             if !name.is_empty() {
-                test.attrs.add("project", name);
+                test.attrs.add(key::PROJECT, name);
             }
             self.failed.extend(key.clone().filter(|_| is_own_failure));
             if let Some((index, key)) = self.findings.test(test).zip(key) {
@@ -189,15 +191,15 @@ impl Package {
         };
         let run = &mut self.runs[index];
         let outcome = match action {
-            "pass" | "bench" => "passed",
-            "fail" => "failed",
-            "skip" => "skipped",
+            "pass" | "bench" => outcome::PASSED,
+            "fail" => outcome::FAILED,
+            "skip" => outcome::SKIPPED,
             _ if is_framing(output) => return,
             _ => return text::append(&mut run.output, output),
         };
         outcome.clone_into(&mut run.test.outcome);
         run.test.duration_ms = (event.number("Elapsed") * 1000.0).round() as u64;
-        if outcome != "failed" {
+        if outcome != outcome::FAILED {
             run.output = String::new();
         }
     }
@@ -206,7 +208,7 @@ impl Package {
         if let Some(parent) = self.parent(name) {
             self.runs[parent].has_subtests = true;
         }
-        let test = Test { started: time::parse(event.text("Time")), ..Test::new(name, "interrupted") };
+        let test = Test { started: time::parse(event.text("Time")), ..Test::new(name, outcome::INTERRUPTED) };
         self.runs.push(Run { test, output: String::new(), has_subtests: false, failed_subtest: None });
         self.latest.insert(name.to_owned(), self.runs.len() - 1);
         self.runs.len() - 1

@@ -1,7 +1,8 @@
 //! Turns an entry of an HTTP archive into a `network` event. HAR files and Playwright traces both hold them.
 
 use base64::Engine;
-use glassbox_sdk::{AttrsExt, Event, level};
+use glassbox_sdk::value::resource;
+use glassbox_sdk::{AttrsExt, Event, key, kind, level, view};
 use reporting::json::{Fields, Value};
 use reporting::{text, time};
 
@@ -14,40 +15,45 @@ pub fn event(entry: &Value, attached: &mut dyn FnMut(&Value) -> Option<Vec<u8>>)
     let (request, response) = (&entry["request"], &entry["response"]);
     let url = Some(request.text("url")).filter(|url| !url.is_empty() && !url.starts_with("data:"))?;
     let (status, resource) = (response.number("status") as u16, resource(entry));
-    let mut event = Event::new("network", level::INFO, "").attr("method", request.text("method")).attr("url", url);
+    let mut event =
+        Event::new(kind::NETWORK, level::INFO, "").attr(key::METHOD, request.text("method")).attr(key::URL, url);
     event.time = time::parse(entry.text("startedDateTime"));
-    event.attrs.add("resource", resource);
+    event.attrs.add(key::RESOURCE, resource);
     if status > 0 {
-        event.attrs.add("status", status);
+        event.attrs.add(key::STATUS, status);
     }
     let failure = [response.text("_failureText"), response.text("_error")].into_iter().find(|text| !text.is_empty());
     match failure {
-        Some(failure) if CANCELLATIONS.iter().any(|words| failure.ends_with(words)) => event.attrs.add("canceled", ""),
-        Some(failure) => event.attrs.add("failure", failure),
-        None if status == 0 => event.attrs.add("unanswered", ""),
+        Some(failure) if CANCELLATIONS.iter().any(|words| failure.ends_with(words)) => {
+            event.attrs.add(key::CANCELED, "")
+        }
+        Some(failure) => event.attrs.add(key::FAILURE, failure),
+        None if status == 0 => event.attrs.add(key::UNANSWERED, ""),
         None => {}
     }
-    if status >= 500 || event.attrs.has("failure") {
+    let exchange = view::Request::new(&event.attrs);
+    if status >= 500 || exchange.failure().is_some() {
         event.level = level::ERROR;
-    } else if status >= 400 || event.attrs.has("unanswered") {
+    } else if exchange.is_failure() {
         event.level = level::WARN;
     }
     if entry.number("time") > 0.0 {
-        event.attrs.add("duration-ms", entry.number("time").round() as u64);
+        event.attrs.add(key::DURATION_MS, entry.number("time").round() as u64);
     }
-    for (key, message) in [("request-header", request), ("response-header", response)] {
+    for (key, message) in [(key::REQUEST_HEADER, request), (key::RESPONSE_HEADER, response)] {
         for header in message.items("headers").iter().filter(|header| !header.text("name").starts_with(':')) {
             event.attrs.add(key, format!("{}: {}", header.text("name").to_ascii_lowercase(), header.text("value")));
         }
     }
     if let Some(sent) = body(&request["postData"], attached).ok().or_else(|| form(&request["postData"])) {
-        event.attrs.add("request-body", sent);
+        event.attrs.add(key::REQUEST_BODY, sent);
     }
-    let is_asset = matches!(resource, "script" | "stylesheet" | "image" | "font") && status < 400;
+    let is_asset =
+        matches!(resource, resource::SCRIPT | resource::STYLESHEET | resource::IMAGE | resource::FONT) && status < 400;
     let has_body = status >= 200 && !matches!(status, 204 | 300..400) && response["content"]["size"] != 0;
     match if is_asset { Err("a static asset") } else { body(&response["content"], attached) } {
         Ok(received) => event.text = received,
-        Err(reason) if has_body => event.attrs.add("body-missing", reason),
+        Err(reason) if has_body => event.attrs.add(key::BODY_MISSING, reason),
         Err(_) => {}
     }
     Some(event)
@@ -55,31 +61,40 @@ pub fn event(entry: &Value, attached: &mut dyn FnMut(&Value) -> Option<Vec<u8>>)
 
 fn resource(entry: &Value) -> &str {
     const BY_MEDIA_TYPE: [(&str, &str); 6] = [
-        ("html", "document"),
-        ("javascript", "script"),
-        ("css", "stylesheet"),
-        ("image/", "image"),
-        ("font", "font"),
-        ("json", "fetch"),
+        ("html", resource::DOCUMENT),
+        ("javascript", resource::SCRIPT),
+        ("css", resource::STYLESHEET),
+        ("image/", resource::IMAGE),
+        ("font", resource::FONT),
+        ("json", resource::FETCH),
     ];
     let media_type = entry["response"]["content"].text("mimeType");
     match entry.text("_resourceType") {
-        _ if entry.has("_apiRequest") || entry.has("_apiRequestRef") => "api",
-        known @ ("document" | "fetch" | "script" | "stylesheet" | "image" | "font" | "websocket") => known,
-        "xhr" | "eventsource" => "fetch",
+        _ if entry.has("_apiRequest") || entry.has("_apiRequestRef") => resource::API,
+        known @ (resource::DOCUMENT
+        | resource::FETCH
+        | resource::SCRIPT
+        | resource::STYLESHEET
+        | resource::IMAGE
+        | resource::FONT
+        | resource::WEBSOCKET) => known,
+        "xhr" | "eventsource" => resource::FETCH,
         "" => {
             let mut headers = entry["request"].items("headers").iter();
             let destination = headers.find(|header| header.text("name").eq_ignore_ascii_case("sec-fetch-dest"));
             match destination.map(|header| header.text("value")) {
-                Some("empty") => "fetch",
-                Some("style") => "stylesheet",
+                Some("empty") => resource::FETCH,
+                Some("style") => resource::STYLESHEET,
                 Some(known @ ("document" | "script" | "image" | "font")) => known,
                 // Without a response there is no media type, and a request that never ends is rarely for an asset.
-                _ if entry["response"].number("status") <= 0.0 => "fetch",
-                _ => BY_MEDIA_TYPE.iter().find(|(part, _)| media_type.contains(part)).map_or("other", |(_, kind)| kind),
+                _ if entry["response"].number("status") <= 0.0 => resource::FETCH,
+                _ => BY_MEDIA_TYPE
+                    .iter()
+                    .find(|(part, _)| media_type.contains(part))
+                    .map_or(resource::OTHER, |(_, kind)| kind),
             }
         }
-        _ => "other",
+        _ => resource::OTHER,
     }
 }
 

@@ -1,6 +1,7 @@
 //! Folds the `begin` and `test` lines of one test into its result.
 
-use glassbox_sdk::{AttrsExt, Test};
+use glassbox_sdk::value::outcome;
+use glassbox_sdk::{AttrsExt, Test, key};
 
 /// An attempt that has only begun has no outcome yet.
 #[derive(Default)]
@@ -9,7 +10,8 @@ pub struct Attempts(Vec<Test>);
 impl Attempts {
     /// The lines of an attempt may come from two processes, in either order.
     pub fn add(&mut self, mut line: Test) {
-        let Some(known) = self.0.iter_mut().find(|known| known.attrs.value("attempt") == line.attrs.value("attempt"))
+        let Some(known) =
+            self.0.iter_mut().find(|known| known.attrs.value(key::ATTEMPT) == line.attrs.value(key::ATTEMPT))
         else {
             return self.0.push(line);
         };
@@ -31,17 +33,17 @@ impl Attempts {
     pub fn fold(self) -> Option<Test> {
         let mut attempts = self.0;
         attempts.sort_by_key(|attempt| attempt.started);
-        let passed = attempts.last()?.outcome == "passed";
-        let failed = |attempt: &Test| !["", "passed", "skipped"].contains(&attempt.outcome.as_str());
+        let passed = attempts.last()?.outcome == outcome::PASSED;
+        let failed = |attempt: &Test| !["", outcome::PASSED, outcome::SKIPPED].contains(&attempt.outcome.as_str());
         let last_failure = attempts.iter().rposition(failed);
         let mut test = attempts.remove(last_failure.unwrap_or(attempts.len() - 1));
         if test.outcome.is_empty() {
-            test.outcome = "interrupted".to_owned();
+            test.outcome = outcome::INTERRUPTED.to_owned();
         } else if passed && last_failure.is_some() {
-            test.outcome = "flaky".to_owned();
+            test.outcome = outcome::FLAKY.to_owned();
         }
-        for key in attempts.iter().filter_map(|attempt| attempt.attrs.value("attempt")) {
-            test.attrs.add("other-attempt", key);
+        for key in attempts.iter().filter_map(|attempt| attempt.attrs.value(key::ATTEMPT)) {
+            test.attrs.add(key::OTHER_ATTEMPT, key);
         }
         Some(test)
     }

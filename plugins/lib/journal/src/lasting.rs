@@ -1,7 +1,7 @@
 //! Files without which a program cannot start: they outlast the run, and any user can read them.
 
-use glassbox_sdk::AttrsExt;
 use glassbox_sdk::adapter::Run;
+use glassbox_sdk::{AttrsExt, key};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The host writes the files under this folder of a launch to the run's `lasting-dir`.
@@ -9,7 +9,7 @@ pub const FOLDER: &str = "lasting";
 
 /// Where the test process finds a path under [`FOLDER`].
 pub fn path(run: &Run, path: &str) -> String {
-    let folder = run.attrs.value("lasting-dir").map_or_else(|| run.scratch_path(FOLDER), str::to_owned);
+    let folder = run.attrs.value(key::LASTING_DIR).map_or_else(|| run.scratch_path(FOLDER), str::to_owned);
     format!("{folder}/{path}")
 }
 

@@ -1,7 +1,7 @@
 //! The fields of one journal line, as evidence. A field of the wrong type counts as absent.
 
 use crate::text::{clean, relative};
-use glassbox_sdk::{Attrs, Event, Location, Test, Timestamp, level};
+use glassbox_sdk::{Attrs, Event, Location, Test, Timestamp, key, kind, level};
 use serde_json::Value;
 
 pub struct Line<'a> {
@@ -37,7 +37,7 @@ impl Line<'_> {
     pub fn event(&self) -> Event {
         let (kind, text) = (self.text("kind"), self.text("text"));
         Event {
-            text: if kind == "problem" { relative(&text, self.cwd) } else { text },
+            text: if kind == kind::PROBLEM { relative(&text, self.cwd) } else { text },
             kind,
             time: self.time("time"),
             level: match self.json["level"].as_str() {
@@ -60,7 +60,7 @@ impl Line<'_> {
         for (key, values) in self.json["attrs"].as_object().into_iter().flatten() {
             for value in values.as_array().map_or(std::slice::from_ref(values), Vec::as_slice) {
                 let value = match value {
-                    Value::String(path) if ["file", "location"].contains(&key.as_str()) => {
+                    Value::String(path) if [key::FILE, key::LOCATION].contains(&key.as_str()) => {
                         relative(&clean(path), self.cwd)
                     }
                     Value::String(text) => clean(text),

@@ -5,8 +5,8 @@
 
 use crate::scripts::Scripts;
 use crate::{lasting, shim};
-use glassbox_sdk::AttrsExt;
 use glassbox_sdk::adapter::{Launch, Run};
+use glassbox_sdk::{AttrsExt, key};
 
 const VARIABLE: &str = "NODE_OPTIONS";
 const ENTRY: &str = include_str!("../hooks/entry.cjs");
@@ -35,9 +35,9 @@ pub fn preload(mut launch: Launch, run: &Run, adapter: &str, source: &str) -> La
     for (name, source) in MODULES {
         launch = launch.file(&format!("lib/journal/hooks/{name}"), source);
     }
-    launch.attrs.add("hidden-from-tests", "");
+    launch.attrs.add(key::HIDDEN_FROM_TESTS, "");
     for flag in PERMISSION_FLAGS {
-        launch.attrs.add("unless-holds", format!("{VARIABLE}={flag}"));
+        launch.attrs.add(key::UNLESS_HOLDS, format!("{VARIABLE}={flag}"));
     }
 
     let scripts = Scripts::of(run);

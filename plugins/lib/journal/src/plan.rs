@@ -1,6 +1,6 @@
 //! Adds up the `plan` lines: how many tests a runner means to run.
 
-use glassbox_sdk::{Attrs, AttrsExt};
+use glassbox_sdk::{Attrs, AttrsExt, key};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -24,11 +24,11 @@ impl Plan {
     /// Tells what is left of it, now that so many tests have begun.
     pub fn describe(&self, begun: usize, attrs: &mut Attrs) {
         if let Some(tests) = self.tests {
-            attrs.add("not-run", tests.saturating_sub(begun as u64));
+            attrs.add(key::NOT_RUN, tests.saturating_sub(begun as u64));
         }
         match self.files.difference(&self.counted_files).count() {
             0 => {}
-            files => attrs.add("files-not-run", files),
+            files => attrs.add(key::FILES_NOT_RUN, files),
         }
     }
 }

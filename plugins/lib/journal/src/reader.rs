@@ -3,10 +3,9 @@
 use crate::attempts::Attempts;
 use crate::line::Line;
 use crate::plan::Plan;
-use crate::text::for_each_line;
 use glassbox_sdk::adapter::Run;
 use glassbox_sdk::files::{self, File, Root};
-use glassbox_sdk::{AttrsExt, Event, Report, Result, level};
+use glassbox_sdk::{AttrsExt, Event, Report, Result, key, level};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
@@ -23,7 +22,7 @@ const MAX_WARNINGS: usize = 20;
 /// What the hooks of `adapter` wrote. The attr `runner` is absent if none of them saw its runner;
 /// the flag `unfinished` says that a process started and never finished.
 pub fn read(run: &Run, adapter: &str) -> Result<Report> {
-    let mut reader = Reader::new(run.attrs.value("cwd").unwrap_or_default());
+    let mut reader = Reader::new(run.attrs.value(key::CWD).unwrap_or_default());
     for info in files::find(Root::Run, &format!("journal/{adapter}/*.jsonl"))? {
         reader.add_file(File::buffered(Root::Run, info));
     }
@@ -55,7 +54,7 @@ impl Reader {
 
     pub fn add_file(&mut self, file: impl BufRead) {
         self.event_by_id.clear();
-        if let Err(error) = for_each_line(file, MAX_LINE_BYTES, |line| self.add_line(line)) {
+        if let Err(error) = files::each_line(file, MAX_LINE_BYTES, |line| self.add_line(line)) {
             self.warn(format!("a journal file could not be read to its end: {error}"));
         }
     }
@@ -66,10 +65,10 @@ impl Reader {
             event.test = self.test_by_id.get(&test).map(|&index| index as u32);
             self.report.events.push(event);
         }
-        self.report.attrs.extend(self.variables.into_iter().map(|pair| ("environment-variable".to_owned(), pair)));
+        self.report.attrs.extend(self.variables.into_iter().map(|pair| (key::ENVIRONMENT_VARIABLE.to_owned(), pair)));
         self.plan.describe(self.report.tests.len(), &mut self.report.attrs);
         if self.unfinished > 0 {
-            self.report.attrs.add("unfinished", "");
+            self.report.attrs.add(key::UNFINISHED, "");
         }
         if self.damaged > 0 {
             self.report.warnings.push(format!("skipped {} damaged or cut line(s) of the journal", self.damaged));
@@ -97,7 +96,7 @@ impl Reader {
             Some("warning") => self.warn(line.text("text")),
             Some(kind @ ("runner" | "started")) => {
                 self.unfinished += isize::from(kind == "started");
-                self.report.attrs = vec![("runner".to_owned(), line.text("name"))];
+                self.report.attrs = vec![(key::RUNNER.to_owned(), line.text("name"))];
             }
             Some("variables") => self.add_variables(&json["values"]),
             Some("plan") => self.plan.add(&json),
@@ -121,7 +120,7 @@ impl Reader {
         }
         if self.bytes > ROUTINE_EVENT_BYTES && !test.stack.is_empty() {
             test.stack = String::new();
-            test.attrs.retain(|(key, _)| key != "output");
+            test.attrs.retain(|(key, _)| key != key::OUTPUT);
             self.shortened += 1;
         }
         let index = *self.test_by_id.entry(id).or_insert(self.tests.len());
@@ -129,7 +128,7 @@ impl Reader {
             self.tests.push(Attempts::default());
             self.bytes += test.name.len() + size(&test.attrs);
         }
-        self.bytes += test.message.len() + test.stack.len() + test.attrs.value("output").map_or(0, str::len);
+        self.bytes += test.message.len() + test.stack.len() + test.attrs.value(key::OUTPUT).map_or(0, str::len);
         self.tests[index].add(test);
     }
 

@@ -1,33 +1,17 @@
 //! Makes a runner's text fit to be evidence.
 
-use std::io::{self, BufRead, Read};
-
 /// Of one message, stack or attr. The start and the end are kept.
 pub const MAX_TEXT_BYTES: usize = 256 * 1024;
 
 /// Without terminal escapes, and within [`MAX_TEXT_BYTES`].
 pub fn clean(text: &str) -> String {
-    let plain = strip_escapes(text);
+    let plain = ansi::plain(text).into_owned();
     if plain.len() <= MAX_TEXT_BYTES {
         return plain;
     }
     let half = MAX_TEXT_BYTES / 2;
     let (head, tail) = (plain.floor_char_boundary(half), plain.ceil_char_boundary(plain.len() - half));
     format!("{}\n… {} bytes cut …\n{}", &plain[..head], tail - head, &plain[tail..])
-}
-
-fn strip_escapes(text: &str) -> String {
-    let mut pieces = text.split('\x1b');
-    let mut plain = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        plain.push_str(match piece.as_bytes().first() {
-            Some(b'[') => piece[1..].split_once(|c| ('@'..='~').contains(&c)).map_or("", |(_, rest)| rest),
-            Some(b']') => piece.split_once('\x07').map_or("", |(_, rest)| rest),
-            Some(b'(') => piece.get(2..).unwrap_or(""),
-            _ => piece.get(1..).unwrap_or(piece),
-        });
-    }
-    plain
 }
 
 /// Shortens the paths in `text` that lie under `folder`.
@@ -47,19 +31,6 @@ pub fn relative(text: &str, folder: &str) -> String {
         short.push_str(piece);
     }
     short
-}
-
-/// Calls `each` with every line, without its line break and cut to `max_bytes`.
-pub fn for_each_line(mut input: impl BufRead, max_bytes: usize, mut each: impl FnMut(&str)) -> io::Result<()> {
-    let mut line = Vec::new();
-    while (&mut input).take(max_bytes as u64).read_until(b'\n', &mut line)? > 0 {
-        if !line.ends_with(b"\n") {
-            input.skip_until(b'\n')?;
-        }
-        each(String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']));
-        line.clear();
-    }
-    Ok(())
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! What a line looks like as a part of a stack trace, judged without its neighbours.
 
+use glassbox_sdk::stack::{self, Syntax};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Cue {
     #[default]
@@ -94,19 +96,19 @@ impl Cue {
 }
 
 fn indented(text: &[u8], by_tab: bool) -> Cue {
-    if text.starts_with(b"File \"") {
-        Cue::PythonFrame
-    } else if text.starts_with(b"+ Exception Group Traceback") {
-        Cue::Traceback
-    } else if by_tab && contains(text, b".go:") && !text.starts_with(b"at ") {
-        Cue::GoFrame
-    } else if (text.starts_with(b"at ") && text.iter().any(|byte| b"(:".contains(byte)))
-        || ruby_frame(text).is_some()
-        || matches!(text, [b'#', b'0'..=b'9', ..]) && contains(text, b"0x")
-    {
-        Cue::Frame
-    } else {
-        Cue::Indented
+    if text.starts_with(b"+ Exception Group Traceback") {
+        return Cue::Traceback;
+    }
+    let may_be_frame =
+        matches!(text, [b'a', b't', b' ', ..] | [b'F', b'i', b'l', b'e', b' ', ..] | [b'#', b'0'..=b'9', ..])
+            || by_tab && contains(text, b".go:")
+            || has_ruby_label(text);
+    match may_be_frame.then(|| frame_syntax(text)).flatten() {
+        Some(Syntax::Python) => Cue::PythonFrame,
+        Some(Syntax::Go) => Cue::GoFrame,
+        // Perl names a place in its warnings too.
+        None | Some(Syntax::Perl) => Cue::Indented,
+        Some(_) => Cue::Frame,
     }
 }
 
@@ -119,10 +121,10 @@ fn unindented(text: &[u8]) -> Cue {
         if text.ends_with(b":") { Cue::RustPanic } else { Cue::Crash }
     } else if starts_with_exception(text) {
         Cue::Exception
-    } else if let Some(method) = ruby_frame(text) {
+    } else if has_ruby_label(text) && frame_syntax(text) == Some(Syntax::Ruby) {
         // Ruby puts an uncaught error's message on the line of its first frame.
-        if contains(method, b"': ") { Cue::Exception } else { Cue::Frame }
-    } else if text[0] == b'#' && text.get(1).is_some_and(u8::is_ascii_digit) && is_php_frame(text) {
+        if contains(text, b"': ") { Cue::Exception } else { Cue::Frame }
+    } else if matches!(text, [b'#', b'0'..=b'9', ..]) && frame_syntax(text) == Some(Syntax::Php) {
         Cue::Frame
     } else if is_source_position(text) {
         Cue::Source
@@ -131,16 +133,13 @@ fn unindented(text: &[u8]) -> Cue {
     }
 }
 
-fn is_php_frame(text: &[u8]) -> bool {
-    contains(text, b".php(") || text.ends_with(b" {main}") || contains(text, b" [internal function]")
+/// Too slow for every line of a log, so callers first look for a mark that their frames have.
+fn frame_syntax(text: &[u8]) -> Option<Syntax> {
+    stack::syntax(str::from_utf8(text).ok()?)
 }
 
-/// What follows `app.rb:3:in `.
-fn ruby_frame(text: &[u8]) -> Option<&[u8]> {
-    let at = memchr::memchr_iter(b':', text).find(|&at| text[at..].starts_with(b":in "))?;
-    let (place, method) = (&text[..at], &text[at + 4..]);
-    let is_place = place.last()?.is_ascii_digit() && place.iter().filter(|&&byte| byte == b' ').count() <= 2;
-    (is_place && b"`'".contains(method.first()?)).then_some(method)
+fn has_ruby_label(text: &[u8]) -> bool {
+    memchr::memchr_iter(b':', text).any(|at| text[at..].starts_with(b":in "))
 }
 
 fn is_source_position(text: &[u8]) -> bool {

@@ -9,7 +9,6 @@
 //! Invariant: where a chunk ends changes neither lines nor records.
 //! Invariant: at most [`MAX_RECORD_BYTES`] of the stream are held back.
 
-pub mod ansi;
 mod cue;
 mod lines;
 mod records;

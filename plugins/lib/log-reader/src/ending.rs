@@ -6,7 +6,7 @@ use crate::structured::{Fields, Role, json};
 use endings::{Ending, ServiceWatch, Statement};
 use glassbox_sdk::level::{ERROR, UNKNOWN};
 use glassbox_sdk::{Level, logs::LogRecord};
-use log_lines::{Cue, Head, ansi};
+use log_lines::{Cue, Head};
 
 /// Enough for a stack trace and the message above it.
 const TAIL_BYTES: usize = 16 * 1024;

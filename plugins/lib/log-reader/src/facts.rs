@@ -10,7 +10,7 @@ use crate::structured::{Field, Fields, Role, json, member};
 use crate::{Span, shifted};
 use glassbox_sdk::Level;
 use glassbox_sdk::level::UNKNOWN;
-use log_lines::{Cue, Head, announces_more, ansi, mix};
+use log_lines::{Cue, Head, announces_more, mix};
 use log_templates::{Clusters, Words, hash, status_class};
 
 pub const MAX_DECISIVE: usize = 4;

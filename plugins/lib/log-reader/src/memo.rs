@@ -9,7 +9,7 @@ use crate::shape::{Edges, PADDING, Scan};
 use crate::slots::Slots;
 use crate::time::Clock;
 use glassbox_sdk::logs::LogRecord;
-use log_lines::{Line, Part, ansi};
+use log_lines::{Line, Part};
 
 /// More shapes than this tend to come from words in the data, not from the program's messages.
 const ABUNDANT_SHAPES: u64 = 2000;

@@ -4,7 +4,7 @@
 //! belong to it. This is the only code that sees every byte, so it works on 64 at a time.
 
 use crate::Span;
-use log_lines::ansi::ESCAPE;
+use ansi::ESCAPE;
 use log_lines::mix;
 use wide::u8x16;
 

@@ -7,7 +7,7 @@ use crate::header::{Layout, Tally};
 use crate::prefix::Prefix;
 use crate::scale::{Numbers, Scale};
 use crate::structured::Fields;
-use log_lines::{Cue, ansi};
+use log_lines::Cue;
 
 /// Of a longer sample, about this many lines are read, evenly spread.
 const MAX_LINES: usize = 300;

@@ -1,6 +1,6 @@
 //! Time stamps, by a grammar of their parts: a date in any usual order, a time of day, a zone.
 
-use glassbox_sdk::Timestamp;
+use glassbox_sdk::{Timestamp, days_since_1970};
 
 const NANOS: i64 = 1_000_000_000;
 const DAY: i64 = 86_400;
@@ -95,12 +95,6 @@ impl Clock {
 fn first_words(bytes: &[u8]) -> [u64; 3] {
     let (words, _) = bytes[..24].as_chunks::<8>();
     [u64::from_le_bytes(words[0]), u64::from_le_bytes(words[1]), u64::from_le_bytes(words[2])]
-}
-
-fn days_since_1970(year: i64, month: i64, day: i64) -> i64 {
-    // Counted from March, a year has its leap day last.
-    let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
-    year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469
 }
 
 #[inline(always)]

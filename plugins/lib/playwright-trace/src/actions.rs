@@ -1,6 +1,6 @@
 //! What the test did: the runner's steps, or without a runner the library's calls.
 
-use glassbox_sdk::{AttrsExt, Event, Timestamp, level};
+use glassbox_sdk::{AttrsExt, Event, Timestamp, key, kind, level};
 use reporting::json::{Fields, Value};
 use reporting::{text, time};
 use std::collections::BTreeMap;
@@ -163,15 +163,15 @@ impl Call {
             text[..1].make_ascii_lowercase();
         }
         let level = if self.error.is_some() { level::ERROR } else { level::INFO };
-        let mut event = Event { time: self.start, ..Event::new("action", level, text) };
+        let mut event = Event { time: self.start, ..Event::new(kind::ACTION, level, text) };
         match self.end {
-            Some(end) => event.attrs.add("duration-ms", end.saturating_sub(self.start) / time::NANOS_PER_MS),
-            None => event.attrs.add("unfinished", ""),
+            Some(end) => event.attrs.add(key::DURATION_MS, end.saturating_sub(self.start) / time::NANOS_PER_MS),
+            None => event.attrs.add(key::UNFINISHED, ""),
         }
         if self.error.is_some() {
-            event.attrs.add("failed", "");
+            event.attrs.add(key::FAILED, "");
         }
-        if self.location.is_empty() { event } else { event.attr("location", &self.location) }
+        if self.location.is_empty() { event } else { event.attr(key::LOCATION, &self.location) }
     }
 }
 

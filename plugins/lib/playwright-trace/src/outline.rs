@@ -1,7 +1,7 @@
 //! A page as indented text: markup without scripts, styles or most closing tags, as the recorder writes it.
 
 use crate::dom::{self, Node, Snapshots};
-use glassbox_sdk::{Event, level};
+use glassbox_sdk::{Event, key, kind, level};
 
 /// One `dom` event for each snapshot that differs from the one before it.
 pub fn events(snapshots: &Snapshots) -> impl Iterator<Item = Event> {
@@ -13,7 +13,7 @@ pub fn events(snapshots: &Snapshots) -> impl Iterator<Item = Event> {
             return None;
         }
         previous = (text.clone(), &page.url);
-        Some(Event { time: page.time, ..Event::new("dom", level::INFO, text) }.attr("url", &page.url))
+        Some(Event { time: page.time, ..Event::new(kind::DOM, level::INFO, text) }.attr(key::URL, &page.url))
     })
 }
 

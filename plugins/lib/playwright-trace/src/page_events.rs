@@ -1,6 +1,7 @@
 //! What a page said and what happened to it.
 
-use glassbox_sdk::{Event, level};
+use glassbox_sdk::value::browser_issue;
+use glassbox_sdk::{Event, key, kind, level, stack};
 use reporting::json::{Fields, Value};
 
 pub fn event(record: &Value) -> Option<Event> {
@@ -11,7 +12,7 @@ pub fn event(record: &Value) -> Option<Event> {
         ("event", "pageError") => Some(page_error(&params["error"])),
         ("event", "dialog") => {
             let text = format!("{} dialog: {}", params.text("type"), params.text("message"));
-            Some(Event::new("browser-issue", level::INFO, text).attr("type", "dialog"))
+            Some(Event::new(kind::BROWSER_ISSUE, level::INFO, text).attr(key::TYPE, browser_issue::DIALOG))
         }
         _ => None,
     }
@@ -24,13 +25,13 @@ fn console(record: &Value) -> Event {
         "debug" | "trace" => level::DEBUG,
         _ => level::INFO,
     };
-    let (event, at) = (Event::new("console", level, record.text("text")), &record["location"]);
+    let (event, at) = (Event::new(kind::CONSOLE, level, record.text("text")), &record["location"]);
     let (line, column) = (at.number("lineNumber") as u32, at.number("columnNumber") as u32);
     match at.text("url") {
         "" => event,
         // The browser's own messages have no arguments, and point at the resource that they are about.
-        url if record.items("args").is_empty() && (line, column) == (0, 0) => event.attr("url", url),
-        url => event.attr("stack", format!("    at {url}:{}:{}", line.saturating_add(1), column.saturating_add(1))),
+        url if record.items("args").is_empty() && (line, column) == (0, 0) => event.attr(key::URL, url),
+        url => event.attr(key::STACK, format!("    at {url}:{}:{}", line.saturating_add(1), column.saturating_add(1))),
     }
 }
 
@@ -41,7 +42,8 @@ fn page_error(thrown: &Value) -> Event {
         ("", message) => message.to_owned(),
         (name, message) => format!("{name}: {message}"),
     };
-    let frames: Vec<&str> = error.text("stack").lines().filter(|line| line.trim_start().starts_with("at ")).collect();
-    let event = Event::new("page-error", level::ERROR, text);
-    if frames.is_empty() { event } else { event.attr("stack", frames.join("\n")) }
+    let frames: Vec<&str> =
+        error.text("stack").lines().filter(|line| stack::syntax(line) == Some(stack::Syntax::V8)).collect();
+    let event = Event::new(kind::PAGE_ERROR, level::ERROR, text);
+    if frames.is_empty() { event } else { event.attr(key::STACK, frames.join("\n")) }
 }

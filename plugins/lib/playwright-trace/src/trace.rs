@@ -4,7 +4,8 @@ use crate::actions::{self, Calls};
 use crate::archive::{self, Archive};
 use crate::dom::Snapshots;
 use crate::{accessibility, outline, page_events};
-use glassbox_sdk::{AttrsExt, Event, Test, Timestamp, level};
+use glassbox_sdk::value::outcome;
+use glassbox_sdk::{AttrsExt, Event, Test, Timestamp, key, kind, level};
 use reporting::failure::Failure;
 use reporting::json::{self, Fields, Value};
 use reporting::{Findings, text, time, title_path};
@@ -123,14 +124,14 @@ impl Trace {
             if self.title.is_empty() { named.unwrap_or("").replace(" >> ", " › ") } else { self.title.clone() };
         let (declared, titles) = title.split_once(" › ").unwrap_or(("", "the traced test"));
         let outcome = match self.errors.first() {
-            None => "passed",
-            Some(error) if error.text("message").contains("Test timeout of ") => "timed-out",
-            Some(_) => "failed",
+            None => outcome::PASSED,
+            Some(error) if error.text("message").contains("Test timeout of ") => outcome::TIMED_OUT,
+            Some(_) => outcome::FAILED,
         };
         let duration_ms = self.calls.last_time().saturating_sub(started) / time::NANOS_PER_MS;
         let mut test = Test { started, duration_ms, ..Test::new(title_path(titles.split('›')), outcome) };
         if !declared.is_empty() {
-            test.attrs.add("file", declared.rsplit_once(':').map_or(declared, |(file, _)| file));
+            test.attrs.add(key::FILE, declared.rsplit_once(':').map_or(declared, |(file, _)| file));
         }
         for error in &self.errors {
             let frames: Vec<String> = error.items("stack").iter().map(actions::frame).collect();
@@ -145,7 +146,7 @@ impl Trace {
         let secrets: BTreeSet<&str> = self.snapshots.passwords().chain(self.calls.passwords()).collect();
         let mut events = self.calls.events(self.started.is_some());
         let has_failed = !self.errors.is_empty()
-            || (self.started.is_none() && events.iter().any(|action| action.attrs.has("failed")));
+            || (self.started.is_none() && events.iter().any(|action| action.attrs.has(key::FAILED)));
         events.extend(self.tree_at_failure(error_context).filter(|_| has_failed));
         // The host leaves a very short secret unmasked, as it would match everywhere. Here its place is known.
         for event in &mut events {
@@ -158,7 +159,7 @@ impl Trace {
         }
         events.append(&mut self.events);
         if let Some(first) = events.first_mut() {
-            secrets.iter().for_each(|secret| first.attrs.add("secret", secret));
+            secrets.iter().for_each(|secret| first.attrs.add(key::SECRET, secret));
         }
         events
     }
@@ -170,7 +171,7 @@ impl Trace {
         let exact = accessibility::from_error_context(error_context);
         let approximate = snapshot.map(|snapshot| accessibility::from_snapshot(&self.snapshots, snapshot));
         let tree = if self.calls.acts_after(time) { approximate.or(exact) } else { exact.or(approximate) }?;
-        let event = Event { time, ..Event::new("accessibility-tree", level::INFO, tree) };
-        Some(snapshot.into_iter().fold(event, |event, snapshot| event.attr("url", &snapshot.url)))
+        let event = Event { time, ..Event::new(kind::ACCESSIBILITY_TREE, level::INFO, tree) };
+        Some(snapshot.into_iter().fold(event, |event, snapshot| event.attr(key::URL, &snapshot.url)))
     }
 }

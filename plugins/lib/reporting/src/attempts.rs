@@ -1,6 +1,7 @@
 //! Tells the attempts of one test from tests that only look alike, where a format lists each attempt as a test.
 
 use crate::{Findings, has_failed};
+use glassbox_sdk::value::outcome;
 use std::collections::BTreeMap;
 
 /// The tests that nothing in their report tells apart, by their indices in [`Findings`].
@@ -26,7 +27,7 @@ impl Namesakes {
             }
             if let Some((&last, earlier)) = group.split_last()
                 && earlier.iter().all(|&index| has_failed(&tests[index]))
-                && tests[last].outcome != "skipped"
+                && tests[last].outcome != outcome::SKIPPED
             {
                 findings.merge_attempts(earlier, last);
             }

@@ -1,7 +1,8 @@
 //! Takes a failure apart, as a runner printed it, into message, stack, location and source line.
 
 use crate::{frames, text};
-use glassbox_sdk::{AttrsExt, Location, Test};
+use glassbox_sdk::stack::{self, Syntax};
+use glassbox_sdk::{AttrsExt, Location, Test, key};
 
 const PYTHON_TRACEBACK: &str = "Traceback (most recent call last):";
 
@@ -57,7 +58,7 @@ impl Failure {
         if test.location.is_none() && self.location.is_some() {
             test.location = self.location;
             if !self.code.is_empty() {
-                test.attrs.add("code", self.code);
+                test.attrs.add(key::CODE, self.code);
             }
         }
         for (all, part) in [(&mut test.message, self.message), (&mut test.stack, self.stack)] {
@@ -115,16 +116,20 @@ fn from_traceback(lines: &[&str]) -> Option<Failure> {
     let is_exception = |line: &&str| !line.is_empty() && text::indentation(line) <= text::indentation(lines[last]);
     let end = last + 1 + lines[last + 1..].iter().position(is_exception)?;
     let own = (last..end).rev().find_map(|index| {
-        let location = frames::own_location(lines[index]).filter(|_| lines[index].contains("File \""))?;
+        let location = frames::own_location(lines[index]).filter(|_| is_python_frame(lines[index]))?;
         Some((location, lines[index + 1].trim()))
     });
-    let code = own.as_ref().map(|(_, next)| *next).filter(|next| !next.starts_with("File \"")).unwrap_or("");
+    let code = own.as_ref().map(|(_, next)| *next).filter(|next| !is_python_frame(next)).unwrap_or("");
     Some(Failure {
         message: join(&[&lines[..first], &lines[end..]].concat()),
         stack: join(&lines[first..end]),
         code: code.to_owned(),
         location: own.map(|(location, _)| location),
     })
+}
+
+fn is_python_frame(line: &str) -> bool {
+    stack::syntax(line) == Some(Syntax::Python)
 }
 
 fn from_message_and_frames(lines: &[&str]) -> Failure {
@@ -139,16 +144,18 @@ fn from_message_and_frames(lines: &[&str]) -> Failure {
 }
 
 fn starts_stack(line: &str) -> bool {
-    let frame = line.trim_start();
-    let is_call = frame.starts_with("at ") && frame.ends_with(')') && frame.contains('(');
-    // Perl's `at file line 9.` stands in the middle of its message.
-    let is_marked = ["at ", "❯ ", "#0 ", "# ./"].iter().any(|mark| frame.starts_with(mark)) && !frame.ends_with('.');
-    let is_bare_place =
-        !frame.contains(' ') && frame.ends_with(|c: char| c.is_ascii_digit()) && frame.contains(['/', '\\']);
-    is_call
-        || frame == "stack backtrace:"
-        || (frame.starts_with("goroutine ") && frame.ends_with("]:"))
-        || ((is_marked || is_bare_place || frame.contains(":in ")) && frames::location(frame).is_some())
+    let text = line.trim_start();
+    match stack::syntax(text) {
+        // Perl's `at file line 9.` stands in the middle of its message.
+        Some(Syntax::Perl | Syntax::Python | Syntax::Pytest) => false,
+        Some(Syntax::Bare | Syntax::Go) => {
+            text.contains(['/', '\\']) && !text.ends_with(':') && frames::location(text).is_some()
+        }
+        // A numbered line of a message may look like a symbol of a backtrace.
+        Some(Syntax::Native) => text.starts_with('#'),
+        Some(_) => !text.starts_with("..."),
+        None => text == "stack backtrace:" || (text.starts_with("goroutine ") && text.ends_with("]:")),
+    }
 }
 
 /// The source of the line `> 12 | source`.

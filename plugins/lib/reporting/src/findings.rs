@@ -2,7 +2,8 @@
 
 use crate::failure::Failure;
 use crate::text;
-use glassbox_sdk::{Attrs, AttrsExt, Event, Report, Test};
+use glassbox_sdk::value::{outcome, phase, problem};
+use glassbox_sdk::{Attrs, AttrsExt, Event, Report, Test, key, kind};
 use std::collections::BTreeSet;
 
 const MAX_TESTS: usize = 250_000;
@@ -42,13 +43,13 @@ impl Findings {
     /// Says what a test printed, unless it passed or has its output already.
     pub fn output(&mut self, index: usize, printed: &str) {
         let test = &self.report.tests[index];
-        if !(has_failed(test) || test.outcome == "flaky") || test.attrs.has("output") {
+        if !(has_failed(test) || test.outcome == outcome::FLAKY) || test.attrs.has(key::OUTPUT) {
             return;
         }
         let mut printed = text::dedent(&text::clean(printed));
         if !printed.is_empty() && printed != test.message {
             self.fit(&mut printed, MAX_MESSAGE_BYTES);
-            self.report.tests[index].attrs.add("output", printed);
+            self.report.tests[index].attrs.add(key::OUTPUT, printed);
         }
     }
 
@@ -57,8 +58,8 @@ impl Findings {
         let Some(&failed) = earlier.last() else { return };
         self.superseded.extend(earlier);
         let tests = &mut self.report.tests;
-        if matches!(tests[last].outcome.as_str(), "passed" | "flaky") {
-            tests[last] = Test { outcome: "flaky".to_owned(), ..tests[failed].clone() };
+        if matches!(tests[last].outcome.as_str(), outcome::PASSED | outcome::FLAKY) {
+            tests[last] = Test { outcome: outcome::FLAKY.to_owned(), ..tests[failed].clone() };
         }
     }
 
@@ -67,8 +68,8 @@ impl Findings {
         self.fit(&mut failure.message, MAX_MESSAGE_BYTES);
         let test = &mut self.report.tests[index];
         if !has_failed(test) {
-            "failed".clone_into(&mut test.outcome);
-            test.attrs.add("phase", "teardown");
+            outcome::FAILED.clone_into(&mut test.outcome);
+            test.attrs.add(key::PHASE, phase::TEARDOWN);
         }
         failure.add_to(test);
         for part in [&mut test.message, &mut test.stack] {
@@ -88,14 +89,14 @@ impl Findings {
     /// Adds what failed outside any test. `file` may be empty.
     pub fn problem(&mut self, problem_type: &str, description: &str, file: &str) {
         let event = Event::problem(problem_type, text::dedent(&text::clean(description)));
-        self.event(if file.is_empty() { event } else { event.attr("file", file) });
+        self.event(if file.is_empty() { event } else { event.attr(key::FILE, file) });
     }
 
     /// Says that part of the report is missing or unreadable, so that it may hide a failure.
     pub fn incomplete(&mut self, reason: impl Into<String>) {
         let reason = text::clip(reason.into(), MAX_NAME_BYTES);
         if !std::mem::replace(&mut self.is_incomplete, true) {
-            self.report.events.push(Event::problem("incomplete-report", &reason));
+            self.report.events.push(Event::problem(problem::INCOMPLETE_REPORT, &reason));
         }
         self.warn(reason);
     }
@@ -119,7 +120,11 @@ impl Findings {
     pub fn expect_failure(&mut self, claim: &str) {
         if !self.has_failure() {
             let part = if self.is_incomplete { "the part that could be read" } else { "it" };
-            self.problem("global-error", &format!("{claim}, but {part} shows no test that failed in the end"), "");
+            self.problem(
+                problem::GLOBAL_ERROR,
+                &format!("{claim}, but {part} shows no test that failed in the end"),
+                "",
+            );
         }
     }
 
@@ -129,7 +134,8 @@ impl Findings {
 
     pub fn has_failure(&self) -> bool {
         let is_failure = |event: &Event| {
-            event.kind == "problem" && !matches!(event.attrs.value("type"), Some("no-tests" | "incomplete-report"))
+            event.kind == kind::PROBLEM
+                && !matches!(event.attrs.value(key::TYPE), Some(problem::NO_TESTS | problem::INCOMPLETE_REPORT))
         };
         let mut tests = self.report.tests.iter().enumerate();
         self.report.events.iter().any(is_failure)
@@ -138,7 +144,7 @@ impl Findings {
 
     /// How many of the tests from `first` on had a failed attempt.
     pub fn failures_since(&self, first: usize) -> usize {
-        self.report.tests[first..].iter().filter(|test| has_failed(test) || test.outcome == "flaky").count()
+        self.report.tests[first..].iter().filter(|test| has_failed(test) || test.outcome == outcome::FLAKY).count()
     }
 
     pub fn warn(&mut self, warning: impl Into<String>) {
@@ -155,12 +161,12 @@ impl Findings {
 
     /// The report of a test runner. If it is empty and nothing says why, that is a problem of its own.
     pub fn of_runner(mut self, runner: &str) -> Report {
-        if self.report.tests.is_empty() && !self.report.events.iter().any(|event| event.kind == "problem") {
-            self.problem("no-tests", "the report holds no test", "");
+        if self.report.tests.is_empty() && !self.report.events.iter().any(|event| event.kind == kind::PROBLEM) {
+            self.problem(problem::NO_TESTS, "the report holds no test", "");
         }
         let mut indices = 0..;
         self.report.tests.retain(|_| indices.next().is_some_and(|index| !self.superseded.contains(&index)));
-        self.report.attrs.add("runner", runner);
+        self.report.attrs.add(key::RUNNER, runner);
         self.report
     }
 
@@ -171,7 +177,7 @@ impl Findings {
 
     fn fit_attrs(&mut self, attrs: &mut Attrs) {
         // The host could not find a shortened secret in order to mask it.
-        for (_, value) in attrs.iter_mut().filter(|(key, _)| key != "secret") {
+        for (_, value) in attrs.iter_mut().filter(|(key, _)| key != key::SECRET) {
             self.fit(value, MAX_MESSAGE_BYTES);
         }
     }
@@ -187,7 +193,7 @@ impl Findings {
 }
 
 pub fn has_failed(test: &Test) -> bool {
-    matches!(test.outcome.as_str(), "failed" | "errored" | "timed-out" | "interrupted")
+    matches!(test.outcome.as_str(), outcome::FAILED | outcome::ERRORED | outcome::TIMED_OUT | outcome::INTERRUPTED)
 }
 
 /// A test's name from its titles, outermost first.

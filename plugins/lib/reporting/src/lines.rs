@@ -1,21 +1,14 @@
 //! Reads formats that have a record a line.
 
-use std::io::{self, BufRead, Read};
+use glassbox_sdk::files;
+use std::io::{self, BufRead};
 
 /// The rest of a longer line is skipped. The longest real ones are snapshots of pages, in traces.
-const MAX_LINE_BYTES: u64 = 16 * 1024 * 1024;
+const MAX_LINE_BYTES: usize = 16 * 1024 * 1024;
 
 /// Calls `visit` with each line, without its line end.
-pub fn each(mut input: impl BufRead, mut visit: impl FnMut(&str)) -> io::Result<()> {
-    let mut line = Vec::new();
-    while input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
-        if !line.ends_with(b"\n") {
-            input.skip_until(b'\n')?;
-        }
-        visit(String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']));
-        line.clear();
-    }
-    Ok(())
+pub fn each(input: impl BufRead, visit: impl FnMut(&str)) -> io::Result<()> {
+    files::each_line(input, MAX_LINE_BYTES, visit)
 }
 
 /// Whether this is what a package manager, Node or RSpec prints before a script's own output, or a pasted code fence.

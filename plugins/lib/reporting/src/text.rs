@@ -10,11 +10,11 @@ const SPELLED_ESCAPES: [&str; 8] = ["#x1B", "&#27;", "&amp#27;", "_x001B_", "\\u
 /// Drops terminal sequences and control characters, and makes every line end `\n`.
 pub fn clean(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
-    let mut rest = text;
+    let plain = ansi::plain(text);
+    let mut rest = &*plain;
     while let Some(c) = rest.chars().next() {
         rest = &rest[c.len_utf8()..];
         match c {
-            '\x1b' => rest = after_sequence(rest),
             '\r' if !rest.starts_with(['\n', '\r']) => cleaned.push('\n'),
             '[' => {
                 let colour = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m');
@@ -31,17 +31,6 @@ pub fn clean(text: &str) -> String {
         }
     }
     cleaned
-}
-
-fn after_sequence(after_escape: &str) -> &str {
-    if let Some(control) = after_escape.strip_prefix('[') {
-        let end = control.trim_start_matches(|c| matches!(c, ' '..='?'));
-        end.strip_prefix(|c| matches!(c, '@'..='~')).unwrap_or(end)
-    } else if let Some(command) = after_escape.strip_prefix(']') {
-        command.trim_start_matches(|c: char| !c.is_control())
-    } else {
-        after_escape.strip_prefix('\\').unwrap_or(after_escape)
-    }
 }
 
 /// Keeps the start and the end of a text that is over `limit` bytes: causes stand at either.

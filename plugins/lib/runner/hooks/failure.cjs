@@ -14,6 +14,8 @@ const FRAME = /^\s+at (?:.*:\d+:\d+\)?|.*\((?:<anonymous>|native|index \d+)\)|<a
 /** supertest joins the stack of its call and that of its check with dashes. */
 const STACK_JOINT = /(\n\s+at .*)\n-+(?=\n\s+at )/g;
 const PLACE = /(?:\(|at (?:async )?)((?:file:\/\/)?\/.*):(\d+):(\d+)\)?$/;
+/** A test checks that this agrees with `stack::is_library` of the SDK. */
+const LIBRARY = /\/node_modules\//;
 /** Frames of the runtime, of runners and of these hooks, which say nothing about the test. */
 const MACHINERY =
   /[( ]node:|\((?:<anonymous>|native|index \d+)\)$|node_modules\/(?:@?jest|@?vitest|expect\/|tiny|p-limit)/;
@@ -48,7 +50,7 @@ function causes(error, seen) {
 function locate(stack) {
   for (const frame of stack) {
     const [, path, line, column] = (FRAME.test(frame) && PLACE.exec(frame)) || [];
-    if (!path || path.includes("/node_modules/")) continue;
+    if (!path || LIBRARY.test(path)) continue;
     return { file: pathOf(path), line: Number(line), column: Number(column) };
   }
   return undefined;

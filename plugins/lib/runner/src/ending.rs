@@ -2,7 +2,8 @@
 
 use crate::{output, source};
 use glassbox_sdk::adapter::{Command, Run};
-use glassbox_sdk::{AttrsExt, Confidence, Event, Report, Result};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Confidence, Event, Report, Result, key, kind};
 
 /// What runtimes print as they die.
 const LAST_WORDS: [&str; 5] =
@@ -58,9 +59,9 @@ impl Hooked {
 
     pub fn parse(&self, run: &Run, exit_code: Option<i32>) -> Result<Report> {
         let mut report = journal::read(run, self.name)?;
-        if report.attrs.has("runner") {
+        if report.attrs.has(key::RUNNER) {
             self.explain_ending(&mut report, exit_code);
-        } else if (self.is_named)(&run.command) && run.attrs.number("tests-reported").unwrap_or(0) == 0 {
+        } else if (self.is_named)(&run.command) && run.attrs.number(key::TESTS_REPORTED).unwrap_or(0) == 0 {
             report = self.fall_back();
         }
         Ok(report)
@@ -70,11 +71,13 @@ impl Hooked {
         let printed = output::tail("stdout") + &output::tail("stderr");
         let mut report = (self.read_printed)(&printed);
         source::add_code(&mut report.tests);
-        report.events.extend(output::excerpt(&printed, self.no_tests).map(|text| Event::problem("no-tests", text)));
+        report
+            .events
+            .extend(output::excerpt(&printed, self.no_tests).map(|text| Event::problem(problem::NO_TESTS, text)));
         let mut warning = format!("the {} hook never reported", self.name);
         if !report.tests.is_empty() || !report.events.is_empty() {
-            report.attrs.add("runner", self.name);
-            report.attrs.add("unnamed-passes", "");
+            report.attrs.add(key::RUNNER, self.name);
+            report.attrs.add(key::UNNAMED_PASSES, "");
             warning += ", so these results come from the printed output and may lack passing tests";
         }
         report.warnings.insert(0, warning);
@@ -82,28 +85,30 @@ impl Hooked {
     }
 
     fn explain_ending(&self, report: &mut Report, exit_code: Option<i32>) {
-        let unfinished = report.attrs.has("unfinished");
-        report.attrs.retain(|(key, _)| key != "unfinished");
-        for test in report.tests.iter_mut().filter(|test| test.outcome == "interrupted" && test.message.is_empty()) {
+        let unfinished = report.attrs.has(key::UNFINISHED);
+        report.attrs.retain(|(key, _)| key != key::UNFINISHED);
+        for test in
+            report.tests.iter_mut().filter(|test| test.outcome == outcome::INTERRUPTED && test.message.is_empty())
+        {
             let end = if exit_code.is_some() { "its process ended" } else { "the command was stopped" };
             test.message = format!("still running when {end}");
         }
-        let problems: Vec<_> = report.events.iter().filter(|event| event.kind == "problem").collect();
-        let crash_is_known = problems.iter().any(|event| event.attrs.value("type") == Some("crash"));
+        let problems: Vec<_> = report.events.iter().filter(|event| event.kind == kind::PROBLEM).collect();
+        let crash_is_known = problems.iter().any(|event| event.attrs.value(key::TYPE) == Some(problem::CRASH));
         let nothing_ran = problems.is_empty() && report.tests.is_empty();
         let Some(code) = exit_code else { return };
         if unfinished && !crash_is_known {
             let text = format!("{} ended in the middle of its run (exit code {code})\n{}", self.name, last_words());
-            report.events.push(Event::problem("crash", text.trim_end()));
+            report.events.push(Event::problem(problem::CRASH, text.trim_end()));
         } else if FATAL_SIGNAL_CODES.contains(&code) && !crash_is_known && !report.tests.is_empty() {
             let text = format!("the command died after {}'s tests (exit code {code})\n{}", self.name, last_words());
-            report.events.push(Event::problem("crash", text.trim_end()));
+            report.events.push(Event::problem(problem::CRASH, text.trim_end()));
         } else if nothing_ran {
             let printed = output::tail("stdout") + &output::tail("stderr");
             report.events.push(match output::excerpt(&printed, self.no_tests) {
-                Some(text) => Event::problem("no-tests", text),
-                None if code == 0 => Event::problem("no-tests", format!("{} ran no tests", self.name)),
-                None => Event::problem("global-error", last_words()),
+                Some(text) => Event::problem(problem::NO_TESTS, text),
+                None if code == 0 => Event::problem(problem::NO_TESTS, format!("{} ran no tests", self.name)),
+                None => Event::problem(problem::GLOBAL_ERROR, last_words()),
             });
         }
     }

@@ -1,7 +1,7 @@
 //! Installs hooks in Node processes and in pytest.
 
-use glassbox_sdk::AttrsExt;
 use glassbox_sdk::adapter::{Launch, Run};
+use glassbox_sdk::{AttrsExt, key};
 use journal::scripts::Scripts;
 
 const PYTHON_PATH: &str = "PYTHONPATH";
@@ -42,7 +42,7 @@ pub fn pytest(launch: Launch, run: &Run, modules: &[(&str, &str)]) -> Launch {
     for (name, source) in PYTHON_MODULES.iter().chain(modules) {
         launch = launch.file(&format!("{PYTHON_FOLDER}/{name}.py"), *source);
     }
-    launch.attrs.add("hidden-from-tests", "");
+    launch.attrs.add(key::HIDDEN_FROM_TESTS, "");
 
     let scripts = Scripts::of(run);
     if !needs_python_path_as_it_is(&scripts) {

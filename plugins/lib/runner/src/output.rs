@@ -1,7 +1,7 @@
 //! What the command printed.
 
 use glassbox_sdk::files::{self, Root};
-use journal::text::{clean, for_each_line};
+use journal::text::clean;
 use std::io::{Read, Seek, SeekFrom};
 
 const MAX_LINE_BYTES: usize = 64 * 1024;
@@ -15,12 +15,7 @@ const MAX_GATHERED_BYTES: usize = 64 * 1024;
 pub fn each_line(stream: &str, mut each: impl FnMut(&str)) {
     if let Ok(file) = files::open(Root::Run, stream) {
         // What was read before an error is still worth reporting.
-        let _ =
-            for_each_line(
-                file,
-                MAX_LINE_BYTES,
-                |line| if line.contains('\x1b') { each(&clean(line)) } else { each(line) },
-            );
+        let _ = files::each_line(file, MAX_LINE_BYTES, |line| each(&ansi::plain(line)));
     }
 }
 

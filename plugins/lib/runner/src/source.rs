@@ -1,7 +1,9 @@
 //! Places in the project's code, for adapters that have only a runner's output.
 
 use glassbox_sdk::files::{self, Root};
-use glassbox_sdk::{AttrsExt, Location, Test};
+use glassbox_sdk::stack::{self, Frame, Syntax};
+use glassbox_sdk::value::outcome;
+use glassbox_sdk::{AttrsExt, Location, Test, key};
 
 const MAX_SOURCE_BYTES: u32 = 1 << 20;
 const MAX_CODE_CHARS: usize = 300;
@@ -9,19 +11,14 @@ const MAX_LOOKUPS: usize = 200;
 
 /// Reads `file:line` or `file:line:column`.
 pub fn location(text: &str) -> Option<Location> {
-    let (rest, last) = text.rsplit_once(':')?;
-    let last = last.parse().ok()?;
-    Some(match rest.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?))) {
-        Some((file, line)) => Location { file: file.to_owned(), line, column: last },
-        None => Location { file: rest.to_owned(), line: last, column: 0 },
-    })
+    stack::place(text).map(Location::from)
 }
 
 /// Gives failed tests the attr `code`, where their file can be read.
 pub fn add_code(tests: &mut [Test]) {
     for test in tests.iter_mut().filter(|test| !test.message.is_empty()).take(MAX_LOOKUPS) {
         if let Some(code) = test.location.as_ref().and_then(code_at) {
-            test.attrs.add("code", code);
+            test.attrs.add(key::CODE, code);
         }
     }
 }
@@ -40,19 +37,15 @@ pub fn failed_js_test(name: &str, printed: &str) -> Test {
         .lines()
         .map(str::trim)
         .filter(|line| !is_code(line))
-        .partition(|line| line.starts_with("at ") || line.starts_with("❯ "));
-    let place = |frame: &&str| location(frame.trim_end_matches(')').rsplit([' ', '(']).next()?);
+        .partition(|line| matches!(stack::syntax(line), Some(Syntax::V8 | Syntax::Vitest)));
     Test {
         message: message.join("\n").trim().to_owned(),
-        location: frames
-            .iter()
-            .filter(|frame| !frame.contains("node_modules") && !frame.contains("node:"))
-            .find_map(place),
+        location: frames.iter().filter_map(|line| stack::frame(line)).find(Frame::is_user).map(Location::from),
         stack: frames
             .iter()
             .map(|frame| format!("    {}", frame.replacen('❯', "at", 1)))
             .collect::<Vec<_>>()
             .join("\n"),
-        ..Test::new(name, "failed")
+        ..Test::new(name, outcome::FAILED)
     }
 }

@@ -6,7 +6,8 @@ mod line;
 mod point;
 mod yaml;
 
-use glassbox_sdk::{AttrsExt, Report, Test};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Report, Test, key};
 use line::Line;
 use point::Point;
 use reporting::{Findings, has_failed, lines, text, title_path};
@@ -128,7 +129,7 @@ impl Reader {
             Line::BailOut(_) if self.has_bailed_out => {}
             Line::BailOut(reason) => {
                 self.has_bailed_out = true;
-                self.findings.problem("global-error", &format!("Bail out! {reason}"), &self.file);
+                self.findings.problem(problem::GLOBAL_ERROR, &format!("Bail out! {reason}"), &self.file);
             }
         }
     }
@@ -214,7 +215,7 @@ impl Reader {
         let ordinal = self.innermost().points;
         if let Some(mut subtests) = subtests {
             for (test, _) in subtests.tests.iter_mut().filter(|(test, _)| point.is_excused && has_failed(test)) {
-                "skipped".clone_into(&mut test.outcome);
+                outcome::SKIPPED.clone_into(&mut test.outcome);
             }
             self.check_plan(&subtests);
             self.adopt(&point.description, subtests);
@@ -228,7 +229,11 @@ impl Reader {
         if let Some(planned) = level.plan.filter(|&planned| planned != level.points && !self.has_bailed_out) {
             let text =
                 format!("planned {planned} tests but ran {}\n{}", level.points, std::mem::take(&mut self.output));
-            self.findings.problem(if level.points < planned { "crash" } else { "global-error" }, &text, &self.file);
+            self.findings.problem(
+                if level.points < planned { problem::CRASH } else { problem::GLOBAL_ERROR },
+                &text,
+                &self.file,
+            );
         }
     }
 
@@ -251,7 +256,7 @@ impl Reader {
             _ => {}
         }
         // A to-do test that fails is listed as skipped.
-        let listed = self.findings.tests().iter().filter(|test| test.outcome != "passed").count();
+        let listed = self.findings.tests().iter().filter(|test| test.outcome != outcome::PASSED).count();
         self.findings.expect_failures(self.declared_failures, listed);
     }
 
@@ -265,7 +270,7 @@ impl Reader {
             }
             for (mut test, output) in level.tests {
                 if !self.file.is_empty() {
-                    test.attrs.add("file", &self.file);
+                    test.attrs.add(key::FILE, &self.file);
                 }
                 if let Some(index) = self.findings.test(test) {
                     self.findings.output(index, &output);

@@ -1,6 +1,7 @@
 //! Turns a test point and its diagnostics into a test.
 
 use crate::yaml;
+use glassbox_sdk::value::{outcome, problem};
 use glassbox_sdk::{Attrs, AttrsExt, Location, Test};
 use reporting::failure::Failure;
 use reporting::{Findings, frames};
@@ -39,11 +40,11 @@ impl Point {
             return None;
         }
         let outcome = match failure_type {
-            _ if self.is_excused => "skipped",
-            _ if self.is_ok => "passed",
-            Some("testTimeoutFailure") => "timed-out",
-            Some("cancelledByParent" | "testAborted") => "interrupted",
-            _ => "failed",
+            _ if self.is_excused => outcome::SKIPPED,
+            _ if self.is_ok => outcome::PASSED,
+            Some("testTimeoutFailure") => outcome::TIMED_OUT,
+            Some("cancelledByParent" | "testAborted") => outcome::INTERRUPTED,
+            _ => outcome::FAILED,
         };
         let name = Some(self.description.trim()).filter(|name| !name.is_empty());
         let mut test =
@@ -54,12 +55,12 @@ impl Point {
         }
         let failure = if fields.is_empty() { Failure::parse(&self.comments) } else { failure(&fields, &self.yaml) };
         if is_suite {
-            findings.problem("global-error", &format!("{}: {}", test.name, failure.text()), "");
+            findings.problem(problem::GLOBAL_ERROR, &format!("{}: {}", test.name, failure.text()), "");
             return None;
         }
         // Node makes a point of each file whose process ended badly; only the output says why.
         if fields.has("exitCode") && failure_type.is_some() {
-            let problem_type = if self.output.contains("Error") { "load-error" } else { "crash" };
+            let problem_type = if self.output.contains("Error") { problem::LOAD_ERROR } else { problem::CRASH };
             let exit_code = fields.value("exitCode").unwrap_or_default();
             findings.problem(problem_type, &format!("{}exit code {exit_code}", self.output), &test.name);
             return None;

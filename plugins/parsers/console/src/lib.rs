@@ -14,7 +14,7 @@ mod sniff;
 use diagnostics::{Kind, classify, is_decoration};
 use endings::OutputWatch;
 use glassbox_sdk::logs::{Batch, LogParser, LogRecord};
-use glassbox_sdk::{Attrs, Confidence, Manifest, Plugin, Result, export, manifest};
+use glassbox_sdk::{Attrs, Confidence, Manifest, Plugin, Result, export, key, kind, manifest};
 use grouping::Grouping;
 use job::{Job, Role};
 use log_lines::{Line, Lines};
@@ -59,7 +59,7 @@ impl Reader {
                 waiting = Some((offset, name));
             } else {
                 batch.attrs.pop_if(|(last, _)| *last as usize == index);
-                batch.attrs.push((index as u32, vec![("step".to_owned(), name)]));
+                batch.attrs.push((index as u32, vec![(key::STEP.to_owned(), name)]));
             }
         }
         self.steps.extend(waiting);
@@ -68,7 +68,7 @@ impl Reader {
 
 impl Plugin for Console {
     fn describe() -> Manifest {
-        manifest!().attr("evidence", "output")
+        manifest!().attr(key::EVIDENCE, kind::OUTPUT)
     }
 }
 

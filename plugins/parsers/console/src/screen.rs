@@ -1,7 +1,7 @@
 //! A line as a terminal would show it: no time stamp, no colours, only its last redraw.
 
+use ansi::ESCAPE;
 use glassbox_sdk::Timestamp;
-use log_lines::ansi::{self, ESCAPE};
 use memchr::{memchr, memchr3, memmem, memrchr};
 
 pub struct Shown<'a> {

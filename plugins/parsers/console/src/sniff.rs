@@ -3,7 +3,8 @@
 use crate::screen::Screen;
 use diagnostics::{Kind, classify, has_foreign_trouble, names_a_line};
 use endings::{Document, is_closing};
-use glassbox_sdk::{Attrs, AttrsExt, Confidence};
+use glassbox_sdk::value::stream;
+use glassbox_sdk::{Attrs, AttrsExt, Confidence, key};
 use memchr::memmem;
 
 const JOB_LOG: Confidence = 90;
@@ -37,20 +38,20 @@ const BUILD_MARKERS: &[&str] = &[
 ];
 
 pub fn confidence(source: &Attrs, sample: &[u8]) -> Confidence {
-    match source.value("stream") {
-        Some("container") => 0,
+    match source.value(key::STREAM) {
+        Some(stream::CONTAINER) => 0,
         _ if document(source, sample).is_some() => UNKNOWN_DOCUMENT,
         _ if is_job_log(sample) => JOB_LOG,
-        Some("stdout" | "stderr") => COMMAND_STREAM,
+        Some(stream::STDOUT | stream::STDERR) => COMMAND_STREAM,
         _ if has_any(sample, BUILD_MARKERS) => NAMED_BUILD_TOOL,
         _ if looks_like_a_build(sample) => LOOKS_LIKE_A_BUILD,
-        _ if source.has("finished") && has_foreign_trouble(&String::from_utf8_lossy(sample)) => FOREIGN_TEXT,
+        _ if source.has(key::FINISHED) && has_foreign_trouble(&String::from_utf8_lossy(sample)) => FOREIGN_TEXT,
         _ => 0,
     }
 }
 
 pub fn document(source: &Attrs, sample: &[u8]) -> Option<Document> {
-    source.has("finished").then(|| Document::of(sample)).flatten()
+    source.has(key::FINISHED).then(|| Document::of(sample)).flatten()
 }
 
 pub fn is_job_log(sample: &[u8]) -> bool {

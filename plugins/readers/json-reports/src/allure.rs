@@ -6,7 +6,8 @@
 pub mod files;
 
 use crate::stream;
-use glassbox_sdk::{AttrsExt, Event, Test};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Event, Test, key};
 use reporting::failure::Failure;
 use reporting::json::{Fields, Value};
 use reporting::{Findings, has_failed, text, time, title_path};
@@ -39,20 +40,21 @@ pub fn read(input: &mut dyn BufRead, findings: &mut Findings) {
 
 fn add_fixtures(container: &Value, findings: &mut Findings) {
     for fixture in container.items("befores").iter().chain(container.items("afters")).filter(|stage| is_failed(stage)) {
-        let problem = Event::problem("global-error", format!("{}: {}", fixture.text("name"), failure(fixture).text()));
+        let problem =
+            Event::problem(problem::GLOBAL_ERROR, format!("{}: {}", fixture.text("name"), failure(fixture).text()));
         let results = container.items("children").iter().filter_map(Value::as_str);
-        findings.event(results.fold(problem, |problem, id| problem.attr("of-result", id)));
+        findings.event(results.fold(problem, |problem, id| problem.attr(key::OF_RESULT, id)));
     }
 }
 
 fn add_result(result: &Value, findings: &mut Findings) {
     let failed_attempt = result["extra"].items("retries").iter().find(|attempt| is_failed(attempt));
     let outcome = match result.text("status").to_ascii_lowercase().as_str() {
-        "passed" if failed_attempt.is_some() => "flaky",
-        "passed" => "passed",
-        "failed" => "failed",
-        "broken" => "errored",
-        "skipped" => "skipped",
+        "passed" if failed_attempt.is_some() => outcome::FLAKY,
+        "passed" => outcome::PASSED,
+        "failed" => outcome::FAILED,
+        "broken" => outcome::ERRORED,
+        "skipped" => outcome::SKIPPED,
         _ => return findings.incomplete(format!("the result of {} does not say how it ended", name(result))),
     };
     let mut test = Test::new(name(result), outcome);
@@ -60,16 +62,16 @@ fn add_result(result: &Value, findings: &mut Findings) {
     test.started = time::from_ms(times.number("start"));
     test.duration_ms = if test.started == 0 { 0 } else { (times.number("stop") - times.number("start")) as u64 };
     if result.has("uuid") {
-        test.attrs.add("result-id", result.text("uuid"));
+        test.attrs.add(key::RESULT_ID, result.text("uuid"));
     }
     // Writers may leave a browser or another parameter out of the id.
     if let Some(id) =
         ["historyId", "fullName"].iter().map(|key| result.text(key)).find(|id| !id.is_empty() && result.has("uuid"))
     {
         let values: Vec<&str> = parameters(result).map(|parameter| parameter.text("value")).collect();
-        test.attrs.add("test-id", format!("{id} {} {values:?}", test.name));
+        test.attrs.add(key::TEST_ID, format!("{id} {} {values:?}", test.name));
     }
-    if let Some(attempt) = failed_attempt.filter(|_| outcome == "flaky") {
+    if let Some(attempt) = failed_attempt.filter(|_| outcome == outcome::FLAKY) {
         Failure::parse(attempt.text("statusDetails")).add_to(&mut test);
     }
     if has_failed(&test) {
@@ -84,7 +86,7 @@ fn add_result(result: &Value, findings: &mut Findings) {
         }
         failure.add_to(&mut test);
         let attachments = path.iter().flat_map(|step| step.items("attachments"));
-        attachments.for_each(|attachment| test.attrs.add("attachment", attachment.text("source")));
+        attachments.for_each(|attachment| test.attrs.add(key::ATTACHMENT, attachment.text("source")));
     }
     findings.test(test);
 }

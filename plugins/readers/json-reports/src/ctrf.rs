@@ -1,7 +1,8 @@
 //! The Common Test Report Format, for which most runners have a reporter.
 
 use crate::stream;
-use glassbox_sdk::{AttrsExt, Location, Test};
+use glassbox_sdk::value::outcome;
+use glassbox_sdk::{AttrsExt, Location, Test, key};
 use reporting::failure::Failure;
 use reporting::json::{Fields, Value};
 use reporting::{Findings, has_failed, time, title_path};
@@ -42,14 +43,14 @@ fn add_case(case: &Value, findings: &mut Findings) -> Option<usize> {
     let was_retried = case["flaky"] == true || case.count(&["retries"]) > 0 || failed_attempt.is_some();
     let outcome = match case.text("status").to_ascii_lowercase().as_str() {
         "" => return None,
-        "passed" if was_retried => "flaky",
-        "passed" => "passed",
-        "skipped" | "pending" => "skipped",
-        _ if raw_says(&["timeout", "timedout"]) => "timed-out",
-        _ if raw_says(&["interrupted", "aborted"]) => "interrupted",
-        "other" if raw_says(&["error", "broken", "fail", "undefined", "ambiguous"]) => "errored",
-        "other" => "skipped",
-        _ => "failed",
+        "passed" if was_retried => outcome::FLAKY,
+        "passed" => outcome::PASSED,
+        "skipped" | "pending" => outcome::SKIPPED,
+        _ if raw_says(&["timeout", "timedout"]) => outcome::TIMED_OUT,
+        _ if raw_says(&["interrupted", "aborted"]) => outcome::INTERRUPTED,
+        "other" if raw_says(&["error", "broken", "fail", "undefined", "ambiguous"]) => outcome::ERRORED,
+        "other" => outcome::SKIPPED,
+        _ => outcome::FAILED,
     };
     let (name, file) = (case.text("name"), case.text("filePath"));
     let suites = case.text("suite").split(" > ").chain(case.items("suite").iter().filter_map(Value::as_str));
@@ -59,13 +60,13 @@ fn add_case(case: &Value, findings: &mut Findings) -> Option<usize> {
     let start = case.number("start");
     test.started = time::from_ms(if start < 1e11 { start * 1000.0 } else { start });
     test.duration_ms = case.number("duration") as u64;
-    for (key, value) in [("file", file), ("project", case.text("browser"))] {
+    for (key, value) in [(key::FILE, file), (key::PROJECT, case.text("browser"))] {
         if !value.is_empty() {
             test.attrs.add(key, value);
         }
     }
-    let told = failed_attempt.filter(|_| outcome == "flaky").unwrap_or(case);
-    if has_failed(&test) || outcome == "flaky" {
+    let told = failed_attempt.filter(|_| outcome == outcome::FLAKY).unwrap_or(case);
+    if has_failed(&test) || outcome == outcome::FLAKY {
         // Mocha's reporter puts the error's name before its message, without the stack's colon.
         let (message, trace) = (told.text("message"), told.text("trace"));
         let is_repeated =

@@ -1,7 +1,8 @@
 //! Cucumber JSON, as cucumber-js, Cucumber-JVM, Cucumber-Ruby and behave write it. Each scenario is a test.
 
 use crate::stream;
-use glassbox_sdk::{AttrsExt, Location, Test};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Location, Test, key};
 use reporting::failure::Failure;
 use reporting::json::{Fields, Value};
 use reporting::{Findings, Namesakes, frames, time, title_path};
@@ -59,7 +60,7 @@ fn add_feature(feature: &Value, findings: &mut Findings) {
     }
     namesakes.merge_retries(findings);
     if let Some(step) = background.into_iter().find(|step| is_failed(step)) {
-        findings.problem("global-error", &failure(step).text(), file(feature));
+        findings.problem(problem::GLOBAL_ERROR, &failure(step).text(), file(feature));
     }
     if is_failure(feature.text("status")) {
         findings.expect_failure(&format!(
@@ -82,10 +83,10 @@ fn steps(element: &Value) -> impl Iterator<Item = &Value> {
 fn scenario(feature: &Value, element: &Value, steps: &[&Value]) -> Test {
     let failed: Vec<&Value> = steps.iter().copied().filter(|step| is_failed(step)).collect();
     let outcome = match element.text("status") {
-        status if is_failure(status) || !failed.is_empty() => "failed",
-        "passed" => "passed",
-        _ if steps.iter().all(|step| status(step) == "passed") => "passed",
-        _ => "skipped",
+        status if is_failure(status) || !failed.is_empty() => outcome::FAILED,
+        "passed" => outcome::PASSED,
+        _ if steps.iter().all(|step| status(step) == "passed") => outcome::PASSED,
+        _ => outcome::SKIPPED,
     };
     let mut test = Test::new(title_path([feature.text("name"), element.text("name")]), outcome);
     test.started = time::parse(element.text("start_timestamp"));
@@ -94,9 +95,9 @@ fn scenario(feature: &Value, element: &Value, steps: &[&Value]) -> Test {
     test.duration_ms = (duration * if element.has("location") { 1e3 } else { 1e-6 }).round() as u64;
     let file = file(feature);
     if !file.is_empty() {
-        test.attrs.add("file", file);
+        test.attrs.add(key::FILE, file);
     }
-    if outcome == "failed" {
+    if outcome == outcome::FAILED {
         // After the first failure, undefined steps are still listed as such.
         let told = failed.iter().enumerate().filter(|(position, step)| *position == 0 || status(step) == "failed");
         told.for_each(|(_, step)| failure(step).add_to(&mut test));

@@ -1,7 +1,8 @@
 //! What `jest --json` and `vitest --reporter=json` write.
 
 use crate::stream;
-use glassbox_sdk::{AttrsExt, Location, Test};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Location, Test, key};
 use reporting::failure::Failure;
 use reporting::json::{Fields, Value};
 use reporting::{Findings, has_failed, time, title_path};
@@ -38,7 +39,8 @@ fn add_file(file: &Value, findings: &mut Findings) {
     }
     // Where tests failed, the file's message repeats theirs.
     if file.text("status") == "failed" && !has_failed_test {
-        let problem_type = if file.items("assertionResults").is_empty() { "load-error" } else { "global-error" };
+        let problem_type =
+            if file.items("assertionResults").is_empty() { problem::LOAD_ERROR } else { problem::GLOBAL_ERROR };
         let message = file.text("message").replacen("● Test suite failed to run", "", 1);
         findings.problem(problem_type, &Failure::parse(&message).text(), file.text("name"));
     }
@@ -52,18 +54,18 @@ fn test(case: &Value, file: &str) -> Option<Test> {
     };
     let outcome = match case.text("status") {
         "" => return None,
-        "failed" if failures.iter().any(is_timeout) => "timed-out",
-        "failed" => "failed",
+        "failed" if failures.iter().any(is_timeout) => outcome::TIMED_OUT,
+        "failed" => outcome::FAILED,
         // Vitest keeps the failures of earlier attempts; Jest counts the attempts.
-        "passed" if !failures.is_empty() || case.number("invocations") > 1.0 => "flaky",
-        "passed" => "passed",
-        _ => "skipped",
+        "passed" if !failures.is_empty() || case.number("invocations") > 1.0 => outcome::FLAKY,
+        "passed" => outcome::PASSED,
+        _ => outcome::SKIPPED,
     };
     let mut test = Test::new(title_path(strings("ancestorTitles").chain([case.text("title")])), outcome);
     test.started = time::from_ms(case.number("startAt"));
     test.duration_ms = case.number("duration").round() as u64;
     if !file.is_empty() {
-        test.attrs.add("file", file);
+        test.attrs.add(key::FILE, file);
     }
     let told = if failures.is_empty() { strings("retryReasons").next_back().into_iter().collect() } else { failures };
     told.into_iter().for_each(|failure| Failure::parse(failure).add_to(&mut test));

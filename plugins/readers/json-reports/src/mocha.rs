@@ -4,7 +4,8 @@
 //! in `failures` alone is a hook, or an error outside any test.
 
 use crate::stream;
-use glassbox_sdk::{AttrsExt, Test};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Test, key};
 use reporting::failure::Failure;
 use reporting::json::{Fields, Value};
 use reporting::{Findings, has_failed, title_path};
@@ -32,20 +33,20 @@ impl Lists {
         let error = &case["err"];
         let has_error = error.as_object().is_some_and(|fields| !fields.is_empty());
         let outcome = match list {
-            "pending" => "skipped",
+            "pending" => outcome::SKIPPED,
             "tests" if error.is_null() => return,
-            "tests" if !has_error && !case.has("duration") && !case.has("speed") => "skipped",
-            "tests" | "failures" if error.text("code") == "ERR_MOCHA_TIMEOUT" => "timed-out",
-            "tests" if has_error => "failed",
-            "failures" => "failed",
-            _ if case.number("currentRetry") > 0.0 => "flaky",
-            _ => "passed",
+            "tests" if !has_error && !case.has("duration") && !case.has("speed") => outcome::SKIPPED,
+            "tests" | "failures" if error.text("code") == "ERR_MOCHA_TIMEOUT" => outcome::TIMED_OUT,
+            "tests" if has_error => outcome::FAILED,
+            "failures" => outcome::FAILED,
+            _ if case.number("currentRetry") > 0.0 => outcome::FLAKY,
+            _ => outcome::PASSED,
         };
         let (title, full_title) = (case.text("title"), case.text("fullTitle"));
         let mut test = Test::new(title_path([full_title.strip_suffix(title).unwrap_or(""), title]), outcome);
         test.duration_ms = case.number("duration") as u64;
         if !case.text("file").is_empty() {
-            test.attrs.add("file", case.text("file"));
+            test.attrs.add(key::FILE, case.text("file"));
         }
         if has_failed(&test) {
             failure(error).add_to(&mut test);
@@ -56,7 +57,7 @@ impl Lists {
     /// The lists by outcome decide, as `tests` does not mark a case that skipped itself while it ran.
     /// `tests` says which cases there are, and stands in where the others are cut off.
     fn conclude(self, findings: &mut Findings) {
-        let key = |test: &Test| format!("{}\n{}", test.attrs.value("file").unwrap_or(""), test.name);
+        let key = |test: &Test| format!("{}\n{}", test.attrs.value(key::FILE).unwrap_or(""), test.name);
         let mut decided: BTreeMap<String, Vec<Test>> = BTreeMap::new();
         let mut tests = Vec::new();
         for test in self.by_outcome {
@@ -77,7 +78,7 @@ impl Lists {
         }
         for other in decided.into_values().flatten().filter(has_failed) {
             let text = format!("{}: {}\n{}", other.name, other.message, other.stack);
-            findings.problem("global-error", &text, other.attrs.value("file").unwrap_or(""));
+            findings.problem(problem::GLOBAL_ERROR, &text, other.attrs.value(key::FILE).unwrap_or(""));
         }
     }
 }

@@ -1,7 +1,8 @@
 //! What mochawesome writes for Mocha and Cypress, and what mochawesome-merge makes of several such files.
 
 use crate::stream;
-use glassbox_sdk::{AttrsExt, Test};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Test, key};
 use reporting::failure::Failure;
 use reporting::json::{Fields, Value};
 use reporting::{Findings, has_failed, title_path};
@@ -35,14 +36,14 @@ fn add_suite(suite: &Value, outer_titles: &[&str], outer_file: &str, findings: &
     let name = |case: &Value| title_path(titles.iter().copied().chain([case.text("title")]));
     for case in suite.items("tests") {
         let outcome = match case.text("state") {
-            _ if is_failed(case) && case["timedOut"] == true => "timed-out",
-            _ if is_failed(case) => "failed",
-            state if state == "passed" || case["pass"] == true => "passed",
-            _ => "skipped",
+            _ if is_failed(case) && case["timedOut"] == true => outcome::TIMED_OUT,
+            _ if is_failed(case) => outcome::FAILED,
+            state if state == "passed" || case["pass"] == true => outcome::PASSED,
+            _ => outcome::SKIPPED,
         };
         let mut test = Test::new(name(case), outcome);
         test.duration_ms = case.number("duration") as u64;
-        for (key, value) in [("file", file), ("result-id", case.text("uuid"))] {
+        for (key, value) in [(key::FILE, file), (key::RESULT_ID, case.text("uuid"))] {
             if !value.is_empty() {
                 test.attrs.add(key, value);
             }
@@ -53,7 +54,7 @@ fn add_suite(suite: &Value, outer_titles: &[&str], outer_file: &str, findings: &
         findings.test(test);
     }
     for hook in suite.items("beforeHooks").iter().chain(suite.items("afterHooks")).filter(|hook| is_failed(hook)) {
-        findings.problem("global-error", &format!("{}: {}", name(hook), failure(&hook["err"]).text()), file);
+        findings.problem(problem::GLOBAL_ERROR, &format!("{}: {}", name(hook), failure(&hook["err"]).text()), file);
     }
     for inner in suite.items("suites") {
         add_suite(inner, &titles, file, findings);

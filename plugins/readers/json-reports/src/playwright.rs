@@ -1,7 +1,8 @@
 //! What `playwright test --reporter=json` writes.
 
 use crate::stream;
-use glassbox_sdk::{AttrsExt, Location, Test};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Location, Test, key};
 use reporting::failure::Failure;
 use reporting::json::{Fields, Value};
 use reporting::{Findings, time, title_path};
@@ -21,9 +22,11 @@ fn add_item(list: &str, item: Value, findings: &mut Findings) {
     }
     let file = item["location"].text("file");
     let problem_type = match item.text("message") {
-        message if message.contains("No tests found") => "no-tests",
-        _ if [".spec.", ".test."].iter().any(|mark| file.contains(mark)) && findings.tests().is_empty() => "load-error",
-        _ => "global-error",
+        message if message.contains("No tests found") => problem::NO_TESTS,
+        _ if [".spec.", ".test."].iter().any(|mark| file.contains(mark)) && findings.tests().is_empty() => {
+            problem::LOAD_ERROR
+        }
+        _ => problem::GLOBAL_ERROR,
     };
     findings.problem(problem_type, &failure(&item).text(), file);
 }
@@ -45,26 +48,26 @@ fn add_case(name: &str, spec: &Value, case: &Value, findings: &mut Findings) {
     let is_unexpected = |attempt: &&Value| ![case.text("expectedStatus"), "skipped"].contains(&attempt.text("status"));
     let attempt = attempts.iter().rfind(is_unexpected).or(attempts.last()).unwrap_or(&Value::Null);
     let outcome = match (case.text("status"), attempt.text("status")) {
-        ("expected", _) => "passed",
-        ("flaky", _) => "flaky",
-        (_, "interrupted") => "interrupted",
-        ("skipped", _) => "skipped",
-        (_, "timedOut") => "timed-out",
-        ("unexpected", _) | (_, "failed") => "failed",
+        ("expected", _) => outcome::PASSED,
+        ("flaky", _) => outcome::FLAKY,
+        (_, "interrupted") => outcome::INTERRUPTED,
+        ("skipped", _) => outcome::SKIPPED,
+        (_, "timedOut") => outcome::TIMED_OUT,
+        ("unexpected", _) | (_, "failed") => outcome::FAILED,
         _ => return,
     };
     let mut test = Test::new(name, outcome);
     test.started = time::parse(attempt.text("startTime"));
     test.duration_ms = attempt.number("duration") as u64;
-    for (key, value) in [("file", spec.text("file")), ("project", case.text("projectName"))] {
+    for (key, value) in [(key::FILE, spec.text("file")), (key::PROJECT, case.text("projectName"))] {
         if !value.is_empty() {
             test.attrs.add(key, value);
         }
     }
-    if outcome == "failed" && attempt.text("status") == "passed" {
+    if outcome == outcome::FAILED && attempt.text("status") == "passed" {
         "expected to fail, but passed".clone_into(&mut test.message);
     }
-    if outcome != "passed" {
+    if outcome != outcome::PASSED {
         attempt.items("errors").iter().for_each(|error| failure(error).add_to(&mut test));
     }
     test.location = test.location.or_else(|| location(spec));

@@ -1,7 +1,8 @@
 //! What `rspec --format json` writes.
 
 use crate::stream;
-use glassbox_sdk::{AttrsExt, Location, Test};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Location, Test, key};
 use reporting::failure::Failure;
 use reporting::json::{Fields, Value};
 use reporting::{Findings, frames, text, title_path};
@@ -21,7 +22,7 @@ pub fn read(input: &mut dyn BufRead, findings: &mut Findings) {
     let summary = &report["summary"];
     // An error outside the examples is told only among the messages.
     for message in messages(&report).filter(|message| message.contains(" occurred")) {
-        let problem_type = if message.contains("hile loading ") { "load-error" } else { "global-error" };
+        let problem_type = if message.contains("hile loading ") { problem::LOAD_ERROR } else { problem::GLOBAL_ERROR };
         let failure = Failure::parse(message);
         let file = failure.location.as_ref().map_or("", |at| at.file.trim_start_matches("./"));
         findings.problem(problem_type, &failure.text(), file);
@@ -37,9 +38,9 @@ fn messages(report: &Value) -> impl Iterator<Item = &str> {
 fn test(example: &Value) -> Option<Test> {
     let outcome = match example.text("status") {
         "" => return None,
-        "passed" => "passed",
-        "pending" => "skipped",
-        _ => "failed",
+        "passed" => outcome::PASSED,
+        "pending" => outcome::SKIPPED,
+        _ => outcome::FAILED,
     };
     let (title, full_title) = (example.text("description"), example.text("full_description"));
     let name =
@@ -48,9 +49,9 @@ fn test(example: &Value) -> Option<Test> {
     test.duration_ms = (example.number("run_time") * 1000.0).round() as u64;
     let file = example.text("file_path").trim_start_matches("./");
     if !file.is_empty() {
-        test.attrs.add("file", file);
+        test.attrs.add(key::FILE, file);
     }
-    if outcome == "failed" {
+    if outcome == outcome::FAILED {
         failure(&example["exception"]).add_to(&mut test);
         let declared = || Location { file: file.to_owned(), line: example.number("line_number") as u32, column: 0 };
         test.location = test.location.or_else(|| (!file.is_empty()).then(declared));

@@ -4,9 +4,10 @@ mod retries;
 
 use crate::header::Header;
 use crate::xml::Element;
-use glassbox_sdk::{AttrsExt, Location, Test, Timestamp};
+use glassbox_sdk::value::{outcome, phase, problem};
+use glassbox_sdk::{AttrsExt, Location, Test, Timestamp, key, stack};
 use reporting::failure::Failure;
-use reporting::{Findings, Namesakes, frames, has_failed, text, time, title_path};
+use reporting::{Findings, Namesakes, has_failed, text, time, title_path};
 
 /// Surefire and nextest keep the failures of earlier attempts under these names.
 const EARLIER_FAILURES: [&str; 4] = ["flakyFailure", "flakyError", "rerunFailure", "rerunError"];
@@ -40,7 +41,7 @@ impl Reader {
                 let description = failure(element, "").text();
                 let suite = parent.map_or("", |suite| suite.attr("name"));
                 findings.problem(
-                    "global-error",
+                    problem::GLOBAL_ERROR,
                     format!("{suite}: {description}").trim_start_matches(": "),
                     file(ancestors, element),
                 );
@@ -75,7 +76,7 @@ impl Reader {
 
     fn case(&mut self, ancestors: &[Element], case: &Element, findings: &mut Findings, header: &mut Header) {
         let outcome = outcome(case);
-        if case.is_cut && outcome == "passed" {
+        if case.is_cut && outcome == outcome::PASSED {
             return;
         }
         let mut test = Test::new(name(ancestors, case), outcome);
@@ -88,14 +89,14 @@ impl Reader {
         self.clock = time::after(test.started, test.duration_ms);
         let file = file(ancestors, case);
         if !file.is_empty() {
-            test.attrs.add("file", file);
+            test.attrs.add(key::FILE, file);
         }
         let named = |names: &[&str]| {
             case.children.iter().filter(|child| names.contains(&child.name.as_str())).collect::<Vec<_>>()
         };
         let failures = match outcome {
-            "flaky" => named(&EARLIER_FAILURES).pop().into_iter().collect(),
-            "skipped" => Vec::new(),
+            outcome::FLAKY => named(&EARLIER_FAILURES).pop().into_iter().collect(),
+            outcome::SKIPPED => Vec::new(),
             _ if has_not_started(case) => named(&["skipped"]),
             _ => named(&["failure", "error"]),
         };
@@ -103,9 +104,9 @@ impl Reader {
             failure(element, case.attr("classname")).add_to(&mut test);
         }
         if let Some(phase) = failures.first().and_then(|element| phase(element.attr("message"))) {
-            test.attrs.add("phase", phase);
+            test.attrs.add(key::PHASE, phase);
         }
-        let printed = output(failures.first().filter(|_| outcome == "flaky").unwrap_or(&case));
+        let printed = output(failures.first().filter(|_| outcome == outcome::FLAKY).unwrap_or(&case));
         // CTest, for one, says no more than "Failed", and leaves the rest to the output.
         if !failures.is_empty() && test.stack.is_empty() && !test.message.contains(' ') {
             Failure::parse(&printed).add_to(&mut test);
@@ -113,7 +114,7 @@ impl Reader {
         test.location = test.location.or_else(|| place(case, file));
         // Headers count the failure of a to-do test, and some count each failed attempt.
         let uncounted = named(&EARLIER_FAILURES).len() + named(&["failure", "error"]).len();
-        (usize::from(has_failed(&test) || outcome == "flaky")..uncounted).for_each(|_| header.excuse(true));
+        (usize::from(has_failed(&test) || outcome == outcome::FLAKY)..uncounted).for_each(|_| header.excuse(true));
         let key = retries::key(ancestors, case, &test);
         let is_told = test.message.ends_with(&text::dedent(&printed));
         let Some(index) = findings.test(test) else { return };
@@ -136,20 +137,20 @@ fn outcome(case: &Element) -> &'static str {
         ["status", "result"].iter().any(|key| words.contains(&case.attr(key).to_ascii_lowercase().as_str()))
     };
     match () {
-        () if case.child("skipped").is_some_and(|skipped| skipped.attr("type") == "todo") => "skipped",
-        () if has("failure") => "failed",
-        () if has("error") || has_not_started(case) => "errored",
-        () if has("skipped") => "skipped",
-        () if says(&["fail", "failed", "failure"]) => "failed",
-        () if says(&["error", "errored", "broken", "crashed"]) => "errored",
-        () if says(&["timeout", "timedout"]) => "timed-out",
-        () if says(&["interrupted", "cancelled"]) => "interrupted",
+        () if case.child("skipped").is_some_and(|skipped| skipped.attr("type") == "todo") => outcome::SKIPPED,
+        () if has("failure") => outcome::FAILED,
+        () if has("error") || has_not_started(case) => outcome::ERRORED,
+        () if has("skipped") => outcome::SKIPPED,
+        () if says(&["fail", "failed", "failure"]) => outcome::FAILED,
+        () if says(&["error", "errored", "broken", "crashed"]) => outcome::ERRORED,
+        () if says(&["timeout", "timedout"]) => outcome::TIMED_OUT,
+        () if says(&["interrupted", "cancelled"]) => outcome::INTERRUPTED,
         () if says(&["skip", "skipped", "disabled", "ignored", "notrun", "pending", "suppressed", "untested"]) => {
-            "skipped"
+            outcome::SKIPPED
         }
-        () if case.attr("ignored") == "true" => "skipped",
-        () if EARLIER_FAILURES.iter().any(|name| has(name)) => "flaky",
-        () => "passed",
+        () if case.attr("ignored") == "true" => outcome::SKIPPED,
+        () if EARLIER_FAILURES.iter().any(|name| has(name)) => outcome::FLAKY,
+        () => outcome::PASSED,
     }
 }
 
@@ -163,7 +164,7 @@ fn has_not_started(case: &Element) -> bool {
 fn is_file(name: &str) -> bool {
     let is_script =
         [".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts"].iter().any(|extension| name.ends_with(extension));
-    !name.contains(' ') && (is_script || (name.contains(['/', '\\']) && frames::has_source_extension(name)))
+    !name.contains(' ') && (is_script || (name.contains(['/', '\\']) && stack::has_source_extension(name)))
 }
 
 fn name(ancestors: &[Element], case: &Element) -> String {
@@ -205,7 +206,7 @@ fn failure(element: &Element, class: &str) -> Failure {
 }
 
 fn phase(message: &str) -> Option<&'static str> {
-    ["setup", "teardown"]
+    [phase::SETUP, phase::TEARDOWN]
         .into_iter()
         .find(|phase| message.strip_prefix("failed on ").is_some_and(|rest| rest.starts_with(phase)))
 }

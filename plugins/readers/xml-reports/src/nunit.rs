@@ -3,6 +3,7 @@
 use crate::header::Header;
 use crate::xml::Element;
 use glassbox_sdk::Test;
+use glassbox_sdk::value::{outcome, problem};
 use reporting::failure::Failure;
 use reporting::{Findings, has_failed, time};
 
@@ -11,12 +12,16 @@ pub fn visit(ancestors: &[Element], element: &Element, findings: &mut Findings, 
         "test-case" => add_case(element, findings),
         // A failed set-up is told again by each case under it; a failed tear-down only here.
         "test-suite" if element.attr("site") == "TearDown" || element.attr("runstate") == "NotRunnable" => {
-            findings.problem("global-error", &format!("{}: {}", element.attr("name"), failure(element).text()), "");
+            findings.problem(
+                problem::GLOBAL_ERROR,
+                &format!("{}: {}", element.attr("name"), failure(element).text()),
+                "",
+            );
         }
         // NUnit 2 does not say where a suite failed, and an assembly that crashed has no cases.
         "test-suite" if is_failed(element) && !element.is_cut && !findings.has_failure() => {
             findings.problem(
-                "global-error",
+                problem::GLOBAL_ERROR,
                 &format!("{} failed: {}", element.attr("name"), failure(element).text()),
                 "",
             );
@@ -37,15 +42,15 @@ fn is_failed(suite: &Element) -> bool {
 
 fn add_case(case: &Element, findings: &mut Findings) {
     let outcome = match (case.attr("result"), case.attr("label")) {
-        ("Failed", "Cancelled") | ("Cancelled", _) => "interrupted",
-        ("Failed", "Error" | "Invalid") | ("Error" | "NotRunnable", _) => "errored",
-        ("Failed" | "Failure", _) => "failed",
-        ("Passed" | "Success" | "Warning", _) => "passed",
+        ("Failed", "Cancelled") | ("Cancelled", _) => outcome::INTERRUPTED,
+        ("Failed", "Error" | "Invalid") | ("Error" | "NotRunnable", _) => outcome::ERRORED,
+        ("Failed" | "Failure", _) => outcome::FAILED,
+        ("Passed" | "Success" | "Warning", _) => outcome::PASSED,
         // Before version 2.5 there was no `result`.
-        ("", _) if case.attr("executed") == "False" => "skipped",
-        ("", _) if case.attr("success") == "False" || case.child("failure").is_some() => "failed",
-        ("", _) if case.has("success") || case.has("executed") => "passed",
-        _ => "skipped",
+        ("", _) if case.attr("executed") == "False" => outcome::SKIPPED,
+        ("", _) if case.attr("success") == "False" || case.child("failure").is_some() => outcome::FAILED,
+        ("", _) if case.has("success") || case.has("executed") => outcome::PASSED,
+        _ => outcome::SKIPPED,
     };
     let either = |keys: [&str; 2]| case.attr(if case.has(keys[0]) { keys[0] } else { keys[1] });
     let mut test = Test::new(either(["fullname", "name"]), outcome);

@@ -4,7 +4,8 @@
 
 use crate::header::Header;
 use crate::xml::Element;
-use glassbox_sdk::{AttrsExt, Location, Test, Timestamp};
+use glassbox_sdk::value::{outcome, phase, problem};
+use glassbox_sdk::{AttrsExt, Location, Test, Timestamp, key};
 use reporting::failure::Failure;
 use reporting::{Findings, has_failed, text, time, title_path};
 
@@ -48,7 +49,7 @@ impl Reader {
             ("errors", "msg") if element.attr("level") == "ERROR" => {
                 let error = element.text.split("\nPYTHONPATH:").next().unwrap_or_default();
                 if findings.has_failure() && error.starts_with("Error in file") {
-                    findings.problem("load-error", error, "");
+                    findings.problem(problem::LOAD_ERROR, error, "");
                 } else {
                     findings.warn(error.lines().next().unwrap_or_default());
                 }
@@ -69,12 +70,12 @@ impl Reader {
         let Some(status) = element.child("status") else { return };
         let (message, earlier_message) = messages(&status.text);
         let outcome = match status.attr("status") {
-            "FAIL" if status.attr("critical") == "no" => "skipped",
-            "FAIL" if message.starts_with("Test timeout ") => "timed-out",
-            "FAIL" => "failed",
-            "PASS" if earlier_message.is_some() => "flaky",
-            "PASS" => "passed",
-            _ => "skipped",
+            "FAIL" if status.attr("critical") == "no" => outcome::SKIPPED,
+            "FAIL" if message.starts_with("Test timeout ") => outcome::TIMED_OUT,
+            "FAIL" => outcome::FAILED,
+            "PASS" if earlier_message.is_some() => outcome::FLAKY,
+            "PASS" => outcome::PASSED,
+            _ => outcome::SKIPPED,
         };
         if status.attr("critical") == "no" {
             header.excuse(status.attr("status") == "FAIL");
@@ -85,17 +86,17 @@ impl Reader {
         (test.started, test.duration_ms) = timing(status);
         let file = suite.attr("source");
         if !file.is_empty() {
-            test.attrs.add("file", file);
+            test.attrs.add(key::FILE, file);
             test.location = Some(Location { file: file.to_owned(), line: element.count(&["line"]) as u32, column: 0 });
         }
         if has_failed(&test) {
-            let phase = ["setup", "teardown"].into_iter().find(|phase| {
+            let phase = [phase::SETUP, phase::TEARDOWN].into_iter().find(|phase| {
                 let first_line = message.lines().next().unwrap_or_default().to_lowercase();
                 first_line.ends_with(&format!("{phase} failed:"))
             });
-            phase.into_iter().for_each(|phase| test.attrs.add("phase", phase));
+            phase.into_iter().for_each(|phase| test.attrs.add(key::PHASE, phase));
             (test.message, test.stack) = (text::clean(&message), keywords(element));
-        } else if outcome == "flaky" {
+        } else if outcome == outcome::FLAKY {
             test.message = text::clean(&earlier_message.unwrap_or_default());
         }
         if let Some(index) = findings.test(test) {
@@ -109,7 +110,7 @@ impl Reader {
         let first = self.first_tests.last().copied().unwrap_or(0);
         for index in first..findings.tests().len() {
             let test = &findings.tests()[index];
-            if test.outcome != "skipped" && !test.message.contains("suite teardown failed") {
+            if test.outcome != outcome::SKIPPED && !test.message.contains("suite teardown failed") {
                 findings.fail_afterwards(index, Failure { message: message.clone(), ..Failure::default() });
             }
         }

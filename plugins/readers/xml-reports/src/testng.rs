@@ -4,7 +4,8 @@
 
 use crate::header::Header;
 use crate::xml::Element;
-use glassbox_sdk::{AttrsExt, Test};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Test, key};
 use reporting::failure::Failure;
 use reporting::{Findings, Namesakes, has_failed, text, time, title_path};
 use std::collections::BTreeSet;
@@ -47,22 +48,22 @@ impl Reader {
         let failure = exception.map(|exception| failure(exception).located_in(class)).unwrap_or_default();
         if method.attr("is-config") == "true" {
             if method.attr("status") == "FAIL" {
-                findings.problem("global-error", &format!("{name}: {}", failure.text()), "");
+                findings.problem(problem::GLOBAL_ERROR, &format!("{name}: {}", failure.text()), "");
             }
             return;
         }
         let outcome = match method.attr("status") {
-            "PASS" => "passed",
-            "SKIP" => "skipped",
-            "SUCCESS_PERCENTAGE_FAILURE" => "flaky",
+            "PASS" => outcome::PASSED,
+            "SKIP" => outcome::SKIPPED,
+            "SUCCESS_PERCENTAGE_FAILURE" => outcome::FLAKY,
             _ if exception.is_some_and(|thrown| thrown.attr("class").ends_with("ThreadTimeoutException")) => {
-                "timed-out"
+                outcome::TIMED_OUT
             }
-            _ => "failed",
+            _ => outcome::FAILED,
         };
         // Before version 7 a retried attempt is only a skipped one with the exception that it threw.
         let is_retried = method.attr("retried") == "true"
-            || (outcome == "skipped" && exception.is_some_and(|thrown| !thrown.attr("class").contains("Skip")));
+            || (outcome == outcome::SKIPPED && exception.is_some_and(|thrown| !thrown.attr("class").contains("Skip")));
         let parameters = method.child("params").map_or(&[][..], |params| &params.children);
         let values: Vec<&str> = parameters.iter().map(|parameter| parameter.text_at(&["value"]).trim()).collect();
         let shown: Vec<&str> =
@@ -72,8 +73,8 @@ impl Reader {
         test.started = time::parse(method.attr("started-at"));
         test.duration_ms = method.count(&["duration-ms"]) as u64;
         // TestNG, and the build tool that runs it, also write JUnit reports of the same run.
-        test.attrs.add("replaces", name);
-        if has_failed(&test) || is_retried || outcome == "flaky" {
+        test.attrs.add(key::REPLACES, name);
+        if has_failed(&test) || is_retried || outcome == outcome::FLAKY {
             failure.add_to(&mut test);
         }
         let Some(index) = findings.test(test) else { return };
@@ -81,7 +82,7 @@ impl Reader {
         findings.output(index, &lines.iter().map(|line| line.text.trim()).collect::<Vec<_>>().join("\n"));
         let key = format!("{}\n{}", method.attr("name"), method.attr("signature"));
         self.same_parameters.add(format!("{key}\n{values:?}"), index);
-        if outcome != "skipped" || method.attr("retried") == "true" {
+        if outcome != outcome::SKIPPED || method.attr("retried") == "true" {
             self.same_method.add(key, index);
         }
         self.retried.extend(is_retried.then_some(index));

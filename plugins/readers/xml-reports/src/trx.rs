@@ -6,6 +6,7 @@
 use crate::header::Header;
 use crate::xml::Element;
 use glassbox_sdk::Test;
+use glassbox_sdk::value::{outcome, problem};
 use reporting::failure::Failure;
 use reporting::{Findings, Namesakes, has_failed, time};
 
@@ -74,13 +75,13 @@ impl Reader {
 
 fn test(result: &Element) -> Test {
     let outcome = match result.attr("outcome") {
-        "Passed" | "PassedButRunAborted" | "Completed" | "Warning" => "passed",
-        "Failed" => "failed",
-        "NotExecuted" | "NotRunnable" | "Inconclusive" | "Pending" => "skipped",
-        "Timeout" => "timed-out",
-        "Aborted" | "Disconnected" | "InProgress" => "interrupted",
+        "Passed" | "PassedButRunAborted" | "Completed" | "Warning" => outcome::PASSED,
+        "Failed" => outcome::FAILED,
+        "NotExecuted" | "NotRunnable" | "Inconclusive" | "Pending" => outcome::SKIPPED,
+        "Timeout" => outcome::TIMED_OUT,
+        "Aborted" | "Disconnected" | "InProgress" => outcome::INTERRUPTED,
         // The writer leaves out the default, which is "Error".
-        _ => "errored",
+        _ => outcome::ERRORED,
     };
     let mut test = Test::new(result.attr("testName"), outcome);
     test.started = time::parse(result.attr("startTime"));
@@ -96,8 +97,8 @@ fn test(result: &Element) -> Test {
 fn add_run_info(info: &Element, findings: &mut Findings) {
     let text = info.text_at(&["Text"]).trim();
     match info.attr("outcome") {
-        "Error" if !text.ends_with("[FAIL]") => findings.problem("global-error", text, ""),
-        "Warning" if findings.tests().is_empty() => findings.problem("no-tests", text, ""),
+        "Error" if !text.ends_with("[FAIL]") => findings.problem(problem::GLOBAL_ERROR, text, ""),
+        "Warning" if findings.tests().is_empty() => findings.problem(problem::NO_TESTS, text, ""),
         _ => {}
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::header::Header;
 use crate::xml::Element;
-use glassbox_sdk::{AttrsExt, Test};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Test, key};
 use reporting::failure::Failure;
 use reporting::{Findings, time};
 
@@ -11,9 +12,11 @@ pub fn visit(ancestors: &[Element], element: &Element, findings: &mut Findings, 
     match element.name.as_str() {
         "test" => add_test(element, findings),
         "assembly" => header.declare(element.count(&["passed", "failed"]), element.count(&["failed", "errors"])),
-        "error" => {
-            findings.problem("global-error", &format!("{}: {}", element.attr("type"), failure(element).text()), "")
-        }
+        "error" => findings.problem(
+            problem::GLOBAL_ERROR,
+            &format!("{}: {}", element.attr("type"), failure(element).text()),
+            "",
+        ),
         _ => return ancestors.iter().any(is_record),
     }
     false
@@ -21,15 +24,15 @@ pub fn visit(ancestors: &[Element], element: &Element, findings: &mut Findings, 
 
 fn add_test(element: &Element, findings: &mut Findings) {
     let outcome = match element.attr("result") {
-        "Pass" => "passed",
-        "Fail" => "failed",
-        _ => "skipped",
+        "Pass" => outcome::PASSED,
+        "Fail" => outcome::FAILED,
+        _ => outcome::SKIPPED,
     };
     let mut test = Test::new(element.attr("name"), outcome);
     test.started = time::parse(element.attr("start-rtf"));
     test.duration_ms = time::duration_ms(element.attr("time"));
     if element.has("source-file") {
-        test.attrs.add("file", element.attr("source-file"));
+        test.attrs.add(key::FILE, element.attr("source-file"));
     }
     failure(element).add_to(&mut test);
     if let Some(index) = findings.test(test) {

@@ -6,7 +6,7 @@
 mod weights;
 
 use glassbox_sdk::retrieval::{Query, Ranked, Retriever};
-use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, kb, manifest};
+use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, kb, key, manifest};
 use std::collections::HashMap;
 use weights::{Counts, Rarity};
 
@@ -37,7 +37,7 @@ impl Retriever for Lexical {
         let more = nearest.iter().take(wanted as usize / 2).filter(|hit| !ids.contains(&hit.id));
         ids.extend(more.map(|hit| hit.id.clone()).collect::<Vec<_>>());
         let cosines: HashMap<&str, f64> = nearest.iter().map(|hit| (hit.id.as_str(), hit.score)).collect();
-        let unrelated = query.attrs.value("unrelated-cosine").and_then(|cosine| cosine.parse().ok()).unwrap_or(0.0);
+        let unrelated = query.attrs.value(key::UNRELATED_COSINE).and_then(|cosine| cosine.parse().ok()).unwrap_or(0.0);
 
         let entries = kb::fetch(&ids)?;
         let counts = entries.iter().map(counts_of).collect::<Result<Vec<_>>>()?;

@@ -27,11 +27,15 @@ pub fn is_library(file: &str) -> bool {
     let is_library_folder = |(folder, child): (&str, &str)| {
         FOLDERS.contains(&folder)
             || NESTED_FOLDERS.contains(&(folder, child))
-            || folder == "lib" && child.strip_prefix("python").is_some_and(|rest| rest.starts_with(['2', '3']))
+            || matches!(folder, "lib" | "lib64")
+                && child.strip_prefix("python").is_some_and(|rest| rest.starts_with(['2', '3']))
             || folder.starts_with("Python") && child == "Lib"
             || is_go && folder == "src" && matches!(child, "runtime" | "testing")
     };
+    // Rails shortens a gem's path to `rack (3.0.8) lib/rack.rb`.
+    let is_gem = file.ends_with(".rb") && file.contains(") lib/");
     is_old_node
+        || is_gem
         || PREFIXES.iter().any(|prefix| file.starts_with(prefix))
         || parts.clone().zip(parts.skip(1)).any(is_library_folder)
 }

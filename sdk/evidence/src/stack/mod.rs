@@ -10,7 +10,7 @@ mod syntax;
 mod tests;
 
 pub use library::is_library;
-pub use place::{has_source_extension, places};
+pub use place::{has_source_extension, place, places, places_where};
 use std::ops::Range;
 
 /// Longer lines are data, such as minified code.
@@ -29,7 +29,7 @@ pub enum Syntax {
     Python,
     /// `a.py:1: in f`. The innermost frame comes last.
     Pytest,
-    /// `at pkg.Class.f(A.java:1)`
+    /// `at pkg.Class.f(A.java:1)`. Without a place, .NET's frames look the same.
     Jvm,
     /// `at Class.F() in A.cs:line 1`
     Dotnet,
@@ -41,7 +41,7 @@ pub enum Syntax {
     Php,
     /// `at a.pl line 1.`
     Perl,
-    /// `#3 0x4f in f a.c:1`, from a sanitizer or a debugger.
+    /// `#3 0x4f in f a.c:1`, from a sanitizer or a debugger; or a symbol of a Rust backtrace.
     Native,
     /// A place alone, or within prose.
     Bare,
@@ -92,14 +92,20 @@ pub fn frame(line: &str) -> Option<Frame<'_>> {
 
 /// Whether a line is a frame, with a place or without: `at Array.map (<anonymous>)`.
 pub fn is_frame(line: &str) -> bool {
-    content(line).is_some_and(|text| syntax::placeless(text).is_some() || syntax::parse(text).is_some())
+    syntax(line).is_some()
+}
+
+/// How a line is written, if it [is a frame](is_frame).
+pub fn syntax(line: &str) -> Option<Syntax> {
+    let text = content(line)?;
+    syntax::parse(text).map(|found| found.syntax).or_else(|| Some(syntax::placeless(text)?.0))
 }
 
 /// Whose code a line is in, if it [is a frame](is_frame).
 pub fn owner(line: &str) -> Option<Owner> {
     match frame(line) {
         Some(frame) => Some(if frame.is_library() { Owner::Library } else { Owner::User }),
-        None => syntax::placeless(content(line)?),
+        None => Some(syntax::placeless(content(line)?)?.1),
     }
 }
 

@@ -16,6 +16,7 @@ pub(super) struct Found<'a> {
 
 impl<'a> Found<'a> {
     /// Reads a text that is `FILE`, `mark`, `LINE` and nothing else.
+    #[inline(always)]
     pub fn marked(text: &'a str, mark: &str) -> Option<Found<'a>> {
         let (before, line) = trailing_number(text)?;
         let file = before.strip_suffix(mark).filter(|file| !file.is_empty())?;
@@ -30,7 +31,7 @@ impl<'a> Found<'a> {
     }
 
     pub fn with(self, syntax: Syntax, function: &'a str) -> Found<'a> {
-        Found { syntax, function: Some(function.trim()).filter(|function| !function.is_empty()), ..self }
+        Found { syntax, function: Some(function.trim_ascii()).filter(|function| !function.is_empty()), ..self }
     }
 
     /// `text` is what `self.file` is a slice of.
@@ -41,8 +42,18 @@ impl<'a> Found<'a> {
     }
 }
 
-/// Every place that a text names: `a.js:1:2`, `A.cs:line 1`, `a.php(1)`, `a.t line 1`, `"a.py", line 1`, `a.go#L1`.
+/// Reads a text that is `FILE:LINE` or `FILE:LINE:COLUMN`, and nothing else.
+pub fn place(text: &str) -> Option<Frame<'_>> {
+    Found::colons(text).map(|found| found.within(text))
+}
+
+/// Every place in source code that a text names: `a.js:1:2`, `A.cs:line 1`, `a.php(1)`, `"a.py", line 1`, `a.go#L1`.
 pub fn places(text: &str) -> impl Iterator<Item = Frame<'_>> {
+    places_where(text, has_source_extension)
+}
+
+/// As [`places`], in any file that `is_file` accepts. It gets a text that ends with the file's name.
+pub fn places_where(text: &str, is_file: impl Fn(&str) -> bool) -> impl Iterator<Item = Frame<'_>> {
     const MARKS: [&str; 8] = [":line ", "\", line ", ", line ", " on line ", " line ", ":", "(", "#L"];
     // A path starts after the last place, which keeps the search linear.
     let (mut floor, mut next) = (0, 0);
@@ -52,23 +63,31 @@ pub fn places(text: &str) -> impl Iterator<Item = Frame<'_>> {
             let (line, after) = leading_number(&text[digits..]);
             next = text.len() - after.len();
             let is_port = after.starts_with('/');
-            let before = MARKS.iter().find_map(|mark| text[floor..digits].strip_suffix(mark));
-            let Some(before) = before.filter(|before| has_source_extension(before) && !is_port) else { continue };
-            let Some(line) = line else { continue };
+            let marked = MARKS.iter().find_map(|mark| Some((text[floor..digits].strip_suffix(mark)?, *mark)));
+            let Some(((before, mark), line)) = marked.zip(line) else { continue };
+            if is_port || !is_file(without_query(before)) {
+                continue;
+            }
             let column = after.strip_prefix([':', ',']).map(leading_number).filter(|(column, _)| column.is_some());
             next = column.map_or(next, |(_, after)| text.len() - after.len());
-            let file = path_ending(before.rsplit('\n').next().unwrap_or(before));
+            let last_line = before.rsplit('\n').next().unwrap_or(before);
+            let file = path_ending(last_line);
             let length = next - (floor + before.len() - file.len());
             floor = next;
             let column = column.and_then(|(column, _)| column);
-            return Some(Found { function: None, file, line, column, length, syntax: Syntax::Bare }.within(text));
+            let found = Found { function: None, file, line, column, length, syntax: Syntax::Bare };
+            let found = match jvm_method(&last_line[..last_line.len() - file.len()]) {
+                _ if mark.starts_with('"') => found.with(Syntax::Python, ""),
+                Some(method) if !file.contains(['/', '\\']) => found.with(Syntax::Jvm, method),
+                _ => found,
+            };
+            return Some(found.within(text));
         }
     })
 }
 
-/// By a closed list, as `example.com:443` and `list.get(3)` have the shape of a place too. A URL's query may follow.
+/// By a closed list, as `example.com:443` and `list.get(3)` have the shape of a place too.
 pub fn has_source_extension(path: &str) -> bool {
-    const MAX_QUERY_BYTES: usize = 40;
     #[rustfmt::skip]
     const EXTENSIONS: [&str; 48] = [
         "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "html", "py", "java", "kt", "kts",
@@ -76,10 +95,21 @@ pub fn has_source_extension(path: &str) -> bool {
         "hpp", "m", "mm", "swift", "dart", "ex", "exs", "erl", "lua", "pl", "pm", "t", "sh", "bash", "bats", "feature",
         "zig",
     ];
-    let tail = &path[path.ceil_char_boundary(path.len().saturating_sub(MAX_QUERY_BYTES))..];
-    let is_query = |query: &str| query.contains('=') && !query.contains([' ', '/', ':']);
-    let tail = tail.rsplit_once('?').filter(|(_, query)| is_query(query)).map_or(tail, |(path, _)| path);
+    let tail = &path[path.ceil_char_boundary(path.len().saturating_sub(8))..];
     tail.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+}
+
+/// Without the short query that a development server adds to a script's URL: `?t=17`.
+pub(super) fn without_query(url: &str) -> &str {
+    const MAX_QUERY_BYTES: usize = 40;
+    let start = url.ceil_char_boundary(url.len().saturating_sub(MAX_QUERY_BYTES));
+    let is_query = |query: &str| query.contains('=') && !query.contains([' ', '/', ':']);
+    url[start..].rfind('?').map(|at| start + at).filter(|&at| is_query(&url[at..])).map_or(url, |at| &url[..at])
+}
+
+/// The method in a text that ends with `pkg.Class.method(`.
+fn jvm_method(text: &str) -> Option<&str> {
+    text.strip_suffix('(')?.rsplit([' ', '\t', '(', '"']).next().filter(|method| method.contains('.'))
 }
 
 pub(super) fn is_absolute(path: &str) -> bool {
@@ -90,7 +120,14 @@ pub(super) fn is_absolute(path: &str) -> bool {
 fn path_ending(text: &str) -> &str {
     let marked = ["File \"", ") in ", " (", "at "].iter().filter_map(|mark| Some(text.split_once(mark)?.1));
     let path = marked.chain([text.trim_start()]).find(|path| is_absolute(path));
-    path.unwrap_or_else(|| text.rsplit([' ', '\t', '(', '"', '\'', '[']).next().unwrap_or(text))
+    path.unwrap_or_else(|| {
+        let word = text.rsplit([' ', '\t', '(', '"', '\'']).next().unwrap_or(text);
+        // A bracket that closes is part of the path, as in `app/[id]/page.tsx`.
+        word.rsplit_once('[')
+            .map(|(_, rest)| rest)
+            .filter(|rest| !rest.contains("]/") && !rest.contains("]."))
+            .unwrap_or(word)
+    })
 }
 
 /// The number is `None` if there is none, or if it is too large for a line.

@@ -1,12 +1,12 @@
 //! The forms of a frame. Each function gets a line without its indentation.
 
-use super::library::{has_library_namespace, is_rust_runtime};
-use super::place::{Found, has_source_extension, is_absolute, leading_number};
+use super::library::{has_library_namespace, is_library, is_rust_runtime};
+use super::place::{Found, has_source_extension, is_absolute, leading_number, without_query};
 use super::{Frame, Owner, Syntax};
 
 pub(super) fn parse(text: &str) -> Option<Found<'_>> {
     if let Some(rest) = text.strip_prefix("at ") {
-        after_at(without_trailer(rest))
+        after_at(rest).or_else(|| after_at(without_trailer(rest)))
     } else if let Some(rest) = text.strip_prefix("File \"") {
         python(rest)
     } else if let Some(rest) = text.strip_prefix("❯ ") {
@@ -16,40 +16,41 @@ pub(super) fn parse(text: &str) -> Option<Found<'_>> {
         php(rest).or_else(|| native(rest))
     } else {
         let text = text.strip_prefix("from ").or_else(|| text.strip_prefix("# ")).unwrap_or(text);
-        firefox(text).or_else(|| place_first(text))
+        ruby(text).or_else(|| firefox(text)).or_else(|| place_first(text))
     }
 }
 
-/// The owner of a frame that need not name a place.
-pub(super) fn placeless(text: &str) -> Option<Owner> {
-    let is_library = if let Some(rest) = text.strip_prefix("at ") {
+/// A frame that names no line of a file.
+pub(super) fn placeless(text: &str) -> Option<(Syntax, Owner)> {
+    let (syntax, is_library) = if let Some(rest) = text.strip_prefix("at ") {
         let rest = without_trailer(rest);
-        if matches!(rest, "<anonymous>" | "native" | "unknown location") {
-            return Some(Owner::Library);
+        match split_call(rest) {
+            // V8 leaves a space before the parenthesis, and so does prose.
+            Some((function, origin)) if function.ends_with(' ') => (Syntax::V8, is_library_origin(origin)?),
+            Some((method, _)) if method.is_empty() || method.contains(' ') && !method.contains('.') => return None,
+            Some((method, inside)) => (Syntax::Jvm, inside == "Native Method" || has_library_namespace(method)),
+            None => (Syntax::V8, is_library_origin(rest)?),
         }
-        let (function, inside) = split_call(rest)?;
-        if function.ends_with(' ') {
-            // V8 leaves a space here, and so does prose.
-            let is_builtin = matches!(inside, "<anonymous>" | "native" | "unknown location");
-            return (is_builtin || inside.starts_with("index ")).then_some(Owner::Library);
-        }
-        if function.is_empty() || function.contains(' ') && !function.contains('.') {
-            return None;
-        }
-        inside == "Native Method" || has_library_namespace(function)
     } else if let Some(rest) = after_frame_number(text) {
-        let is_frame = rest.starts_with("0x") || rest == "{main}" || rest.starts_with("[internal function]");
-        is_frame.then_some(true)?
+        let is_php = rest == "{main}" || rest.starts_with("[internal function]");
+        (is_php.then_some(Syntax::Php).or(rest.starts_with("0x").then_some(Syntax::Native))?, true)
     } else if let Some(rest) = text.strip_prefix("... ") {
-        let is_elision = matches!(leading_number(rest), (Some(_), " more" | " common frames omitted"));
-        is_elision.then_some(true)?
+        matches!(leading_number(rest), (Some(_), " more" | " common frames omitted")).then_some((Syntax::Jvm, true))?
     } else if text.ends_with("@[native code]") {
-        true
+        (Syntax::Firefox, true)
     } else {
         let is_symbol = |symbol: &&str| symbol.contains("::") || is_rust_runtime(symbol);
-        is_rust_runtime(rust_symbol(text).filter(is_symbol)?)
+        (Syntax::Native, is_rust_runtime(rust_symbol(text).filter(is_symbol)?))
     };
-    Some(if is_library { Owner::Library } else { Owner::User })
+    Some((syntax, if is_library { Owner::Library } else { Owner::User }))
+}
+
+/// For what V8 writes instead of a place; `None` for any other text.
+fn is_library_origin(origin: &str) -> Option<bool> {
+    let is_builtin = matches!(origin, "<anonymous>" | "native" | "unknown location")
+        || ["index ", "wasm://", "node:"].iter().any(|start| origin.starts_with(start));
+    let is_script = !origin.contains(' ') && has_source_extension(origin);
+    (is_builtin || is_script).then(|| is_builtin || is_library(origin))
 }
 
 /// The function of a frame that takes two lines.
@@ -64,11 +65,15 @@ pub(super) fn function_above<'a>(above: &'a str, frame: &Frame<'_>) -> Option<&'
     }
 }
 
-/// Without the brace that Node opens for an error's properties, or the jar that Logback names.
+/// Without what may follow a frame: the jar that Logback names, an error's properties, a logger's fields.
 fn without_trailer(text: &str) -> &str {
-    let jar = text.strip_suffix(']').and_then(|text| text.rsplit_once('['));
-    let call = jar.map(|(call, _)| call.trim_end_matches(['~', ' '])).filter(|call| call.ends_with(')'));
-    call.or_else(|| text.strip_suffix(" {")).or_else(|| text.strip_suffix(',')).unwrap_or(text)
+    let text = text.split(" {").next().unwrap_or(text);
+    let is_end = |&(at, _): &(usize, &str)| {
+        text[..at].ends_with(|c: char| c.is_ascii_digit()) && !text[at + 1..].starts_with(['/', '\\'])
+    };
+    let last = || text.rfind(')').filter(|&at| text[at + 1..].starts_with([' ', ',', ']', '"', '\'', '<']));
+    let end = text.match_indices(')').find(is_end).map(|(at, _)| at).or_else(last);
+    end.map_or(text.trim_end_matches([',', '"', '\'']), |at| &text[..=at])
 }
 
 fn after_at(text: &str) -> Option<Found<'_>> {
@@ -126,6 +131,16 @@ fn firefox(text: &str) -> Option<Found<'_>> {
     Some(found.with(Syntax::Firefox, function))
 }
 
+fn ruby(text: &str) -> Option<Found<'_>> {
+    let (place, label) = text.split_once(":in ")?;
+    let function = label.strip_prefix(['`', '\''])?.split('\'').next()?;
+    // A tag or a number may come first. More words than that are prose.
+    let is_whole = is_absolute(place) || place.contains(") lib/");
+    let path = if is_whole { place } else { place.splitn(3, ' ').last()? };
+    let found = Found::marked(path, ":").filter(|_| is_whole || !path.contains(' '))?;
+    Some(found.with(Syntax::Ruby, function))
+}
+
 /// The forms that start with the place.
 fn place_first(text: &str) -> Option<Found<'_>> {
     let starts_number = |pair: &[u8]| pair[0] == b':' && pair[1].is_ascii_digit();
@@ -133,9 +148,7 @@ fn place_first(text: &str) -> Option<Found<'_>> {
     let after = text[colon..].trim_start_matches(|c: char| c == ':' || c.is_ascii_digit());
     let place = text[..text.len() - after.len()].trim_end_matches(':');
     let found = Found::colons(place).filter(|found| !found.file.contains(' ') || is_absolute(found.file))?;
-    if let Some(label) = after.strip_prefix("in ").and_then(|label| label.strip_prefix(['`', '\''])) {
-        Some(found.with(Syntax::Ruby, label.split('\'').next().unwrap_or(label)))
-    } else if after.starts_with(" +0x") || after.is_empty() && found.file.ends_with(".go") {
+    if after.starts_with(" +0x") || after.is_empty() && found.file.ends_with(".go") {
         Some(found.with(Syntax::Go, ""))
     } else if let Some(function) = after.strip_prefix(" in ").filter(|function| !function.contains(' ')) {
         names_file(&found).then(|| found.with(Syntax::Pytest, function))
@@ -178,7 +191,7 @@ fn split_before_path(text: &str) -> (&str, &str) {
 fn names_file(found: &Found<'_>) -> bool {
     let file = found.file;
     let path = file.split_once("://").map_or(file, |(_, rest)| rest);
-    has_source_extension(file)
+    has_source_extension(without_query(file))
         || !is_clock(file) && (path.contains(['/', '\\']) || file.starts_with('<') || file.starts_with("node:"))
         || found.column.is_some() && !is_clock(file) && file.contains(['.', '['])
 }

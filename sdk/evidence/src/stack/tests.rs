@@ -16,6 +16,7 @@ const FRAMES: &[(Syntax, &str, &str)] = &[
     (Syntax::V8, "at eval (eval at run (/a.js:1:2), <anonymous>:3:4)", "eval | /a.js | 1 2"),
     (Syntax::V8, "at pay (src/pay.ts:7)\r", "pay | src/pay.ts | 7"),
     (Syntax::V8, "at node:internal/main/run_main_module:28:49", "- | node:internal/main/run_main_module | 28 49"),
+    (Syntax::V8, r#"at pay (/pay.js:7:12) {"id":"(1)"}"#, "pay | /pay.js | 7 12"),
     (Syntax::Firefox, "pay/<@http://shop.test:80/@fs/a.js:7:12", "pay/< | http://shop.test:80/@fs/a.js | 7 12"),
     (Syntax::Firefox, "global code@https://shop.test/a.js:7:12", "global code | https://shop.test/a.js | 7 12"),
     (Syntax::Firefox, "@file:///a.js:7:12", "- | file:///a.js | 7 12"),
@@ -30,6 +31,7 @@ const FRAMES: &[(Syntax, &str, &str)] = &[
     (Syntax::Ruby, "\tfrom /shop/pay.rb:7:in `block in pay'", "block in pay | /shop/pay.rb | 7"),
     (Syntax::Ruby, "pay.rb:7:in 'Cart#pay': declined (RuntimeError)", "Cart#pay | pay.rb | 7"),
     (Syntax::Ruby, "     # ./spec/pay_spec.rb:7:in `pay'", "pay | ./spec/pay_spec.rb | 7"),
+    (Syntax::Ruby, "[req-7] app/pay.rb:7:in `pay'", "pay | app/pay.rb | 7"),
     (Syntax::Go, "\t/my shop/pay.go:7 +0x1d", "- | /my shop/pay.go | 7"),
     (Syntax::Php, "#0 /shop/Pay.php(7): Cart->pay('a')", "Cart->pay | /shop/Pay.php | 7"),
     (Syntax::Perl, "  at t/pay.t line 7.", "- | t/pay.t | 7"),
@@ -76,6 +78,7 @@ fn owners() {
         "at app//org.junit.Assert.fail(Assert.java:89)", "at java.base/java.lang.Thread.run(Thread.java:1)",
         "at a.B.c(Native Method)", "... 12 more", "at System.Linq.Enumerable.First()", "#2 {main}",
         "/go/pkg/mod/a@v1/a.go:1 +0x1", "/opt/go/src/testing/testing.go:1", "at /rustc/abc/library/core/src/a.rs:1:2",
+        "rack (3.0.8) lib/rack/lint.rb:7:in `call'", "at a.B.c(Native Method) ~[na:na]", "at f (node_modules/a/a.js)",
         "2: core::panicking::panic", "#4 0x7f (/lib/libc.so.6+0x29)", "#1 /shop/vendor/a/A.php(1): f()",
     ];
     #[rustfmt::skip]
@@ -108,6 +111,8 @@ fn places_in_prose() {
         "thread 'a' panicked at src/pay.rs:7:12:\nin /a.php on line 3, db.example.com:5432, list.get(3), [b.go:4]";
     let found: Vec<&str> = places(text).map(|found| &text[found.place]).collect();
     assert_eq!(found, ["src/pay.rs:7:12", "/a.php on line 3", "b.go:4"]);
+    let found = places("in org.junit.Assert.fail(Assert.java:89), app/[id]/a.ts?t=1:2").map(|found| show(&found));
+    assert_eq!(found.collect::<Vec<_>>(), ["org.junit.Assert.fail | Assert.java | 89", "- | app/[id]/a.ts?t=1 | 2"]);
 }
 
 #[test]

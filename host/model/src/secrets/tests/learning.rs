@@ -158,7 +158,9 @@ fn a_tests_name_stays_unless_it_holds_a_real_secret() {
         "token=«Made77upMade77up»",
     ];
     let test = |name: &str| Test { name: name.replace(['«', '»'], ""), ..Test::default() };
-    let attrs = Attrs::default().with(VARIABLE_ATTR, "DB_PASSWORD=Made77up").with(VARIABLE_ATTR, "DB_PASS=checkout");
+    let attrs = Attrs::default()
+        .with(key::ENVIRONMENT_VARIABLE, "DB_PASSWORD=Made77up")
+        .with(key::ENVIRONMENT_VARIABLE, "DB_PASS=checkout");
     let (masker, report) =
         masked(Secrets::default(), Report { tests: names.map(test).into(), attrs, ..Report::default() });
     let shown: Vec<&str> = report.tests.iter().map(|test| test.name.as_str()).collect();

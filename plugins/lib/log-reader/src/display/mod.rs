@@ -11,7 +11,7 @@ use crate::structured::{Fields, Role};
 use crate::{Format, Span, level};
 use glassbox_sdk::Level;
 use glassbox_sdk::level::UNKNOWN;
-use log_lines::{Cue, ansi};
+use log_lines::Cue;
 
 /// Of a longer name only the last part is shown, or nothing.
 const MAX_NAME_BYTES: usize = 24;

@@ -1,7 +1,7 @@
 //! The files of Allure's folders, by their names. Those that hold no result are claimed too, or each would be read
 //! as a log.
 
-use glassbox_sdk::{Event, Report, level};
+use glassbox_sdk::{Event, Report, key, kind, level};
 use reporting::{Findings, lines, text};
 use std::io::BufRead;
 
@@ -61,7 +61,7 @@ pub fn read(path: &str, input: &mut dyn BufRead) -> Option<Report> {
                 findings.warn(format!("it could not be read to its end: {error}"));
             }
             let printed = text::clip(text::clean(printed.trim_end()), 16 * 1024);
-            findings.event(Event::new("attachment", level::INFO, printed).attr("name", file_name(path)));
+            findings.event(Event::new(kind::ATTACHMENT, level::INFO, printed).attr(key::NAME, file_name(path)));
         }
         kind if kind.starts_with("attachment") => {}
         _ => return None,

@@ -4,9 +4,10 @@
 //! so their namesakes are different tests, and the pass of one must not hide the failure of another.
 
 use crate::xml::Element;
-use glassbox_sdk::{AttrsExt, Test};
+use glassbox_sdk::value::{outcome, phase};
+use glassbox_sdk::{AttrsExt, Test, key, stack};
 use reporting::failure::Failure;
-use reporting::{Findings, Namesakes, frames, has_failed};
+use reporting::{Findings, Namesakes, has_failed};
 
 /// The languages of the writers that list each attempt.
 const EXTENSIONS: [&str; 8] = [".java", ".kt", ".groovy", ".scala", ".go", ".py", ".swift", ".m"];
@@ -23,9 +24,9 @@ pub fn key(ancestors: &[Element], case: &Element, test: &Test) -> Option<String>
 
 fn may_be_retried(root: &Element, case: &Element, test: &Test) -> bool {
     let (class, name) = (case.attr("classname"), case.attr("name"));
-    let files = test.attrs.value("file").into_iter().chain(test.location.iter().map(|at| at.file.as_str()));
+    let files = test.attrs.value(key::FILE).into_iter().chain(test.location.iter().map(|at| at.file.as_str()));
     let is_other_language =
-        |file: &str| frames::has_source_extension(file) && !EXTENSIONS.iter().any(|known| file.ends_with(known));
+        |file: &str| stack::has_source_extension(file) && !EXTENSIONS.iter().any(|known| file.ends_with(known));
     let has_frames_of = |package: &str| test.stack.contains(package);
     let is_other_writer = ["", "test", name].contains(&class)
         || files.into_iter().any(is_other_language)
@@ -53,12 +54,14 @@ pub fn merge(namesakes: Namesakes, ancestors: &[Element], suite: &Element, findi
         let mut last = group.remove(group.len() - 1);
         let failed = group.iter().rposition(|&index| has_failed(&tests[index]));
         match failed {
-            Some(position) if tests[last].attrs.value("phase") == Some("teardown") => {
+            Some(position) if tests[last].attrs.value(key::PHASE) == Some(phase::TEARDOWN) => {
                 let message = format!("in teardown: {}", tests[last].message);
                 std::mem::swap(&mut group[position], &mut last);
                 findings.fail_afterwards(last, Failure { message, ..Failure::default() });
             }
-            Some(position) if tests[last].outcome == "skipped" => std::mem::swap(&mut group[position], &mut last),
+            Some(position) if tests[last].outcome == outcome::SKIPPED => {
+                std::mem::swap(&mut group[position], &mut last)
+            }
             _ => {}
         }
         findings.merge_attempts(&group, last);

@@ -20,10 +20,12 @@ pub fn execute(Args { update }: &Args) -> anyhow::Result<()> {
         output::print(&output::plain(&match verdict {
             Verdict::Passed => format!("ok      {subject}"),
             Verdict::Updated => format!("updated {subject}"),
+            Verdict::Warning(remedy) => format!("warning {subject}; {remedy}"),
             Verdict::Failed(why) => format!("FAILED  {subject}\n        {}", why.replace('\n', "\n        ")),
         }))?;
     }
     let failed = findings.iter().filter(|finding| matches!(finding.verdict, Verdict::Failed(_))).count();
-    ensure!(failed == 0, "{failed} of {} checks failed", findings.len());
-    Ok(output::print(&format!("all {} checks passed", findings.len()))?)
+    let checks = findings.iter().filter(|finding| !matches!(finding.verdict, Verdict::Warning(_))).count();
+    ensure!(failed == 0, "{failed} of {checks} checks failed");
+    Ok(output::print(&format!("all {checks} checks passed"))?)
 }
