@@ -47,7 +47,6 @@ fn every_form_of_a_log_reads_like_the_clean_one() {
         ("CR", LOG.replace('\n', "\r").into_bytes()),
         ("no last line break", LOG.trim_end().into()),
         ("Latin-1", LOG.chars().map(|character| character as u8).collect()),
-        ("UTF-16 without a mark", LOG.encode_utf16().flat_map(u16::to_be_bytes).collect()),
         ("gzip", gzip(LOG.as_bytes())),
         ("UTF-16 in gzip in zip", zip("logs/app.gz", &gzip(&powershell))),
     ] {
@@ -56,6 +55,17 @@ fn every_form_of_a_log_reads_like_the_clean_one() {
         let piped = project.command(&["logs", "--json", "-"]).stdin(File::open(project.path("log")).unwrap()).output();
         assert_eq!(records(piped.unwrap()), clean, "{form} on standard input");
     }
+}
+
+#[test]
+fn utf_16_without_a_mark_is_named_and_never_passes_for_ok() {
+    let project = Project::new();
+    project.write("logs/fine.log", "2026-01-02 03:04:05 INFO started\n");
+    assert_eq!(project.digest(&["logs"])["status"], "OK");
+    project.write("logs/wide.log", Vec::from_iter(LOG.encode_utf16().flat_map(u16::to_be_bytes)));
+    let summary = project.digest(&["logs"]);
+    assert_eq!(summary["status"], "UNKNOWN");
+    assert_shows(&summary, &["wide.log", "without a byte order mark", "save it as UTF-8"]);
 }
 
 #[test]

@@ -43,23 +43,8 @@ fn the_browser_tests_pass() {
 }
 
 #[test]
-#[ignore = "needs openapi-typescript"]
-fn its_types_agree_with_the_openapi_document() {
-    let project = Project::new().with_node_modules("tests/api/client");
-    let types = std::fs::read_to_string(repository("web/src/lib/types.ts")).unwrap();
-    let names: Vec<_> = types.lines().filter_map(|line| line.strip_prefix("export ")?.split(' ').nth(1)).collect();
-    assert!(names.contains(&"Session"), "{names:?}");
-    let mut check = "import type { components } from './schema'; import type * as Ours from './types';
-        type Theirs = components['schemas']; type Fits<A extends B, B> = A;\n"
-        .to_owned();
-    for name in names {
-        check += &format!("type {name} = Fits<Theirs['{name}'], Ours.{name}>;\n");
-        check += &format!("type FieldsOf{name} = Fits<keyof Ours.{name}, keyof Theirs['{name}']>;\n");
-    }
-    project.write("types.ts", &types).write("check.ts", check).write("openapi.json", project.succeeds(&["openapi"]));
-    let output = project.bare(
-        "PATH=node_modules/.bin:$PATH; openapi-typescript openapi.json -o schema.d.ts \
-         && tsc --strict --noEmit --skipLibCheck --lib es2020 --typeRoots none check.ts",
-    );
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+fn the_committed_openapi_document_is_the_binarys() {
+    let committed = std::fs::read_to_string(repository("web/openapi.json")).unwrap();
+    let is_current = Project::new().succeeds(&["openapi"]) == committed;
+    assert!(is_current, "web/openapi.json is stale. Run `cargo build && scripts/build-web --api`.");
 }

@@ -2,9 +2,9 @@
 
 use crate::briefing::Attachments;
 use crate::live::Live;
-use crate::opened::Opened;
 use crate::record::Record;
 use crate::workers::Workers;
+use crate::workspace_cache::WorkspaceCache;
 use crate::{Error, Question, Result, Session, Status, Usage, locked, named_run, round, text};
 use glassbox_config::Home;
 use glassbox_model::now_ms;
@@ -25,12 +25,13 @@ const TIME_TO_END: Duration = Duration::from_secs(10);
 
 /// Cheap to clone.
 #[derive(Clone)]
-pub struct Agent(pub(crate) Arc<Shared>);
+pub struct Agent(pub(crate) Arc<AgentState>);
 
-pub(crate) struct Shared {
+/// What all conversations of one agent use.
+pub(crate) struct AgentState {
     pub home: Home,
     pub runs: Runs,
-    pub workspaces: Opened,
+    pub workspaces: WorkspaceCache,
     pub record: Record,
     /// For reading and searching repositories.
     pub files: Workers,
@@ -49,8 +50,8 @@ pub(crate) struct Shared {
 impl Agent {
     pub fn new(runs: Runs) -> Agent {
         let home = runs.home().clone();
-        Agent(Arc::new(Shared {
-            workspaces: Opened::new(runs.clone()),
+        Agent(Arc::new(AgentState {
+            workspaces: WorkspaceCache::new(runs.clone()),
             record: Record::new(&home),
             queue: Queue::new(home.clone()),
             home,

@@ -92,11 +92,11 @@ impl Checkout {
     /// Not masked. The path must be free of links.
     pub fn text_of(&self, path: &Path) -> Result<String, &'static str> {
         let bytes = self.disk.read(path)?;
-        let is_utf16 = matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-        if !is_utf16 && bytes.iter().take(4_096).any(|&byte| byte == 0) {
+        let text = glassbox_model::saved_text(&bytes);
+        if text.bytes().take(4_096).any(|byte| byte == 0) {
             return Err("it is not text");
         }
-        Ok(glassbox_model::saved_text(&bytes))
+        Ok(text)
     }
 
     /// Those of the lines that exist, counted from 1, masked.

@@ -8,7 +8,6 @@ use crate::tools::{self, CONCLUDE, Output};
 use crate::transcript::Transcript;
 use crate::{Result, Usage, event, locked, prompt, text};
 use glassbox_llm::{Client, Message, Reply, Request, Tool, ToolCall, ToolResult};
-use serde_json::json;
 use std::time::Duration;
 use tokio::sync::mpsc;
 
@@ -70,7 +69,7 @@ impl<'a> Dialogue<'a> {
         let mut useless = 0;
         while !self.round.live.stopped.is_cancelled() {
             let limit = self.limit_reached();
-            self.hear(limit.as_deref()).await?;
+            self.take_user_messages(limit.as_deref()).await?;
             let (reply, calls) = match self.ask(limit.is_some()).await? {
                 Some(Ok(reply)) => self.take(reply).await?,
                 Some(Err(error)) if limit.is_none() || self.turns == 0 => {
@@ -120,7 +119,7 @@ impl<'a> Dialogue<'a> {
     }
 
     /// Adds what the user has said meanwhile, and stores what the model is about to be sent.
-    async fn hear(&mut self, limit: Option<&str>) -> Result<()> {
+    async fn take_user_messages(&mut self, limit: Option<&str>) -> Result<()> {
         let said = self.round.live.inbox();
         let added = said.iter().cloned().chain(limit.map(prompt::conclude_now));
         added.for_each(|text| self.transcript.push(Message::user(text)));
@@ -168,7 +167,7 @@ impl<'a> Dialogue<'a> {
         };
         let show = |text: String| async move {
             if !text.is_empty() {
-                live.emit(event::new("token", json!({ "text": text }))).await?;
+                live.emit(event::new(event::Payload::Token { text: &text })).await?;
             }
             Result::Ok(())
         };

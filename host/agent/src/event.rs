@@ -1,13 +1,14 @@
 //! The entries of a conversation's record.
 
-use crate::Session;
+use crate::{Answer, Failure, KbHit, Session, Status};
 use glassbox_store::conversations::{NewEvent, StoredEvent};
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use std::borrow::Cow;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "SessionEvent")]
+/// An event as it was stored, perhaps by another version, so its data stays untyped.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     /// From 1, without gaps.
     pub id: u64,
@@ -19,35 +20,98 @@ pub struct Event {
     pub data: Value,
 }
 
+/// What an event says. Events are written only from this, so its schema describes them all.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "type", content = "data", rename_all = "snake_case")]
+pub(crate) enum Payload<'a> {
+    Session(SessionUpdate<'a>),
+    KbHit(&'a KbHit),
+    Token { text: &'a str },
+    ToolCall(ToolCall<'a>),
+    ToolResult(ToolResult<'a>),
+    Final(&'a Answer),
+    Error(&'a Failure),
+}
+
+/// A change of status, or a message from the user.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct SessionUpdate<'a> {
+    id: &'a str,
+    repo: &'a str,
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<&'a str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ToolCall<'a> {
+    pub call_id: &'a str,
+    pub name: &'a str,
+    pub arguments: &'a Value,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ToolResult<'a> {
+    call_id: &'a str,
+    name: &'a str,
+    output: &'a str,
+    is_error: bool,
+    /// The run that the call made or read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run_id: Option<&'a str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct SessionEvent<'a> {
+    /// From 1, without gaps.
+    id: u64,
+    /// Epoch milliseconds.
+    at: i64,
+    #[serde(flatten)]
+    payload: Payload<'a>,
+}
+
+impl JsonSchema for Event {
+    fn schema_name() -> Cow<'static, str> {
+        SessionEvent::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        SessionEvent::json_schema(generator)
+    }
+}
+
 impl From<StoredEvent> for Event {
     fn from(StoredEvent { id, name, at, data }: StoredEvent) -> Event {
         Event { id, name, at, data }
     }
 }
 
-pub(crate) fn new(name: &'static str, data: impl Serialize) -> NewEvent {
-    NewEvent { name, at: glassbox_model::now_ms(), data: json!(data) }
+pub(crate) fn new(payload: Payload<'_>) -> NewEvent {
+    let name = match payload {
+        Payload::Session(_) => "session",
+        Payload::KbHit(_) => "kb_hit",
+        Payload::Token { .. } => "token",
+        Payload::ToolCall(_) => "tool_call",
+        Payload::ToolResult(_) => "tool_result",
+        Payload::Final(_) => "final",
+        Payload::Error(_) => "error",
+    };
+    NewEvent { name, at: glassbox_model::now_ms(), data: json!(payload)["data"].take() }
 }
 
-/// A change of status, or a message of the user's.
 pub(crate) fn of_session(session: &Session, message: Option<&str>) -> NewEvent {
-    let mut data = json!({"id": session.id, "repo": session.repo, "status": session.status});
-    if let Some(message) = message {
-        data["message"] = message.into();
-    }
-    new("session", data)
+    new(Payload::Session(SessionUpdate { id: &session.id, repo: &session.repo, status: session.status, message }))
 }
 
 pub(crate) fn tool_result(call_id: &str, name: &str, output: &str, is_error: bool, run_id: Option<&str>) -> NewEvent {
-    let mut data = json!({"callId": call_id, "name": name, "output": output, "isError": is_error});
-    if let Some(run_id) = run_id {
-        data["runId"] = run_id.into();
-    }
-    new("tool_result", data)
+    new(Payload::ToolResult(ToolResult { call_id, name, output, is_error, run_id }))
 }
 
-/// What ends a round.
+/// The last events of a round: its status, its error if it has one, and its answer.
 pub(crate) fn ending(session: &Session) -> Vec<NewEvent> {
-    let error = session.error.as_ref().map(|failure| new("error", failure));
-    [of_session(session, None)].into_iter().chain(error).chain([new("final", session.answer())]).collect()
+    let error = session.error.as_ref().map(|failure| new(Payload::Error(failure)));
+    [of_session(session, None)].into_iter().chain(error).chain([new(Payload::Final(&session.answer()))]).collect()
 }

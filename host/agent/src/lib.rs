@@ -21,7 +21,6 @@ mod history;
 mod live;
 mod masking;
 mod named_run;
-mod opened;
 mod places;
 mod prompt;
 mod record;
@@ -31,6 +30,7 @@ mod text;
 mod tools;
 mod transcript;
 mod workers;
+mod workspace_cache;
 
 pub use agent::Agent;
 pub use error::Error;

@@ -1,6 +1,6 @@
 //! The run that a question names, which must not be another repository's.
 
-use crate::agent::Shared;
+use crate::agent::AgentState;
 use crate::{Error, Result, text};
 use glassbox_model::Run;
 use glassbox_store::Store;
@@ -14,7 +14,7 @@ struct Details {
 }
 
 /// The whole id, from its start or from `latest`.
-pub async fn find(shared: &Shared, repo: &str, given: &str) -> Result<String> {
+pub async fn find(shared: &AgentState, repo: &str, given: &str) -> Result<String> {
     let config = shared.home.config()?;
     let mut repos: Vec<_> = config.repos.iter().map(|repo| (repo.name.clone(), shared.home.workdir(repo))).collect();
     // Two repositories may share a folder.

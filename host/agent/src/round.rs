@@ -1,6 +1,6 @@
 //! The work from a message of the user's to its `final` event.
 
-use crate::agent::Shared;
+use crate::agent::AgentState;
 use crate::briefing::Briefing;
 use crate::checkout::Checkout;
 use crate::conclusion::{self, Claim};
@@ -29,7 +29,7 @@ const TIME_TO_STOP: Duration = Duration::from_secs(2);
 const LONGEST_HIT_TEXT: usize = 2_000;
 
 pub struct Round<'a> {
-    pub shared: &'a Shared,
+    pub shared: &'a AgentState,
     pub live: &'a Live,
     pub config: Arc<Config>,
     pub masker: Masker,
@@ -52,7 +52,7 @@ pub enum Outcome {
 }
 
 /// `command` is the one that came with the question.
-pub async fn run(shared: &Shared, live: &Live, turn: Turn, command: Option<String>) {
+pub async fn run(shared: &AgentState, live: &Live, turn: Turn, command: Option<String>) {
     let worked = AssertUnwindSafe(work(shared, live, &turn, command)).catch_unwind().await;
     let outcome = worked.unwrap_or_else(|_| Err(Error::Bug("the agent panicked".to_owned()))).unwrap_or_else(|error| {
         let code = if matches!(error, Error::Config(_) | Error::Workspace(_)) { "bad_config" } else { "internal" };
@@ -70,7 +70,7 @@ pub async fn run(shared: &Shared, live: &Live, turn: Turn, command: Option<Strin
     let _ = stored.await;
 }
 
-async fn work(shared: &Shared, live: &Live, turn: &Turn, mut command: Option<String>) -> Result<Outcome> {
+async fn work(shared: &AgentState, live: &Live, turn: &Turn, mut command: Option<String>) -> Result<Outcome> {
     if live.stopped.run_until_cancelled(turn.called()).await.is_none() {
         return Ok(Outcome::Stopped);
     }
@@ -110,7 +110,7 @@ pub async fn unless_stuck<T>(stop: &CancellationToken, work: impl Future<Output 
 }
 
 impl<'a> Round<'a> {
-    fn new(shared: &'a Shared, live: &'a Live) -> Result<Round<'a>> {
+    fn new(shared: &'a AgentState, live: &'a Live) -> Result<Round<'a>> {
         let (config, repo) = (shared.home.config()?, live.session().repo);
         let workspace = match shared.workspaces.open(&repo) {
             Err(error @ glassbox_workspace::Error::NotSynced { .. }) => Err(error.to_string()),
@@ -184,7 +184,7 @@ impl<'a> Round<'a> {
             for hit in hits {
                 if state.session.kb_hits.iter().all(|known| known.id != hit.id) {
                     state.session.kb_hits.push(hit.clone());
-                    change.events.push(event::new("kb_hit", hit));
+                    change.events.push(event::new(event::Payload::KbHit(hit)));
                 }
             }
         });

@@ -1,25 +1,26 @@
 //! Reading the files that people save, and telling how two texts differ.
 
 use anyhow::anyhow;
-use encoding_rs::{Encoding, UTF_8};
+use glassbox_model::decode;
 use std::path::Path;
 use std::{fs, io};
 
 const MAX_DIFFERING_LINES: usize = 20;
 
-/// Text as UTF-8 with `\n` line ends and no byte order mark. Other bytes stay as they are.
+/// Text as UTF-8 with `\n` line ends and no byte order mark. A binary file stays as it is.
 pub fn read_clean(path: &Path) -> anyhow::Result<Vec<u8>> {
     let bytes = fs::read(path).map_err(failed_to("read", path))?;
-    let is_text = Encoding::for_bom(&bytes).is_some() || (!bytes.contains(&0) && str::from_utf8(&bytes).is_ok());
-    Ok(if is_text { clean(&bytes).into_bytes() } else { bytes })
+    let text = clean(&bytes)?;
+    Ok(if text.contains('\0') { bytes } else { text.into_bytes() })
 }
 
 pub fn read(path: &Path) -> anyhow::Result<String> {
-    Ok(clean(&fs::read(path).map_err(failed_to("read", path))?))
+    Ok(clean(&fs::read(path).map_err(failed_to("read", path))?)?)
 }
 
-fn clean(bytes: &[u8]) -> String {
-    UTF_8.decode(bytes).0.replace("\r\n", "\n")
+/// A lone `\r` stays, as in a program's output it redraws a line.
+fn clean(bytes: &[u8]) -> io::Result<String> {
+    Ok(io::read_to_string(decode(bytes)?)?.replace("\r\n", "\n"))
 }
 
 /// Creates the folders above the file too.
@@ -64,7 +65,7 @@ mod tests {
 
     #[test]
     fn saved_text_reads_like_clean_text() {
-        assert_eq!(clean(b"\xef\xbb\xbfa\r\nb\r\n"), "a\nb\n");
-        assert_eq!(clean(b"\xff\xfea\0\r\0\n\0"), "a\n");
+        assert_eq!(clean(b"\xef\xbb\xbfa\r\nb\r\n").unwrap(), "a\nb\n");
+        assert_eq!(clean(b"\xff\xfea\0\r\0\n\0").unwrap(), "a\n");
     }
 }

@@ -6,7 +6,7 @@ use crate::cdp::{Client, Fields, NestedSession, Notification, Pump, ROOT};
 use crate::lock;
 use crate::network::{self, Requests};
 use crate::page::{Area, Closing, Page};
-use crate::recorder::Shared;
+use crate::recorder::RecorderState;
 use crate::scripts::Scripts;
 use crate::timeline::{EventId, Scope};
 use glassbox_model::Event;
@@ -58,7 +58,7 @@ pub struct State {
 
 pub struct Browser {
     pub cdp: Client,
-    pub shared: Arc<Shared>,
+    pub shared: Arc<RecorderState>,
     /// Its process, then that one's ancestors.
     pub lineage: Vec<u32>,
     state: Mutex<State>,
@@ -69,7 +69,7 @@ pub struct Browser {
 }
 
 impl Browser {
-    pub fn record((cdp, pump): (Client, Pump), shared: Arc<Shared>, lineage: Vec<u32>) -> Arc<Browser> {
+    pub fn record((cdp, pump): (Client, Pump), shared: Arc<RecorderState>, lineage: Vec<u32>) -> Arc<Browser> {
         let (preparations, jobs) = (TaskTracker::new(), TaskTracker::new());
         // Only a closed tracker can be waited for; it still takes tasks.
         preparations.close();
@@ -100,7 +100,7 @@ impl Browser {
             () = pump.run(|event| self.on_event(&event)) => {}
             () = sweep => {}
         }
-        self.let_go();
+        self.disconnect();
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -146,10 +146,10 @@ impl Browser {
             self.capture_closing(&Closing::default()).await;
         }
         let _ = tokio::time::timeout(LAST_JOBS_TIME, self.jobs_done()).await;
-        self.let_go();
+        self.disconnect();
     }
 
-    fn let_go(&self) {
+    fn disconnect(&self) {
         let sessions: Vec<String> = self.state().targets.keys().cloned().collect();
         sessions.iter().for_each(|session| self.detached(session));
         self.store_all_requests();

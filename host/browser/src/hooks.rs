@@ -4,7 +4,7 @@
 
 use crate::launches::{Address, Launch, Launches};
 use crate::page::{Area, Closing};
-use crate::recorder::Shared;
+use crate::recorder::RecorderState;
 use crate::timeline::Verdict;
 use crate::transport::Transport;
 use crate::{lock, processes};
@@ -43,10 +43,10 @@ enum Opening {
     Piped { pid: u32, parent: u32, session: String },
 }
 
-pub async fn serve(listener: UnixListener, shared: Arc<Shared>, launches: Arc<Launches>) {
+pub async fn serve(listener: UnixListener, shared: Arc<RecorderState>, launches: Arc<Launches>) {
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => shared.spawn(converse(stream, shared.clone(), launches.clone())),
+            Ok((stream, _)) => shared.spawn(serve_connection(stream, shared.clone(), launches.clone())),
             Err(error) => {
                 return lock(&shared.timeline).warn(format!("the browser recorder stopped listening: {error}"));
             }
@@ -54,7 +54,7 @@ pub async fn serve(listener: UnixListener, shared: Arc<Shared>, launches: Arc<La
     }
 }
 
-async fn converse(stream: UnixStream, shared: Arc<Shared>, launches: Arc<Launches>) {
+async fn serve_connection(stream: UnixStream, shared: Arc<RecorderState>, launches: Arc<Launches>) {
     let (reader, writer) = stream.into_split();
     let mut reader = BufReader::new(reader);
     let Some(first) = read_line(&mut reader).await else { return };
@@ -97,11 +97,11 @@ async fn read_line(reader: &mut BufReader<OwnedReadHalf>) -> Option<Value> {
     line.ends_with(b"\n").then(|| serde_json::from_slice(&line).unwrap_or_default())
 }
 
-fn lineage(shared: &Shared, pid: u32, parent: u32) -> Vec<u32> {
+fn lineage(shared: &RecorderState, pid: u32, parent: u32) -> Vec<u32> {
     [pid].into_iter().chain(processes::lineage(&shared.machine, parent)).collect()
 }
 
-async fn handle(request: Request, shared: &Shared, launches: &Arc<Launches>) -> Option<()> {
+async fn handle(request: Request, shared: &RecorderState, launches: &Arc<Launches>) -> Option<()> {
     let serving = |attempt: &str| {
         let (browsers, timeline) = (launches.browsers(), lock(&shared.timeline));
         let scoped =

@@ -3,7 +3,7 @@
 use crate::browser::Browser;
 use crate::cdp::{self, Fields, ROOT};
 use crate::machine::Machine;
-use crate::recorder::Shared;
+use crate::recorder::RecorderState;
 use crate::transport::Transport;
 use crate::{http, lock, processes};
 use serde::Deserialize;
@@ -108,7 +108,7 @@ enum Progress {
 }
 
 pub struct Launches {
-    shared: Arc<Shared>,
+    shared: Arc<RecorderState>,
     started: SystemTime,
     by_pid: Mutex<HashMap<u32, Progress>>,
     connecting: tokio::sync::Mutex<()>,
@@ -116,7 +116,7 @@ pub struct Launches {
 }
 
 impl Launches {
-    pub fn new(shared: Arc<Shared>) -> Launches {
+    pub fn new(shared: Arc<RecorderState>) -> Launches {
         let started = SystemTime::now() - FILE_TIME_SLACK;
         Launches { shared, started, by_pid: Mutex::default(), connecting: Default::default(), changed: Notify::new() }
     }

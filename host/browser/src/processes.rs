@@ -5,7 +5,7 @@
 
 use crate::launches::Launch;
 use crate::machine::Machine;
-use crate::recorder::Shared;
+use crate::recorder::RecorderState;
 use std::collections::HashMap;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -20,7 +20,7 @@ const LOOKS_PER_PROCESS: u8 = 3;
 const MAX_ANCESTORS: usize = 64;
 
 /// Returns at once on a system without `/proc`.
-pub async fn watch(shared: Arc<Shared>, socket: PathBuf, found: impl Fn(Launch)) {
+pub async fn watch(shared: Arc<RecorderState>, socket: PathBuf, found: impl Fn(Launch)) {
     let marker = [b"GLASSBOX_RECORDER=", socket.as_os_str().as_bytes()].concat();
     let mut looks = HashMap::new();
     loop {

@@ -31,17 +31,17 @@ pub struct RecorderOptions {
 }
 
 /// What the tasks of one recorder share.
-pub(crate) struct Shared {
+pub(crate) struct RecorderState {
     pub timeline: Mutex<Timeline>,
     pub source_maps: Arc<SourceMaps>,
     /// The scripts whose maps have been looked for.
-    pub studied_scripts: Mutex<HashSet<String>>,
+    pub scripts_looked_up: Mutex<HashSet<String>>,
     pub trace_id: Option<String>,
     pub machine: Machine,
     stop: CancellationToken,
 }
 
-impl Shared {
+impl RecorderState {
     /// Runs a task for as long as the recorder lives.
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         tokio::spawn(self.stop.clone().run_until_cancelled_owned(task));
@@ -50,7 +50,7 @@ impl Shared {
 
 /// Records the browsers of one run. Dropping it stops it.
 pub struct Recorder {
-    shared: Arc<Shared>,
+    shared: Arc<RecorderState>,
     launches: Arc<Launches>,
     socket: Socket,
     _stop: DropGuard,
@@ -62,10 +62,10 @@ impl Recorder {
         let socket = Socket::under(&options.scratch)?;
         let listener = UnixListener::bind(&socket.path)?;
         let stop = CancellationToken::new();
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(RecorderState {
             timeline: Mutex::default(),
             source_maps: options.source_maps,
-            studied_scripts: Mutex::default(),
+            scripts_looked_up: Mutex::default(),
             trace_id: options.trace_id,
             machine: Machine::default(),
             stop: stop.clone(),

@@ -62,7 +62,7 @@ impl Browser {
     pub fn note_stack(self: &Arc<Self>, session: &str, stack: &str, is_urgent: bool) {
         for script in SourceMaps::script_urls(stack) {
             if is_urgent && !is_evaluated(script) {
-                self.study(session, script);
+                self.load_source_map(session, script);
             } else if let deferred = &mut self.state().scripts.deferred
                 && deferred.len() < MAX_STUDIED
             {
@@ -71,11 +71,11 @@ impl Browser {
         }
     }
 
-    pub fn study_deferred_scripts(self: &Arc<Self>) {
+    pub fn load_deferred_source_maps(self: &Arc<Self>) {
         let deferred = std::mem::take(&mut self.state().scripts.deferred);
         let (evaluated, loaded): (HashMap<_, _>, _) =
             deferred.into_iter().partition(|(script, _)| is_evaluated(script));
-        loaded.iter().for_each(|(script, session)| self.study(session, script));
+        loaded.iter().for_each(|(script, session)| self.load_source_map(session, script));
         self.state().scripts.sought.extend(evaluated.keys().cloned());
         for session in evaluated.values().collect::<HashSet<_>>() {
             // The debugger lists every script as it starts. It is stopped at once, as it slows and may pause the page.
@@ -96,10 +96,10 @@ impl Browser {
         }
     }
 
-    fn study(self: &Arc<Self>, session: &str, script: &str) {
+    fn load_source_map(self: &Arc<Self>, session: &str, script: &str) {
         let Ok(url) = Url::parse(script) else { return };
         {
-            let mut studied = lock(&self.shared.studied_scripts);
+            let mut studied = lock(&self.shared.scripts_looked_up);
             if studied.len() >= MAX_STUDIED || !studied.insert(script.to_owned()) {
                 return;
             }
@@ -128,7 +128,7 @@ impl Browser {
         match text {
             Some(text) => self.shared.source_maps.add_plain(script, text),
             // Its page went first; the next stack in it gets another try.
-            None => drop(lock(&self.shared.studied_scripts).remove(script)),
+            None => drop(lock(&self.shared.scripts_looked_up).remove(script)),
         }
     }
 

@@ -142,7 +142,7 @@ impl Timeline {
         self.bytes += size(&event);
         self.entries.push(Entry { id, scope: scope.clone(), event, is_provisional });
         if self.bytes > MAX_BYTES {
-            self.shed();
+            self.evict();
         }
         id
     }
@@ -153,8 +153,8 @@ impl Timeline {
         }
     }
 
-    /// Frees a quarter of the room, so that shedding is rare: the least useful first, and of those the oldest.
-    fn shed(&mut self) {
+    /// Frees a quarter of the room, so that this is rarely needed: the least useful first, and of those the oldest.
+    fn evict(&mut self) {
         let mut order: Vec<usize> = (0..self.entries.len()).collect();
         order.sort_by_cached_key(|&index| {
             let Entry { scope, event, .. } = &self.entries[index];

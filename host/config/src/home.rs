@@ -10,9 +10,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 /// The file is read on every use, so an edit holds at once. Clones share the last good config, so a program that keeps
 /// running makes one and clones it.
 #[derive(Clone)]
-pub struct Home(pub(crate) Arc<Shared>);
+pub struct Home(pub(crate) Arc<HomeState>);
 
-pub(crate) struct Shared {
+pub(crate) struct HomeState {
     base_dir: PathBuf,
     config_path: PathBuf,
     sessions_dir: PathBuf,
@@ -33,7 +33,7 @@ impl Home {
         };
         let (config_path, sessions_dir) =
             (place("DEBUG_AGENT_CONFIG", "config.json"), place("PI_CODING_AGENT_DIR", "sessions"));
-        Home(Arc::new(Shared {
+        Home(Arc::new(HomeState {
             base_dir,
             config_path,
             sessions_dir,

@@ -38,7 +38,7 @@ async fn supervised(job: Job, launcher: Option<String>, cancel: CancellationToke
     let (socket, supervisor_end) = UnixStream::pair()?;
     let held_socket = socket.try_clone()?;
     command.current_dir(&job.cwd).stdin(OwnedFd::from(supervisor_end)).stdout(stdout_end).stderr(stderr_end);
-    let stdin = job.inherits_stdin.then(|| supervisor::hand_down_stdin(&mut command)).transpose()?;
+    let stdin = job.inherits_stdin.then(|| supervisor::inherit_stdin(&mut command)).transpose()?;
     lease.hold(command.spawn()?, held_socket);
     // It owns the supervisor's end of the socket, which would hide the supervisor's death.
     drop(command);

@@ -1,10 +1,10 @@
 //! Where a model is served, and the connections to it.
 
-use crate::http::{client_builder, root_cause};
 use crate::provider::{COMPATIBLE, Provider, provider};
 use crate::{Error, Result};
 use genai::adapter::AdapterKind;
 use glassbox_config::{Model, usual_address};
+use glassbox_http::{client_builder, root_cause};
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;

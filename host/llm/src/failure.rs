@@ -1,8 +1,8 @@
 //! What went wrong with one request: in words, and whether to try again.
 
-use crate::http::root_cause;
 use crate::{Client, Error};
 use glassbox_config::key_variables;
+use glassbox_http::root_cause;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 use std::time::{Duration, SystemTime};

@@ -8,7 +8,6 @@ mod client;
 mod endpoint;
 mod error;
 mod failure;
-pub mod http;
 mod incoming;
 mod message;
 mod outgoing;

@@ -7,7 +7,6 @@
 //! Invariant (masked first): neither a plugin nor the stored file sees text that was not masked.
 //! Invariant (source lines): a record's line number is the one in its source.
 
-mod decode;
 mod ingest;
 mod json_array;
 mod stored;

@@ -4,6 +4,7 @@
 
 mod attrs;
 mod counts;
+mod encoding;
 mod evidence;
 mod level;
 mod log;
@@ -15,6 +16,7 @@ mod time;
 
 pub use attrs::Attrs;
 pub use counts::{KnownCounts, TestCounts, Unlisted};
+pub use encoding::{SAMPLE_BYTES, Utf16Transcoder, decode, saved_text};
 pub use evidence::{Event, Location, Outcome, Report, Test};
 pub use glassbox_evidence::{key, kind, stack, value, view};
 pub use level::Level;
@@ -22,5 +24,5 @@ pub use log::{Arrival, LogBatch, LogRecord};
 pub use run::{Run, Status};
 pub use secrets::{Masker, Secrets};
 pub use selection::{Item, Pick, SelectionRequest, Span};
-pub use text::{CUT_MARK, cut, saved_text};
+pub use text::{CUT_MARK, cut};
 pub use time::{MILLISECOND, SECOND, Timestamp, now, now_ms};

@@ -203,7 +203,7 @@ impl Chooser<'_> {
         Ok(Entry::Loaded(Plugin::new(Engaged {
             identity: Arc::new(identity),
             terms: self.terms(manifest)?,
-            understudy: replaced.map(|bundled| Entry::bundled(self.catalog, bundled, Terms::default())),
+            fallback: replaced.map(|bundled| Entry::bundled(self.catalog, bundled, Terms::default())),
             loading: began.elapsed(),
             component,
         })))

@@ -64,7 +64,7 @@ impl Instance {
 
     /// A call that runs a model, whose time the size of its input does not tell.
     pub fn compute<T>(&mut self, call: impl FnOnce(&mut Store<State>) -> wasmtime::Result<T>) -> Result<T, Fault> {
-        self.store.data_mut().deadline.lift_patience();
+        self.store.data_mut().deadline.grant_max_time();
         self.read(call)
     }
 }

@@ -59,13 +59,13 @@ impl Deadline {
         self.input_bytes = self.input_bytes.saturating_add(bytes);
     }
 
-    /// A slow server is no loop of the plugin's, though asking it for ever is.
-    pub fn excuse(&mut self, wait: Duration) {
+    /// Does not count a wait for a server as the plugin's own time. A plugin that keeps asking is still stopped.
+    pub fn exclude_wait(&mut self, wait: Duration) {
         self.waited = (self.waited + wait).min(MAX_WAITING);
     }
 
-    /// Makes the next call earn the most at once.
-    pub fn lift_patience(&mut self) {
+    /// Gives the next call the longest time limit from its start.
+    pub fn grant_max_time(&mut self) {
         self.input_bytes = u32::MAX as usize;
     }
 

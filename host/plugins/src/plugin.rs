@@ -1,5 +1,5 @@
-//! A plugin as one run has it: a component with its grants and settings. What can be asked of each
-//! kind is in `calls`.
+//! A plugin as one run uses it: a component with its grants and settings. The methods of each kind of plugin are in
+//! `calls`.
 
 use crate::bindings::plugin;
 use crate::capability::{Identity, State};
@@ -45,8 +45,8 @@ pub(crate) struct Engaged {
     pub identity: Arc<Identity>,
     pub terms: Terms,
     pub loading: Duration,
-    /// The bundled plugin that it replaces.
-    pub understudy: Option<Entry>,
+    /// The bundled plugin of the same name, which takes over if this one fails.
+    pub fallback: Option<Entry>,
 }
 
 impl Plugin {
@@ -77,12 +77,12 @@ impl Plugin {
     }
 
     /// The bundled plugin that this one replaces, to take over when it fails.
-    pub fn understudy(&self, kind: Kind) -> Option<Plugin> {
-        let entry = self.0.understudy.as_ref().filter(|entry| entry.may_be(kind))?;
+    pub fn fallback(&self, kind: Kind) -> Option<Plugin> {
+        let entry = self.0.fallback.as_ref().filter(|entry| entry.may_be(kind))?;
         entry.load().ok().filter(|plugin| !plugin.is_stopped())
     }
 
-    /// Asks this plugin or, if it fails or was stopped, its understudy. A failure becomes a warning.
+    /// Asks this plugin or, if it fails or was stopped, its fallback. A failure becomes a warning.
     pub fn ask_or_fall_back<T>(
         &self,
         kind: Kind,
@@ -95,7 +95,7 @@ impl Plugin {
                 Err(error) => warnings.push(error.to_string()),
             }
         }
-        self.understudy(kind)?.ask_or_fall_back(kind, warnings, ask)
+        self.fallback(kind)?.ask_or_fall_back(kind, warnings, ask)
     }
 
     pub(crate) fn kinds(&self) -> &[Kind] {
@@ -110,9 +110,9 @@ impl Plugin {
         &self.0.identity
     }
 
-    /// Its understudy, if that was ever needed.
-    pub(crate) fn stand_in(&self) -> Option<Plugin> {
-        self.0.understudy.as_ref()?.if_loaded()
+    /// Its fallback, if a failure has loaded it.
+    pub(crate) fn loaded_fallback(&self) -> Option<Plugin> {
+        self.0.fallback.as_ref()?.if_loaded()
     }
 
     pub(crate) fn usage(&self) -> Usage {
@@ -158,7 +158,7 @@ impl Plugin {
 }
 
 /// Those of `plugins` that claim an input with a confidence above 0: the chosen ones first, and then the surest.
-/// The understudy answers for one that fails.
+/// If one fails, its fallback is asked instead.
 pub fn claimants(
     plugins: &[Plugin],
     kind: Kind,
@@ -166,8 +166,8 @@ pub fn claimants(
     confidence: impl Fn(&Plugin) -> Result<u8, Error>,
 ) -> Vec<Plugin> {
     let answers = plugins.iter().filter_map(|plugin| plugin.ask_or_fall_back(kind, warnings, &confidence));
-    let mut claims: Vec<_> = answers.filter(|(_, sureness)| *sureness > 0).collect();
-    claims.sort_by_key(|(plugin, sureness)| Reverse((plugin.is_chosen(), *sureness)));
+    let mut claims: Vec<_> = answers.filter(|(_, confidence)| *confidence > 0).collect();
+    claims.sort_by_key(|(plugin, confidence)| Reverse((plugin.is_chosen(), *confidence)));
     claims.into_iter().map(|(plugin, _)| plugin).collect()
 }
 

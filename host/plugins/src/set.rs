@@ -56,7 +56,7 @@ impl Entry {
                     let began = Instant::now();
                     let (component, identity) = catalog.identify_bundled(*bundled)?;
                     let (identity, terms, loading) = (Arc::new(identity), terms.clone(), began.elapsed());
-                    Ok(Plugin::new(Engaged { component, identity, terms, loading, understudy: None }))
+                    Ok(Plugin::new(Engaged { component, identity, terms, loading, fallback: None }))
                 };
                 loaded.get_or_init(engage).clone()
             }
@@ -75,14 +75,14 @@ impl Plugins {
     }
 
     /// The chosen plugins first, then the rest by name; filters by their `order`. One that fails to
-    /// load is left out, with a warning, and one that was stopped gives way to its understudy.
+    /// load is left out, with a warning, and one that was stopped gives way to its fallback.
     pub fn of_kind(&self, kind: Kind, warnings: &mut Vec<String>) -> Vec<Plugin> {
         let entries: Vec<&Entry> = self.entries.iter().filter(|entry| entry.may_be(kind)).collect();
         load_in_parallel(entries.iter().copied().filter(|entry| entry.if_loaded().is_none()).collect());
         let mut plugins = Vec::new();
         for entry in entries {
             match entry.load() {
-                Ok(plugin) if plugin.is_stopped() => plugins.extend(plugin.understudy(kind)),
+                Ok(plugin) if plugin.is_stopped() => plugins.extend(plugin.fallback(kind)),
                 Ok(plugin) => plugins.push(plugin),
                 Err(fault) => warnings.push(fault.of(entry.name()).to_string()),
             }
@@ -108,8 +108,8 @@ impl Plugins {
     }
 
     fn loaded(&self) -> impl Iterator<Item = Plugin> {
-        let with_stand_in = |plugin: Plugin| [Some(plugin.clone()), plugin.stand_in()];
-        self.entries.iter().filter_map(Entry::if_loaded).flat_map(with_stand_in).flatten()
+        let with_fallback = |plugin: Plugin| [Some(plugin.clone()), plugin.loaded_fallback()];
+        self.entries.iter().filter_map(Entry::if_loaded).flat_map(with_fallback).flatten()
     }
 }
 

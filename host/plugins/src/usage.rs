@@ -22,7 +22,7 @@ pub struct Usage {
 }
 
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct UsageCounters {
     nanoseconds: AtomicU64,
     /// Each holds the first such message.
     pub stopped: OnceLock<String>,
@@ -30,7 +30,7 @@ pub(crate) struct Tally {
     pub printed: OnceLock<String>,
 }
 
-impl Tally {
+impl UsageCounters {
     pub fn add(&self, time: Duration) {
         self.nanoseconds.fetch_add(time.as_nanos() as u64, Ordering::Relaxed);
     }

@@ -1,102 +1,90 @@
-//! One request; a GET with its redirects.
-//!
-//! Invariant (credentials stay home): they are sent only to the origin that was asked.
+//! Requests with time limits, bodies with size limits, and a way to wait for both from synchronous code.
 
 use crate::{Error, Result};
-use std::io::Read;
-use std::sync::{Arc, LazyLock};
+use glassbox_http::{client_builder, root_cause};
+use reqwest::header::LOCATION;
+use reqwest::{Client, Response, StatusCode};
+use std::sync::LazyLock;
 use std::time::Duration;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use tokio::runtime::{Builder, Runtime};
 use url::{Host, Url};
 
 const MAX_REDIRECTS: usize = 10;
-/// To connect, and then for the answer to begin.
-const PATIENCE: Duration = Duration::from_secs(30);
-const BODY_TIME: Duration = Duration::from_secs(600);
+/// To connect, and for each read after that.
+pub const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+/// For a whole transfer.
+pub const TOTAL_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// The platform's, or those in `SSL_CERT_FILE` and `SSL_CERT_DIR`.
-static ROOTS: LazyLock<RootCerts> = LazyLock::new(|| {
-    let found = rustls_native_certs::load_native_certs().certs;
-    RootCerts::new_with_certs(&found.iter().map(|der| Certificate::from_der(der).to_owned()).collect::<Vec<_>>())
+/// Drives the sockets and timers. The caller's runtime cannot: there may be none, or its only thread may be waiting here.
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("download").enable_all().build();
+    runtime.expect("a thread can be started")
 });
 
-pub struct Response {
-    url: Url,
-    inner: ureq::http::Response<ureq::Body>,
+/// Unlike [`Runtime::block_on`], this also works on a thread of another runtime.
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+    let _context = RUNTIME.enter();
+    // The caller's task never yields meanwhile, so tokio would never renew its budget of polls.
+    futures::executor::block_on(tokio::task::unconstrained(future))
 }
 
-impl Response {
-    pub fn status(&self) -> u16 {
-        self.inner.status().as_u16()
+/// Uses the proxy that the environment names, unless `url` is on this machine.
+pub fn client(url: &Url) -> Result<Client> {
+    let mut builder = client_builder().no_gzip().connect_timeout(IDLE_TIMEOUT).read_timeout(IDLE_TIMEOUT);
+    if is_loopback(url) {
+        // Plain HTTP need not wait for the system's certificates to be read.
+        builder = if url.scheme() == "http" { builder.no_proxy().tls_certs_only([]) } else { builder.no_proxy() };
     }
-
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.inner.headers().get(name)?.to_str().ok()
-    }
-
-    pub fn is_from(&self, url: &Url) -> bool {
-        self.url.origin() == url.origin()
-    }
-
-    /// Fails unless the status is 200.
-    pub fn body(self, max_bytes: u64) -> Result<Vec<u8>> {
-        self.check(max_bytes)?;
-        self.any_body(max_bytes)
-    }
-
-    pub fn any_body(self, max_bytes: u64) -> Result<Vec<u8>> {
-        let (url, mut bytes) = (shown(&self.url), Vec::new());
-        match self.inner.into_body().into_reader().take(max_bytes + 1).read_to_end(&mut bytes) {
-            Err(error) => Err(Error::Unreachable { url, reason: error.to_string() }),
-            Ok(length) if length as u64 > max_bytes => Err(Error::TooLarge { url, max_bytes }),
-            Ok(_) => Ok(bytes),
-        }
-    }
-
-    /// With the body's length, if that is known. Fails unless the status is 200.
-    pub fn into_reader(self, max_bytes: u64) -> Result<(Option<u64>, impl Read)> {
-        self.check(max_bytes)?;
-        Ok((self.inner.body().content_length(), self.inner.into_body().into_reader()))
-    }
-
-    fn check(&self, max_bytes: u64) -> Result<()> {
-        let url = shown(&self.url);
-        match self.status() {
-            200 if self.inner.body().content_length().is_some_and(|length| length > max_bytes) => {
-                Err(Error::TooLarge { url, max_bytes })
-            }
-            200 => Ok(()),
-            status => Err(Error::Status { url, status }),
-        }
-    }
+    builder.timeout(TOTAL_TIMEOUT).build().map_err(|error| failure(&shown(url), &error))
 }
 
-pub fn post(url: &Url, bearer: Option<&str>, content_type: &str, body: &[u8]) -> Result<Response> {
-    let mut request = agent(url).post(url.as_str()).header("content-type", content_type);
-    if let Some(bearer) = bearer {
-        request = request.header("authorization", format!("Bearer {bearer}"));
-    }
-    Ok(Response { inner: request.send(body).map_err(|error| failure(url, &error))?, url: url.clone() })
-}
-
-pub fn get(start: &Url, accept: &str, authorization: Option<&str>) -> Result<Response> {
+/// Follows redirects, and fails unless the last status is 200.
+pub async fn get(start: &Url) -> Result<Response> {
     let mut url = start.clone();
     for _ in 0..=MAX_REDIRECTS {
-        let mut request = agent(&url).get(url.as_str()).header("accept", accept);
-        if let Some(authorization) = authorization.filter(|_| url.origin() == start.origin()) {
-            request = request.header("authorization", authorization);
-        }
-        let response = Response { inner: request.call().map_err(|error| failure(&url, &error))?, url };
-        match response.header("location").filter(|_| (300..400).contains(&response.status())) {
-            Some(location) => url = follow(&response.url, location)?,
-            None => return Ok(response),
+        let response = client(&url)?.get(url.clone()).send().await.map_err(|error| failure(&shown(&url), &error))?;
+        let location = response.headers().get(LOCATION).and_then(|location| location.to_str().ok());
+        match (response.status(), location) {
+            (StatusCode::OK, _) => return Ok(response),
+            (status, Some(location)) if status.is_redirection() => url = follow(&url, location)?,
+            (status, _) => return Err(Error::Status { url: shown(&url), status: status.as_u16() }),
         }
     }
     Err(Error::Unreachable { url: shown(start), reason: format!("it redirects more than {MAX_REDIRECTS} times") })
 }
 
-/// Where a server sends us, if that is no step down from how we reached it.
-pub fn follow(from: &Url, location: &str) -> Result<Url> {
+/// Hands the body to `take` chunk by chunk, and fails as soon as it is known to exceed `max_bytes`.
+pub async fn read_chunks(
+    mut response: Response,
+    max_bytes: u64,
+    mut take: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    let (url, mut length) = (shown(response.url()), 0);
+    if response.content_length().is_some_and(|announced| announced > max_bytes) {
+        return Err(Error::TooLarge { url, max_bytes });
+    }
+    while let Some(chunk) = response.chunk().await.map_err(|error| failure(&url, &error))? {
+        length += chunk.len() as u64;
+        if length > max_bytes {
+            return Err(Error::TooLarge { url, max_bytes });
+        }
+        take(&chunk)?;
+    }
+    Ok(())
+}
+
+pub async fn read_body(response: Response, max_bytes: u64) -> Result<Vec<u8>> {
+    let mut body = Vec::new();
+    let append = |chunk: &[u8]| {
+        body.extend_from_slice(chunk);
+        Ok(())
+    };
+    read_chunks(response, max_bytes, append).await?;
+    Ok(body)
+}
+
+/// The target of a redirect. Plain HTTP is refused, except from plain HTTP to this machine.
+fn follow(from: &Url, location: &str) -> Result<Url> {
     let is_safe =
         |to: &Url| to.scheme() == "https" || (to.scheme() == "http" && from.scheme() == "http" && is_loopback(to));
     let unsafe_step =
@@ -113,31 +101,13 @@ pub fn is_loopback(url: &Url) -> bool {
     }
 }
 
-/// Without the parts that may hold a password or a token.
+/// The URL for a message: without the parts that may hold a password or a token.
 pub fn shown(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
 }
 
-fn agent(url: &Url) -> ureq::Agent {
-    #[allow(deprecated, reason = "only aws-lc is post-quantum, and takes minutes to build; what is fetched is hashed")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder().root_certs(ROOTS.clone()).unversioned_rustls_crypto_provider(provider);
-    ureq::Agent::config_builder()
-        .tls_config(tls.build())
-        .proxy(ureq::Proxy::try_from_env().filter(|_| !is_loopback(url)))
-        .user_agent(concat!("glassbox/", env!("CARGO_PKG_VERSION")))
-        .http_status_as_error(false)
-        .max_redirects(0)
-        .timeout_connect(Some(PATIENCE))
-        .timeout_recv_response(Some(PATIENCE))
-        .timeout_recv_body(Some(BODY_TIME))
-        .build()
-        .new_agent()
-}
-
-fn failure(url: &Url, error: &ureq::Error) -> Error {
-    let (url, reason) = (shown(url), error.to_string());
-    let reason = reason.strip_prefix("io: ").unwrap_or(&reason).to_owned();
+pub fn failure(url: &str, error: &dyn std::error::Error) -> Error {
+    let (url, reason) = (url.to_owned(), root_cause(error));
     if reason.contains("certificate") { Error::Untrusted { url, reason } } else { Error::Unreachable { url, reason } }
 }
 

@@ -1,11 +1,12 @@
-//! The network of plugins: their bytes from an HTTPS URL or an OCI registry, and an embedder's
-//! weights and endpoint. Every call blocks.
+//! Downloads plugins from an HTTPS URL or an OCI registry, and an embedder's weights; posts to an embedder's
+//! endpoint. Every call blocks.
 //!
 //! Invariant (verified): a plugin's bytes leave here only if they have the SHA-256 that the caller or the
 //! registry's manifest gave.
-//! Invariant (encrypted): nothing is downloaded over plain HTTP, except from this machine.
+//! Invariant (encrypted): no download starts over plain HTTP, except from this machine. Only a registry may
+//! redirect to it.
 
-mod auth;
+mod credentials;
 mod error;
 mod http;
 mod oci;
@@ -31,19 +32,14 @@ pub struct Fetched {
 pub fn download(url: &str, sha256: &str, max_bytes: u64) -> Result<Fetched> {
     let parsed = Url::parse(url).ok().filter(|url| url.scheme() == "https");
     let url = parsed.ok_or_else(|| Error::NotHttps(url.to_owned()))?;
-    let bytes = http::get(&url, "*/*", None)?.body(max_bytes)?;
+    let bytes = http::block_on(async { http::read_body(http::get(&url).await?, max_bytes).await })?;
     let source = http::shown(&url);
-    verify(&bytes, sha256, &source)?;
-    Ok(Fetched { bytes, source })
+    match sha256_of(&bytes) {
+        actual if actual == sha256 => Ok(Fetched { bytes, source }),
+        actual => Err(Error::OtherHash { what: source, actual, expected: sha256.to_owned() }),
+    }
 }
 
 fn sha256_of(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
-}
-
-fn verify(bytes: &[u8], expected: &str, what: &str) -> Result<()> {
-    match sha256_of(bytes) {
-        actual if actual == expected => Ok(()),
-        actual => Err(Error::OtherHash { what: what.to_owned(), actual, expected: expected.to_owned() }),
-    }
 }

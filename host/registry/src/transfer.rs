@@ -1,12 +1,13 @@
 //! What embedders need of the network: their weights, and their endpoint.
 
 use crate::{Error, Result, http};
+use reqwest::header::CONTENT_TYPE;
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 use url::Url;
 
-/// Downloads to `path`, which exists only once it is whole. `progress` gets the bytes so far, and of all.
+/// Downloads to `path`, which exists only once it is whole. `progress` gets the bytes so far, and the total if known.
 pub fn save(url: &str, path: &Path, max_bytes: u64, progress: &mut dyn FnMut(u64, Option<u64>)) -> Result<()> {
     let is_safe = |url: &Url| url.scheme() == "https" || (url.scheme() == "http" && http::is_loopback(url));
     let url = Url::parse(url).ok().filter(is_safe).ok_or_else(|| Error::NotHttps(url.to_owned()))?;
@@ -20,24 +21,18 @@ pub fn save(url: &str, path: &Path, max_bytes: u64, progress: &mut dyn FnMut(u64
         return Ok(());
     }
     file.set_len(0).map_err(unwritable)?;
-    let (total, mut body) = http::get(&url, "*/*", None)?.into_reader(max_bytes)?;
-    let (mut done, mut chunk) = (0, vec![0; 1 << 16]);
-    loop {
+    http::block_on(async {
+        let response = http::get(&url).await?;
+        let (total, mut done) = (response.content_length(), 0);
         progress(done, total);
-        match body
-            .read(&mut chunk)
-            .map_err(|error| Error::Unreachable { url: http::shown(&url), reason: error.to_string() })?
-        {
-            0 => return file.sync_all().and_then(|()| fs::rename(&draft, path)).map_err(unwritable),
-            length if done + length as u64 > max_bytes => {
-                return Err(Error::TooLarge { url: http::shown(&url), max_bytes });
-            }
-            length => {
-                file.write_all(&chunk[..length]).map_err(unwritable)?;
-                done += length as u64;
-            }
-        }
-    }
+        let write = |chunk: &[u8]| {
+            done += chunk.len() as u64;
+            progress(done, total);
+            file.write_all(chunk).map_err(unwritable)
+        };
+        http::read_chunks(response, max_bytes, write).await
+    })?;
+    file.sync_all().and_then(|()| fs::rename(&draft, path)).map_err(unwritable)
 }
 
 /// The status and the body, whatever the status. The operator chose the URL, so it may be plain
@@ -50,6 +45,12 @@ pub fn post(
     max_bytes: u64,
 ) -> Result<(u16, Vec<u8>)> {
     let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or(Error::NotWeb)?;
-    let response = http::post(&url, bearer, content_type, body)?;
-    Ok((response.status(), response.any_body(max_bytes)?))
+    http::block_on(async {
+        let mut request = http::client(&url)?.post(url.clone()).header(CONTENT_TYPE, content_type).body(body.to_vec());
+        if let Some(bearer) = bearer {
+            request = request.bearer_auth(bearer);
+        }
+        let response = request.send().await.map_err(|error| http::failure(&http::shown(&url), &error))?;
+        Ok((response.status().as_u16(), http::read_body(response, max_bytes).await?))
+    })
 }

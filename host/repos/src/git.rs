@@ -116,7 +116,7 @@ impl Git {
     /// `scratch` is removed with the output, or when this process dies.
     pub async fn attempt_with(&self, args: &[&str], scratch: PathBuf) -> Result<Output> {
         let words = self.options.iter().map(String::as_str).chain(args.iter().copied());
-        let (stdout, stderr) = (Bounded::default(), Bounded::default());
+        let (stdout, stderr) = (BoundedBuffer::default(), BoundedBuffer::default());
         let job = Job {
             line: format!("unset {INHERITED}; exec git {}", quoted(words)?),
             cwd: self.cwd.clone(),
@@ -172,15 +172,15 @@ pub fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<String> {
 }
 
 #[derive(Clone, Default)]
-struct Bounded(Arc<Mutex<Vec<u8>>>);
+struct BoundedBuffer(Arc<Mutex<Vec<u8>>>);
 
-impl Bounded {
+impl BoundedBuffer {
     fn text(&self) -> String {
         String::from_utf8_lossy(&self.0.lock().unwrap_or_else(PoisonError::into_inner)).into_owned()
     }
 }
 
-impl Write for Bounded {
+impl Write for BoundedBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let room = MAX_OUTPUT - kept.len();

@@ -31,7 +31,7 @@ fn machine_memory_mb() -> Option<u32> {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Breach {
+pub enum ExceededLimit {
     Memory,
     Processes,
     Disk,
@@ -52,21 +52,27 @@ impl Limits {
     }
 
     /// `was_ended` is false if the command had ended by itself when the breach was seen.
-    pub(crate) fn explain(&self, breach: Breach, was_ended: bool) -> String {
+    pub(crate) fn explain(&self, breach: ExceededLimit, was_ended: bool) -> String {
         let subject = if was_ended { "the command was ended, as it" } else { "the command" };
         let (excess, field) = match breach {
-            Breach::Memory => (format!("used more than its limit of {} MiB of memory", self.memory_mb), "memoryMb"),
-            Breach::Processes => {
+            ExceededLimit::Memory => {
+                (format!("used more than its limit of {} MiB of memory", self.memory_mb), "memoryMb")
+            }
+            ExceededLimit::Processes => {
                 (format!("had more than its limit of {} processes and threads", self.processes), "processes")
             }
-            Breach::Disk => (format!("wrote more than its limit of {} MiB of files", self.disk_mb), "diskMb"),
-            Breach::Cpu => (format!("used more than its limit of {} s of CPU time", self.cpu_seconds), "cpuSeconds"),
-            Breach::Room => {
+            ExceededLimit::Disk => (format!("wrote more than its limit of {} MiB of files", self.disk_mb), "diskMb"),
+            ExceededLimit::Cpu => {
+                (format!("used more than its limit of {} s of CPU time", self.cpu_seconds), "cpuSeconds")
+            }
+            ExceededLimit::Room => {
                 return format!(
                     "{subject} took nine tenths of a disk's free space; make room in TMPDIR or the repository"
                 );
             }
-            Breach::Uncovered => return format!("{subject} could see a hidden file that was replaced; run it again"),
+            ExceededLimit::Uncovered => {
+                return format!("{subject} could see a hidden file that was replaced; run it again");
+            }
         };
         format!("{subject} {excess}; to allow more, raise the repository's `permissions.limits.{field}`")
     }

@@ -145,7 +145,7 @@ pub fn ignore_interrupts() {
     let _ = unsafe { signal(Signal::SIGINT, SigHandler::SigIgn) };
 }
 
-pub fn heed_interrupts_in(command: &mut Command) {
+pub fn restore_interrupts_in(command: &mut Command) {
     // SAFETY: `signal` is async-signal-safe, and nothing is allocated.
     unsafe { command.pre_exec(|| Ok(signal(Signal::SIGINT, SigHandler::SigDfl).map(drop)?)) };
 }
@@ -163,7 +163,7 @@ pub fn wait_for_any_child() -> Option<(u32, i32)> {
     }
 }
 
-pub fn die_of(number: i32) -> ! {
+pub fn exit_by_signal(number: i32) -> ! {
     // SAFETY: the default disposition runs no code of ours.
     unsafe {
         libc::signal(number, libc::SIG_DFL);

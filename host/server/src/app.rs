@@ -16,9 +16,10 @@ use std::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 #[derive(Clone)]
-pub struct App(pub Arc<Shared>);
+pub struct App(pub Arc<AppState>);
 
-pub struct Shared {
+/// What every request handler can reach.
+pub struct AppState {
     pub home: Home,
     pub runs: Runs,
     pub viewer: glassbox_runs::view::Viewer,
@@ -51,9 +52,9 @@ impl App {
 }
 
 impl std::ops::Deref for App {
-    type Target = Shared;
+    type Target = AppState;
 
-    fn deref(&self) -> &Shared {
+    fn deref(&self) -> &AppState {
         &self.0
     }
 }

@@ -16,7 +16,7 @@ mod workbench;
 
 pub use routes::status::{openapi_json, openapi_yaml};
 
-use app::{App, Shared};
+use app::{App, AppState};
 use axum::middleware::from_fn_with_state;
 use glassbox_agent::Agent;
 use glassbox_config::Secret;
@@ -81,7 +81,7 @@ impl Server {
             let _ = home.bind_keys();
             webhooks.resume()?;
         }
-        let app = App(Arc::new(Shared {
+        let app = App(Arc::new(AppState {
             workspaces: Workspaces::new(runs.clone()),
             queue: Queue::new(home.clone()),
             viewer: glassbox_runs::view::Viewer::new(runs.clone()),

@@ -2,7 +2,7 @@ use super::entry;
 use crate::support::{
     HttpServer, Project, Reply, Request, Terminal, assert_hides, assert_shows, cache_dir, eventually, repository,
 };
-use glassbox_plugins::Equipment;
+use glassbox_plugins::Resources;
 use serde_json::{Value, json};
 
 /// A model that knows two topics, and finds all other texts unlike each other.
@@ -122,8 +122,8 @@ fn minilm_gives_the_vectors_of_sentence_transformers() {
     assert_eq!(project.finds(&["the garden needs watering"]), [""; 0]);
 
     let catalog = glassbox::wiring::catalog();
-    let equipment = Equipment { assets: Some(weights), ..Equipment::default() };
-    let mut embedder = catalog.embedder(&catalog.find("minilm").unwrap(), equipment).unwrap().start_embedder().unwrap();
+    let resources = Resources { assets: Some(weights), ..Resources::default() };
+    let mut embedder = catalog.embedder(&catalog.find("minilm").unwrap(), resources).unwrap().start_embedder().unwrap();
     let cases = std::fs::read(repository("tests/fixtures/minilm/vectors.json")).unwrap();
     for case in serde_json::from_slice::<Vec<Value>>(&cases).unwrap() {
         let ours = embedder.embed("document", &[case["text"].as_str().unwrap().to_owned()]).unwrap().remove(0);

@@ -2,6 +2,9 @@
 
 use super::servers::{Registry, https, make_certificate, manifest, response};
 use super::*;
+use crate::support::HttpServer;
+use serde_json::json;
+use std::os::unix::fs::PermissionsExt;
 
 fn trusting_its_own_certificate() -> Project {
     let project = Project::new();
@@ -75,11 +78,13 @@ fn a_registry_gets_the_login_but_its_storage_does_not_and_neither_is_believed() 
     let manifest = manifest("application/wasm", &wasm);
     let storage = https(&project, move |_, head| match path_of(head) {
         _ if head.contains("authorization") => response("400 Bad Request", b""),
-        "/acme/tool" => response("200 OK", &wasm),
+        "/acme/tool" => response("307 Elsewhere\r\nlocation: /stored", b""),
+        "/stored" => response("200 OK", &wasm),
+        "/acme/huge" => response("200 OK\r\ncontent-length: 300000000", b""),
         _ => response("200 OK", b"something else"),
     });
     let registry = https(&project, move |own, head| match path_of(head) {
-        path if path.starts_with("/token?service=shop&scope=repository%3Aacme") && head.contains("Basic bWU6cHc=") => {
+        path if path.starts_with("/token?scope=repository%3Aacme") && head.contains("Basic bWU6cHc=") => {
             response("200 OK", br#"{"token": "ticket"}"#)
         }
         _ if !head.contains("Bearer ticket") => {
@@ -96,8 +101,57 @@ fn a_registry_gets_the_login_but_its_storage_does_not_and_neither_is_believed() 
     project.refuses(&["plugin", "install", &reference("tool:1")], &["401", "docker login"]);
     project.write("config.json", format!(r#"{{"auths": {{"{registry}": {{"auth": "bWU6cHc="}}}}}}"#));
     project.refuses(&["plugin", "install", &reference("forged:1")], &["the layer of", "has the SHA-256"]);
+    project.refuses(&["plugin", "install", &reference("huge:1")], &["256 MiB"]);
     project
         .refuses(&["plugin", "install", &reference(&format!("tool@sha256:{}", "0".repeat(64)))], &["the manifest of"]);
     project.succeeds(&["plugin", "install", &reference("tool:1")]);
     assert_eq!(project.installed(), ["frozen-filter"]);
+}
+
+#[test]
+fn dockers_credential_helpers_are_asked_and_a_broken_one_is_named() {
+    let wasm = fs::read(frozen("filter")).unwrap();
+    let manifest = manifest("application/wasm", &wasm);
+    let registry = HttpServer::start(move |request, _, reply| {
+        let is_known = request.headers.get("authorization").is_some_and(|login| login == "Basic bWU6cHc=");
+        if !is_known && !request.path.starts_with("/v2/public/") {
+            reply.head(401, &[("www-authenticate", "Basic realm=\"shop\"")]);
+        } else {
+            reply.head(200, &[]).write_bytes(if request.path.contains("/blobs/") {
+                &wasm
+            } else {
+                manifest.as_bytes()
+            });
+        }
+    });
+    let proxy = HttpServer::start(|_, _, reply| drop(reply.head(502, &[])));
+    let (project, host) = (Project::new(), registry.url.trim_start_matches("http://"));
+    let folder = project.dir().display().to_string();
+    let path = format!("{folder}:{}", std::env::var("PATH").unwrap());
+    let project = project.with_env("DOCKER_CONFIG", &folder).with_env("PATH", &path);
+    let project = project.with_env("HTTP_PROXY", &proxy.url).with_env("NO_PROXY", "").with_env("no_proxy", "");
+    for (name, script) in [
+        ("vault", format!(r#"[ "$1 $(cat)" = "get {host}" ] && echo '{{"Username": "me", "Secret": "pw"}}'"#)),
+        ("empty", "read -r _; echo credentials not found in native keychain; exit 1".to_owned()),
+        ("broken", "read -r _; echo made-up-output; exit 1".to_owned()),
+    ] {
+        let file = format!("docker-credential-{name}");
+        project.write(&file, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(project.path(&file), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let check = |config: serde_json::Value, name: &str, is_installed: bool, mention: &str| {
+        project.write("config.json", config.to_string());
+        let output = project.glassbox(&["plugin", "install", &format!("oci://{host}/{name}")]);
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.success(), is_installed, "{config}: {said}");
+        assert!(said.contains(mention) && said.is_empty() == mention.is_empty(), "{config}: {said}");
+        assert!(!said.contains("made-up-output"), "{said}");
+    };
+    check(json!({"credsStore": "vault", "auths": {host: {}}}), "acme/tool", true, "");
+    check(json!({"credsStore": "broken", "credHelpers": {host: "vault"}}), "acme/tool", true, "");
+    check(json!({"credHelpers": {"other.example": "vault"}}), "acme/tool", false, "docker login");
+    check(json!({"credsStore": "broken"}), "acme/tool", false, "docker-credential-broken failed");
+    check(json!({"credsStore": "empty"}), "public/tool", true, "");
+    check(json!({"credsStore": "absent"}), "public/tool", true, "warning: pulling without Docker's login");
+    assert!(proxy.requests().is_empty(), "a registry on this machine is reached directly");
 }

@@ -46,6 +46,27 @@ fn a_loop_costs_seconds_and_only_once_in_a_run_with_two_logs() {
 }
 
 #[test]
+fn its_log_reaches_standard_error_masked_and_on_one_line() {
+    let project = Project::new();
+    // The SDK logs the panic, whose text then holds the key, a line break and an escape sequence.
+    project.write("p.wasm", unruly(&[("as ordered", "made-Up-17")]));
+    project.succeeds(&["plugin", "grant", "p.wasm", "--yes"]);
+    give_order(&project, "unruly", "filter", "panic");
+    project.write("app.log", "ERROR card declined\n");
+    let stderr_at = |level: &str| {
+        let mut digest = project.command(&["digest", "--json", "app.log"]);
+        let output = digest.env("GLASSBOX_LOG", level).env("SHOP_API_KEY", "made-Up-17").output().unwrap();
+        assert_shows(&serde_json::from_slice::<Value>(&output.stdout).unwrap(), &["card declined"]);
+        String::from_utf8(output.stderr).unwrap()
+    };
+    let logged = stderr_at("info");
+    assert!(logged.starts_with("info: plugin unruly: panicked at") && logged.ends_with(" [redacted]\n"), "{logged:?}");
+    assert_eq!(logged.matches(char::is_control).count(), 1, "{logged:?}");
+    assert_eq!(stderr_at(""), "");
+    assert!(stderr_at("loud").starts_with("warning: GLASSBOX_LOG is ignored"));
+}
+
+#[test]
 fn a_filter_gives_way_to_the_bundled_one_that_it_replaced() {
     let project = with_unruly("budget");
     for (order, fault) in [

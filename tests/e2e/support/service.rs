@@ -3,13 +3,14 @@
 use super::Project;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use reqwest::blocking;
+use reqwest::header::HeaderMap;
 use serde_json::Value;
 use std::io::{BufRead, BufReader, Lines};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 use std::{env, fs};
-use ureq::http::{self, HeaderMap};
 
 /// Killed when it is dropped.
 pub struct Service {
@@ -117,21 +118,17 @@ impl Service {
 
     /// With the token, unless `headers` name an authorization.
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Response {
-        let (head, mut body) = self.open(method, path, headers, body.as_ref()).into_parts();
-        let bytes = body.with_config().limit(u64::MAX).read_to_vec().unwrap();
-        Response { status: head.status.as_u16(), headers: head.headers, text: String::from_utf8_lossy(&bytes).into() }
+        let response = self.open(method, path, headers, body.as_ref());
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        Response { status, headers, text: String::from_utf8_lossy(&response.bytes().unwrap()).into() }
     }
 
     #[track_caller]
     pub fn stream(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> EventStream {
-        let (head, body) = self.open(method, path, headers, body.as_ref()).into_parts();
-        assert_eq!(
-            head.headers["content-type"],
-            "text/event-stream",
-            "{:?}",
-            std::io::read_to_string(body.into_reader())
-        );
-        EventStream { headers: head.headers, lines: BufReader::new(body.into_reader()).lines() }
+        let response = self.open(method, path, headers, body.as_ref());
+        let headers = response.headers().clone();
+        assert_eq!(headers["content-type"], "text/event-stream", "{:?}", response.text());
+        EventStream { headers, lines: BufReader::new(response).lines() }
     }
 
     /// Sends SIGTERM and waits.
@@ -140,18 +137,17 @@ impl Service {
         self.process.wait().unwrap()
     }
 
-    fn open(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &[u8]) -> http::Response<ureq::Body> {
+    fn open(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &[u8]) -> blocking::Response {
         let url = if path.starts_with("http:") { path.to_owned() } else { format!("{}{path}", self.url) };
-        let mut request = http::Request::builder().method(method).uri(url);
+        let client = glassbox_http::client_builder().no_proxy().no_gzip().tls_certs_only([]);
+        let client = blocking::ClientBuilder::from(client).timeout(None).build().unwrap();
+        let mut request = client.request(method.parse().unwrap(), url).timeout(Duration::from_secs(300));
         if !self.token.is_empty() && headers.iter().all(|(name, _)| *name != "authorization") {
             request = request.header("authorization", format!("Bearer {}", self.token));
         }
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0);
-        let agent = config.timeout_global(Some(Duration::from_secs(300))).build().new_agent();
-        let sent =
-            if body.is_empty() { agent.run(request.body(()).unwrap()) } else { agent.run(request.body(body).unwrap()) };
-        sent.unwrap_or_else(|error| panic!("{method} {path}: {error}\n{}", self.log()))
+        let sent = if body.is_empty() { request } else { request.body(body.to_vec()) }.send();
+        sent.unwrap_or_else(|error| panic!("{method} {path}: {error:?}\n{}", self.log()))
     }
 }
 
@@ -176,7 +172,7 @@ pub struct Event {
 /// Its events, as they arrive.
 pub struct EventStream {
     pub headers: HeaderMap,
-    pub lines: Lines<BufReader<ureq::BodyReader<'static>>>,
+    pub lines: Lines<BufReader<blocking::Response>>,
 }
 
 impl EventStream {

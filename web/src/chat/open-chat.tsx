@@ -1,6 +1,6 @@
 import { ArrowDown, History, Plus } from 'lucide-preact';
 import { isActive } from '../conversation/events';
-import { useConversation, type Conversation } from '../conversation/follow';
+import { useConversation } from '../conversation/follow';
 import { useScrollToEnd } from '../conversation/scroll';
 import { AbortButton, StatusBadge } from '../conversation/session-list';
 import { steer } from '../conversation/stream';
@@ -8,11 +8,13 @@ import { t as shared } from '../conversation/strings';
 import { Transcript } from '../conversation/transcript';
 import { path } from '../lib/api';
 import { href } from '../lib/router';
+import type { SessionDetail } from '../lib/schema';
+import type { SessionDetail } from '../lib/schema';
 import { Button, LinkButton, Loaded, Notice, useTitle } from '../ui';
 import { Composer } from './composer';
 import { t } from './strings';
 
-function Header({ conversation }: { conversation?: Conversation }) {
+function Header({ conversation }: { conversation?: SessionDetail }) {
   const title = conversation?.question ?? t.chat;
   useTitle(title.slice(0, 80));
   return (

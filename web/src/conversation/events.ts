@@ -1,32 +1,6 @@
 /** A conversation's events, and what they add up to on the page. No I/O. */
 
-import type { Answer, SessionFailure, KbHit, SessionStatus } from '../lib/types';
-
-export interface ToolCall {
-  callId: string;
-  name: string;
-  arguments: unknown;
-}
-export interface ToolResult {
-  callId: string;
-  output: string;
-  isError: boolean;
-  runId?: string;
-}
-
-interface Payloads {
-  session: { id: string; status: SessionStatus; message?: string };
-  kb_hit: KbHit;
-  token: { text: string };
-  tool_call: ToolCall;
-  tool_result: ToolResult;
-  final: Answer;
-  error: SessionFailure;
-}
-
-export type AgentEvent = {
-  [Type in keyof Payloads]: { id: number; type: Type; at: number; data: Payloads[Type] };
-}[keyof Payloads];
+import type { Answer, KbHit, SessionEvent, SessionStatus, ToolCall, ToolResult } from '../lib/schema';
 
 /** `id` is that of the event that began it. */
 export type Part = { id: number } & (
@@ -40,13 +14,13 @@ export type Part = { id: number } & (
 
 export const isActive = (status: SessionStatus) => status === 'queued' || status === 'running';
 
-export function statusOf(events: AgentEvent[]): SessionStatus | undefined {
+export function statusOf(events: SessionEvent[]): SessionStatus | undefined {
   return events.findLast((event) => event.type === 'session' || event.type === 'final')?.data.status;
 }
 
 const endsInsideCode = (text: string) => (text.match(/^\s*```/gm)?.length ?? 0) % 2 === 1;
 
-export function partsOf(events: AgentEvent[]): Part[] {
+export function partsOf(events: SessionEvent[]): Part[] {
   const parts: Part[] = [];
   let reply: Extract<Part, { kind: 'text' }> | undefined;
   for (const { id, type, data } of events) {

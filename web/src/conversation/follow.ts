@@ -1,12 +1,10 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { api, ApiError, path } from '../lib/api';
 import type { Resource } from '../lib/load';
+import type { SessionDetail, SessionEvent } from '../lib/schema';
 import { refreshStatus } from '../lib/status';
-import type { Session } from '../lib/types';
-import { isActive, statusOf, type AgentEvent } from './events';
+import { isActive, statusOf } from './events';
 import { streamEvents } from './stream';
-
-export type Conversation = Session & { events: AgentEvent[] };
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;
@@ -20,12 +18,12 @@ const isLasting = (error: unknown) =>
  *
  * Invariant: each event is held once and in order, as a new connection asks for those after the last one held.
  */
-export function useConversation(id: string): Resource<Conversation> & { isReconnecting: boolean } {
-  const [data, setData] = useState<Conversation>();
+export function useConversation(id: string): Resource<SessionDetail> & { isReconnecting: boolean } {
+  const [data, setData] = useState<SessionDetail>();
   const [error, setError] = useState<unknown>();
   const [isReconnecting, setReconnecting] = useState(false);
   const [attempt, setAttempt] = useState(0);
-  const held = useRef<Conversation | undefined>(undefined);
+  const held = useRef<SessionDetail | undefined>(undefined);
 
   useEffect(() => {
     const controller = new AbortController();
@@ -33,7 +31,7 @@ export function useConversation(id: string): Resource<Conversation> & { isReconn
     let retryMs = FIRST_RETRY_MS;
     const lastId = () => held.current?.events.at(-1)?.id ?? 0;
 
-    function show(conversation: Conversation) {
+    function show(conversation: SessionDetail) {
       signal.throwIfAborted();
       setData((held.current = conversation));
       setReconnecting(false);
@@ -56,7 +54,7 @@ export function useConversation(id: string): Resource<Conversation> & { isReconn
           if (hasListened) await listen();
           // The record also has what no event tells, such as the entry that was made from the conclusion.
           const patience = AbortSignal.timeout(RECORD_TIMEOUT_MS);
-          show(await api.get<Conversation>(path`/api/sessions/${id}`, {}, AbortSignal.any([signal, patience])));
+          show(await api.get<SessionDetail>(path`/api/sessions/${id}`, {}, AbortSignal.any([signal, patience])));
           if (!isActive(held.current!.status)) return void (hasListened && (await refreshStatus()));
           if (!hasListened) continue;
         } catch (thrown) {

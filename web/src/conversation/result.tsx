@@ -1,6 +1,6 @@
 import { CircleCheck, TriangleAlert } from 'lucide-preact';
 import { formatCompact } from '../lib/format';
-import type { Citation, Conclusion, Usage } from '../lib/types';
+import type { Citation, Conclusion, Usage } from '../lib/schema';
 import { Badge, Card, Code, CopyButton, Section } from '../ui';
 import { Markdown } from './markdown';
 import { t } from './strings';

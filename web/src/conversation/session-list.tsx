@@ -1,7 +1,7 @@
 import { Square } from 'lucide-preact';
 import { api, path } from '../lib/api';
 import { href } from '../lib/router';
-import type { Session, SessionStatus } from '../lib/types';
+import type { Session, SessionStatus } from '../lib/schema';
 import { Badge, Button, Prose, Spinner, Time, type Tone } from '../ui';
 import { isActive } from './events';
 import { t } from './strings';

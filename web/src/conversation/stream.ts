@@ -2,21 +2,21 @@
 
 import { createParser } from 'eventsource-parser';
 import { path, request, type Call } from '../lib/api';
-import type { AgentEvent } from './events';
+import type { QuestionInput, SessionEvent } from '../lib/schema';
 import { t } from './strings';
 
 /** The service sends heartbeats far more often, so a connection that is silent for this long is dead. */
 const SILENCE_MS = 30_000;
 
 /** Yields the events of each piece that arrives. An event that was cut off is never yielded. */
-export async function* streamEvents(method: string, url: string, call: Call): AsyncGenerator<AgentEvent[]> {
+export async function* streamEvents(method: string, url: string, call: Call): AsyncGenerator<SessionEvent[]> {
   const connection = new AbortController();
   const hangUp = () => connection.abort();
   call.signal?.addEventListener('abort', hangUp);
-  let arrived: AgentEvent[] = [];
+  let arrived: SessionEvent[] = [];
   const parser = createParser({
     onEvent: ({ id, event, data }) =>
-      arrived.push({ id: Number(id), type: event, at: Date.now(), data: JSON.parse(data) } as AgentEvent),
+      arrived.push({ id: Number(id), type: event, at: Date.now(), data: JSON.parse(data) } as SessionEvent),
   });
   let watchdog = method === 'GET' ? setTimeout(hangUp, SILENCE_MS) : undefined;
   try {
@@ -38,16 +38,8 @@ export async function* streamEvents(method: string, url: string, call: Call): As
   }
 }
 
-export interface Question {
-  repo: string;
-  question: string;
-  log?: string;
-  command?: string;
-  runId?: string;
-}
-
 /** Answers the new conversation's id. It goes on without a listener, and is then followed like any other. */
-export async function ask(question: Question): Promise<string> {
+export async function ask(question: QuestionInput): Promise<string> {
   for await (const [first] of streamEvents('POST', '/debug', { body: { ...question, stream: true } })) {
     if (first?.type === 'session') return first.data.id;
   }

@@ -17,7 +17,7 @@ import { useState } from 'preact/hooks';
 import { path } from '../lib/api';
 import { href } from '../lib/router';
 import { Badge, Code, Spinner } from '../ui';
-import type { ToolCall, ToolResult } from './events';
+import type { ToolCall, ToolResult } from '../lib/schema';
 import { t } from './strings';
 
 const ICONS = new Map<string, LucideIcon>([

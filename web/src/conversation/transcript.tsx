@@ -1,9 +1,9 @@
 import { BookOpen } from 'lucide-preact';
 import { path } from '../lib/api';
 import { href } from '../lib/router';
-import type { Answer, KbHit } from '../lib/types';
+import type { Answer, KbHit, SessionEvent, ToolCall } from '../lib/schema';
 import { Notice, Prose, Spinner } from '../ui';
-import { isActive, partsOf, statusOf, type AgentEvent, type Part, type ToolCall } from './events';
+import { isActive, partsOf, statusOf, type Part } from './events';
 import { Markdown } from './markdown';
 import { Result } from './result';
 import { t } from './strings';
@@ -52,7 +52,7 @@ function Ending({ answer: { status, result, usage }, before }: { answer: Answer;
 const isShownAsResult = (call: ToolCall, next?: Part) =>
   call.name === 'conclude' && next?.kind === 'answer' && next.answer.status === 'completed';
 
-export function Transcript({ events }: { events: AgentEvent[] }) {
+export function Transcript({ events }: { events: SessionEvent[] }) {
   const parts = partsOf(events);
   const status = statusOf(events);
   const isLive = status !== undefined && isActive(status);

@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { api, path } from '../lib/api';
 import { useLoad } from '../lib/load';
 import { href, navigate } from '../lib/router';
-import type { EntryAdded, Entry } from '../lib/types';
+import type { Entry, EntryAdded } from '../lib/schema';
 import { Badge, Button, Code, common, Dialog, LinkButton, Loaded, Notice, Prose, Time, toast } from '../ui';
 import { EntryForm, type Draft } from './entry-form';
 import { entryLink } from './links';

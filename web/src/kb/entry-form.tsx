@@ -1,6 +1,6 @@
 import { linesOf, useRepos } from '../lib/lists';
 import { param } from '../lib/router';
-import type { Entry } from '../lib/types';
+import type { Entry } from '../lib/schema';
 import { common, Form, TextField, useFields } from '../ui';
 import { t } from './strings';
 

@@ -1,7 +1,7 @@
 import { X } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 import type { List } from '../lib/api';
-import type { Entry } from '../lib/types';
+import type { Entry } from '../lib/schema';
 import { Badge, Button, Checkbox, common, Pager, Prose, Table, Time, type Column } from '../ui';
 import { entryLink } from './links';
 import { ActionButton, EntryBadge, QuickReview, type Action } from './review';

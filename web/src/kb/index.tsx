@@ -3,8 +3,8 @@ import { useState } from 'preact/hooks';
 import { api, download, request, type List } from '../lib/api';
 import { useLoad } from '../lib/load';
 import { hrefWith, paging, param, route, setParams, type Params } from '../lib/router';
+import type { Entry, Imported } from '../lib/schema';
 import { refreshStatus, status } from '../lib/status';
-import type { Entry, Imported } from '../lib/types';
 import {
   Button,
   Card,

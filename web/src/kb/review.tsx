@@ -1,6 +1,6 @@
 import { Check, RotateCcw, Trash2, X } from 'lucide-preact';
 import { api } from '../lib/api';
-import type { Entry } from '../lib/types';
+import type { Entry } from '../lib/schema';
 import { Badge, Button, toast } from '../ui';
 import { t } from './strings';
 

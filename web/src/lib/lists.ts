@@ -1,6 +1,6 @@
 import { api, type List } from './api';
 import { useLoad } from './load';
-import type { RepoStatus } from './types';
+import type { RepoStatus } from './schema';
 
 /** For the lists that come whole, with no pages. */
 export const useList = <T>(path: string) =>

@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
 import { api } from './api';
-import type { ServiceStatus } from './types';
+import type { ServiceStatus } from './schema';
 
 export type Status = ServiceStatus;
 

@@ -2,6 +2,7 @@ import { SearchX } from 'lucide-preact';
 import { path } from '../lib/api';
 import type { Resource } from '../lib/load';
 import { href, param } from '../lib/router';
+import type { PluginReport, PluginTiming } from '../lib/schema';
 import {
   Badge,
   Card,
@@ -19,13 +20,12 @@ import {
 } from '../ui';
 import { formatMs, GrantBadge } from './marks';
 import { t } from './strings';
-import type { Plugin, Timing } from './types';
 
 const RUNS_SHOWN = 10;
 
 const runHref = (id: string) => href(path`/runs/${id}`);
 
-export function PluginDetail({ name, plugins }: { name: string; plugins: Resource<Plugin[]> }) {
+export function PluginDetail({ name, plugins }: { name: string; plugins: Resource<PluginReport[]> }) {
   const plugin = plugins.data?.find((other) => other.name === name);
   const back = { href: href('/plugins', { repo: param('repo') }), label: t.plugins };
   return (
@@ -37,7 +37,7 @@ export function PluginDetail({ name, plugins }: { name: string; plugins: Resourc
   );
 }
 
-function Cards({ plugin }: { plugin: Plugin }) {
+function Cards({ plugin }: { plugin: PluginReport }) {
   const { settings, timings, errors } = plugin;
   return (
     <>
@@ -97,7 +97,7 @@ function Cards({ plugin }: { plugin: Plugin }) {
   );
 }
 
-function Grants({ plugin: { name, origin, grants } }: { plugin: Plugin }) {
+function Grants({ plugin: { name, origin, grants } }: { plugin: PluginReport }) {
   const withheld = grants.filter(({ isHeld }) => !isHeld).map((grant) => grant.name);
   return (
     <Card title={t.grants}>
@@ -125,7 +125,7 @@ function Grants({ plugin: { name, origin, grants } }: { plugin: Plugin }) {
   );
 }
 
-const columns = (): Column<Timing>[] => [
+const columns = (): Column<PluginTiming>[] => [
   {
     header: t.run,
     class: 'main',

@@ -1,15 +1,15 @@
 import { api, type List } from '../lib/api';
 import { useLoad } from '../lib/load';
 import { param, route } from '../lib/router';
+import type { PluginReport } from '../lib/schema';
 import { PluginDetail } from './detail';
 import { PluginList } from './list';
-import type { Plugin } from './types';
 import './plugins.css';
 
 export default function Plugins() {
   const repo = param('repo');
   const plugins = useLoad(
-    async (signal) => (await api.get<List<Plugin>>('/api/plugins', { repo }, signal)).items,
+    async (signal) => (await api.get<List<PluginReport>>('/api/plugins', { repo }, signal)).items,
     [repo],
   );
   const name = route.value.segments[1];

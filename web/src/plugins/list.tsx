@@ -3,12 +3,22 @@ import { path } from '../lib/api';
 import { useRepos } from '../lib/lists';
 import type { Resource } from '../lib/load';
 import { href, param, setParams } from '../lib/router';
+import type { PluginReport } from '../lib/schema';
 import { Button, Card, common, Empty, Loaded, Page, SearchField, Select, Table, type Column } from '../ui';
 import { formatMs, GrantBadge, Marks, medianWork, Sparkline } from './marks';
 import { t } from './strings';
-import { KINDS, type Plugin } from './types';
 
-export function PluginList({ plugins }: { plugins: Resource<Plugin[]> }) {
+/** In the order of the page. */
+const KINDS: PluginReport['kinds'] = [
+  'test-adapter',
+  'report-reader',
+  'log-parser',
+  'telemetry-filter',
+  'kb-retriever',
+  'embedder',
+];
+
+export function PluginList({ plugins }: { plugins: Resource<PluginReport[]> }) {
   const repos = useRepos().data ?? [];
   return (
     <Page title={t.plugins} subtitle={t.about}>
@@ -30,7 +40,7 @@ export function PluginList({ plugins }: { plugins: Resource<Plugin[]> }) {
   );
 }
 
-function Groups({ plugins }: { plugins: Plugin[] }) {
+function Groups({ plugins }: { plugins: PluginReport[] }) {
   const wanted = param('q').trim().toLowerCase();
   const found = plugins.filter(({ name, description }) => `${name} ${description}`.toLowerCase().includes(wanted));
   const groups = [
@@ -60,7 +70,7 @@ function Groups({ plugins }: { plugins: Plugin[] }) {
   );
 }
 
-const columns = (): Column<Plugin>[] => [
+const columns = (): Column<PluginReport>[] => [
   {
     header: t.plugin,
     class: 'main',

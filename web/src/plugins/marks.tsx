@@ -1,18 +1,18 @@
 import { Ban } from 'lucide-preact';
 import { formatDuration } from '../lib/format';
+import type { PluginReport, PluginTiming } from '../lib/schema';
 import { Badge } from '../ui';
 import { t } from './strings';
-import type { Plugin, Timing } from './types';
 
 const BARS = 16;
 
 export const formatMs = (ms: number) => (ms < 9.95 ? `${ms.toFixed(1)} ms` : formatDuration(ms));
 
-export function medianWork(timings: Timing[]) {
+export function medianWork(timings: PluginTiming[]) {
   return timings.map(({ workMs }) => workMs).toSorted((a, b) => a - b)[timings.length >> 1];
 }
 
-export function Marks({ plugin }: { plugin: Plugin }) {
+export function Marks({ plugin }: { plugin: PluginReport }) {
   return (
     <>
       {plugin.origin !== 'bundled' && (
@@ -24,7 +24,7 @@ export function Marks({ plugin }: { plugin: Plugin }) {
   );
 }
 
-export function GrantBadge({ grant: { name, isHeld } }: { grant: Plugin['grants'][number] }) {
+export function GrantBadge({ grant: { name, isHeld } }: { grant: PluginReport['grants'][number] }) {
   return (
     <Badge tone={isHeld ? 'neutral' : 'warn'} title={isHeld ? t.meanings[name] : t.notGranted}>
       {!isHeld && <Ban />}
@@ -35,7 +35,7 @@ export function GrantBadge({ grant: { name, isHeld } }: { grant: Plugin['grants'
 }
 
 /** Its work in each of the latest runs. */
-export function Sparkline({ timings }: { timings: Timing[] }) {
+export function Sparkline({ timings }: { timings: PluginTiming[] }) {
   const shown = timings.slice(-BARS);
   // A lone bar is always at full height, and looks like a rule.
   if (shown.length < 2) return null;

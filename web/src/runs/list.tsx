@@ -3,6 +3,7 @@ import { api, type List } from '../lib/api';
 import { formatDuration } from '../lib/format';
 import { useLoad } from '../lib/load';
 import { paging, param, setParams } from '../lib/router';
+import type { RunHead } from '../lib/schema';
 import {
   Badge,
   Button,
@@ -23,7 +24,6 @@ import { DigestButton } from './digest';
 import { StatusBadge, Tally, titleOf } from './parts/marks';
 import { runHref } from './run';
 import { t } from './strings';
-import type { RunHead } from './types';
 
 const PAGE_SIZE = 25;
 const REFRESH_MS = 4000;

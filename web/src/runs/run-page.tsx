@@ -5,6 +5,7 @@ import { api, ApiError, path } from '../lib/api';
 import { formatDuration } from '../lib/format';
 import { useLoad } from '../lib/load';
 import { href, navigate, param, route } from '../lib/router';
+import type { RunHead, RunOverview } from '../lib/schema';
 import { Badge, Card, Empty, LinkButton, Loaded, Page, Tabs, Time } from '../ui';
 import { StatusBadge, Tally, titleOf } from './parts/marks';
 import { hasTimeline, oneOf, RunContext, runHref, tabHref, TABS, type Tab } from './run';
@@ -15,7 +16,6 @@ import { PageTab } from './tabs/page';
 import { SummaryTab } from './tabs/summary';
 import { TestsTab } from './tabs/tests';
 import { TimelineTab } from './tabs/timeline';
-import type { Overview, RunHead } from './types';
 
 const REFRESH_MS = 1000;
 
@@ -30,7 +30,7 @@ const PANELS: Record<Tab, ComponentType> = {
 
 export function RunPage({ id }: { id: string }) {
   const overview = useLoad(
-    (signal) => api.get<Overview>(path`/api/runs/${id}`, {}, signal),
+    (signal) => api.get<RunOverview>(path`/api/runs/${id}`, {}, signal),
     [],
     ({ run }) => run.status === 'RUNNING' && REFRESH_MS,
   );
@@ -83,7 +83,7 @@ function Facts({ run }: { run: RunHead }) {
   );
 }
 
-function Body({ overview }: { overview: Overview }) {
+function Body({ overview }: { overview: RunOverview }) {
   const { run, causes, snapshots } = overview;
   if (run.status === 'RUNNING') {
     return (

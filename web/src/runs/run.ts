@@ -5,7 +5,7 @@ import { useContext } from 'preact/hooks';
 import { api, path, type List } from '../lib/api';
 import { useLoad } from '../lib/load';
 import { href, param, route, type Params } from '../lib/router';
-import type { Clue, Overview, Snapshot } from './types';
+import type { RunClue, RunOverview, Snapshot } from '../lib/schema';
 
 export const TABS = ['causes', 'tests', 'timeline', 'page', 'logs', 'summary'] as const;
 export type Tab = (typeof TABS)[number];
@@ -14,9 +14,9 @@ export type Tab = (typeof TABS)[number];
 export const ALL_TESTS = 'all';
 export const LARGEST_WINDOW = 500;
 
-export const RunContext = createContext<Overview | null>(null);
+export const RunContext = createContext<RunOverview | null>(null);
 
-export const hasTimeline = ({ events, logs }: Overview) => events > 0 || logs.some((log) => !log.isOutput);
+export const hasTimeline = ({ events, logs }: RunOverview) => events > 0 || logs.some((log) => !log.isOutput);
 
 export function useRun() {
   const overview = useContext(RunContext)!;
@@ -57,7 +57,7 @@ export function lineHref(id: string) {
 }
 
 /** Where the whole of a piece of evidence is shown. */
-export function entryHref({ id, kind, test }: Clue['entry']) {
+export function entryHref({ id, kind, test }: RunClue['entry']) {
   if (id === null) return undefined;
   const isUntied = kind === 'output' || (kind === 'log' && test === null);
   return isUntied ? lineHref(id) : tabHref('timeline', { test: test ?? ALL_TESTS, entry: id });

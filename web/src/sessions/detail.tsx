@@ -6,7 +6,7 @@ import { t as shared } from '../conversation/strings';
 import { path } from '../lib/api';
 import { formatCount, formatDate } from '../lib/format';
 import { href } from '../lib/router';
-import type { Session } from '../lib/types';
+import type { Session } from '../lib/schema';
 import { Card, common, CopyButton, Facts, LinkButton, Loaded, Notice, Page } from '../ui';
 import { Player } from './player';
 import { t } from './strings';

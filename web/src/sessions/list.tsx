@@ -5,7 +5,7 @@ import { api, path, type List } from '../lib/api';
 import { formatCompact } from '../lib/format';
 import { useLoad } from '../lib/load';
 import { href, paging, param, setParams } from '../lib/router';
-import type { Session } from '../lib/types';
+import type { Session } from '../lib/schema';
 import {
   Card,
   common,

@@ -1,6 +1,6 @@
 import { Pause, Play } from 'lucide-preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { AgentEvent } from '../conversation/events';
+import type { SessionEvent } from '../lib/schema';
 import { useScrollToEnd } from '../conversation/scroll';
 import { Transcript } from '../conversation/transcript';
 import { formatDuration } from '../lib/format';
@@ -12,7 +12,7 @@ const SHORTEST_GAP_MS = 30;
 const LONGEST_GAP_MS = 1200;
 const SPEEDS = [1, 4, 16];
 
-export function Player({ events }: { events: AgentEvent[] }) {
+export function Player({ events }: { events: SessionEvent[] }) {
   // With no position, everything is shown, including what is yet to come.
   const [position, setPosition] = useState<number>();
   const [isPlaying, setPlaying] = useState(false);

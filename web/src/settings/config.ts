@@ -1,6 +1,6 @@
 import { api, changeToken } from '../lib/api';
+import type { Config, ConfigSaved } from '../lib/schema';
 import { refreshStatus } from '../lib/status';
-import type { Config, ConfigSaved } from '../lib/types';
 import { toast } from '../ui';
 import { t } from './strings';
 

@@ -1,4 +1,4 @@
-import type { Config } from '../lib/types';
+import type { Config } from '../lib/schema';
 import { Card, Checkbox, common, Form, TextField, useFields } from '../ui';
 import { saveConfig } from './config';
 import { t } from './strings';

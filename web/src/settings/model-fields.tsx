@@ -2,7 +2,7 @@ import { PlugZap } from 'lucide-preact';
 import { useEffect, useState } from 'preact/hooks';
 import { api, path, type List } from '../lib/api';
 import { useLoad } from '../lib/load';
-import type { KeyTested, Model, Provider } from '../lib/types';
+import type { KeyTested, Model, Provider, ProviderModelList } from '../lib/schema';
 import { Button, Notice, Select, TextField, type Fields } from '../ui';
 import { t } from './strings';
 
@@ -40,7 +40,7 @@ export function ModelFields({
   fields: Fields<ModelValues>;
 }) {
   const models = useLoad(
-    (signal) => api.get<List<{ id: string }>>(path`/api/models/${values.provider}`, {}, signal),
+    (signal) => api.get<ProviderModelList>(path`/api/models/${values.provider}`, {}, signal),
     [values.provider],
   );
   const suggestions = models.data?.items.map(({ id }) => id) ?? [];

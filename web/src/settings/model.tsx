@@ -1,5 +1,5 @@
 import { useList } from '../lib/lists';
-import type { Config, Provider } from '../lib/types';
+import type { Config, Provider } from '../lib/schema';
 import { Card, common, Form, Loaded, TextField, useFields } from '../ui';
 import { saveConfig } from './config';
 import { Keys } from './keys';

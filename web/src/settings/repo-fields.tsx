@@ -1,5 +1,5 @@
 import { linesOf } from '../lib/lists';
-import type { Repo } from '../lib/types';
+import type { Repo } from '../lib/schema';
 import { Checkbox, Select, TextField, type Fields } from '../ui';
 import { t } from './strings';
 

@@ -2,7 +2,7 @@ import { FolderGit2, Pencil, Plus, RefreshCw, Trash2 } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 import { api, path } from '../lib/api';
 import { useRepos } from '../lib/lists';
-import type { Repo, RepoSync, RepoStatus } from '../lib/types';
+import type { Repo, RepoStatus, RepoSync } from '../lib/schema';
 import { Badge, Button, Card, common, Confirm, Dialog, Empty, Form, Loaded, Notice, toast, useFields } from '../ui';
 import { RepoFields, repoOf, repoValues } from './repo-fields';
 import { t } from './strings';

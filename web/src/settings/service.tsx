@@ -1,7 +1,7 @@
 import { Download } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 import { api, changeToken, download } from '../lib/api';
-import type { Config, ConfigSaved } from '../lib/types';
+import type { Config, ConfigSaved } from '../lib/schema';
 import { Button, Card, common, Confirm, FileButton, Form, TextField, useFields } from '../ui';
 import { announce, saveConfig } from './config';
 import { t } from './strings';

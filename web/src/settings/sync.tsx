@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { api, messageOf, path } from '../lib/api';
-import type { RepoSync, SyncJob } from '../lib/types';
+import type { RepoSync, SyncJob } from '../lib/schema';
 import { Badge, Spinner } from '../ui';
 import { t } from './strings';
 

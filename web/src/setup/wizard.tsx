@@ -1,8 +1,8 @@
 import { Check } from 'lucide-preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { api } from '../lib/api';
+import type { Config, Provider } from '../lib/schema';
 import { refreshStatus, status } from '../lib/status';
-import type { Config, Provider } from '../lib/types';
 import { updateConfig } from '../settings/config';
 import { ModelFields, modelOf, modelValues, useModelTest } from '../settings/model-fields';
 import { RepoFields, repoOf, repoValues } from '../settings/repo-fields';

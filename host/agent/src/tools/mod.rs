@@ -19,7 +19,6 @@ use crate::round::{Round, unless_stuck};
 use crate::{event, text};
 use glassbox_llm::ToolCall;
 use glassbox_workspace::Workspace;
-use serde_json::json;
 use std::time::Duration;
 
 const MOST_OUTPUT_BYTES: usize = 16_000;
@@ -56,7 +55,8 @@ pub async fn recorded(
 ) -> crate::Result<Output> {
     let mut arguments = arguments.clone();
     mask_json(&round.masker, &mut arguments);
-    round.live.emit(event::new("tool_call", json!({"callId": id, "name": name, "arguments": arguments}))).await?;
+    let call = event::ToolCall { call_id: id, name, arguments: &arguments };
+    round.live.emit(event::new(event::Payload::ToolCall(call))).await?;
     let result = unless_stuck(&round.halt, work).await.unwrap_or_else(|| Err(stopped()));
     let is_error = result.is_err();
     let mut output = result.unwrap_or_else(|Problem(why)| {

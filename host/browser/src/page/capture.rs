@@ -74,7 +74,7 @@ impl Browser {
         let pages = self.latest_pages(|_| true);
         self.stop_waiting_for_requests(&self.sessions(|_| true));
         pages.last().into_iter().for_each(|session| self.note_stack(session, stack, false));
-        self.study_deferred_scripts();
+        self.load_deferred_source_maps();
         let trees = async {
             for tree in self.trees(&pages, deadline).await {
                 self.emit(scope, tree);
@@ -100,7 +100,7 @@ impl Browser {
         let may_still_fail = !pages.is_empty() && lock(&self.shared.timeline).is_undecided(&scope);
         let trees = async {
             if may_still_fail {
-                self.study_deferred_scripts();
+                self.load_deferred_source_maps();
                 let trees = self.trees(&pages, deadline).await;
                 trees.into_iter().for_each(|tree| lock(&self.shared.timeline).push_provisional(&scope, tree));
                 pages.iter().for_each(|session| _ = self.with_page(session, |page| page.has_parting_tree = true));
@@ -177,7 +177,7 @@ impl Browser {
         for session in
             self.sessions(|target| target.kind != Kind::Worker && target.page.obstacle().is_none()).iter().rev()
         {
-            if let Some(text) = self.ask_what_covers(session, area).await {
+            if let Some(text) = self.covering_element(session, area).await {
                 self.emit(scope, event(kind::OBSTRUCTION, now(), Level::ERROR, text, Attrs::default()));
                 break;
             }
@@ -185,8 +185,8 @@ impl Browser {
         Some(())
     }
 
-    /// In a world of its own, which the page's scripts can neither see nor disturb.
-    async fn ask_what_covers(&self, session: &str, area: Area) -> Option<String> {
+    /// Runs in an isolated world, which the page's scripts can neither see nor disturb.
+    async fn covering_element(&self, session: &str, area: Area) -> Option<String> {
         let frame = self.state().targets.get(session)?.id.clone();
         let world = self.cdp.call(session, "Page.createIsolatedWorld", json!({ "frameId": frame })).await?;
         let expression = format!("{}\nwhatCovers(document, {})", include_str!("obstruction.js"), json!(area));

@@ -47,7 +47,7 @@ impl Engine {
     }
 
     /// The same engine, for requests that take long.
-    pub fn patient(&self) -> Engine {
+    pub fn with_long_timeout(&self) -> Engine {
         Engine { api: self.api.clone().with_timeout(WORK_TIMEOUT), clock: self.clock.clone() }
     }
 

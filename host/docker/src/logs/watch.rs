@@ -85,7 +85,7 @@ impl Watch {
             () = stopped => {}
             () = self.listen() => {}
         }
-        match timeout(ANSWER_TIMEOUT, self.hear_last_events()).await.unwrap_or(Err(ApiError::RequestTimeoutError)) {
+        match timeout(ANSWER_TIMEOUT, self.read_last_events()).await.unwrap_or(Err(ApiError::RequestTimeoutError)) {
             Ok(()) if self.found.is_none() && self.readers.is_empty() => self.explain_absence().await,
             Ok(()) => {}
             Err(error) => self.engine_lost(&reason(&error)),
@@ -95,20 +95,20 @@ impl Watch {
 
     async fn listen(&mut self) {
         loop {
-            let why = self.hear_events(None).await.err().map(|error| reason(&error));
+            let why = self.read_events(None).await.err().map(|error| reason(&error));
             self.engine_lost(why.as_deref().unwrap_or("it closed the connection"));
             sleep(RECONNECT_INTERVAL).await;
         }
     }
 
-    async fn hear_last_events(&mut self) -> Result<(), ApiError> {
+    async fn read_last_events(&mut self) -> Result<(), ApiError> {
         // This waits while the engine deals with an exit, whose event would otherwise come too late.
         let _ = self.engine.container(&self.name).await;
         let (_, latest_now) = self.clock.engine_now();
-        self.hear_events(Some(latest_now.max(self.events_seen_until))).await
+        self.read_events(Some(latest_now.max(self.events_seen_until))).await
     }
 
-    async fn hear_events(&mut self, until: Option<Timestamp>) -> Result<(), ApiError> {
+    async fn read_events(&mut self, until: Option<Timestamp>) -> Result<(), ApiError> {
         let filter = |key: &str, values: &[&str]| (key.to_owned(), values.iter().map(ToString::to_string).collect());
         let filters = [filter("type", &["container"]), filter("event", &["create", "start", "unpause", "oom", "die"])];
         let (since, until) = (Some(unix_time(self.events_seen_until)), until.map(unix_time));
@@ -118,14 +118,14 @@ impl Watch {
         while let Some(event) = events.try_next().await? {
             let stamp = event.time_nano.unwrap_or(0).cast_unsigned();
             if stamp > repeats_until {
-                self.hear(event, stamp).await;
+                self.handle_event(event, stamp).await;
                 self.events_seen_until = self.events_seen_until.max(stamp);
             }
         }
         Ok(())
     }
 
-    async fn hear(&mut self, event: EventMessage, stamp: Timestamp) {
+    async fn handle_event(&mut self, event: EventMessage, stamp: Timestamp) {
         let Some(EventActor { id: Some(id), attributes: Some(attributes) }) = event.actor else { return };
         let name = attributes.get("name").map_or("", String::as_str);
         let is_ours = match &self.found {

@@ -39,19 +39,19 @@ impl Savepoints {
 
         // An image also records the whole settings of the container that it was made from, so that must be another.
         let settings = json!({ "Image": draft, "HostConfig": { "NetworkMode": "none" } });
-        self.remove_stand_in().await?;
-        let stand_in = self.engine.create_container(Some(&self.stand_in_name()), &settings).await;
-        self.commit_as("files", &stand_in.doing("create a helper container")?, None, manifest).await
+        self.remove_commit_helper().await?;
+        let helper = self.engine.create_container(Some(&self.commit_helper_name()), &settings).await;
+        self.commit_as("files", &helper.doing("create a helper container")?, None, manifest).await
     }
 
     /// It goes by a name and not by a label, which its image and so the restored container would inherit.
-    pub(super) async fn remove_stand_in(&self) -> Result<(), Error> {
+    pub(super) async fn remove_commit_helper(&self) -> Result<(), Error> {
         let options = RemoveContainerOptions { force: true, v: true, ..Default::default() };
-        let removed = self.engine.api.remove_container(&self.stand_in_name(), Some(options)).await;
+        let removed = self.engine.api.remove_container(&self.commit_helper_name(), Some(options)).await;
         removed.if_found().map(drop).doing("remove a helper container")
     }
 
-    fn stand_in_name(&self) -> String {
+    fn commit_helper_name(&self) -> String {
         format!("glassbox-savepoint-helper-{}", self.key)
     }
 

@@ -78,7 +78,7 @@ impl Savepoints {
             Err(error) => return Err(error),
         };
         let key = short_hash(&container);
-        Ok(Savepoints { _lock: Lock::take(&key).await?, engine: engine.patient(), container, key })
+        Ok(Savepoints { _lock: Lock::take(&key).await?, engine: engine.with_long_timeout(), container, key })
     }
 
     pub async fn list(&self) -> Result<Vec<Savepoint>, Error> {

@@ -77,14 +77,18 @@ impl Mounts {
             in_memory.iter().map(|path| format!("{path} is a tmpfs: it is not saved, and a restore empties it")),
         );
         mounts.volumes.sort_by(|a, b| a.destination.cmp(&b.destination));
-        (mounts.sharers, mounts.is_network_shared) = sharers(engine, container, &mounts.volumes).await?;
+        (mounts.sharers, mounts.is_network_shared) = containers_sharing(engine, container, &mounts.volumes).await?;
         mounts.notes.extend(mounts.sharers.iter().cloned());
         Ok(mounts)
     }
 }
 
 /// Also says whether one of them is on its network.
-async fn sharers(engine: &Engine, container: &Container, volumes: &[Volume]) -> Result<(Vec<String>, bool), Error> {
+async fn containers_sharing(
+    engine: &Engine,
+    container: &Container,
+    volumes: &[Volume],
+) -> Result<(Vec<String>, bool), Error> {
     let mut is_network_shared = false;
     let running = engine.api.list_containers(None::<ListContainersOptions>).await.doing("list its containers")?;
     let others = running.into_iter().filter(|other| other.id.as_ref() != Some(&container.id));

@@ -49,7 +49,7 @@ impl Savepoints {
         for helper in self.engine.api.list_containers(Some(options)).await.doing("list its containers")? {
             self.remove_container(&helper.id.unwrap_or_default()).await?;
         }
-        self.remove_stand_in().await
+        self.remove_commit_helper().await
     }
 
     /// The engine has no call that deletes files. But to unpack a file in the place of a folder it first removes all

@@ -25,7 +25,7 @@ use std::thread;
 use std::time::Instant;
 use tree::Tree;
 
-pub(crate) use sys::hand_down_stdin;
+pub(crate) use sys::inherit_stdin;
 
 /// Whether starting this executable again gives a supervisor, rather than a second copy of the program.
 static CAN_SUPERVISE: AtomicBool = AtomicBool::new(false);

@@ -30,7 +30,7 @@ pub fn unblock_signals_in(command: &mut Command) {
 }
 
 /// Has `command` inherit this process's standard input under another number, which is returned.
-pub fn hand_down_stdin(command: &mut Command) -> io::Result<RawFd> {
+pub fn inherit_stdin(command: &mut Command) -> io::Result<RawFd> {
     let stdin = io::stdin().as_fd().try_clone_to_owned()?;
     let number = stdin.as_raw_fd();
     // SAFETY: `fcntl` is async-signal-safe, and nothing is allocated.
@@ -38,7 +38,7 @@ pub fn hand_down_stdin(command: &mut Command) -> io::Result<RawFd> {
     Ok(number)
 }
 
-/// The supervisor's side of [`hand_down_stdin`]. The command does not inherit it under that number.
+/// The supervisor's side of [`inherit_stdin`]. The command does not inherit it under that number.
 pub fn take_inherited(number: RawFd) -> io::Result<OwnedFd> {
     // SAFETY: the host has left this descriptor open for us, and names it once.
     unsafe { OwnedFd::from_raw_fd(number) }.try_clone()

@@ -11,7 +11,7 @@ use crate::{Entry, Error, Knowledge, Result};
 use choice::Choice;
 use glassbox_config::{Endpoint, Secret, key_variables};
 use glassbox_model::key;
-use glassbox_plugins::{Catalog, Embedder, Equipment, Found};
+use glassbox_plugins::{Catalog, Embedder, Found, Resources};
 use glassbox_store::kb::{Scope, StoredModel};
 use serde_json::Value;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -141,7 +141,7 @@ impl Knowledge {
             Arc::new(endpoint::Url { url: if is_added { format!("{url}{path}") } else { url.to_owned() }, key }) as _
         });
         let assets = weights::folder(&self.home, &manifest, choice.weights.as_deref(), watcher)?;
-        let plugin = catalog.embedder(&found, Equipment { settings: choice.settings, endpoint, assets });
+        let plugin = catalog.embedder(&found, Resources { settings: choice.settings, endpoint, assets });
         let mut embedder = plugin.and_then(|plugin| plugin.start_embedder()).map_err(Error::embedder)?;
 
         let id = format!("{} {} {}", manifest.name, embedder.model().id, embedder.model().dimensions);

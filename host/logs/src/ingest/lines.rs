@@ -1,16 +1,20 @@
 //! Makes decoded text fit for a parser: whole lines that end in `\n`, masked, and of bounded length.
+//!
+//! Invariant (read sizes do not matter): input is always taken in pieces of one fixed size.
 
-use crate::decode::Decoded;
 use glassbox_model::Masker;
 use std::io::{self, Read};
 
+/// Small enough to stay in a core's cache from one stage to the next.
+pub const PIECE_BYTES: usize = 256 << 10;
 pub const MAX_LINE_BYTES: usize = 64 << 10;
 /// The masker sees this much of a line, so that a secret which crosses the cut is still whole.
 const MAX_UNMASKED_LINE_BYTES: usize = 2 * MAX_LINE_BYTES;
 const CUT_MARK: &str = " …[line cut]";
 
 pub struct Lines<'a, R> {
-    decoded: Decoded<R>,
+    /// Gives valid UTF-8.
+    source: R,
     masker: &'a Masker,
     /// Not masked yet: lines that may start a secret, and the line that has not ended.
     held: String,
@@ -27,7 +31,7 @@ impl<'a, R: Read> Lines<'a, R> {
     /// Where `is_numbered`, someone has counted the lines already, by `\n` alone.
     pub fn new(source: R, masker: &'a Masker, is_numbered: bool) -> Lines<'a, R> {
         Lines {
-            decoded: Decoded::new(source),
+            source,
             masker,
             held: String::new(),
             is_skipping: false,
@@ -39,7 +43,7 @@ impl<'a, R: Read> Lines<'a, R> {
 
     /// Never empty.
     pub fn next_chunk(&mut self) -> io::Result<Option<String>> {
-        while let Some(piece) = self.decoded.next_piece()? {
+        while let Some(piece) = self.next_piece()? {
             self.hold(&piece);
             let whole_lines = self.held.rfind('\n').map_or(0, |end| end + 1);
             self.bound_open_line(whole_lines);
@@ -55,6 +59,16 @@ impl<'a, R: Read> Lines<'a, R> {
             self.held.push('\n');
         }
         Ok(Some(self.release(self.held.len())))
+    }
+
+    fn next_piece(&mut self) -> io::Result<Option<String>> {
+        let mut bytes = Vec::with_capacity(PIECE_BYTES + 3);
+        self.source.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut bytes)?;
+        // The piece ends with a whole character, whose first byte tells its length by its leading ones.
+        let Some(last) = bytes.iter().rposition(|byte| byte.leading_ones() != 1) else { return Ok(None) };
+        let missing = (last + bytes[last].leading_ones() as usize).saturating_sub(bytes.len());
+        self.source.by_ref().take(missing as u64).read_to_end(&mut bytes)?;
+        String::from_utf8(bytes).map(Some).map_err(io::Error::other)
     }
 
     /// Appends the piece less its NULs, its byte order marks and the `\r` of its line ends.

@@ -9,12 +9,11 @@ mod merges;
 mod parsing;
 mod records;
 
-use crate::decode::PIECE_BYTES;
 use crate::stored::{Block, Footer, Writer};
 use glassbox_model::value::stream;
 use glassbox_model::{Arrival, Attrs, Level, Masker, key, kind};
 use glassbox_plugins::Plugins;
-use lines::{Lines, MAX_LINE_BYTES};
+use lines::{Lines, MAX_LINE_BYTES, PIECE_BYTES};
 use parsing::{Parsed, Parsing};
 use serde::{Deserialize, Serialize};
 use std::io::{self, Read};
@@ -65,7 +64,7 @@ pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path)
     if input.stream == stream::FILE && input.arrivals.is_empty() {
         source.flag(key::FINISHED);
     }
-    let mut lines = Lines::new(input.reader, masker, !input.arrivals.is_empty());
+    let mut lines = Lines::new(glassbox_model::decode(input.reader)?, masker, !input.arrivals.is_empty());
     let mut start = String::new();
     while start.len() <= SMALL_BYTES
         && let Some(chunk) = lines.next_chunk()?

@@ -91,7 +91,7 @@ impl<'a> Parsing<'a> {
                 return;
             };
             let (name, line) = (self.source.get(key::NAME).unwrap_or_default(), self.records.covered_lines() + 1);
-            self.waiting.extend(active.plugin.understudy(Kind::LogParser));
+            self.waiting.extend(active.plugin.fallback(Kind::LogParser));
             let successor = self.waiting.last().map_or("no parser", Plugin::name);
             self.warnings.push(format!("{failure}; from line {line}, {name} was read with {successor}"));
         }

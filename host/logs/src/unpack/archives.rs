@@ -1,8 +1,8 @@
 //! Opens gzip, tar and zip. A damaged archive gives what can be read, with a warning.
 
+use super::HEAD_BYTES;
 use super::meter::is_bomb;
-use super::{Error, IGNORED_FOLDERS, Nest, Walk, unreadable};
-use crate::decode::HEAD_BYTES;
+use super::{Error, IGNORED_FOLDERS, Nesting, Walk, unreadable};
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 use std::os::unix::fs::FileExt;
@@ -42,7 +42,7 @@ impl Walk<'_> {
         format: Format,
         name: &str,
         content: &mut (dyn Read + Send),
-        nest: Nest,
+        nest: Nesting,
     ) -> Result<(), Error> {
         match format {
             Format::Gzip => {
@@ -59,7 +59,7 @@ impl Walk<'_> {
         }
     }
 
-    pub fn zip(&mut self, name: &str, mut file: impl Read + Seek + Send, nest: Nest) -> Result<(), Error> {
+    pub fn zip(&mut self, name: &str, mut file: impl Read + Seek + Send, nest: Nesting) -> Result<(), Error> {
         let length = file.seek(io::SeekFrom::End(0)).map_err(unreadable(name))?;
         let mut file = BufReader::new(file);
         let mut archive = match ZipArchive::new(&mut file) {
@@ -96,7 +96,7 @@ impl Walk<'_> {
     }
 
     /// Goes by the header before each entry, until one is missing or unreadable.
-    fn zip_without_index(&mut self, name: &str, mut file: impl Read + Seek + Send, nest: Nest) -> Result<(), Error> {
+    fn zip_without_index(&mut self, name: &str, mut file: impl Read + Seek + Send, nest: Nesting) -> Result<(), Error> {
         file.rewind().map_err(unreadable(name))?;
         while let Ok(Some(content)) = zip::read::read_zipfile_from_stream(&mut file) {
             self.count_files(1)?;
@@ -109,7 +109,7 @@ impl Walk<'_> {
     }
 
     /// In the archive's own order, as it is read only once.
-    fn tar(&mut self, name: &str, content: &mut (dyn Read + Send), nest: Nest) -> Result<(), Error> {
+    fn tar(&mut self, name: &str, content: &mut (dyn Read + Send), nest: Nesting) -> Result<(), Error> {
         let mut long_name = None;
         let mut block = [0; TAR_BLOCK_BYTES as usize];
         while content.read_exact(&mut block).is_ok() {

@@ -4,18 +4,22 @@
 //! Invariant (no extraction): an entry's name is only a label, and never a path that is written.
 
 mod archives;
+mod binary;
 mod error;
 mod meter;
 
 pub use error::Error;
 
-use crate::decode::{Decoded, HEAD_BYTES, text_head};
+use binary::{may_be_utf16, text_head};
+use glassbox_model::decode;
 use meter::Meter;
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
+/// What a file is, is told from this much of its start.
+const HEAD_BYTES: usize = glassbox_model::SAMPLE_BYTES;
 /// Archives within archives; a `.tar.gz` counts twice.
 const MAX_DEPTH: usize = 5;
 /// In one folder or archive, at all depths.
@@ -97,7 +101,7 @@ pub fn unpack_stream(
     wants_whole: &dyn Fn(&str, &[u8]) -> bool,
 ) -> Result<Skipped, Error> {
     let mut walk = Walk::new(name.to_owned(), visit, wants_whole);
-    walk.metered(name, |walk, meter| walk.stream(name, &mut meter.packed(content), Nest::top(meter)))?;
+    walk.metered(name, |walk, meter| walk.stream(name, &mut meter.packed(content), Nesting::top(meter)))?;
     Ok(walk.into_skipped())
 }
 
@@ -112,18 +116,18 @@ struct Walk<'a> {
 
 /// Where a stream lies within the archives of one file.
 #[derive(Clone, Copy)]
-struct Nest<'a> {
+struct Nesting<'a> {
     meter: &'a Meter,
     depth: usize,
 }
 
-impl Nest<'_> {
-    fn top(meter: &Meter) -> Nest<'_> {
-        Nest { meter, depth: 0 }
+impl Nesting<'_> {
+    fn top(meter: &Meter) -> Nesting<'_> {
+        Nesting { meter, depth: 0 }
     }
 
     fn inside(self, name: &str) -> Result<Self, Error> {
-        let inner = Nest { depth: self.depth + 1, ..self };
+        let inner = Nesting { depth: self.depth + 1, ..self };
         if inner.depth > MAX_DEPTH { Err(Error::TooDeep { name: name.to_owned() }) } else { Ok(inner) }
     }
 }
@@ -178,8 +182,8 @@ impl<'a> Walk<'a> {
             _ => unreadable(&name)(source),
         })?;
         self.metered(&name, |walk, meter| match archives::is_zip_file(&file) {
-            true => walk.zip(&name, meter.packed(file), Nest::top(meter)),
-            false => walk.stream(&name, &mut meter.packed(file), Nest::top(meter)),
+            true => walk.zip(&name, meter.packed(file), Nesting::top(meter)),
+            false => walk.stream(&name, &mut meter.packed(file), Nesting::top(meter)),
         })
     }
 
@@ -193,16 +197,19 @@ impl<'a> Walk<'a> {
         outcome
     }
 
-    fn stream(&mut self, name: &str, source: &mut (dyn Read + Send), nest: Nest) -> Result<(), Error> {
+    fn stream(&mut self, name: &str, source: &mut (dyn Read + Send), nest: Nesting) -> Result<(), Error> {
         let mut head = Vec::new();
         source.take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(unreadable(name))?;
         let mut content = Cursor::new(&head).chain(source);
         if let Some(format) = archives::Format::of(&head) {
             self.archive(format, name, &mut content, nest)
         } else if let Some(text) = text_head(&head) {
-            self.deliver(name, text.into_bytes(), true, Decoded::new(content))
+            self.deliver(name, text.into_bytes(), true, decode(content).map_err(unreadable(name))?)
         } else if (self.wants_whole)(name, &head) {
             self.deliver(name, head.clone(), false, content)
+        } else if may_be_utf16(&head) {
+            self.warnings.push(format!("skipped {name}: it may be UTF-16 without a byte order mark; save it as UTF-8"));
+            Ok(())
         } else {
             self.binaries.push(name.to_owned());
             Ok(())

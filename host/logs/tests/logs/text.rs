@@ -18,16 +18,16 @@ fn every_encoding_reads_alike() {
     let marked = format!("\u{feff}{text}");
     let mut encoded = vec![text.into(), marked.clone().into(), b"caf\xe9 \x96 5 \x80\r\n\r\nnext\r\n".to_vec()];
     for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
-        encoded.extend([utf16(text, to_bytes), utf16(&marked, to_bytes)]);
+        encoded.push(utf16(&marked, to_bytes));
     }
     encoded.iter().for_each(|bytes| check(bytes, &["1:café – 5 €", "3:next"]));
-    check(utf16("12:00 连接失败了 😀\n", u16::to_le_bytes), &["1:12:00 连接失败了 😀"]);
+    check(utf16("\u{feff}12:00 连接失败了 😀\n", u16::to_le_bytes), &["1:12:00 连接失败了 😀"]);
 }
 
 #[test]
 fn damage_costs_only_its_own_bytes() {
     check(b"\xc3\xa9t\xc3\xa9 \xff!\ncut \xe2\x82", &["1:été \u{fffd}!", "2:cut \u{fffd}"]);
-    check(&utf16("one\ntwo", u16::to_le_bytes)[..13], &["1:one", "2:tw\u{fffd}"]);
+    check(&utf16("\u{feff}one\ntwo", u16::to_le_bytes)[..15], &["1:one", "2:tw\u{fffd}"]);
     check("\0\0\0\0one\0\n\u{feff}two", &["1:one", "2:two"]);
 }
 
@@ -102,7 +102,7 @@ fn read_sizes_change_nothing() {
         let line_count = content.iter().filter(|&&byte| byte == b'\n').count() as u64 + 1;
         content.extend(b"end");
         if seed % 3 == 0 {
-            content = utf16(&String::from_utf8_lossy(&content), u16::to_be_bytes);
+            content = utf16(&format!("\u{feff}{}", String::from_utf8_lossy(&content)), u16::to_be_bytes);
         }
         let whole = Ingested::of(&NO_PARSER, &content);
         let trickled = Ingested::with_arrivals(&NO_PARSER, Trickle(&content, random), Vec::new());

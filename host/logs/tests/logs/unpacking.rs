@@ -73,7 +73,7 @@ fn content_decides_and_not_the_name() {
         &[
             ("z/text.zip", b"plain"),
             ("members.txt", &[gzip(b"one\n"), gzip(b"two\n")].concat()),
-            ("outer", &zip(&[("inner", &inner), ("wide.log", &utf16("wide é", u16::to_le_bytes))])),
+            ("outer", &zip(&[("inner", &inner), ("wide.log", &utf16("\u{feff}wide é", u16::to_le_bytes))])),
             ("pods.tar.gz", &gzip(&tar(&[("./web.log", b"web"), ("shot.png", PICTURE), (&long_name, b"far")]))),
             ("holes.log", b"\0\0\0\0\0\0\0\0after \x1b[0m"),
             ("empty.log", b""),

@@ -1,6 +1,7 @@
 //! Colour codes can stand inside a name or a value, as in `\e[3mapi_key\e[0m\e[2m=\e[0m…`, and hide a secret.
 
 use super::syntax::{line_start, window};
+use console::AnsiCodeIterator;
 use std::borrow::Cow;
 
 const ESCAPE: u8 = 0x1b;
@@ -28,20 +29,19 @@ pub fn mask_through<'a>(text: &'a str, mut mask: impl FnMut(&str) -> Option<Stri
     text
 }
 
-/// The text without its colour codes; None if it has none.
+/// The text without its escape sequences; None if it has none. It keeps its lines, even after a sequence with no end.
 pub fn strip(text: &str) -> Option<String> {
-    let mut plain = String::new();
-    let mut copied = 0;
-    for start in memchr::memchr_iter(ESCAPE, text.as_bytes()) {
-        let Some(code) = text.as_bytes()[start + 1..].strip_prefix(b"[") else { continue };
-        let numbers = code.iter().take_while(|&&byte| byte.is_ascii_digit() || byte == b';').count();
-        if code.get(numbers) == Some(&b'm') {
-            plain.reserve(text.len() - copied);
-            plain.push_str(&text[copied..start]);
-            copied = start + numbers + 3;
-        }
+    let (bytes, mut plain, mut copied) = (text.as_bytes(), String::new(), 0);
+    while let Some(start) = memchr::memchr(ESCAPE, &bytes[copied..]).map(|found| copied + found) {
+        let line_end = memchr::memchr(b'\n', &bytes[start..]).map_or(bytes.len(), |end| start + end);
+        plain.reserve(text.len() - copied);
+        plain.push_str(&text[copied..start]);
+        plain.extend(
+            AnsiCodeIterator::new(&text[start..line_end]).filter(|(_, is_code)| !is_code).map(|(part, _)| part),
+        );
+        copied = line_end;
     }
-    (copied > 0).then(|| plain + &text[copied..])
+    (plain.len() < copied).then(|| plain + &text[copied..])
 }
 
 /// Each line keeps its colours, which tell parsers something, unless masking changed it.

@@ -35,14 +35,14 @@ const COMMON: Words = Words::new(
 pub struct Known {
     /// Those that variables, password fields and requests hold.
     certain: FxHashSet<Box<[u8]>>,
-    passwords: Overheard,
-    tokens: Overheard,
+    passwords: Learned,
+    tokens: Learned,
     patterns: Index<Place>,
     pub test_names: TestNames,
 }
 
 #[derive(Default)]
-struct Overheard {
+struct Learned {
     count: usize,
     latest: VecDeque<Box<[u8]>>,
 }
@@ -76,7 +76,7 @@ impl Known {
     }
 
     /// For a value that a line names. Rules can be wrong, so it counts only if it would not hide ordinary text.
-    pub fn overhear(&mut self, value: &str, origin: Origin) {
+    pub fn learn_candidate(&mut self, value: &str, origin: Origin) {
         let bytes = value.as_bytes();
         if !is_distinctive(bytes, origin) || self.patterns.get(bytes).is_some() {
             return;

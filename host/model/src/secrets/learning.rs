@@ -86,12 +86,12 @@ impl Secrets {
         let finds = scan::by_rules(text.as_bytes(), &Known::default()).finds;
         let known = &mut self.known();
         if known.count() >= MAX_CERTAIN_VALUES {
-            return overhear(known, text, &finds);
+            return learn_candidate(known, text, &finds);
         }
         for find in &finds[..finds.len().min(MAX_CERTAIN_VALUES)] {
             for_each_reading(text, find, |value, _| add(known, value));
         }
-        overhear(known, text, &finds[finds.len().min(MAX_CERTAIN_VALUES)..]);
+        learn_candidate(known, text, &finds[finds.len().min(MAX_CERTAIN_VALUES)..]);
     }
 
     /// Learns what the rules find in a log or a message, unless masking it everywhere would hide ordinary text.
@@ -99,7 +99,7 @@ impl Secrets {
         let plain = colours::strip(text);
         let (text, known) = (plain.as_deref().unwrap_or(text), &mut self.known());
         let finds = scan::by_rules(text.as_bytes(), known).finds;
-        overhear(known, text, &finds);
+        learn_candidate(known, text, &finds);
     }
 
     /// Learns from `secret` and `environment-variable` attrs, from requests, and from what tests and pages say.
@@ -143,12 +143,12 @@ fn add(known: &mut Known, value: &str) {
     secret.for_each(|line| known.add(line));
 }
 
-pub fn overhear(known: &mut Known, text: &str, finds: &[Find]) {
+pub fn learn_candidate(known: &mut Known, text: &str, finds: &[Find]) {
     let bytes = text.as_bytes();
     for find in finds {
         let is_word = find.origin != Origin::Basic && words::is_short(&bytes[find.range.clone()]);
         if !is_word || words::is_only_secret(bytes, &find.range) {
-            for_each_reading(text, find, |value, origin| known.overhear(value, origin));
+            for_each_reading(text, find, |value, origin| known.learn_candidate(value, origin));
         }
     }
 }

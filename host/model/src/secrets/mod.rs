@@ -73,7 +73,7 @@ impl Masker {
         let mut known = self.known_mut();
         let masked = colours::mask_through(lines, |text| {
             let named = scan::by_rules(text.as_bytes(), &known).finds;
-            learning::overhear(&mut known, text, &named);
+            learning::learn_candidate(&mut known, text, &named);
             mask_finds(text, &known, scan::with_known(text.as_bytes(), &known, named), Some(&Numbers::default()))
         });
         if let Cow::Owned(masked) = masked {

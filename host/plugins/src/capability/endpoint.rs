@@ -30,7 +30,7 @@ impl endpoint::Host for State {
         let endpoint = endpoint.ok_or_else(|| refusal("unavailable", "no endpoint is configured for the plugin"))?;
         let began = Instant::now();
         let answer = endpoint.post(&content_type, &body);
-        self.deadline.excuse(began.elapsed());
+        self.deadline.exclude_wait(began.elapsed());
         let Response { status, body, attrs } = answer.map_err(|reason| refusal("unavailable", reason))?;
         self.deadline.add_input(body.len());
         Ok(endpoint::Response { status, body, attrs: attrs.0 })

@@ -52,7 +52,7 @@ pub(crate) fn stays_inside(path: &str) -> bool {
 impl files::Host for State {
     fn find(&mut self, root: Root, glob: String) -> Answer<Vec<FileInfo>> {
         let glob = glob.trim_start_matches("./");
-        let mut found = Folder::open(self, root)?.find(glob).inspect_err(|error| self.note_trespass(error))?;
+        let mut found = Folder::open(self, root)?.find(glob).inspect_err(|error| self.note_denied_access(error))?;
         if let Some(open) = self.open_file.as_ref().filter(|open| root == Root::Run && matches(glob, &open.path)) {
             found.push(FileInfo { path: open.path.clone(), size: open.size()? });
             found.sort_by(|a, b| a.path.cmp(&b.path));
@@ -66,7 +66,7 @@ impl files::Host for State {
         if let Some(open) = self.open_file.clone().filter(is_asked_for) {
             return self.read_range_of(&path, &open.file, open.size()?, offset, length);
         }
-        let (real, size) = folder.file(&path).inspect_err(|error| self.note_trespass(error))?;
+        let (real, size) = folder.file(&path).inspect_err(|error| self.note_denied_access(error))?;
         self.read_range(&path, &real, size, offset, length)
     }
 }
@@ -99,7 +99,7 @@ impl State {
         read_range(file, offset.min(size), length).map_err(|error| unreadable(name, &error))
     }
 
-    fn note_trespass(&self, error: &types::Error) {
+    fn note_denied_access(&self, error: &types::Error) {
         if error.kind == "denied" {
             self.identity.note(&self.identity.tally.refused, || Fault::Refused(excerpt(&error.message)));
         }

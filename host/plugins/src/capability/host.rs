@@ -3,10 +3,12 @@
 use super::{Answer, State, refusal};
 use crate::bindings::host;
 use crate::error::excerpt;
-use glassbox_model::Level;
+use glassbox_model::{Level, cut};
 use wasmtime::component::{HasSelf, Linker};
 
 const MAX_MESSAGES_PER_INSTANCE: u32 = 100;
+/// Far more than is printed, so that a secret in the part that is printed is still whole when it is masked.
+const MAX_MESSAGE_BYTES: usize = 16 << 10;
 
 pub(crate) struct Log {
     plugin: String,
@@ -26,19 +28,22 @@ pub(super) fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
 }
 
 impl host::Host for State {
-    /// The binary installs no `tracing` subscriber, so only a program that embeds the library can show these.
     fn log(&mut self, level: u8, message: String) {
-        let (log, level, message) = (&mut self.log, Level(level), excerpt(&message));
-        if log.messages_left > 0 {
-            log.messages_left -= 1;
-            if level >= Level::WARN {
-                tracing::warn!(plugin = log.plugin, "{message}");
-            } else {
-                tracing::debug!(plugin = log.plugin, "{message}");
-            }
-        }
+        let (log, level) = (&mut self.log, Level(level));
         if level >= Level::FATAL {
-            log.last_fatal = Some(message);
+            log.last_fatal = Some(excerpt(&message));
+        }
+        let Some(left) = log.messages_left.checked_sub(1) else { return };
+        log.messages_left = left;
+        let text = console::strip_ansi_codes(&cut(&message, MAX_MESSAGE_BYTES)).replace(char::is_control, " ");
+        let plugin = &log.plugin;
+        match level {
+            // The error of the call that traps next quotes it, so the operator need not see it twice.
+            _ if level >= Level::FATAL => tracing::info!("plugin {plugin}: {text}"),
+            _ if level >= Level::ERROR => tracing::error!("plugin {plugin}: {text}"),
+            _ if level >= Level::WARN => tracing::warn!("plugin {plugin}: {text}"),
+            _ if level >= Level::INFO => tracing::info!("plugin {plugin}: {text}"),
+            _ => tracing::debug!("plugin {plugin}: {text}"),
         }
     }
 

@@ -12,7 +12,7 @@ mod wasi;
 use crate::bindings::types;
 use crate::grant::{Grant, Grants};
 use crate::limits::{Deadline, MemoryMeter};
-use crate::usage::Tally;
+use crate::usage::UsageCounters;
 use crate::{Endpoint, Fault, KbIndex, Limits, Origin, Roots};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -31,7 +31,7 @@ pub(crate) struct Identity {
     pub grants: Grants,
     pub assets: Option<PathBuf>,
     pub endpoint: Option<Arc<dyn Endpoint>>,
-    pub tally: Tally,
+    pub tally: UsageCounters,
 }
 
 impl Identity {
@@ -44,7 +44,7 @@ impl Identity {
             grants: Grants::default(),
             assets: None,
             endpoint: None,
-            tally: Tally::default(),
+            tally: UsageCounters::default(),
         }
     }
 

@@ -56,7 +56,7 @@ impl Adapters {
             warnings.push(failure);
             let claims =
                 |understudy: &Plugin| understudy.detect(&self.run.command).is_ok_and(|confidence| confidence > 0);
-            if let Some(understudy) = plugin.understudy(Kind::TestAdapter).filter(claims) {
+            if let Some(understudy) = plugin.fallback(Kind::TestAdapter).filter(claims) {
                 return self.engage(understudy, warnings);
             }
         }

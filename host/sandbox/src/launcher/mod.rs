@@ -13,7 +13,7 @@ mod syscalls;
 mod throwaway;
 mod watch;
 
-use crate::limits::Breach;
+use crate::limits::ExceededLimit;
 use crate::protocol::{self, BREACH_FILE, GO, LAUNCHER_NAME, PLAN_FILE, Plan, SOCKET_FILE};
 use crate::sys;
 use nix::sched::{CloneFlags, unshare};
@@ -70,7 +70,7 @@ fn launch(host: &UnixStream) -> io::Result<()> {
     let (to_process_one, to_launcher) = UnixStream::pair()?;
     let Some(process_one) = sys::fork_launcher()? else {
         drop((to_process_one, breaches, processes));
-        return be_process_one(&plan, host, to_launcher);
+        return run_as_init(&plan, host, to_launcher);
     };
     drop(to_launcher);
     fchdir(processes)?;
@@ -95,7 +95,7 @@ fn watch_the_command(plan: &Plan, (id, mut process_one): (Pid, UnixStream), brea
     let mut watch = Watch::new(plan, places).map_err(cannot("measure its folders"))?;
     // If process 1 has failed, it tells the host why.
     let _ = process_one.write_all(GO);
-    let report = |breach: Breach, was_ended: bool| {
+    let report = |breach: ExceededLimit, was_ended: bool| {
         let _ = breaches.write_all_at(&serde_json::to_vec(&(breach, was_ended)).unwrap_or_default(), 0);
     };
     let mut raw = [0; 4];
@@ -111,7 +111,7 @@ fn watch_the_command(plan: &Plan, (id, mut process_one): (Pid, UnixStream), brea
             kill(id, Signal::SIGKILL)?;
             report(breach, true);
             sys::wait_for_any_child();
-            sys::die_of(Signal::SIGKILL as i32);
+            sys::exit_by_signal(Signal::SIGKILL as i32);
         }
     }
     if let Some(breach) = watch.last_check() {
@@ -122,12 +122,12 @@ fn watch_the_command(plan: &Plan, (id, mut process_one): (Pid, UnixStream), brea
 
 fn end_like_the_command(status: ExitStatus) -> ! {
     match status.signal() {
-        Some(number) => sys::die_of(number),
+        Some(number) => sys::exit_by_signal(number),
         None => exit(status.code().unwrap_or(NOT_RUN)),
     }
 }
 
-fn be_process_one(plan: &Plan, mut host: &UnixStream, mut launcher: UnixStream) -> io::Result<()> {
+fn run_as_init(plan: &Plan, mut host: &UnixStream, mut launcher: UnixStream) -> io::Result<()> {
     let listeners = network::open(&plan.ports).map_err(cannot("set up its network"))?;
     watch::set_backstops(&plan.limits);
     mounts::build(plan)?.into_iter().try_for_each(|place| protocol::send_descriptor(&launcher, place))?;
@@ -142,7 +142,7 @@ fn be_process_one(plan: &Plan, mut host: &UnixStream, mut launcher: UnixStream) 
 
     host.read_exact(&mut [0])?;
     let host = host.try_clone()?;
-    std::thread::Builder::new().spawn(move || network::lend_sockets(host))?;
+    std::thread::Builder::new().spawn(move || network::serve_sockets(host))?;
     let command = shell(plan).spawn().inspect_err(|error| eprintln!("cannot start the shell: {error}"))?.id();
     while let Some((pid, status)) = sys::wait_for_any_child() {
         if pid == command {
@@ -156,7 +156,7 @@ fn be_process_one(plan: &Plan, mut host: &UnixStream, mut launcher: UnixStream) 
 fn shell(plan: &Plan) -> Command {
     let mut shell = Command::new(if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" });
     shell.args(["-c", "--", &plan.line]).env_clear().envs(plan.env.iter().cloned()).stdin(Stdio::null());
-    sys::heed_interrupts_in(&mut shell);
+    sys::restore_interrupts_in(&mut shell);
     shell
 }
 

@@ -19,7 +19,7 @@ pub fn open(ports: &[SocketAddrV4]) -> io::Result<Vec<TcpListener>> {
 }
 
 /// A socket stays in the network where it was made, so with these the host reaches the command's servers.
-pub fn lend_sockets(mut host: UnixStream) -> io::Result<()> {
+pub fn serve_sockets(mut host: UnixStream) -> io::Result<()> {
     loop {
         host.read_exact(&mut [0])?;
         let flags = SockFlag::SOCK_CLOEXEC | SockFlag::SOCK_NONBLOCK;

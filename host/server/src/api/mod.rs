@@ -3,6 +3,7 @@
 //! Invariant (one table): the router and the OpenAPI document are both made from a [`Table`], and an operation's
 //! parameters and answers are read off its handler's signature, so the two cannot drift apart.
 
+mod enums;
 mod events;
 mod failure;
 mod input;

@@ -103,6 +103,7 @@ pub fn document(routes: &[Route]) -> Value {
         paths[route.path][route.method.as_str().to_lowercase()] = operation(route, &mut schemas);
     }
     let mut named = schemas.of_answers.take_definitions(true);
+    super::enums::add_to(&mut named);
     named.extend(schemas.bodies);
     named.sort_keys();
     json!({

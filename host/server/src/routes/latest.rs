@@ -11,7 +11,7 @@ use serde::Deserialize;
 pub struct Latest(Scope);
 
 #[derive(Deserialize, JsonSchema)]
-struct Whose {
+struct LatestScope {
     /// With the id `latest`: the repository whose newest run is meant.
     repo: Option<String>,
 }
@@ -26,7 +26,7 @@ impl FromRequestParts<App> for Latest {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        let Query(Whose { repo }) = Query::from_request_parts(parts, app).await?;
+        let Query(LatestScope { repo }) = Query::from_request_parts(parts, app).await?;
         Ok(Latest(match repo {
             Some(name) => Scope::Repo(app.home.config()?.repo(&name)?.name.clone()),
             None if app.is_viewing => Scope::default(),
@@ -37,6 +37,6 @@ impl FromRequestParts<App> for Latest {
 
 impl Describe for Latest {
     fn describe(operation: &mut Operation<'_>) {
-        operation.query::<Whose>();
+        operation.query::<LatestScope>();
     }
 }

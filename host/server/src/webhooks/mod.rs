@@ -11,7 +11,7 @@ use crate::log;
 use crate::metrics::Metrics;
 use glassbox_agent::Agent;
 use glassbox_config::Home;
-use glassbox_llm::http::{client_builder, root_cause};
+use glassbox_http::{client_builder, root_cause};
 use glassbox_model::now_ms;
 use glassbox_store::{LazyStore, Store, Webhook};
 use reqwest::StatusCode;

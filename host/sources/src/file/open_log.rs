@@ -58,7 +58,7 @@ impl OpenLog {
         self.offset = metadata.len().saturating_sub(LAST_WORDS_BYTES as u64) & !1;
         let is_cut = self.offset > 0;
         if is_cut {
-            self.lines = Lines::for_file_starting(&read_at(&self.file, 0, 3)?);
+            self.lines = Lines::for_file_starting(&read_at(&self.file, 0, 2)?);
         }
         let bytes = read_at(&self.file, self.offset, metadata.len() - self.offset)?;
         self.advance(&bytes);

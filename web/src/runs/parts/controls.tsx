@@ -2,10 +2,10 @@ import type { List } from '../../lib/api';
 import { useLoad } from '../../lib/load';
 import { setParams } from '../../lib/router';
 import { useId } from 'preact/hooks';
+import type { TestRow } from '../../lib/schema';
 import { Select } from '../../ui';
 import { ALL_TESTS, LARGEST_WINDOW, useChosenTest, useRun } from '../run';
 import { t } from '../strings';
-import type { TestRow } from '../types';
 import { toneOfOutcome } from './marks';
 
 interface SegmentsProps<T> {

@@ -5,10 +5,10 @@ import type { ComponentChildren } from 'preact';
 import { path } from '../../lib/api';
 import { formatCount, formatDuration } from '../../lib/format';
 import { hrefWith, param } from '../../lib/router';
+import type { EntryDetail, Exchange, HttpHeader, TimelineEntry } from '../../lib/schema';
 import { Badge, Code, Facts, LinkButton, Loaded, Section } from '../../ui';
 import { ALL_TESTS, entryHref, lineHref, tabHref, useItem, useRun } from '../run';
 import { t } from '../strings';
-import type { Entry, EntryDetail, Exchange, Header } from '../types';
 import { formatJson } from './json';
 import { KindIcon, nameOfKind, RequestLine } from './kinds';
 import { ResponseBadge, toneOfEntry, toneOfLevel } from './marks';
@@ -22,7 +22,7 @@ export function EntryPane({ id }: { id: string }) {
 }
 
 const isOnTimeline = () => param('tab') === 'timeline';
-const hrefOf = (entry: Entry) => (isOnTimeline() ? hrefWith({ entry: entry.id }) : entryHref(entry));
+const hrefOf = (entry: TimelineEntry) => (isOnTimeline() ? hrefWith({ entry: entry.id }) : entryHref(entry));
 
 function Detail({ entry, passages, raw, exchange, request, tie }: EntryDetail) {
   const title = exchange ? (
@@ -117,7 +117,7 @@ function Body({ text }: { text: string }) {
   return <Code wrap text={json ?? text} language={json ? 'json' : /^\s*</.test(text) ? 'xml' : undefined} />;
 }
 
-function Headers({ title, headers }: { title: string; headers: Header[] }) {
+function Headers({ title, headers }: { title: string; headers: HttpHeader[] }) {
   if (!headers.length) return null;
   return (
     <Fold title={title} isOpen>
@@ -145,7 +145,7 @@ function Fold({ title, isOpen, children }: { title: string; isOpen?: boolean; ch
 }
 
 /** The same moment in the other tabs. */
-function Ways({ entry }: { entry: Entry }) {
+function Ways({ entry }: { entry: TimelineEntry }) {
   const { snapshots } = useRun();
   const test = entry.test ?? ALL_TESTS;
   const at = entry.at && Math.ceil(entry.at + (entry.durationMs ?? 0));
@@ -157,7 +157,7 @@ function Ways({ entry }: { entry: Entry }) {
         text: t.pageThen,
         href: tabHref('page', { test, view: 'dom', at }),
       },
-    entry.source && isOnTimeline() && { icon: ScrollText, text: t.showInLog, href: lineHref(entry.id) },
+    entry.id && entry.source && isOnTimeline() && { icon: ScrollText, text: t.showInLog, href: lineHref(entry.id) },
     entry.kind === 'log' &&
       !isOnTimeline() && {
         icon: ListTree,

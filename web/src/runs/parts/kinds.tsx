@@ -14,8 +14,8 @@ import {
   Terminal,
   type LucideIcon,
 } from 'lucide-preact';
+import type { RunClue } from '../../lib/schema';
 import { t } from '../strings';
-import type { Clue } from '../types';
 
 const ICONS = new Map<string, LucideIcon>([
   ['action', MousePointerClick],
@@ -44,7 +44,7 @@ export function KindIcon({ kind }: { kind: string }) {
 }
 
 /** The path comes first, as it is what differs between requests. */
-export function RequestLine({ entry }: Pick<Clue, 'entry'>) {
+export function RequestLine({ entry }: Pick<RunClue, 'entry'>) {
   const [, host, rest] = /^\w+:\/\/([^/?#]*)(.*)$/s.exec(entry.text) ?? [];
   return (
     <span class="request-line mono truncate" title={entry.text}>

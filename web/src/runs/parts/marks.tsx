@@ -12,10 +12,13 @@ import {
   X,
 } from 'lucide-preact';
 import { formatCount, formatDate } from '../../lib/format';
+import type { LogLine, RunClue, RunHead, TestRow } from '../../lib/schema';
 import { Badge, Spinner, type Tone } from '../../ui';
 import { runHref } from '../run';
 import { t } from '../strings';
-import type { Clue, Level, Outcome, RunHead, TestRow } from '../types';
+
+type Level = NonNullable<LogLine['level']>;
+type Outcome = TestRow['outcome'];
 
 const HISTORY_SHOWN = 11;
 
@@ -118,9 +121,9 @@ export function HistoryLinks({ test }: { test: TestRow }) {
 export const toneOfLevel = (level: Level | null): Tone =>
   level === 'ERROR' || level === 'FATAL' ? 'danger' : level === 'WARN' ? 'warn' : 'neutral';
 
-export const toneOfEntry = (entry: Clue['entry']): Tone => (entry.hasFailed ? 'danger' : toneOfLevel(entry.level));
+export const toneOfEntry = (entry: RunClue['entry']): Tone => (entry.hasFailed ? 'danger' : toneOfLevel(entry.level));
 
-export function ResponseBadge({ entry: { status, failure, hasFailed } }: Pick<Clue, 'entry'>) {
+export function ResponseBadge({ entry: { status, failure, hasFailed } }: Pick<RunClue, 'entry'>) {
   const tone = hasFailed ? 'danger' : status !== null && status < 300 ? 'ok' : 'neutral';
   const why = failure === 'unanswered' || failure === 'canceled' ? t[failure] : t.outcomes.failed;
   return (

@@ -2,9 +2,9 @@
 
 import { ChevronRight } from 'lucide-preact';
 import { useState } from 'preact/hooks';
+import type { Passage, StackFrame } from '../../lib/schema';
 import { Highlighted } from '../../ui';
 import { t } from '../strings';
-import type { Frame, Passage } from '../types';
 import './passages.css';
 
 /** `folded` leaves even the first frame's source closed. */
@@ -26,7 +26,7 @@ export function Passages({ passages, folded }: { passages: Passage[]; folded?: b
   );
 }
 
-function Frames({ frames, opened }: { frames: Frame[]; opened: Frame | undefined }) {
+function Frames({ frames, opened }: { frames: StackFrame[]; opened: StackFrame | undefined }) {
   const [showsAll, setShowsAll] = useState(false);
   const own = frames.filter((frame) => !frame.isLibrary);
   const shown = showsAll || !own.length ? frames : own;
@@ -49,7 +49,7 @@ function Frames({ frames, opened }: { frames: Frame[]; opened: Frame | undefined
   );
 }
 
-function FrameRow({ frame, isOpen }: { frame: Frame; isOpen: boolean }) {
+function FrameRow({ frame, isOpen }: { frame: StackFrame; isOpen: boolean }) {
   const place = (
     <span class="grow">
       <span class={frame.isLibrary ? 'muted' : undefined}>

@@ -2,17 +2,17 @@
 
 import { formatCount, formatDuration } from '../../lib/format';
 import { useLoad } from '../../lib/load';
+import type { RunCause, TestRow, Timeline } from '../../lib/schema';
 import { LinkButton, Section } from '../../ui';
 import { History, MarkBadge, OutcomeIcon, toneOfEntry } from '../parts/marks';
 import { Screenshot } from '../parts/screenshot';
 import { entryHref, tabHref, useRun, useSnapshots } from '../run';
 import { t } from '../strings';
-import type { Cause, TestRow, Timeline } from '../types';
 
 const TESTS_SHOWN = 5;
 const STEPS_SHOWN = 5;
 
-export function CauseSide({ cause, first }: { cause: Cause; first: TestRow }) {
+export function CauseSide({ cause, first }: { cause: RunCause; first: TestRow }) {
   const { hasTimeline } = useRun();
   const test = first.number;
   const snapshots = useSnapshots(test).data ?? [];

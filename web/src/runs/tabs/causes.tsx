@@ -1,12 +1,12 @@
 import { ArrowRight, BookCheck, CircleCheck, ScrollText, SearchX } from 'lucide-preact';
 import { path } from '../../lib/api';
 import { href } from '../../lib/router';
+import type { RunCause } from '../../lib/schema';
 import { Badge, Card, Empty, Facts, LinkButton, Notice } from '../../ui';
 import { KindIcon } from '../parts/kinds';
 import { Passages } from '../parts/passages';
 import { tabHref, useRun } from '../run';
 import { t } from '../strings';
-import type { Cause } from '../types';
 import { CauseSide } from './cause-side';
 import { Clues } from './clues';
 import './causes.css';
@@ -58,12 +58,12 @@ export function CausesTab() {
 }
 
 /** A headline starts with its test's name, which the card shows elsewhere. */
-function titleOf({ headline, tests }: Cause) {
+function titleOf({ headline, tests }: RunCause) {
   const test = tests.find(({ name }) => headline.startsWith(`${name}: `));
   return test ? headline.slice(test.name.length + 2) : headline;
 }
 
-function CauseCard({ cause, number }: { cause: Cause; number: number | undefined }) {
+function CauseCard({ cause, number }: { cause: RunCause; number: number | undefined }) {
   const { tests, clues, error, knownIssues } = cause;
   const hasSource = clues.some(({ passages }) => passages.some(({ frames }) => frames.some(({ source }) => source)));
   return (
@@ -95,7 +95,7 @@ function CauseCard({ cause, number }: { cause: Cause; number: number | undefined
   );
 }
 
-function KnownIssue({ issue }: { issue: Cause['knownIssues'][number] }) {
+function KnownIssue({ issue }: { issue: RunCause['knownIssues'][number] }) {
   return (
     <div class="known-issue stack tight">
       <div class="row">

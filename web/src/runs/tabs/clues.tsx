@@ -1,15 +1,15 @@
 import { ArrowRight } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 import { formatCount } from '../../lib/format';
+import type { RunClue } from '../../lib/schema';
 import { Badge } from '../../ui';
 import { KindIcon, nameOfKind, RequestLine } from '../parts/kinds';
 import { ResponseBadge, toneOfEntry } from '../parts/marks';
 import { Passages } from '../parts/passages';
 import { entryHref } from '../run';
 import { t } from '../strings';
-import type { Clue } from '../types';
 
-export function Clues({ clues, children }: { clues: Clue[]; children?: ComponentChildren }) {
+export function Clues({ clues, children }: { clues: RunClue[]; children?: ComponentChildren }) {
   return (
     <ol class="clues plain-list">
       {groupRecords(joinOutput(clues)).map((group, index) =>
@@ -21,8 +21,8 @@ export function Clues({ clues, children }: { clues: Clue[]; children?: Component
 }
 
 /** The lines of a program's output read as one text. */
-function joinOutput(clues: Clue[]): Clue[] {
-  const joined: Clue[] = [];
+function joinOutput(clues: RunClue[]): RunClue[] {
+  const joined: RunClue[] = [];
   for (const clue of clues) {
     const last = joined.at(-1);
     if (last?.entry.kind !== 'output' || clue.entry.kind !== 'output' || last.entry.source !== clue.entry.source) {
@@ -41,9 +41,9 @@ function joinOutput(clues: Clue[]): Clue[] {
 }
 
 /** Neighbouring records of one log that have no stack read as one list. */
-function groupRecords(clues: Clue[]): Clue[][] {
-  const isBrief = ({ entry, passages }: Clue) => entry.kind === 'log' && passages.every(({ frames }) => !frames.length);
-  const groups: Clue[][] = [];
+function groupRecords(clues: RunClue[]): RunClue[][] {
+  const isBrief = ({ entry, passages }: RunClue) => entry.kind === 'log' && passages.every(({ frames }) => !frames.length);
+  const groups: RunClue[][] = [];
   for (const clue of clues) {
     const first = groups.at(-1)?.[0];
     if (first && isBrief(first) && isBrief(clue) && first.entry.source === clue.entry.source) groups.at(-1)!.push(clue);
@@ -54,7 +54,7 @@ function groupRecords(clues: Clue[]): Clue[][] {
 
 const Repeats = ({ count }: { count: number }) => (count > 1 ? <Badge>×{formatCount(count)}</Badge> : null);
 
-function Single({ entry, passages }: Clue) {
+function Single({ entry, passages }: RunClue) {
   return (
     <li class={`clue tone-${toneOfEntry(entry)}`}>
       <div class="clue-head">
@@ -78,7 +78,7 @@ function Single({ entry, passages }: Clue) {
   );
 }
 
-function Records({ clues }: { clues: Clue[] }) {
+function Records({ clues }: { clues: RunClue[] }) {
   const { entry: first } = clues[0]!;
   return (
     <li class={`clue tone-${toneOfEntry(first)}`}>

@@ -1,6 +1,6 @@
+import type { LogLine } from '../../lib/schema';
 import { toneOfLevel } from '../parts/marks';
 import { formatClock } from '../parts/moments';
-import type { LogLine } from '../types';
 
 /** Of a long text before the first match, these stay, so that the match is in view. */
 const [START_KEPT, END_KEPT] = [40, 30];

@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import { path, type List } from '../../lib/api';
 import { formatBytes, formatCount } from '../../lib/format';
 import { param, setParams } from '../../lib/router';
+import type { LogLine, LogSource } from '../../lib/schema';
 import { Button, Card, Checkbox, common, Empty, Loaded, SearchField, Select, Spinner, toast } from '../../ui';
 import { EntryPane } from '../parts/entry-pane';
 import { LongList } from '../parts/long-list';
@@ -10,7 +11,6 @@ import { Split } from '../parts/split';
 import { useSource } from '../parts/windows';
 import { numberParam, oneOf, useRun } from '../run';
 import { t } from '../strings';
-import type { LogLine, LogSource } from '../types';
 import { Line } from './log-line';
 import './logs.css';
 

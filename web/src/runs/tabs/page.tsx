@@ -2,6 +2,7 @@ import { AppWindow, ChevronLeft, ChevronRight } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 import { path } from '../../lib/api';
 import { param, setParams } from '../../lib/router';
+import type { EntryDetail, Snapshot } from '../../lib/schema';
 import { Button, Card, Code, Empty, Loaded } from '../../ui';
 import { CapturedPage } from '../page/captured-page';
 import { Tree } from '../page/tree';
@@ -9,7 +10,6 @@ import { Segments, TestPicker } from '../parts/controls';
 import { Screenshot } from '../parts/screenshot';
 import { oneOf, useChosenTest, useItem, useSnapshots } from '../run';
 import { t } from '../strings';
-import type { EntryDetail, Snapshot } from '../types';
 import './page.css';
 
 const VIEWS = ['screenshot', 'accessibility-tree', 'dom'] as const;

@@ -3,12 +3,12 @@ import { formatBytes, formatCount } from '../../lib/format';
 import { useLoad } from '../../lib/load';
 import { path } from '../../lib/api';
 import { href, param, setParams } from '../../lib/router';
+import type { TokenReport } from '../../lib/schema';
 import { Card, Code, CopyButton, Empty, Facts, Loaded, Table } from '../../ui';
 import { Segments } from '../parts/controls';
 import { formatJson } from '../parts/json';
 import { useRun } from '../run';
 import { t } from '../strings';
-import type { TokenReport } from '../types';
 import './summary.css';
 
 export function SummaryTab() {

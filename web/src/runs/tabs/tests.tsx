@@ -2,6 +2,7 @@ import { AppWindow, ListTree, SearchX } from 'lucide-preact';
 import { path, type List } from '../../lib/api';
 import { formatDuration } from '../../lib/format';
 import { param, setParams } from '../../lib/router';
+import type { TestDetail, TestRow } from '../../lib/schema';
 import { Checkbox, Code, common, Empty, Facts, LinkButton, Loaded, SearchField, Section } from '../../ui';
 import { LongList } from '../parts/long-list';
 import { History, HistoryLinks, MarkBadge, OutcomeIcon } from '../parts/marks';
@@ -10,7 +11,6 @@ import { Pane, Split } from '../parts/split';
 import { useSource } from '../parts/windows';
 import { numberParam, tabHref, useItem, useRun } from '../run';
 import { t } from '../strings';
-import type { TestDetail, TestRow } from '../types';
 
 export function TestsTab() {
   const filter = { q: param('q'), failed: Boolean(param('failed')) };

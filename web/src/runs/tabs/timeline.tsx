@@ -1,6 +1,7 @@
 import { ListTree } from 'lucide-preact';
 import { formatCount, formatDuration } from '../../lib/format';
 import { param, setParams } from '../../lib/router';
+import type { Timeline, TimelineEntry } from '../../lib/schema';
 import { Badge, Checkbox, common, Empty, Loaded } from '../../ui';
 import { Segments, TestPicker } from '../parts/controls';
 import { EntryPane } from '../parts/entry-pane';
@@ -12,7 +13,6 @@ import { Split } from '../parts/split';
 import { useSource } from '../parts/windows';
 import { oneOf, useChosenTest } from '../run';
 import { t } from '../strings';
-import type { Entry, Timeline } from '../types';
 import './timeline.css';
 
 const LANES = ['steps', 'network', 'console', 'backend'] as const;
@@ -44,7 +44,7 @@ export function TimelineTab() {
                   label={t.tabs.timeline}
                   source={source}
                   rowHeight={30}
-                  idOf={(entry: Entry) => entry.id}
+                  idOf={(entry: TimelineEntry) => entry.id ?? ''}
                   chosen={chosen}
                   onChoose={(entry) => setParams({ entry: entry.id })}
                 >
@@ -100,7 +100,7 @@ function Ruler({ span }: { span: Timeline }) {
   );
 }
 
-function Row({ entry, span, chosen }: { entry: Entry; span: Span; chosen: string | undefined }) {
+function Row({ entry, span, chosen }: { entry: TimelineEntry; span: Span; chosen: string | undefined }) {
   const offset = entry.at === null ? null : entry.at - span.start!;
   const isRelated = chosen !== undefined && entry.causedBy === chosen;
   return (

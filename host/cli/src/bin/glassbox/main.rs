@@ -3,6 +3,7 @@
 mod chat_text;
 mod commands;
 mod entry_text;
+mod logging;
 mod markdown;
 mod options;
 mod output;
@@ -68,6 +69,7 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
+    logging::install(options::home(cli.base_dir.clone()));
     let failure = if matches!(cli.command, Command::Run(_)) { OWN_ERROR } else { 1 };
     ExitCode::from(execute(cli).unwrap_or_else(|error| {
         eprintln!("{} {error}", console::style("error:").for_stderr().red().bold());

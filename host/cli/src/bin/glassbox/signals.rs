@@ -42,8 +42,8 @@ impl Signals {
         stop
     }
 
-    /// The first asks `work` to end in good order, and the second drops it.
-    pub async fn wind_down(mut self, work: impl AsyncFnOnce(CancellationToken)) {
+    /// The first signal cancels `work`'s token, and the second drops `work`.
+    pub async fn shut_down_gracefully(mut self, work: impl AsyncFnOnce(CancellationToken)) {
         let stop = CancellationToken::new();
         let asked_twice = async {
             self.next().await;

@@ -6,12 +6,12 @@
 mod disk;
 mod processes;
 
-use crate::limits::{Breach, Limits};
+use crate::limits::{ExceededLimit, Limits};
 use crate::protocol::Plan;
 use crate::view::Mount;
 use disk::Disk;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use processes::{Census, Nameless};
+use processes::{ProcessScan, UnlinkedFiles};
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileTypeExt;
@@ -28,7 +28,7 @@ const RESERVED_IDS: u64 = 300;
 pub struct Watch {
     limits: Limits,
     disk: Disk,
-    nameless: (Nameless, Instant),
+    nameless: (UnlinkedFiles, Instant),
     covered: Vec<PathBuf>,
 }
 
@@ -39,7 +39,7 @@ impl Watch {
         let _ = setrlimit(Resource::RLIMIT_NOFILE, most_descriptors, most_descriptors);
         let hidden = plan.mounts.iter().filter(|(_, mount)| matches!(mount, Mount::Hidden));
         let covered = hidden.map(|(at, _)| at.clone()).filter(|at| is_covered(at) == Some(true)).collect();
-        let (limits, nameless) = (plan.limits, (Nameless::default(), Instant::now()));
+        let (limits, nameless) = (plan.limits, (UnlinkedFiles::default(), Instant::now()));
         Ok(Watch { limits, disk: Disk::new(places, &limits)?, nameless, covered })
     }
 
@@ -48,14 +48,14 @@ impl Watch {
         if self.disk.may_be_exceeded() { Duration::from_millis(1) } else { INTERVAL }
     }
 
-    pub fn check(&mut self) -> Option<Breach> {
-        let census = Census::take();
+    pub fn check(&mut self) -> Option<ExceededLimit> {
+        let census = ProcessScan::take();
         if census.threads > self.limits.processes.into() {
-            return Some(Breach::Processes);
+            return Some(ExceededLimit::Processes);
         } else if census.cpu_seconds() >= self.limits.cpu_seconds.into() {
-            return Some(Breach::Cpu);
+            return Some(ExceededLimit::Cpu);
         } else if self.covered.iter().any(|at| is_covered(at) == Some(false)) {
-            return Some(Breach::Uncovered);
+            return Some(ExceededLimit::Uncovered);
         }
         if self.nameless.1.elapsed() >= DESCRIPTORS_INTERVAL {
             self.nameless = (census.nameless_files(), Instant::now());
@@ -64,20 +64,20 @@ impl Watch {
         let nameless = &self.nameless.0;
         self.breach_on_disk(nameless.on_disk).or_else(|| {
             let in_files = self.disk.growth().in_memory + nameless.in_memory;
-            census.uses_more_than(self.limits.memory_bytes(), in_files).then_some(Breach::Memory)
+            census.uses_more_than(self.limits.memory_bytes(), in_files).then_some(ExceededLimit::Memory)
         })
     }
 
     /// A command may have failed at a full folder, or have been done, between two checks.
-    pub fn last_check(mut self) -> Option<Breach> {
+    pub fn last_check(mut self) -> Option<ExceededLimit> {
         self.disk.measure_if_grown();
         let fills_memory = self.disk.growth().in_memory > self.limits.memory_bytes();
-        self.breach_on_disk(0).or(fills_memory.then_some(Breach::Memory))
+        self.breach_on_disk(0).or(fills_memory.then_some(ExceededLimit::Memory))
     }
 
-    fn breach_on_disk(&self, nameless: u64) -> Option<Breach> {
+    fn breach_on_disk(&self, nameless: u64) -> Option<ExceededLimit> {
         let is_over = self.disk.growth().all + nameless > self.limits.disk_bytes();
-        is_over.then_some(Breach::Disk).or(self.disk.lacks_room().then_some(Breach::Room))
+        is_over.then_some(ExceededLimit::Disk).or(self.disk.lacks_room().then_some(ExceededLimit::Room))
     }
 }
 

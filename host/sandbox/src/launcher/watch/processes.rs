@@ -14,7 +14,7 @@ const TICKS_A_SECOND: u64 = 100;
 const SETTLING_TIME: Duration = Duration::from_millis(30);
 
 #[derive(Default)]
-pub struct Census {
+pub struct ProcessScan {
     pub threads: u64,
     ticks: u64,
     /// Each process's folder in `/proc`.
@@ -31,14 +31,14 @@ struct Memory {
 
 /// The bytes in open files that no folder lists: deleted ones, and those of `memfd_create`.
 #[derive(Default)]
-pub struct Nameless {
+pub struct UnlinkedFiles {
     pub in_memory: u64,
     pub on_disk: u64,
 }
 
-impl Census {
-    pub fn take() -> Census {
-        let mut census = Census::default();
+impl ProcessScan {
+    pub fn take() -> ProcessScan {
+        let mut census = ProcessScan::default();
         for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
             let Some(id) = entry.file_name().to_str().and_then(|name| name.parse::<u32>().ok()) else { continue };
             let stat = text_of(&entry.path(), "stat");
@@ -78,8 +78,8 @@ impl Census {
         is_over(&exact)
     }
 
-    pub fn nameless_files(&self) -> Nameless {
-        let (mut nameless, mut seen) = (Nameless::default(), HashSet::new());
+    pub fn nameless_files(&self) -> UnlinkedFiles {
+        let (mut nameless, mut seen) = (UnlinkedFiles::default(), HashSet::new());
         for descriptor in self.folders.iter().flat_map(|folder| fs::read_dir(folder.join("fd"))).flatten().flatten() {
             let Ok(file) = fs::metadata(descriptor.path()) else { continue };
             if file.is_file() && file.nlink() == 0 && seen.insert((file.dev(), file.ino())) {

@@ -61,7 +61,7 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()
         std::future::pending().await
     };
     tokio::select! {
-        () = signals.wind_down(async |stop| server.serve(stop).await) => {}
+        () = signals.shut_down_gracefully(async |stop| server.serve(stop).await) => {}
         () = browse => {}
     }
     Ok(())

@@ -30,7 +30,7 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()
     // A service goes on when nobody reads its output.
     let _ = writeln!(std::io::stdout(), "{}", banner(&server, &home)?);
 
-    signals.wind_down(async |stop| server.serve(stop).await).await;
+    signals.shut_down_gracefully(async |stop| server.serve(stop).await).await;
     Ok(())
 }
 

@@ -66,7 +66,7 @@ pub fn held(about: &About, granted: &[Grant]) -> Vec<&'static str> {
 }
 
 /// A line for each grant that it wants, and the command that gives the rest.
-pub fn standing(about: &About, granted: &[Grant], handle: &str) -> Vec<String> {
+pub fn grant_lines(about: &About, granted: &[Grant], handle: &str) -> Vec<String> {
     let missing = missing(about, granted);
     let line = |grant: Grant| {
         let (state, verb) = if missing.contains(&grant) { ("not granted", "asks to") } else { ("granted", "may") };

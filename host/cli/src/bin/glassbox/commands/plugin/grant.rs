@@ -19,7 +19,7 @@ pub struct Args {
 
 pub fn execute(Args { plugin, grants, yes }: Args) -> anyhow::Result<()> {
     let catalog = glassbox::wiring::catalog();
-    let about = stranger(&catalog, &plugin)?;
+    let about = third_party(&catalog, &plugin)?;
     let has_answer = yes || !grants.is_empty() || consent::can_ask();
     ensure!(has_answer, "there is no terminal to ask on; name the grants, or give --yes for all that it wants");
     let granted = GrantFlags { grant: grants, yes }.decide(&about, catalog.library())?;
@@ -27,7 +27,7 @@ pub fn execute(Args { plugin, grants, yes }: Args) -> anyhow::Result<()> {
 }
 
 /// A plugin that is not bundled.
-pub fn stranger(catalog: &Catalog, plugin: &str) -> anyhow::Result<About> {
+pub fn third_party(catalog: &Catalog, plugin: &str) -> anyhow::Result<About> {
     let found = catalog.find(plugin)?;
     let is_bundled = matches!(found, Found::Bundled(_));
     ensure!(!is_bundled, "plugin \"{plugin}\" is bundled, and holds all that it wants; leave it out with --without");
@@ -36,6 +36,6 @@ pub fn stranger(catalog: &Catalog, plugin: &str) -> anyhow::Result<About> {
 
 pub fn record(catalog: &Catalog, about: &About, granted: &[Grant], handle: &str) -> anyhow::Result<()> {
     catalog.library().set_granted(&about.sha256, granted)?;
-    let lines = [vec![consent::headline(about)], consent::standing(about, granted, handle)].concat();
+    let lines = [vec![consent::headline(about)], consent::grant_lines(about, granted, handle)].concat();
     Ok(output::print(&output::plain(&lines.join("\n")))?)
 }

@@ -1,4 +1,4 @@
-use super::consent::{headline, held, kind_names, standing};
+use super::consent::{grant_lines, headline, held, kind_names};
 use crate::output;
 use glassbox_plugins::{Found, Grant, Origin};
 use serde_json::{Value, json};
@@ -46,6 +46,6 @@ pub fn execute(args: &Args) -> anyhow::Result<()> {
     assets.iter().for_each(|asset| field("asset", asset));
     manifest.attrs.0.iter().for_each(|(key, value)| field("attr", &format!("{key} = {value}")));
     field("settings", &if schema.is_null() { "none".to_owned() } else { format!("{schema:#}") });
-    lines.extend(standing(&about, &granted, &args.plugin));
+    lines.extend(grant_lines(&about, &granted, &args.plugin));
     Ok(output::print(&output::plain(&lines.join("\n")))?)
 }

@@ -34,7 +34,7 @@ pub fn execute(args: &Args) -> anyhow::Result<()> {
     if catalog.bundled().iter().any(|bundled| bundled.name == name) {
         lines.push("  where it is chosen, it replaces the bundled plugin of that name".to_owned());
     }
-    lines.extend(consent::standing(&about, &grants, name));
+    lines.extend(consent::grant_lines(&about, &grants, name));
     lines.push(format!("use it with `--plugin {name}`, or put this in glassbox.toml:\n"));
     let key = if name.contains('.') { format!("{name:?}") } else { name.clone() };
     lines.push(format!("[plugins.{key}]\nsha256 = {:?}", about.sha256));

@@ -1,5 +1,5 @@
 use super::consent::parse_grant;
-use super::grant::{record, stranger};
+use super::grant::{record, third_party};
 use glassbox_plugins::Grant;
 
 /// Take back what a plugin was granted
@@ -17,7 +17,7 @@ pub fn execute(Args { plugin, grants }: &Args) -> anyhow::Result<()> {
     let is_revocable = grants.iter().all(|grant| grant.needs_consent());
     anyhow::ensure!(is_revocable, "a plugin that a run uses always holds run-files; leave it out with --without");
     let catalog = glassbox::wiring::catalog();
-    let about = stranger(&catalog, plugin)?;
+    let about = third_party(&catalog, plugin)?;
     let mut granted = catalog.library().granted(&about.sha256);
     granted.retain(|grant| !grants.is_empty() && !grants.contains(grant));
     record(&catalog, &about, &granted, plugin)

@@ -7,15 +7,15 @@ use glassbox_workspace::{Result, Workspace, Workspaces};
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-pub struct Opened {
+pub struct WorkspaceCache {
     home: Home,
     workspaces: Workspaces,
     by_name: Mutex<HashMap<String, Workspace>>,
 }
 
-impl Opened {
-    pub fn new(runs: Runs) -> Opened {
-        Opened { home: runs.home().clone(), workspaces: Workspaces::new(runs), by_name: Mutex::default() }
+impl WorkspaceCache {
+    pub fn new(runs: Runs) -> WorkspaceCache {
+        WorkspaceCache { home: runs.home().clone(), workspaces: Workspaces::new(runs), by_name: Mutex::default() }
     }
 
     /// Opens it anew when its config has changed or its folder has moved.

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 /// What the operator gives a plugin. What is absent answers "unavailable" or "not-found".
 #[derive(Clone, Default)]
-pub struct Equipment {
+pub struct Resources {
     pub settings: Map<String, Value>,
     pub endpoint: Option<Arc<dyn Endpoint>>,
     /// The folder that `read-asset` reads, in place of the files installed with the plugin.
@@ -21,30 +21,30 @@ pub struct Equipment {
 
 impl Catalog {
     /// A bundled embedder holds what it wants, and any other what the user granted.
-    pub fn embedder(&self, found: &Found, equipment: Equipment) -> Result<Plugin, Error> {
+    pub fn embedder(&self, found: &Found, resources: Resources) -> Result<Plugin, Error> {
         let (component, identity) = self.identify(found, None)?;
         if !component.about.kinds.contains(&Kind::Embedder) {
             return Err(Fault::OtherKind(Kind::Embedder).of(&identity.name));
         }
-        equip(component, identity, equipment)
+        with_resources(component, identity, resources)
     }
 
-    /// It holds every grant that it wants, so the caller gives it only stand-ins, and does not
+    /// It holds every grant that it wants, so the caller gives it only fakes, and does not
     /// apply what it prepares.
-    pub fn on_trial(&self, file: &Path, equipment: Equipment) -> Result<Plugin, Error> {
+    pub fn load_for_testing(&self, file: &Path, resources: Resources) -> Result<Plugin, Error> {
         let component = self.load_file(file, None)?;
         let manifest = &component.about.manifest;
         let identity =
             Identity { grants: Grants::usable(manifest, &Grant::ALL), ..Identity::new(&manifest.name, Origin::File) };
-        equip(component, identity, equipment)
+        with_resources(component, identity, resources)
     }
 }
 
-fn equip(component: Arc<Component>, identity: Identity, equipment: Equipment) -> Result<Plugin, Error> {
-    let settings = Value::Object(equipment.settings);
+fn with_resources(component: Arc<Component>, identity: Identity, resources: Resources) -> Result<Plugin, Error> {
+    let settings = Value::Object(resources.settings);
     settings::check(&component.about.manifest, &settings)?;
-    let assets = equipment.assets.or(identity.assets);
-    let identity = Arc::new(Identity { assets, endpoint: equipment.endpoint, ..identity });
+    let assets = resources.assets.or(identity.assets);
+    let identity = Arc::new(Identity { assets, endpoint: resources.endpoint, ..identity });
     let terms = Terms { settings: Some(settings.to_string()), ..Terms::default() };
-    Ok(Plugin::new(Engaged { component, identity, terms, loading: Duration::ZERO, understudy: None }))
+    Ok(Plugin::new(Engaged { component, identity, terms, loading: Duration::ZERO, fallback: None }))
 }
