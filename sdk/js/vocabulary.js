@@ -102,7 +102,6 @@ export const Key = /** @type {const} */ ({
   STRICT_LEVELS: "strict-levels",
   BODY_CHARS: "body-chars",
   MAX_ITEMS: "max-items",
-  MAX_BYTES: "max-bytes",
   DIGEST: "digest",
   UNRELATED_COSINE: "unrelated-cosine",
 });

@@ -1,6 +1,8 @@
 //! Logs as they really come: piped, packed, encoded, huge, and full of secrets.
 
 use crate::support::{Project, assert_hides, assert_shows};
+use glassbox_sealed::log::{Record, StoredLog};
+use glassbox_store::Folder;
 use serde_json::Value;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -130,9 +132,10 @@ fn secrets_reach_no_reply_and_no_stored_byte() {
     {
         let mut content = String::from_utf8_lossy(&fs::read(entry.path()).unwrap()).into_owned();
         // Compression could hide a secret from a search of the bytes.
-        if let Ok(log) = glassbox_logs::StoredLog::open(entry.path()) {
+        if let Ok(log) = StoredLog::open(&Folder(entry.path().with_file_name("")), &entry.file_name().to_string_lossy())
+        {
             stored_logs += 1;
-            let visit = |record: &glassbox_logs::Record| {
+            let visit = |record: &Record| {
                 content.push_str(record.text);
                 std::ops::ControlFlow::Continue(())
             };

@@ -78,6 +78,28 @@ fn what_is_left_out_is_counted_with_its_query() {
     assert_eq!(project.query(&["backend_logs"])["backend_logs"].as_array().unwrap().len(), 1 + 100);
 }
 
+#[test]
+fn every_failure_is_shown_or_counted() {
+    let (project, mut random) = (Project::new(), fastrand::Rng::with_seed(7));
+    let mut case = |n: usize| {
+        let (line, value) = (random.usize(..25), random.usize(..4));
+        let rows = format!("\n  row {n} differs").repeat(random.usize(..30));
+        format!(
+            "<testcase name='t{n}'><failure>Error: got {value}{rows}\n    at f (a.js:{line}:1)</failure></testcase>"
+        )
+    };
+    project.write("r.xml", format!("<testsuite>{}</testsuite>", String::from_iter((0..60).map(&mut case))));
+    project.digest(&["r.xml"]);
+    for budget in ["300", "450", "1000", "100000"] {
+        let summary = project.query(&["summary", "--budget", budget])["summary"].take();
+        let causes = summary["causes"].as_array().unwrap().iter();
+        let shown: u64 = causes.map(|cause| cause["failures"].as_u64().unwrap()).sum();
+        let left_out = summary["omitted"]["tests"].as_u64().unwrap_or(0);
+        assert!(shown > 0 && shown + left_out >= 60, "{budget}: {summary}");
+        assert_eq!(left_out == 0, budget == "100000", "{budget}: {summary}");
+    }
+}
+
 /// What the host does with an index or a span that is out of range is in `plugins`.
 #[test]
 fn plugins_select_and_cannot_invent() {

@@ -35,6 +35,7 @@ mod retention;
 mod run_view;
 mod runners;
 mod savepoints;
+mod sealed;
 mod second_user;
 mod secrets;
 mod service;

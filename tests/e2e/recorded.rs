@@ -43,7 +43,7 @@ fn recorded_runs_give_the_expected_summaries_and_name_every_planted_fault() {
         if catch_unwind(|| expect_file![file].assert_eq(&pretty)).is_err() {
             problems.push(format!("{name}: differs from its expected file"));
         }
-        if glassbox_plugins::count_tokens(reply) > BUDGET {
+        if glassbox_budget::count_tokens(reply) > BUDGET {
             problems.push(format!("{name}: over its budget"));
         }
     }

@@ -118,9 +118,9 @@ fn frames_show_source_only_from_the_projects_own_code() {
     let book = json!({"firstLine": 1, "lines": ["def book():", "    raise Overdrawn"], "hasChanged": false});
     assert_eq!(error[1]["frames"][0]["source"], book);
 
-    let later = std::time::SystemTime::now() + std::time::Duration::from_secs(60);
-    fs::File::open(project.path("src/ledger.py")).unwrap().set_modified(later).unwrap();
-    assert_eq!(latest(&service, "/tests/1")["error"][1]["frames"][0]["source"]["hasChanged"], true);
+    drop(service);
+    project.write("src/ledger.py", "def book():\n    pass\n");
+    assert_eq!(latest(&open(&project), "/tests/1")["error"][1]["frames"][0]["source"], book, "as it was in the run");
 }
 
 #[test]

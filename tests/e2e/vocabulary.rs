@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use walkdir::WalkDir;
 
-const VALUES: [&[&str]; 11] = [
+const VALUES: [&[&str]; 12] = [
     value::outcome::ALL,
     value::phase::ALL,
     value::history::ALL,
@@ -19,13 +19,12 @@ const VALUES: [&[&str]; 11] = [
     value::log_outcome::ALL,
     value::doubt::ALL,
     value::tie::ALL,
+    value::stage::ALL,
 ];
 
 /// Their `attrs` are those of HTML elements.
 const OTHER_ATTRS: [&str; 2] =
     ["plugins/lib/playwright-trace/src/accessibility.rs", "plugins/lib/playwright-trace/src/dom.rs"];
-/// These still spell out keys and kinds. The list only shrinks.
-const UNCONVERTED: [&str; 4] = ["host/runs", "host/kb/src/cause", "plugins/filters", "plugins/lib/clues"];
 
 fn read(path: &str) -> String {
     fs::read_to_string(repository(path)).unwrap()
@@ -45,8 +44,8 @@ fn the_manual_has_every_name_and_no_other() {
     let in_tables = page.lines().filter(|line| line.starts_with('|')).flat_map(|row| captured("`([^`]+)`", row));
     let is_name =
         |span: &&str| span.starts_with(char::is_alphabetic) && span.chars().all(|c| matches!(c, 'a'..='z' | '-'));
-    // A function of adapters, and two methods of the console.
-    let prose = ["parse", "warn", "error"];
+    // A function of adapters, a field of events, and two methods of the console.
+    let prose = ["parse", "text", "warn", "error"];
     let unknown =
         Vec::from_iter(in_tables.filter(is_name).filter(|span| !names.contains(span) && !prose.contains(span)));
     assert_eq!(unknown, [""; 0], "missing from sdk/evidence");
@@ -111,7 +110,7 @@ fn no_source_spells_out_a_key_or_a_kind() {
     let unit_tests = Regex::new(r"(?m)^#\[cfg\(test\)\]\nmod \w+ \{|^#\[test\]").unwrap();
     let is_skipped = |entry: &walkdir::DirEntry| {
         ["target", "tests", "tests.rs", "node_modules", "vendor", "fuzz"].iter().any(|name| entry.file_name() == *name)
-            || OTHER_ATTRS.iter().chain(&UNCONVERTED).any(|path| entry.path().ends_with(path))
+            || OTHER_ATTRS.iter().any(|path| entry.path().ends_with(path))
     };
     let (mut sources, mut found) = (0, Vec::new());
     for folder in ["host", "plugins", "sdk", "examples/plugins"] {

@@ -52,7 +52,7 @@ impl Agent {
         let home = runs.home().clone();
         Agent(Arc::new(AgentState {
             workspaces: WorkspaceCache::new(runs.clone()),
-            record: Record::new(&home),
+            record: Record::new(&home, runs.store()),
             queue: Queue::new(home.clone()),
             home,
             runs,

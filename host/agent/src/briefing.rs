@@ -87,16 +87,19 @@ impl Briefing {
     }
 
     fn add(&mut self, subject: &str, output: tools::Output) {
-        match serde_json::from_str(&output.text).ok().filter(|_| output.run_id.is_some()) {
-            Some(reply) => self.findings.push(Finding { subject: subject.to_owned(), reply }),
+        match output.diagnosis {
+            Some(diagnosis) => self.findings.push(Finding { subject: subject.to_owned(), diagnosis }),
             None => self.warnings.push(format!("{subject} gave no evidence: {}", output.text)),
         }
     }
 
     pub fn for_the_model(&self) -> String {
         let mut parts = Vec::new();
-        parts
-            .extend(self.findings.iter().map(|Finding { subject, reply }| format!("# {subject}, summarised\n{reply}")));
+        parts.extend(
+            self.findings
+                .iter()
+                .map(|Finding { subject, diagnosis }| format!("# {subject}, summarised\n{}", diagnosis.to_json())),
+        );
         parts.extend(self.warnings.iter().cloned());
         parts.extend(self.excerpts.iter().map(|Excerpt { path, line, lines }| {
             let lines: Vec<String> =

@@ -1,6 +1,8 @@
 //! The entries of a conversation's record.
 
+use crate::tools::Output;
 use crate::{Answer, Failure, KbHit, Session, Status};
+use glassbox_model::KnownCounts;
 use glassbox_store::conversations::{NewEvent, StoredEvent};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
@@ -61,6 +63,16 @@ pub(crate) struct ToolResult<'a> {
     /// The run that the call made or read.
     #[serde(skip_serializing_if = "Option::is_none")]
     run_id: Option<&'a str>,
+    /// When the output is a run's summary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verdict: Option<Verdict>,
+}
+
+/// How a run ended.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Verdict {
+    pub status: glassbox_model::Status,
+    pub tests: Option<KnownCounts>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -106,8 +118,17 @@ pub(crate) fn of_session(session: &Session, message: Option<&str>) -> NewEvent {
     new(Payload::Session(SessionUpdate { id: &session.id, repo: &session.repo, status: session.status, message }))
 }
 
-pub(crate) fn tool_result(call_id: &str, name: &str, output: &str, is_error: bool, run_id: Option<&str>) -> NewEvent {
-    new(Payload::ToolResult(ToolResult { call_id, name, output, is_error, run_id }))
+pub(crate) fn tool_result(call_id: &str, name: &str, output: &Output, is_error: bool) -> NewEvent {
+    let verdict =
+        output.diagnosis.as_ref().map(|diagnosis| Verdict { status: diagnosis.status, tests: diagnosis.tests });
+    new(Payload::ToolResult(ToolResult {
+        call_id,
+        name,
+        output: &output.text,
+        is_error,
+        run_id: output.run_id.as_deref(),
+        verdict,
+    }))
 }
 
 /// The last events of a round: its status, its error if it has one, and its answer.

@@ -1,9 +1,9 @@
-//! Reading a run's summary reply.
+//! What a run's diagnosis says, in the forms that the agent searches and quotes.
 
 use crate::text;
-use glassbox_model::stack;
+use glassbox_diagnose::{Cause, Clue, ClueKind, Diagnosis, List};
+use glassbox_model::stack::{self, Syntax};
 use regex::Regex;
-use serde_json::Value;
 use std::sync::LazyLock;
 
 const LONGEST_ERROR: usize = 300;
@@ -16,87 +16,84 @@ static STATES_A_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Finding {
     /// What was digested or run, in words.
     pub subject: String,
-    pub reply: Value,
+    pub diagnosis: Diagnosis,
 }
 
 impl Finding {
-    pub fn list(&self, field: &str) -> &[Value] {
-        self.reply["summary"][field].as_array().map_or(&[], Vec::as_slice)
-    }
-
     pub fn recalls(&self, id: &str) -> bool {
-        self.list("known_issues").iter().any(|issue| issue["id"] == id)
+        self.diagnosis.known_issues.iter().any(|issue| issue.id == id)
     }
 
     /// A line each, the most telling first.
     pub fn errors(&self) -> Vec<String> {
-        let causes = self.list("causes").iter().map(|cause| &cause["error"]);
-        let others = ["backend_logs", "page_errors", "console_errors"].into_iter().flat_map(|field| self.list(field));
-        let said = causes.chain(others).filter_map(|error| error.as_str().or(error["message"].as_str()));
-        let requests = self.list("network_failures").iter().map(|request| {
-            let parts = ["method", "url", "status", "response_body"].map(|field| strings_in(&request[field]));
-            parts.join(" ")
-        });
-        let printed = self.failing_output().flat_map(str::lines).filter(|line| STATES_A_FAILURE.is_match(line));
-        let lines = said.map(headline).chain(requests).chain(printed.map(String::from));
+        let failures = self.diagnosis.causes.iter().filter_map(|cause| Some(cause.failures.first()?.error.as_str()));
+        let logged =
+            [List::BackendLogs, List::PageErrors, List::ConsoleErrors].into_iter().flat_map(|list| self.listed(list));
+        let is_failed_request = |clue: &&Clue| matches!(&clue.kind, ClueKind::Request(request) if request.has_failed);
+        let requests = self.diagnosis.story().into_iter().filter(is_failed_request).map(words_of_clue);
+        let output = self.failing_output();
+        let printed = output.iter().flat_map(|stretch| stretch.lines()).filter(|line| STATES_A_FAILURE.is_match(line));
+        let lines = failures.chain(logged).map(headline).chain(requests).chain(printed.map(String::from));
         lines.map(|line| text::cut(line.trim(), LONGEST_ERROR).into_owned()).filter(|line| !line.is_empty()).collect()
     }
 
     /// The stretches of output that state a failure.
-    pub fn failing_output(&self) -> impl Iterator<Item = &str> {
-        let stretches = self.list("output").iter().filter_map(Value::as_str);
-        stretches.filter(|stretch| self.has_failed() && stretch.lines().any(|line| STATES_A_FAILURE.is_match(line)))
-    }
-
-    pub fn has_failed(&self) -> bool {
-        !matches!(self.reply["summary"]["status"].as_str(), Some("OK" | "UNKNOWN"))
+    pub fn failing_output(&self) -> Vec<String> {
+        let mut stretches = self.diagnosis.output();
+        stretches.retain(|stretch| {
+            self.diagnosis.status.is_failure() && stretch.lines().any(|line| STATES_A_FAILURE.is_match(line))
+        });
+        stretches
     }
 
     /// Its text, with the places where errors were thrown first.
     pub fn frames(&self) -> String {
-        let place = |error: &Value| format!("{}:{}", strings_in(&error["source"]), error["line"]);
-        let thrown = self.list("resolved_errors").iter().map(place);
-        let errors = ["causes", "backend_logs", "page_errors"].into_iter().flat_map(|field| self.list(field));
-        let texts = thrown.chain(errors.map(strings_in)).chain(self.failing_output().map(String::from));
-        texts.chain([strings_in(&self.reply["summary"])]).collect::<Vec<_>>().join("\n\n")
+        let story = self.diagnosis.story();
+        let thrown =
+            story.iter().filter_map(|clue| clue.place.as_ref()).map(|place| format!("{}:{}", place.file, place.line));
+        let logged =
+            [List::BackendLogs, List::PageErrors].into_iter().flat_map(|list| self.listed(list)).map(String::from);
+        let errors = self.diagnosis.causes.iter().map(words_of_cause).chain(logged).chain(self.failing_output());
+        Vec::from_iter(thrown.chain(errors).chain(story.iter().copied().map(words_of_clue))).join("\n\n")
     }
 
     /// For each cause, in their order, the text of its evidence. A failure with no tests is one cause.
     pub fn causes(&self) -> Vec<String> {
-        let Some(fields) =
-            self.reply["summary"].as_object().filter(|_| self.has_failed() || !self.list("causes").is_empty())
-        else {
-            return Vec::new();
+        let Diagnosis { causes, clues, status, .. } = &self.diagnosis;
+        let count = causes.len().max(status.is_failure().into());
+        let about = |index: usize| {
+            let own = clues.iter().filter(|clue| count == 1 || clue.cause == Some(index + 1));
+            Vec::from_iter(own.map(words_of_clue).chain(causes.get(index).map(words_of_cause))).join("\n")
         };
-        let items = || fields.values().filter_map(Value::as_array).flatten();
-        if self.list("causes").len() < 2 {
-            return vec![items().map(strings_in).collect::<Vec<_>>().join("\n")];
-        }
-        let about = |cause: &Value| {
-            let tag = format!("(cause {})", cause["id"]);
-            let own = items().filter(|item| item["cause"] == cause["id"] || strings_in(item).ends_with(&tag));
-            own.map(strings_in).chain([strings_in(cause)]).collect::<Vec<_>>().join("\n")
-        };
-        self.list("causes").iter().map(about).collect()
+        (0..count).map(about).collect()
     }
+
+    fn listed(&self, list: List) -> impl Iterator<Item = &str> {
+        let is_listed = move |clue: &&Clue| clue.labelled().is_some_and(|(own, _)| own == list);
+        self.diagnosis.story().into_iter().filter(is_listed).map(|clue| clue.text.as_str())
+    }
+}
+
+fn words_of_cause(cause: &Cause) -> String {
+    let failures = cause.failures.iter().flat_map(|failure| failure.names.iter().chain([&failure.error]));
+    Vec::from_iter(cause.location.iter().chain(&cause.code).chain(failures).map(String::as_str)).join("\n")
+}
+
+fn words_of_clue(clue: &Clue) -> String {
+    let place = clue.place.iter().flat_map(|place| [Some(&place.file), place.code.as_ref(), place.callers.as_ref()]);
+    let text = Vec::from_iter([&clue.text].into_iter().chain(place.flatten()).map(String::as_str)).join("\n");
+    let ClueKind::Request(request) = &clue.kind else { return text };
+    let status = request.status.map(|status| status.to_string()).unwrap_or_default();
+    format!("{} {} {status} {text}", request.method, request.url)
 }
 
 /// The first line, and the last as well where a traceback stands between them.
 fn headline(error: &str) -> String {
-    let error = error.strip_prefix("[text] ").unwrap_or(error);
     let (first, last) = (text::first_line(error), error.trim().lines().next_back().unwrap_or_default());
-    let ends_in_its_error = stack::places(error).any(|frame| frame.syntax == stack::Syntax::Python)
-        && first != last
-        && !last.starts_with([' ', '…']);
-    if ends_in_its_error { format!("{first}: {last}") } else { first.to_owned() }
-}
-
-pub fn strings_in(value: &Value) -> String {
-    match value {
-        Value::Array(items) => items.iter().map(strings_in).collect::<Vec<_>>().join("\n"),
-        Value::Object(fields) => fields.values().map(strings_in).collect::<Vec<_>>().join("\n"),
-        Value::String(text) => text.clone(),
-        Value::Null => String::new(),
-        other => other.to_string(),
+    let has_traceback = stack::places(error).any(|frame| frame.syntax == Syntax::Python);
+    if has_traceback && first != last && !last.starts_with([' ', '…']) {
+        format!("{first}: {last}")
+    } else {
+        first.to_owned()
     }
 }

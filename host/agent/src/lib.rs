@@ -34,7 +34,7 @@ mod workspace_cache;
 
 pub use agent::Agent;
 pub use error::Error;
-pub use event::Event;
+pub use event::{Event, Verdict};
 pub use session::{Answer, Citation, Conclusion, Failure, Filter, KbHit, Question, Session, Status, Usage};
 
 pub type Result<T> = std::result::Result<T, Error>;

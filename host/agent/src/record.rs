@@ -37,8 +37,9 @@ struct Waiters {
 }
 
 impl Record {
-    pub fn new(home: &Home) -> Record {
-        let (store, logs) = (LazyStore::new(home.base_dir()), home.sessions_dir().to_owned());
+    pub fn new(home: &Home, store: &LazyStore) -> Record {
+        let reading = store.with_own_connection();
+        let (store, logs) = (store.with_own_connection(), home.sessions_dir().to_owned());
         let disk = Arc::new(Disk { store, owner: OnceLock::new(), logs, log_warning: Once::new() });
         let (jobs, waiting) = mpsc::channel();
         let writer = disk.clone();
@@ -48,7 +49,7 @@ impl Record {
                 writer.commit(changes, waiters);
             }
         });
-        Record { disk, jobs, reading: LazyStore::new(home.base_dir()), readers: Workers::new(2) }
+        Record { disk, jobs, reading, readers: Workers::new(2) }
     }
 
     /// Changes are stored in the order of these calls, whether or not the answer is awaited.

@@ -1,5 +1,6 @@
 //! Cutting and comparing text.
 
+use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::HashSet;
 
@@ -41,6 +42,17 @@ pub fn words(text: &str) -> HashSet<String> {
 pub fn likeness(one: &str, other: &str) -> f64 {
     let (one, other) = (words(one), words(other));
     one.intersection(&other).count() as f64 / one.union(&other).count().max(1) as f64
+}
+
+/// The values in some JSON, one a line.
+pub fn strings_in(value: &Value) -> String {
+    match value {
+        Value::Array(items) => items.iter().map(strings_in).collect::<Vec<_>>().join("\n"),
+        Value::Object(fields) => fields.values().map(strings_in).collect::<Vec<_>>().join("\n"),
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
 }
 
 #[cfg(test)]

@@ -27,7 +27,7 @@ mod transport;
 
 pub use machine::Enclosure;
 pub use recorder::{Recorder, RecorderOptions};
-pub use source_maps::{Frame, Resolved, SourceMaps};
+pub use source_maps::SourceMaps;
 pub use timeline::{Recording, Screenshot};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

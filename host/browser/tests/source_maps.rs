@@ -2,7 +2,8 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use glassbox_browser::{Resolved, SourceMaps};
+use glassbox_browser::SourceMaps;
+use glassbox_sealed::Resolved;
 use serde_json::{Value, json};
 use std::fs;
 

@@ -1,6 +1,6 @@
 //! An entry, and what it is made and changed from.
 
-use crate::Fingerprint;
+use glassbox_diagnose::fingerprint::Fingerprint;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

@@ -1,8 +1,8 @@
 //! The loop between runs and entries: which entries a cause recalls, and which a run confirms.
 
-use crate::cause::gist;
 use crate::row::row;
-use crate::{Cause, Entry, Error, Fingerprint, Knowledge, Result, Status};
+use crate::{Entry, Error, Knowledge, Result, Status};
+use glassbox_diagnose::fingerprint::{self, Fingerprint, Symptoms};
 use glassbox_model::{MILLISECOND, Outcome, Run, Test, now_ms};
 use glassbox_plugins::{Plugins, Query};
 use glassbox_store::kb::Reader;
@@ -15,7 +15,7 @@ const AWAITING_COMPARED: u32 = 1_000;
 impl Knowledge {
     /// The approved entries that surely are about this cause, best first: those that were recorded
     /// against it, or else those without a fingerprint that quote its error.
-    pub fn known_for(&self, plugins: &Plugins, repo: &str, cause: &Cause) -> Result<Vec<Entry>> {
+    pub fn known_for(&self, plugins: &Plugins, repo: &str, cause: &Symptoms) -> Result<Vec<Entry>> {
         let Some(scope) = self.scope(Some(repo))? else { return Ok(Vec::new()) };
         let mut known = self.read(|kb| recorded_for(kb, repo, &cause.fingerprint, &cause.noise))?;
         known.retain(|entry| entry.status == Status::Approved);
@@ -26,7 +26,8 @@ impl Knowledge {
             Err(Error::NoRetriever(_)) => Vec::new(),
             hits => hits?,
         };
-        let quotes = |entry: &Entry| [&entry.problem, &entry.root_cause].iter().any(|text| gist::quotes(text, error));
+        let quotes =
+            |entry: &Entry| [&entry.problem, &entry.root_cause].iter().any(|text| fingerprint::quotes(text, error));
         Ok(hits.into_iter().map(|hit| hit.entry).filter(|entry| entry.causes.is_empty() && quotes(entry)).collect())
     }
 

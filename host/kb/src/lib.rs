@@ -5,7 +5,6 @@
 //! Invariant (masked): an entry's texts are masked before they are stored.
 //! Invariant (no ranking): the order and the scores of a search are a retriever plugin's.
 
-mod cause;
 mod embed;
 mod entries;
 mod entry;
@@ -16,7 +15,6 @@ mod search;
 mod terms;
 mod transfer;
 
-pub use cause::{Cause, Fingerprint};
 pub use embed::Progress;
 pub use entries::{Listing, Page};
 pub use entry::{Action, Added, Draft, Edit, Entry, Outcome, Status};

@@ -1,5 +1,6 @@
 //! Turns text into the index's terms. The index holds them, so a change here needs a migration.
 
+use glassbox_model::{camel_case_parts, is_unspaced};
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -52,12 +53,6 @@ fn class(character: char) -> Class {
     }
 }
 
-/// Thai and Lao, Burmese, Khmer, Han, kana, and Hangul, whose particles are written onto their words.
-pub fn is_unspaced(character: char) -> bool {
-    matches!(u32::from(character),
-        0xE00..=0xEFF | 0x1000..=0x11FF | 0x1780..=0x17FF | 0x2E80..=0x9FFF | 0xAC00..=0xD7FF | 0xF900..=0xFAFF | 0x20000..=0x3FFFF)
-}
-
 fn add_name(name: &str, stemmer: &Stemmer, terms: &mut Vec<String>) {
     let mut add = |word: &str, is_stemmed: bool| {
         let word = word[..word.floor_char_boundary(LONGEST_TERM)].to_lowercase();
@@ -77,25 +72,6 @@ fn add_name(name: &str, stemmer: &Stemmer, terms: &mut Vec<String>) {
             parts.into_iter().filter(|part| part.len() > 1).for_each(|part| add(part, true));
         }
     }
-}
-
-/// `parseHTTPResponse2Body` has `parse`, `HTTP`, `Response2` and `Body`.
-pub fn camel_case_parts(word: &str) -> Vec<&str> {
-    let (mut parts, mut start, mut previous) = (Vec::new(), 0, None::<char>);
-    let mut characters = word.char_indices().peekable();
-    while let Some((at, character)) = characters.next() {
-        let is_before_lower = characters.peek().is_some_and(|(_, next)| next.is_lowercase());
-        let begins = |previous: char| {
-            (character.is_uppercase() && (!previous.is_uppercase() || is_before_lower))
-                || (previous.is_numeric() && character.is_alphabetic())
-        };
-        if previous.replace(character).is_some_and(begins) {
-            parts.push(&word[start..at]);
-            start = at;
-        }
-    }
-    parts.push(&word[start..]);
-    parts
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use crate::http::Confined;
 use crate::session::Session;
 use glassbox_kb::{Draft, Search};
 use glassbox_model::Status;
-use glassbox_runs::{Diagnosis, DigestRequest, Error, Finished, Query, QueryType, Reply, RunRequest, Runs, Started};
+use glassbox_runs::{DigestRequest, Error, Finished, Fix, Query, QueryType, Reply, RunRequest, Runs, Started};
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::{RequestContext, RoleServer};
 use serde_json::json;
@@ -80,7 +80,7 @@ impl Call<'_> {
         };
         self.session.note_run(self.arguments)?;
         if let Some(finished) = self.follow(&mut started, wait).await.map_err(|error| error.to_string())? {
-            return Ok(Reply::Json(finished.summary));
+            return Ok(Reply::Json(finished.diagnosis.to_json()));
         }
         let reply = started.still_running();
         if let Some(turn) = turn {
@@ -209,7 +209,7 @@ impl Call<'_> {
             }
             None => self.runs.digest(request).await.map_err(|error| error.to_string()),
         };
-        let summary = finished?.summary;
+        let summary = finished?.diagnosis.to_json();
         self.session.note_run(arguments)?;
         Ok(Reply::Json(summary))
     }
@@ -244,8 +244,7 @@ impl Call<'_> {
             ..Draft::default()
         };
         let (run_id, cause) = (arguments.required("run_id", Arguments::word)?, arguments.count("cause")?);
-        let diagnosis =
-            Diagnosis { run_id: self.resolve(run_id).await?, cause: cause.map(|cause| cause as usize), draft };
+        let diagnosis = Fix { run_id: self.resolve(run_id).await?, cause: cause.map(|cause| cause as usize), draft };
         self.blocking(|runs| Ok(runs.record(diagnosis)?.reply())).await.map(Reply::Json)
     }
 

@@ -32,8 +32,8 @@ pub struct Unlisted {
     pub has_uncounted_rest: bool,
 }
 
-/// The counts as a reply gives them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// How many tests a run had. A count that is not known is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct KnownCounts {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub total: Option<u64>,

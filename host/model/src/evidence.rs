@@ -1,6 +1,7 @@
 use crate::value::outcome;
-use crate::{Attrs, Level, MILLISECOND, Timestamp};
+use crate::{Attrs, Level, MILLISECOND, Timestamp, key, kind, value, view};
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 use std::fmt;
 
 /// Line and column count from 1; 0 means unknown.
@@ -92,6 +93,28 @@ pub struct Event {
     pub attrs: Attrs,
 }
 
+impl Event {
+    pub fn as_request(&self) -> Option<view::Request<'_>> {
+        view::Request::cast(&self.kind, &self.attrs)
+    }
+
+    /// One of [`value::problem`], if it is a problem.
+    pub fn problem_type(&self) -> Option<&str> {
+        (self.kind == kind::PROBLEM).then(|| self.attrs.get(key::TYPE).unwrap_or_default())
+    }
+
+    /// Whether it says that a report could not be read whole.
+    pub fn is_gap_in_report(&self) -> bool {
+        self.problem_type() == Some(value::problem::INCOMPLETE_REPORT)
+    }
+
+    /// Its test, unless it happened in another attempt than the one that the test's message describes.
+    pub fn test_of_shown_attempt(&self, tests: &[Test]) -> Option<u32> {
+        let is_other = |test: &Test, attempt| test.attrs.all(key::OTHER_ATTEMPT).any(|other| other == attempt);
+        self.test.filter(|&test| !self.attrs.get(key::ATTEMPT).is_some_and(|id| is_other(&tests[test as usize], id)))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
     pub tests: Vec<Test>,
@@ -109,5 +132,16 @@ impl Report {
         self.events.extend(other.events.into_iter().map(shifted));
         self.warnings.extend(other.warnings);
         self.attrs.0.extend(other.attrs.0);
+    }
+
+    /// Removes the tests at the keys of `removed`. Their events go to the test that the value names, or to none.
+    pub fn remove_tests(&mut self, removed: &HashMap<usize, Option<usize>>) {
+        let kept: Vec<usize> = (0..self.tests.len()).filter(|index| !removed.contains_key(index)).collect();
+        for event in &mut self.events {
+            let heirs = std::iter::successors(event.test.map(|index| index as usize), |index| *removed.get(index)?);
+            event.test = heirs.last().and_then(|index| kept.binary_search(&index).ok()).map(|index| index as u32);
+        }
+        let mut indices = 0..;
+        self.tests.retain(|_| indices.next().is_some_and(|index| !removed.contains_key(&index)));
     }
 }

@@ -1,8 +1,10 @@
 use crate::{KnownCounts, Test, TestCounts, Timestamp, Unlisted, key};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// `UNKNOWN` is a digest that could not tell how its input ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
+#[schemars(rename = "RunStatus")]
 pub enum Status {
     #[default]
     Running,
@@ -10,7 +12,6 @@ pub enum Status {
     Failed,
     Timeout,
     Killed,
-    /// A digest that could not tell how its input ended.
     Unknown,
 }
 

@@ -1,9 +1,11 @@
 //! What filters get and answer; the `filter` interface of `wit/plugin.wit` explains the fields.
 
-use crate::{Attrs, Level, Timestamp, kind};
+use crate::{Attrs, EvidenceId, Level, Timestamp, kind};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Item {
+    /// What it was made from; of several, the first. Filters do not see it.
+    pub id: EvidenceId,
     pub kind: String,
     pub source: String,
     pub time: Timestamp,

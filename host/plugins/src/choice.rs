@@ -12,9 +12,10 @@ use crate::grant::Grants;
 use crate::kind::kinds_of;
 use crate::plugin::{Engaged, Terms};
 use crate::set::Entry;
-use crate::{Bundled, Catalog, Error, Fault, Found, Grant, Manifest, Origin, Plugin, Plugins, settings, sha256_of};
-use serde_json::{Map, Value};
-use std::path::PathBuf;
+use crate::{
+    Bundled, Catalog, Error, Fault, Found, Grant, Manifest, Origin, Plugin, Plugins, Wish, settings, sha256_of,
+};
+use serde_json::Value;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -24,20 +25,6 @@ pub struct Choice {
     pub with: Vec<String>,
     /// `--without NAME`
     pub without: Vec<String>,
-}
-
-/// What a project says about one plugin.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Wish {
-    pub name: String,
-    pub is_left_out: bool,
-    /// Without one, the plugin is installed or bundled.
-    pub file: Option<PathBuf>,
-    pub sha256: Option<String>,
-    /// Where to install it from. It is only ever quoted.
-    pub source: Option<String>,
-    pub order: Option<f64>,
-    pub settings: Map<String, Value>,
 }
 
 impl Catalog {
@@ -69,6 +56,24 @@ impl Catalog {
     /// A flag that cannot be followed and a wrong setting are errors. A plugin that misbehaves, or
     /// that only the project wants and is not to be had, is left out with a warning.
     pub fn choose(&self, choice: &Choice, wishes: &[Wish]) -> Result<Plugins, Error> {
+        self.choose_with(choice, wishes, |error| match error {
+            Error::Setting { .. } => Err(error),
+            _ => Ok(format!("from glassbox.toml, {error}")),
+        })
+    }
+
+    /// For a stored run, with the [`Plugins::wishes`] that it recorded. Whatever cannot be had here is a warning.
+    pub fn choose_again(&self, choice: &Choice, recorded: &[Wish]) -> Result<Plugins, Error> {
+        self.choose_with(choice, recorded, |error| Ok(format!("of this run's plugins, {error}")))
+    }
+
+    /// `unmet` turns the error of a wish into a warning, or passes it on.
+    fn choose_with(
+        &self,
+        choice: &Choice,
+        wishes: &[Wish],
+        unmet: fn(Error) -> Result<String, Error>,
+    ) -> Result<Plugins, Error> {
         let mut chooser = Chooser { catalog: self, choice, wishes, entries: Vec::new() };
         let mut warnings = Vec::new();
         for (index, wanted) in choice.with.iter().enumerate() {
@@ -80,18 +85,17 @@ impl Catalog {
             }
         }
         for wish in wishes {
-            match chooser.add_wished(wish) {
-                Err(error @ Error::Setting { .. }) => return Err(error),
-                Err(error) => warnings.push(format!("from glassbox.toml, {error}")),
-                Ok(()) => {}
-            }
+            warnings.extend(chooser.add_wished(wish).err().map(unmet).transpose()?);
         }
+        let mut met: Vec<Wish> = chooser.entries.iter().map(|entry| chooser.as_wish(entry)).collect();
         for &bundled in self.bundled() {
             if !chooser.has(bundled.name) && !chooser.is_left_out(bundled.name) {
                 chooser.entries.push(Entry::bundled(self, bundled, Terms::default()));
+            } else if !chooser.has(bundled.name) {
+                met.push(Wish { name: bundled.name.to_owned(), is_left_out: true, ..Wish::default() });
             }
         }
-        Ok(Plugins { entries: chooser.entries.into(), warnings: warnings.into() })
+        Ok(Plugins { entries: chooser.entries.into(), wishes: met.into(), warnings: warnings.into() })
     }
 
     /// Loads a plugin, and says who it is and what it holds. The pin is for those that are not bundled.
@@ -141,6 +145,14 @@ impl Chooser<'_> {
 
     fn wish(&self, name: &str) -> Option<&Wish> {
         self.wishes.iter().find(|wish| wish.name == name)
+    }
+
+    /// The wish that would choose this entry again.
+    fn as_wish(&self, entry: &Entry) -> Wish {
+        let of_file = entry.if_loaded().filter(|plugin| plugin.identity().origin == Origin::File);
+        let file = of_file.map(|plugin| plugin.identity().handle.clone().into());
+        let Wish { order, settings, .. } = self.wish(entry.name()).cloned().unwrap_or_default();
+        Wish { name: entry.name().to_owned(), file, order, settings, ..Wish::default() }
     }
 
     fn is_left_out(&self, name: &str) -> bool {

@@ -6,9 +6,8 @@ use crate::capability::{Identity, State};
 use crate::component::Component;
 use crate::instance::{Instance, exported};
 use crate::set::Entry;
-use crate::{Error, Fault, Kind, Manifest, Roots, Usage};
+use crate::{Error, Fault, Kind, Manifest, Origin, Roots, Usage};
 use glassbox_model::key;
-use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::fmt;
 use std::sync::Arc;
@@ -17,15 +16,6 @@ use std::time::Duration;
 const NO_SETTINGS: &str = "{}";
 /// Where a filter stands in the chain if neither the project nor its manifest says.
 const DEFAULT_FILTER_ORDER: f64 = 55.0;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Origin {
-    #[default]
-    Bundled,
-    Installed,
-    File,
-}
 
 /// What the flags and the project say about a plugin.
 #[derive(Clone, Default)]

@@ -2,7 +2,7 @@
 
 use crate::kind::kinds_of;
 use crate::plugin::{Engaged, Terms};
-use crate::{Bundled, Catalog, Choice, Error, Fault, Kind, Options, Plugin, Usage};
+use crate::{Bundled, Catalog, Choice, Error, Fault, Kind, Manifest, Options, Plugin, Usage, Wish};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
@@ -13,6 +13,7 @@ use std::{fmt, thread};
 pub struct Plugins {
     /// The chosen ones as they were given, then the rest by name.
     pub(crate) entries: Arc<[Entry]>,
+    pub(crate) wishes: Arc<[Wish]>,
     /// About those that were wanted and could not be had.
     pub(crate) warnings: Arc<[String]>,
 }
@@ -91,6 +92,16 @@ impl Plugins {
             plugins.sort_by(|a, b| a.order().total_cmp(&b.order()));
         }
         plugins
+    }
+
+    /// How the set differs from the bundled one, for [`Catalog::choose_again`]. Settings are as given, secrets included.
+    pub fn wishes(&self) -> &[Wish] {
+        &self.wishes
+    }
+
+    /// Only of a plugin that is loaded, as is each one that has settings.
+    pub fn manifest_of(&self, name: &str) -> Option<Manifest> {
+        Some(self.entries.iter().find(|entry| entry.name() == name)?.if_loaded()?.manifest().clone())
     }
 
     /// Which plugins are missing, and which misbehaved so far. A caller may have been told of some.

@@ -1,25 +1,8 @@
 //! What a plugin did in one run: how long it took, and how it misbehaved.
 
-use crate::Origin;
-use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
-
-/// A stored format: fields are only added.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Usage {
-    pub name: String,
-    pub version: String,
-    pub origin: Origin,
-    pub sha256: String,
-    /// Compiling included, if the cache did not have it.
-    pub loading: Duration,
-    /// Summed over all calls into it.
-    pub working: Duration,
-    pub was_stopped: bool,
-}
 
 #[derive(Default)]
 pub(crate) struct UsageCounters {

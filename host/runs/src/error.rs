@@ -9,19 +9,15 @@ pub enum Error {
     /// The caller asked for something that cannot be, or is not there.
     #[error("{0}")]
     Invalid(String),
-    #[error("cannot {action}: {source}{}", remedy(source))]
-    Io { action: String, source: std::io::Error },
-    #[error("the command could not be started: {0}")]
-    Exec(#[from] glassbox_exec::Error),
-    /// The kernel cannot confine the command, so it was not run.
-    #[error("{0}")]
-    Unconfined(String),
     #[error("the command ran as {run_id}, but the savepoint was not restored: {source}")]
     Restore { run_id: String, source: glassbox_docker::Error },
     #[error(transparent)]
     Docker(#[from] glassbox_docker::Error),
     #[error(transparent)]
-    Input(#[from] glassbox_logs::Error),
+    Capture(#[from] glassbox_capture::Error),
+    /// One of a stored run's files cannot be read.
+    #[error(transparent)]
+    Unreadable(std::io::Error),
     #[error(transparent)]
     Knowledge(#[from] glassbox_kb::Error),
     #[error(transparent)]
@@ -32,22 +28,17 @@ pub enum Error {
     Panic(#[from] tokio::task::JoinError),
 }
 
-impl From<glassbox_sandbox::Error> for Error {
-    fn from(error: glassbox_sandbox::Error) -> Error {
+impl From<glassbox_model::Invalid> for Error {
+    fn from(invalid: glassbox_model::Invalid) -> Error {
+        Error::Invalid(invalid.0)
+    }
+}
+
+impl From<glassbox_inspect::Error> for Error {
+    fn from(error: glassbox_inspect::Error) -> Error {
         match error {
-            glassbox_sandbox::Error::Exec(error) => Error::Exec(error),
-            glassbox_sandbox::Error::Unavailable(_) => Error::Unconfined(error.to_string()),
+            glassbox_inspect::Error::Invalid(message) => Error::Invalid(message),
+            glassbox_inspect::Error::Unreadable(error) => Error::Unreadable(error),
         }
     }
-}
-
-impl Error {
-    pub(crate) fn io(action: impl ToString) -> impl FnOnce(std::io::Error) -> Error {
-        move |source| Error::Io { action: action.to_string(), source }
-    }
-}
-
-/// An error that is not the system's has named its remedy already.
-fn remedy(error: &std::io::Error) -> &'static str {
-    if error.raw_os_error().is_some() { "\n  check the free space and the permissions there" } else { "" }
 }

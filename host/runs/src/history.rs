@@ -1,6 +1,7 @@
 //! Marks tests against the earlier runs of their workspace.
 
-use glassbox_model::{Outcome, Test};
+use glassbox_model::value::history;
+use glassbox_model::{Outcome, Test, key};
 use std::collections::HashMap;
 
 /// Breaking a test and mending it changes its verdict twice; a third change looks like chance.
@@ -11,7 +12,7 @@ const OUTCOMES_COMPARED: usize = 10;
 pub fn mark(tests: &mut [Test], earlier: &HashMap<String, Vec<Outcome>>) {
     for test in tests {
         if let Some(mark) = earlier.get(&test.identity()).and_then(|earlier| mark_of(test.outcome, earlier)) {
-            test.attrs.set("history", mark);
+            test.attrs.set(key::HISTORY, mark);
         }
     }
 }
@@ -23,9 +24,9 @@ fn mark_of(now: Outcome, earlier: &[Outcome]) -> Option<&'static str> {
     let previous = *outcomes.get(1)?;
     let flips = outcomes.windows(2).filter(|pair| pair[0].is_failure() != pair[1].is_failure()).count();
     match (previous.is_failure(), now.is_failure()) {
-        (false, true) if flips >= FLIPS_OF_A_FLAKY_TEST || outcomes.contains(&Outcome::Flaky) => Some("flaky"),
-        (false, true) => Some("newly failing"),
-        (true, false) if now == Outcome::Passed => Some("newly fixed"),
+        (false, true) if flips >= FLIPS_OF_A_FLAKY_TEST || outcomes.contains(&Outcome::Flaky) => Some(history::FLAKY),
+        (false, true) => Some(history::NEWLY_FAILING),
+        (true, false) if now == Outcome::Passed => Some(history::NEWLY_FIXED),
         _ => None,
     }
 }

@@ -1,10 +1,14 @@
 //! The knowledge base as a run's user meets it: recording a diagnosis, and asking for earlier ones.
 
-use crate::evidence::{Details, Evidence};
-use crate::shared::{Shared, folder};
-use crate::{Budget, Error, Result, Runs, budget, text};
-use glassbox_kb::{Added, Draft, Fingerprint, Hit, Outcome, Search, Status};
-use glassbox_model::Run;
+use crate::context::{Context, folder};
+use crate::stored::Stored;
+use crate::{Error, Result, Runs};
+use glassbox_budget::{Budget, largest};
+use glassbox_diagnose::fingerprint::Fingerprint;
+use glassbox_kb::{Added, Draft, Hit, Outcome, Search, Status};
+use glassbox_model::{Run, cut};
+use glassbox_store::StoredRun;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
@@ -14,7 +18,8 @@ const LONGEST_TEXT: usize = 4_000;
 /// Of those after a failure, for one that confirms its fix.
 const LATER_RUNS_READ: usize = 50;
 
-pub struct Diagnosis {
+/// What someone found out about a run's cause.
+pub struct Fix {
     /// A run that failed, or a later one of its workspace that passed.
     pub run_id: String,
     /// As the summary numbers them; the first unless given.
@@ -56,15 +61,15 @@ impl Runs {
         Ok(self.0.repo_at(&folder(cwd)?))
     }
 
-    pub fn record(&self, Diagnosis { run_id, cause, mut draft }: Diagnosis) -> Result<Recorded> {
-        let shared = &self.0;
-        let named = shared.find(&run_id)?;
-        let store = shared.store()?;
+    pub fn record(&self, Fix { run_id, cause, mut draft }: Fix) -> Result<Recorded> {
+        let context = &self.0;
+        let named = context.find(&run_id)?;
+        let store = context.store()?;
         let runs = store.list(Some(named.workspace()))?;
-        let (at, details) = failure_behind(shared, &runs, &named)?;
+        let (at, Stored { details, analysis }) = failure_behind(context, &runs, &named)?;
         let cause = cause.unwrap_or(1);
-        let Some(fingerprint) = cause.checked_sub(1).and_then(|index| details.causes.get(index)) else {
-            return Err(Error::Invalid(format!("that run has no cause {cause}; give 1 to {}", details.causes.len())));
+        let Some(fingerprint) = cause.checked_sub(1).and_then(|index| analysis.causes.get(index)) else {
+            return Err(Error::Invalid(format!("that run has no cause {cause}; give 1 to {}", analysis.causes.len())));
         };
         let given = [
             (&mut draft.repo, &details.repo),
@@ -73,30 +78,30 @@ impl Runs {
         ];
         given.into_iter().filter(|(own, _)| own.trim().is_empty()).for_each(|(own, of_run)| own.clone_from(of_run));
         (draft.source_run_id, draft.causes) = (Some(runs[at].id.clone()), vec![fingerprint.clone()]);
-        let mut added = shared.knowledge.add(draft)?;
+        let mut added = context.knowledge.add(draft)?;
 
         // The fix is usually tried before it is recorded.
         for run in runs[..at].iter().rev().take(LATER_RUNS_READ) {
-            let Evidence { run, tests, .. } = Evidence::from(store.load(run.clone())?);
-            if shared.knowledge.confirm(&added.entry.repo, &run, &tests)?.contains(&added.entry.id) {
-                added.entry = shared.knowledge.get(&added.entry.id)?;
+            let StoredRun::<IgnoredAny> { run, tests, .. } = store.load(run.clone())?;
+            if context.knowledge.confirm(&added.entry.repo, &run, &tests)?.contains(&added.entry.id) {
+                added.entry = context.knowledge.get(&added.entry.id)?;
                 break;
             }
         }
-        Ok(Recorded { added, cause, causes: details.causes })
+        Ok(Recorded { added, cause, causes: analysis.causes })
     }
 
     /// The reply, as compact JSON. Without a repository it searches that of `cwd`, or all if that has no entries.
     pub fn search_knowledge(&self, mut search: Search, cwd: Option<PathBuf>, budget: Option<Budget>) -> Result<String> {
-        let (shared, cwd, budget) = (&self.0, folder(cwd.as_deref())?, budget.unwrap_or(SEARCH_BUDGET));
-        let (repos, own) = (shared.knowledge.repos()?, shared.repo_at(&cwd));
+        let (context, cwd, budget) = (&self.0, folder(cwd.as_deref())?, budget.unwrap_or(SEARCH_BUDGET));
+        let (repos, own) = (context.knowledge.repos()?, context.repo_at(&cwd));
         let is_known = |name: &String| repos.iter().any(|repo| repo.eq_ignore_ascii_case(name.trim()));
         search.repo = search.repo.or(Some(own).filter(is_known));
-        let mut found = shared.knowledge.search(&shared.plugins_in(&cwd)?, &search)?;
+        let mut found = context.knowledge.search(&context.plugins_in(&cwd)?, &search)?;
         if search.repo.as_ref().is_some_and(|repo| !is_known(repo)) {
-            found.warnings.push(
-                text::cut(&format!("that repository has no entries; these have: {}", repos.join(", ")), 300).into(),
-            );
+            found
+                .warnings
+                .push(cut(&format!("that repository has no entries; these have: {}", repos.join(", ")), 300).into());
         }
         let reply = |count: usize, bytes: usize| {
             let mut reply = json!({"repo": search.repo, "entries": Value::from_iter(found.hits[..count].iter().map(|hit| shown(hit, bytes)))});
@@ -108,19 +113,19 @@ impl Runs {
             }
             reply
         };
-        let count = budget::largest(found.hits.len(), |count| budget.holds(&reply(count, SHORTEST_TEXT).to_string()));
+        let count = largest(found.hits.len(), |count| budget.holds(&reply(count, SHORTEST_TEXT).to_string()));
         let count = count.max(found.hits.len().min(1));
-        let bytes = budget::largest(LONGEST_TEXT, |bytes| budget.holds(&reply(count, bytes).to_string()));
-        shared.knowledge.count_showing(found.hits[..count].iter().map(|hit| hit.entry.id.as_str()))?;
+        let bytes = largest(LONGEST_TEXT, |bytes| budget.holds(&reply(count, bytes).to_string()));
+        context.knowledge.count_showing(found.hits[..count].iter().map(|hit| hit.entry.id.as_str()))?;
         Ok(budget.fit_json(reply(count, bytes)))
     }
 }
 
 /// The named run if it has causes, else the newest before it that has; `runs` come newest first.
-fn failure_behind(shared: &Shared, runs: &[Run], named: &Run) -> Result<(usize, Details)> {
+fn failure_behind(context: &Context, runs: &[Run], named: &Run) -> Result<(usize, Stored)> {
     for (at, run) in runs.iter().enumerate().skip_while(|(_, run)| run.id != named.id) {
-        match shared.store()?.details::<Details>(&run.id)? {
-            Some(details) if !details.causes.is_empty() => return Ok((at, details)),
+        match context.store()?.details::<Stored>(&run.id)? {
+            Some(stored) if !stored.analysis.causes.is_empty() => return Ok((at, stored)),
             _ if run.status == glassbox_model::Status::Ok => {}
             _ => break,
         }
@@ -142,7 +147,7 @@ fn shown(Hit { entry, score }: &Hit, bytes: usize) -> Value {
         ("repro", &entry.repro),
     ];
     for (name, said) in texts.into_iter().filter(|(_, said)| !said.is_empty()) {
-        shown[name] = text::cut(said, bytes).into();
+        shown[name] = cut(said, bytes).into();
     }
     if entry.confirmed_by.is_some() {
         shown["confirmed"] = true.into();

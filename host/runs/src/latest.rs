@@ -1,9 +1,9 @@
 //! What `latest` means: the newest run of the caller's workspace, as several may share a store.
 
-use crate::project::repository_of;
-use crate::shared::Shared;
-use crate::{Error, Result, Runs, text};
-use glassbox_model::Run;
+use crate::context::Context;
+use crate::{Error, Result, Runs};
+use glassbox_capture::repository_of;
+use glassbox_model::{Run, cut};
 use glassbox_store::Store;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -50,7 +50,7 @@ impl Runs {
     }
 }
 
-impl Shared {
+impl Context {
     pub fn latest(&self, scope: &Scope) -> Result<Run> {
         let no_runs = || Error::NoLatest(format!("{} has no runs yet", self.home.base_dir().display()));
         let store = self.store.existing()?.ok_or_else(no_runs)?;
@@ -59,9 +59,7 @@ impl Shared {
                 let folder = real(folder);
                 (self.latest_in(store, &folder)?, format!("the workspace {}", folder.display()))
             }
-            Scope::Sandbox(id) => {
-                (store.newest(Some(id), 1)?.pop(), format!("the sandbox id {:?}", text::cut(id, 100)))
-            }
+            Scope::Sandbox(id) => (store.newest(Some(id), 1)?.pop(), format!("the sandbox id {:?}", cut(id, 100))),
             Scope::Repo(name) => (self.latest_of_repo(store, Some(name))?, format!("the repository {name:?}")),
             Scope::Service => match self.latest_of_repo(store, None)? {
                 None => (self.latest_in(store, &real(Path::new(".")))?, "the service".to_owned()),
@@ -76,7 +74,7 @@ impl Shared {
         Err(Error::NoLatest(format!(
             "{whose} has no run; give the id of another workspace's, which {list} lists\n  the newest is {}, of {}",
             newest.id,
-            text::cut(newest.workspace(), 200)
+            cut(newest.workspace(), 200)
         )))
     }
 

@@ -1,48 +1,43 @@
-//! The main job: run a command or digest files, correlate the evidence, and answer within a budget.
+//! The main job: takes a request through capture and diagnosis to the store, and hands stored runs to inspection.
 //!
 //! ```text
-//! capture ─▶ correlate ─▶ summary (filters, then rendering)
-//!    └─▶ store ─▶ query, view
+//! plan ─▶ capture ─▶ sealed run ─▶ diagnose ─▶ Diagnosis
+//!                        └─▶ store ─▶ inspect
 //! ```
 //!
-//! Invariant (no strategy): nothing here knows a runner, a log format or a ranking formula.
-//! Invariant (degrade): a missing source or a failing plugin is a warning, never a failed run.
+//! This crate only connects those parts with the store, the plugins and the knowledge base.
 
-mod budget;
-mod capture;
-mod confinement;
-mod correlate;
+mod conclude;
+mod context;
 mod error;
-mod evidence;
 mod history;
 mod knowledge;
 mod latest;
-mod levels;
 mod plan;
+mod plugin_reports;
 mod project;
-mod query;
 mod repo;
 mod request;
 mod service;
 mod settings;
-mod shared;
-mod summary;
-mod text;
-mod upload;
-pub mod view;
+mod stored;
+mod strategies;
+mod viewer;
 
-pub use budget::Budget;
-pub use capture::{ScratchFolder, learn_env_files, read_log};
-pub use confinement::Confinement;
 pub use error::Error;
+pub use glassbox_budget::Budget;
+pub use glassbox_capture::{Confinement, Error as CaptureError, ScratchFolder, Upload, learn_env_files};
+pub use glassbox_diagnose::Diagnosis;
 pub use glassbox_docker::Savepoint;
-pub use knowledge::{Diagnosis, Recorded};
+pub use glassbox_inspect::query::{Query, QueryType, Reply};
+pub use glassbox_model::Levels;
+pub use glassbox_sealed::SummaryOptions;
+pub use knowledge::{Fix, Recorded};
 pub use latest::Scope;
-pub use levels::Levels;
-pub use query::{Query, QueryType, Reply};
-pub use request::{DigestRequest, RunRequest, SummaryOptions};
+pub use plugin_reports::PluginReport;
+pub use request::{DigestRequest, RunRequest};
 pub use service::{Finished, Runs, Started};
 pub use settings::Settings;
-pub use upload::Upload;
+pub use viewer::Viewer;
 
 pub type Result<T> = std::result::Result<T, Error>;

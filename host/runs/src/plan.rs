@@ -1,38 +1,36 @@
 //! Turns a request into a run that is ready to start.
 
-use crate::capture;
-use crate::confinement::{Confinement, reach_of};
-use crate::evidence::{Details, Evidence};
+use crate::context::{Context, folder};
+use crate::plugin_reports::without_secrets;
 use crate::project::Project;
-use crate::shared::{Shared, folder};
 use crate::{Budget, Error, Result, RunRequest};
+use glassbox_capture::{Capture, Command, Confinement};
 use glassbox_model::{Run, Unlisted};
-use glassbox_plugins::Plugins;
-use std::path::{Path, PathBuf};
+use glassbox_sealed::Details;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-impl Shared {
-    /// Checks a request and completes it from its project; with the run's plugins and empty evidence.
-    pub fn plan(
-        &self,
-        confinement: Option<&Confinement>,
-        request: RunRequest,
-    ) -> Result<(RunRequest, Plugins, Evidence)> {
+pub struct Plan {
+    pub capture: Capture,
+    pub command: Command,
+}
+
+impl Context {
+    /// Checks a request, and completes it from its project and the settings. A digest's command only names its inputs.
+    pub fn plan(&self, confinement: Option<Arc<Confinement>>, request: RunRequest, is_digest: bool) -> Result<Plan> {
         check(&request)?;
         let cwd = folder(request.cwd.as_deref())?;
-        let project = Project::within(&cwd, confinement.map(Confinement::fence).as_ref())?;
+        let project = Project::within(&cwd, confinement.as_deref().map(Confinement::fence).as_ref())?;
         let plugins = project.plugins(&self.catalog, &self.choice)?;
         let request = project.complete(request);
-        let evidence = self.evidence_for(&request, &cwd, confinement);
-        Ok((request, plugins, evidence))
-    }
 
-    fn evidence_for(&self, request: &RunRequest, cwd: &Path, confinement: Option<&Confinement>) -> Evidence {
         let random = || uuid::Uuid::new_v4().to_string();
         let run = Run {
             id: random(),
-            command: capture::secrets_for(request, cwd, confinement).masker().mask(&request.command).into_owned(),
+            command: request.command.clone(),
+            is_digest,
             cwd: cwd.to_string_lossy().into_owned(),
-            sandbox_id: request.sandbox_id.clone().filter(|id| !id.is_empty()),
+            sandbox_id: request.sandbox_id.filter(|id| !id.is_empty()),
             trace_id: request.is_traced.then(|| format!("req_{}", &random()[..8])),
             started: glassbox_model::now(),
             unlisted: Unlisted::EVERYTHING,
@@ -42,13 +40,16 @@ impl Shared {
         let source_maps = request.source_maps.as_ref().filter(given).or(self.settings.source_maps.as_ref());
         let details = Details {
             source_maps: source_maps.map(|folder| cwd.join(folder)),
-            repo: confinement.map_or_else(|| self.repo_at(cwd), |confinement| confinement.repo.clone()),
+            repo: confinement.as_ref().map_or_else(|| self.repo_at(&cwd), |confinement| confinement.repo.clone()),
             base_dir: Some(self.home.base_dir().to_owned()),
-            fence: confinement.map(Confinement::fence),
-            options: request.summary.clone().or_defaults(&self.settings),
+            options: request.summary.or(self.settings.summary_options()),
+            plugin_choice: plugins.wishes().iter().map(|wish| without_secrets(self, wish, &plugins)).collect(),
             ..Details::default()
         };
-        Evidence { run, reach: reach_of(details.fence.as_ref()), details, ..Evidence::default() }
+        let capture = Capture::new(run, details, plugins, confinement, &request.env, self.own_secrets());
+        let RunRequest { command: line, env, inherits_stdin, containers, log_files, timeout, .. } = request;
+        let limits = self.settings.limits(timeout);
+        Ok(Plan { capture, command: Command { line, env, inherits_stdin, containers, log_files, limits } })
     }
 }
 

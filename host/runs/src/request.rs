@@ -1,10 +1,9 @@
-use crate::{Budget, Levels, Settings, Upload};
-use serde::{Deserialize, Serialize};
-use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use crate::{SummaryOptions, Upload};
+use glassbox_capture::DigestInput;
+use std::path::PathBuf;
 use std::time::Duration;
 
-/// What is left unset comes from the [`Settings`].
+/// What is left unset comes from the [`Settings`](crate::Settings).
 #[derive(Clone, Debug, Default)]
 pub struct RunRequest {
     /// Run by the system shell.
@@ -40,51 +39,9 @@ pub struct DigestRequest {
     pub summary: SummaryOptions,
 }
 
-pub(crate) enum DigestInput<'a> {
-    Path(&'a Path),
-    Upload(&'a Upload),
-    Text(&'a str),
-}
-
 impl DigestRequest {
-    pub(crate) fn inputs(&self) -> impl Iterator<Item = DigestInput<'_>> {
+    /// All but the text, which has no name.
+    pub(crate) fn files(&self) -> impl Iterator<Item = DigestInput<'_>> {
         self.paths.iter().map(|path| DigestInput::Path(path)).chain(self.uploads.iter().map(DigestInput::Upload))
-    }
-}
-
-impl<'a> DigestInput<'a> {
-    pub fn name(&self) -> Cow<'a, str> {
-        match self {
-            DigestInput::Path(path) => path.to_string_lossy(),
-            DigestInput::Upload(upload) => upload.name.as_str().into(),
-            DigestInput::Text(_) => "text".into(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct SummaryOptions {
-    pub budget: Option<Budget>,
-    /// A negative number drops that many from the end.
-    pub body_chars: Option<i64>,
-    pub levels: Option<Levels>,
-}
-
-impl SummaryOptions {
-    pub(crate) fn or(self, other: SummaryOptions) -> SummaryOptions {
-        SummaryOptions {
-            budget: self.budget.or(other.budget),
-            body_chars: self.body_chars.or(other.body_chars),
-            levels: self.levels.or(other.levels),
-        }
-    }
-
-    pub(crate) fn or_defaults(self, settings: &Settings) -> SummaryOptions {
-        self.or(SummaryOptions {
-            budget: None,
-            body_chars: Some(settings.body_chars as i64),
-            levels: settings.levels.clone(),
-        })
     }
 }

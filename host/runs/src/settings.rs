@@ -1,4 +1,6 @@
-use crate::Levels;
+use crate::{Levels, SummaryOptions};
+use glassbox_capture::Limits;
+use glassbox_model::Level;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -25,14 +27,28 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3_600);
+    const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3_600);
 
     /// Reads the `GLASSBOX_*` variables. As the contract has it, a value that cannot be used means the default.
     pub fn from_env() -> Settings {
         Settings::read(|name| std::env::var(name).ok())
     }
 
-    pub(crate) fn read(variable: impl Fn(&str) -> Option<String>) -> Settings {
+    /// For what a request and its project leave open.
+    pub(crate) fn summary_options(&self) -> SummaryOptions {
+        SummaryOptions { budget: None, body_chars: Some(self.body_chars as i64), levels: self.levels.clone() }
+    }
+
+    /// `timeout` is a request's. A limit that the user set is the only one.
+    pub(crate) fn limits(&self, timeout: Option<Duration>) -> Limits {
+        let is_default = timeout.is_none() && self.timeout == Some(Settings::DEFAULT_TIMEOUT);
+        Limits {
+            wall: timeout.or(self.timeout).filter(|limit| !limit.is_zero()),
+            silence: self.idle_timeout.filter(|_| is_default),
+        }
+    }
+
+    fn read(variable: impl Fn(&str) -> Option<String>) -> Settings {
         let text = |name| variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
         let number = |name| text(name)?.parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
         let count = |name, default| number(name).filter(|&n| n > 0.0).map_or(default, |n| n.ceil() as usize);
@@ -48,12 +64,20 @@ impl Settings {
             wait: limit(number("GLASSBOX_WAIT_MS").unwrap_or(55_000.0)),
             body_chars: count("GLASSBOX_TRUNCATE_BODY_CHARS", 500),
             runs_kept: Some(count("GLASSBOX_RUN_STORE_MAX_ENTRIES", 0)).filter(|&runs| runs > 0),
-            levels: variable("GLASSBOX_BACKEND_LOG_LEVELS").map(|list| Levels::lenient(&list)),
+            levels: variable("GLASSBOX_BACKEND_LOG_LEVELS").map(|list| lenient_levels(&list)),
             source_maps: text("GLASSBOX_SOURCE_MAP_BASE_PATH").map(PathBuf::from),
             savepoint_container: text("GLASSBOX_SAVEPOINT_CONTAINER"),
             repo: text("GLASSBOX_REPO"),
         }
     }
+}
+
+/// A misspelt name in a variable must not stop the server from starting.
+fn lenient_levels(list: &str) -> Levels {
+    Levels::parse(list).unwrap_or_else(|error| {
+        eprintln!("glassbox: GLASSBOX_BACKEND_LOG_LEVELS: {error}");
+        Levels::Only(list.split(',').filter_map(Level::from_name).collect())
+    })
 }
 
 fn default_base_dir() -> PathBuf {
@@ -86,6 +110,16 @@ mod tests {
     }
 
     #[test]
+    fn only_the_default_limit_comes_with_one_on_silence() {
+        let (seconds, mut settings) = (|count| Some(Duration::from_secs(count)), Settings::read(|_| None));
+        assert_eq!(settings.limits(None), Limits { wall: seconds(3_600), silence: seconds(120) });
+        assert_eq!(settings.limits(seconds(3_600)), Limits { wall: seconds(3_600), silence: None });
+        assert_eq!(settings.limits(seconds(0)), Limits { wall: None, silence: None });
+        settings.timeout = seconds(300);
+        assert_eq!(settings.limits(None), Limits { wall: seconds(300), silence: None });
+    }
+
+    #[test]
     fn counts_that_cannot_be_used_mean_the_default() {
         let body_chars = |value| with("GLASSBOX_TRUNCATE_BODY_CHARS", value).body_chars;
         assert_eq!([" 20 ", "", "0", "-3", "many", "NaN"].map(body_chars), [20, 500, 500, 500, 500, 500]);
@@ -94,6 +128,6 @@ mod tests {
     #[test]
     fn an_empty_list_of_levels_keeps_nothing() {
         let levels = with("GLASSBOX_BACKEND_LOG_LEVELS", "").levels.unwrap();
-        assert!(!levels.keeps(glassbox_model::Level::FATAL));
+        assert!(!levels.keeps(Level::FATAL));
     }
 }

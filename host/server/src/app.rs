@@ -22,7 +22,7 @@ pub struct App(pub Arc<AppState>);
 pub struct AppState {
     pub home: Home,
     pub runs: Runs,
-    pub viewer: glassbox_runs::view::Viewer,
+    pub viewer: glassbox_runs::Viewer,
     pub workspaces: Workspaces,
     /// For the runs and digests that arrive over HTTP. Questions have the agent's own.
     pub queue: Queue,

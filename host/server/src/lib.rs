@@ -75,7 +75,8 @@ impl Server {
 
         let (agent, metrics) = (Agent::new(runs.clone()), metrics::Metrics::new());
         agent.recover().await?;
-        let webhooks = webhooks::Webhooks::new(home.clone(), agent.clone(), metrics.clone());
+        let webhooks =
+            webhooks::Webhooks::new(home.clone(), runs.store().with_own_connection(), agent.clone(), metrics.clone());
         if !viewing {
             // Before the config can change. Whoever needs a key hears what is wrong with their file.
             let _ = home.bind_keys();
@@ -84,7 +85,7 @@ impl Server {
         let app = App(Arc::new(AppState {
             workspaces: Workspaces::new(runs.clone()),
             queue: Queue::new(home.clone()),
-            viewer: glassbox_runs::view::Viewer::new(runs.clone()),
+            viewer: glassbox_runs::Viewer::new(runs.clone()),
             syncs: routes::sync::Jobs::default(),
             console_token: Secret::random(),
             is_public: !address.ip().to_canonical().is_loopback(),

@@ -11,6 +11,12 @@ impl LazyStore {
         LazyStore(Arc::new((base_dir.to_owned(), OnceLock::new())))
     }
 
+    /// The same store through a connection of its own, so that a commit on one holds up no reader on the other.
+    #[must_use]
+    pub fn with_own_connection(&self) -> LazyStore {
+        LazyStore::new(&self.0.0)
+    }
+
     pub fn open(&self) -> Result<&Store> {
         let (base_dir, opened) = &*self.0;
         if let Some(store) = opened.get() {

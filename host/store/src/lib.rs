@@ -8,6 +8,7 @@
 mod backup;
 pub mod conversations;
 mod error;
+mod folder;
 mod history;
 pub mod kb;
 mod lazy;
@@ -25,6 +26,7 @@ use std::{fs, io};
 
 pub use backup::Snapshot;
 pub use error::Error;
+pub use folder::Folder;
 pub use lazy::LazyStore;
 pub use retention::FILE as RETENTION_FILE;
 pub use runs::{Claim, StoredRun};

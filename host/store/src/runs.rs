@@ -1,12 +1,14 @@
 //! The life of a stored run: begun, finished or abandoned, read, removed.
 
-use crate::{Error, Result, Store};
+use crate::{Error, Folder, Result, Store};
 use glassbox_model::{Event, Run, Status, Test};
+use glassbox_sealed::RunFiles;
 use rusqlite::{OptionalExtension, TransactionBehavior, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub const FOLDER: &str = "runs";
 pub const LOCK: &str = "lock";
@@ -20,7 +22,11 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// Where the run's files go.
+    pub fn files(&self) -> Arc<dyn RunFiles> {
+        Arc::new(Folder(self.folder.clone()))
+    }
+
+    /// For temporary files that are as large as the run's own, and so belong on the same disk.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -32,7 +38,7 @@ pub struct StoredRun<D> {
     pub events: Vec<Event>,
     /// None for a run that has not finished, or never will.
     pub details: Option<D>,
-    pub folder: PathBuf,
+    pub files: Arc<dyn RunFiles>,
 }
 
 impl Store {
@@ -137,7 +143,7 @@ impl Store {
                 id,
             )?,
             details: self.details(&run.id)?,
-            folder: self.folder(&run.id),
+            files: Arc::new(Folder(self.folder(&run.id))),
             run,
         })
     }

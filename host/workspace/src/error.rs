@@ -1,3 +1,4 @@
+use glassbox_runs::CaptureError;
 use std::path::PathBuf;
 
 /// Each message names the cause and the next step.
@@ -26,7 +27,7 @@ impl From<glassbox_sandbox::Refusal> for Error {
 impl From<glassbox_runs::Error> for Error {
     fn from(error: glassbox_runs::Error) -> Error {
         match error {
-            glassbox_runs::Error::Unconfined(why) => Error::Unconfined(why),
+            glassbox_runs::Error::Capture(CaptureError::Unconfined(why)) => Error::Unconfined(why),
             other => Error::Run(other),
         }
     }
@@ -34,6 +35,12 @@ impl From<glassbox_runs::Error> for Error {
 
 impl From<glassbox_sandbox::Error> for Error {
     fn from(error: glassbox_sandbox::Error) -> Error {
+        CaptureError::from(error).into()
+    }
+}
+
+impl From<CaptureError> for Error {
+    fn from(error: CaptureError) -> Error {
         glassbox_runs::Error::from(error).into()
     }
 }

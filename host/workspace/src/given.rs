@@ -1,7 +1,7 @@
 //! Digests what a caller has sent, which needs no working copy.
 
 use crate::{Error, Result, Workspaces, secrets_of};
-use glassbox_runs::{Confinement, DigestRequest, Finished, ScratchFolder};
+use glassbox_runs::{CaptureError, Confinement, DigestRequest, Finished, ScratchFolder};
 use glassbox_sandbox::Sandbox;
 
 impl Workspaces {
@@ -14,7 +14,7 @@ impl Workspaces {
             Some(Err(error)) => return Err(error),
             None => String::new(),
         };
-        let unmade = |source| glassbox_runs::Error::Io { action: "make a scratch folder".to_owned(), source };
+        let unmade = CaptureError::io("make a scratch folder");
         let empty = ScratchFolder::create()?;
         let root = empty.path().canonicalize().map_err(unmade)?;
         let secrets = secrets_of(&self.home)?;

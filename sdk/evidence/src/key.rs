@@ -182,8 +182,6 @@ names! {
     BODY_CHARS = "body-chars";
     /// The most items that the host passes on to the next stage.
     MAX_ITEMS = "max-items";
-    /// The most bytes of text that the host passes on to the next stage.
-    MAX_BYTES = "max-bytes";
     /// Flag: the evidence was read from files, and no command ran.
     DIGEST = "digest";
 

@@ -126,3 +126,11 @@ pub mod tie {
         TIME = "time";
     }
 }
+
+/// When a filter runs, if not with the others.
+pub mod stage {
+    names! {
+        /// Before them, on each log by itself, to choose which of its records are held in memory.
+        TRIM = "trim";
+    }
+}

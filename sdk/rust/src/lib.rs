@@ -60,6 +60,12 @@ pub mod level {
     pub const WARN: Level = 13;
     pub const ERROR: Level = 17;
     pub const FATAL: Level = 21;
+
+    /// As a filter's request has it. Each name covers four numbers.
+    pub fn name(level: Level) -> Option<&'static str> {
+        let names = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"];
+        level.checked_sub(1).map(|step| names[usize::from(step / 4).min(5)])
+    }
 }
 
 /// The `report-reader` world.

@@ -152,7 +152,7 @@ fn known_issues_stay_inside_the_budget() {
     }
     for (budget, is_shown) in [(100, false), (600, true), (1_000, true)] {
         let reply = project.json(&["run", "--json", "--budget", &budget.to_string(), "--", failing]);
-        assert!(glassbox_plugins::count_tokens(&reply.to_string()) <= budget, "{reply}");
+        assert!(glassbox_budget::count_tokens(&reply.to_string()) <= budget, "{reply}");
         assert_eq!(reply["summary"]["known_issues"][0].is_object(), is_shown, "{reply}");
         assert!(!is_shown || reply.to_string().contains("the disk is full"), "{reply}");
     }

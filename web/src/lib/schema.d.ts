@@ -1208,7 +1208,8 @@ export interface components {
       runId: string;
       /** Format: uint64 */
       startedAt: number;
-      outcome: string;
+      /** @enum {string} */
+      outcome: 'passed' | 'failed' | 'skipped' | 'flaky' | 'timed-out' | 'interrupted' | 'errored';
     };
     EntriesFound: {
       items: components['schemas']['EntryHit'][];
@@ -1293,8 +1294,11 @@ export interface components {
       exchange: components['schemas']['Exchange'] | null;
       /** @description The request that caused a record. */
       request: components['schemas']['TimelineEntry'] | null;
-      /** @description How the two were tied: by `id`, `path` or `time`. */
-      tie: string | null;
+      /**
+       * @description How the two were tied: by `id`, `path` or `time`.
+       * @enum {string|null}
+       */
+      tie: 'id' | 'path' | 'time' | null;
     };
     /** @description What a new entry is made from. */
     EntryDraftInput: {
@@ -1491,6 +1495,35 @@ export interface components {
     FollowUpInput: {
       message: string;
     };
+    /** @description The lists that mcp-glassbox has are always there; the others only when they hold something. */
+    FullSummary: {
+      run_id: string;
+      status: components['schemas']['RunStatus'];
+      reason?: string | null;
+      /** Format: int32 */
+      exit_code: number;
+      /** Format: uint64 */
+      execution_time_ms: number;
+      tests?: components['schemas']['KnownCounts'] | null;
+      causes: components['schemas']['SummaryCause'][];
+      network_failures: components['schemas']['SummaryRequest'][];
+      responses?: components['schemas']['SummaryRequest'][];
+      backend_logs: string[];
+      leads?: string[];
+      console_errors: string[];
+      page_errors: string[];
+      resolved_errors?: components['schemas']['ResolvedError'][];
+      accessibility_tree?: string | null;
+      output?: string[];
+      counts: components['schemas']['SummaryCounts'];
+      newly_fixed?: string[];
+      warnings?: string[];
+      known_issues: components['schemas']['SummaryKnownIssue'][];
+      /** @description How much was left out, by the query type that gets it; and `get_with`. */
+      omitted: {
+        [key: string]: unknown;
+      };
+    };
     Health: {
       /** @description Always "ok". */
       status: string;
@@ -1578,20 +1611,28 @@ export interface components {
        */
       retrieval: components['schemas']['Retrieval'];
     };
+    /** @description How many tests a run had. A count that is not known is left out. */
+    KnownCounts: {
+      /** Format: uint64 */
+      total?: number | null;
+      /** Format: uint64 */
+      passed?: number | null;
+      /** Format: uint64 */
+      failed: number;
+      /** Format: uint64 */
+      skipped?: number | null;
+      /** Format: uint64 */
+      flaky: number;
+      /** Format: uint64 */
+      not_run?: number | null;
+    };
     /** @description A reviewed diagnosis of the same cause, as the summary worded it. */
     KnownIssue: {
-      /** @default  */
       id: string;
-      /**
-       * Format: uint
-       * @default null
-       */
+      /** Format: uint */
       cause: number | null;
-      /** @default  */
       rootCause: string;
-      /** @default  */
       fix: string;
-      /** @default false */
       confirmed: boolean;
     };
     /** @description For one command, with all that it starts. Each has a default. */
@@ -1623,8 +1664,11 @@ export interface components {
        * @description From 1. Blank lines between records are left out.
        */
       line: number;
-      /** @description Its record's. */
-      level: string | null;
+      /**
+       * @description Its record's.
+       * @enum {string|null}
+       */
+      level: 'TRACE' | 'DEBUG' | 'INFO' | 'WARN' | 'ERROR' | 'FATAL' | null;
       /**
        * Format: double
        * @description Its record's, in epoch milliseconds.
@@ -1654,7 +1698,8 @@ export interface components {
       lines: number;
       /** Format: uint64 */
       bytes: number;
-      worstLevel: string | null;
+      /** @enum {string|null} */
+      worstLevel: 'TRACE' | 'DEBUG' | 'INFO' | 'WARN' | 'ERROR' | 'FATAL' | null;
     };
     /** @enum {string} */
     Mode: 'read-only' | 'read-write';
@@ -1740,16 +1785,20 @@ export interface components {
       runId: string | null;
     };
     PluginGrant: {
-      name: string;
+      /** @enum {string} */
+      name: 'run-files' | 'project-files' | 'launch' | 'http' | 'kb';
       isHeld: boolean;
     };
     PluginReport: {
       name: string;
       version: string;
       description: string;
-      kinds: string[];
-      /** @description `bundled`, `installed` or `file`; none if it is nowhere to be found. */
-      origin: string | null;
+      kinds: ('test-adapter' | 'report-reader' | 'log-parser' | 'telemetry-filter' | 'kb-retriever' | 'embedder')[];
+      /**
+       * @description `bundled`, `installed` or `file`; none if it is nowhere to be found.
+       * @enum {string|null}
+       */
+      origin: 'bundled' | 'installed' | 'file' | null;
       /** @description Where it was installed from. */
       source: string | null;
       sha256: string;
@@ -2043,6 +2092,25 @@ export interface components {
       result?: components['schemas']['Synced'] | null;
       error?: string | null;
     };
+    /** @description Where an error is in the sources. */
+    ResolvedError: {
+      original: string;
+      source: string;
+      /**
+       * Format: uint32
+       * @description From 1.
+       */
+      line: number;
+      /**
+       * Format: uint32
+       * @description From 0.
+       */
+      column?: number | null;
+      code?: string | null;
+      stack?: string | null;
+      /** Format: uint */
+      cause?: number | null;
+    };
     Retrieval: {
       /**
        * Format: uint32
@@ -2118,6 +2186,8 @@ export interface components {
     };
     RunOverview: {
       run: components['schemas']['RunHead'];
+      /** @description Null outside a git repository. */
+      revision: components['schemas']['RunRevision'] | null;
       /** @description The most telling first. */
       causes: components['schemas']['RunCause'][];
       /** @description What the summary shows and ties to no cause. */
@@ -2135,6 +2205,27 @@ export interface components {
        * @description Screenshots, accessibility trees and DOMs.
        */
       snapshots: number;
+    };
+    /** @description The state of the checkout when the run began. */
+    RunRevision: {
+      commit: string | null;
+      branch: string | null;
+      /** @description Whether any file that git does not ignore differed from the commit. */
+      isDirty: boolean;
+      /** @description A hash that is equal for equal code. Null if the changes were too large. */
+      workTree: string | null;
+    };
+    /**
+     * @description `UNKNOWN` is a digest that could not tell how its input ended.
+     * @enum {string}
+     */
+    RunStatus: 'RUNNING' | 'OK' | 'FAILED' | 'TIMEOUT' | 'KILLED' | 'UNKNOWN';
+    /** @description For a caller that cannot wait until the run ends. */
+    RunningSummary: {
+      status: components['schemas']['RunStatus'];
+      /** Format: uint64 */
+      execution_time_ms: number;
+      next: string;
     };
     SandboxStatus: {
       /** @description Without it, no command runs. */
@@ -2218,21 +2309,57 @@ export interface components {
       error: components['schemas']['SessionFailure'] | null;
       events: components['schemas']['SessionEvent'][];
     };
+    /** @description What an event says. Events are written only from this, so its schema describes them all. */
     SessionEvent: {
       /**
        * Format: uint64
        * @description From 1, without gaps.
        */
       id: number;
-      /** @description `session`, `kb_hit`, `token`, `tool_call`, `tool_result`, `final` or `error`. */
-      type: string;
       /**
        * Format: int64
        * @description Epoch milliseconds.
        */
       at: number;
-      data: unknown;
-    };
+    } & (
+      | {
+          /** @enum {string} */
+          type: 'session';
+          data: components['schemas']['SessionUpdate'];
+        }
+      | {
+          /** @enum {string} */
+          type: 'kb_hit';
+          data: components['schemas']['KbHit'];
+        }
+      | {
+          /** @enum {string} */
+          type: 'token';
+          data: {
+            text: string;
+          };
+        }
+      | {
+          /** @enum {string} */
+          type: 'tool_call';
+          data: components['schemas']['ToolCall'];
+        }
+      | {
+          /** @enum {string} */
+          type: 'tool_result';
+          data: components['schemas']['ToolResult'];
+        }
+      | {
+          /** @enum {string} */
+          type: 'final';
+          data: components['schemas']['Answer'];
+        }
+      | {
+          /** @enum {string} */
+          type: 'error';
+          data: components['schemas']['SessionFailure'];
+        }
+    );
     SessionFailure: {
       code: string;
       message: string;
@@ -2247,6 +2374,13 @@ export interface components {
       offset: number;
     };
     SessionStatus: ('queued' | 'running' | 'completed' | 'failed' | 'aborted') | 'interrupted';
+    /** @description A change of status, or a message from the user. */
+    SessionUpdate: {
+      id: string;
+      repo: string;
+      status: components['schemas']['SessionStatus'];
+      message?: string | null;
+    };
     Snapshot: {
       /** @enum {string} */
       kind: 'screenshot' | 'accessibility-tree' | 'dom';
@@ -2273,11 +2407,12 @@ export interface components {
       /** Format: uint */
       offset: number;
     };
+    /** @description As the checkout had them when the run ended. */
     SourceLines: {
       /** Format: uint32 */
       firstLine: number;
       lines: string[];
-      /** @description The file was written after the run, so the frame may point at another line. */
+      /** @description They were read only after the file had been written again, so the frame may point at another line. */
       hasChanged: boolean;
     };
     StackFrame: {
@@ -2290,6 +2425,86 @@ export interface components {
       column: number | null;
       isLibrary: boolean;
       source: components['schemas']['SourceLines'] | null;
+    };
+    SummaryCause: {
+      /** Format: uint */
+      id: number;
+      fingerprint?: string | null;
+      type?: string | null;
+      /** Format: uint64 */
+      failures?: number | null;
+      tests?: string[];
+      project?: string | null;
+      phase?: string | null;
+      history?: string | null;
+      at?: string | null;
+      code?: string | null;
+      error: string;
+      /** @description Failures of the same cause in other words. */
+      also?: components['schemas']['SummaryFailure'][];
+      steps?: string[];
+      obstruction?: string | null;
+      page_url?: string | null;
+      /** @description The first page of all is the summary's own `accessibility_tree`. */
+      accessibility_tree?: string | null;
+      output?: string | null;
+    };
+    /** @description The lengths of the summary's lists. */
+    SummaryCounts: {
+      /** Format: uint */
+      network_failures: number;
+      /** Format: uint */
+      console_errors: number;
+      /** Format: uint */
+      page_errors: number;
+      /** Format: uint */
+      backend_warn_error_lines: number;
+    };
+    SummaryFailure: {
+      tests?: string[];
+      error: string;
+    };
+    /** @description A reviewed diagnosis of the same cause. */
+    SummaryKnownIssue: {
+      /** @default  */
+      id: string;
+      root_cause?: string;
+      /** @description Only of an entry that has no root cause. */
+      problem?: string;
+      fix?: string;
+      /** @description Whether a later run showed that the fix works. */
+      confirmed?: boolean;
+      /**
+       * Format: uint
+       * @description Absent for a run that failed without a failed test.
+       */
+      cause?: number | null;
+    };
+    /** @description A run's summary. */
+    SummaryReply: {
+      run_id: string;
+      summary:
+        | components['schemas']['FullSummary']
+        | components['schemas']['VerdictSummary']
+        | components['schemas']['RunningSummary'];
+      /** @description Only while a scenario is running. */
+      trace_id?: string | null;
+    };
+    SummaryRequest: {
+      url: string;
+      method: string;
+      /** Format: uint16 */
+      status?: number | null;
+      response_body?: string;
+      request_body?: string | null;
+      /** @description Where it redirects to. */
+      location?: string | null;
+      /** Format: uint64 */
+      duration_ms?: number | null;
+      /** Format: uint64 */
+      count?: number | null;
+      /** Format: uint */
+      cause?: number | null;
     };
     /** @enum {string} */
     SyncAction: 'cloned' | 'updated' | 'unchanged' | 'skipped';
@@ -2329,7 +2544,8 @@ export interface components {
       name: string;
       file: string | null;
       project: string | null;
-      outcome: string;
+      /** @enum {string} */
+      outcome: 'passed' | 'failed' | 'skipped' | 'flaky' | 'timed-out' | 'interrupted' | 'errored';
       /**
        * Format: double
        * @description Epoch milliseconds.
@@ -2339,8 +2555,11 @@ export interface components {
       durationMs: number;
       /** @description The first line of its message. */
       error: string;
-      /** @description `newly failing`, `newly fixed` or `flaky`. */
-      mark: string | null;
+      /**
+       * @description `newly failing`, `newly fixed` or `flaky`.
+       * @enum {string|null}
+       */
+      mark: 'newly failing' | 'newly fixed' | 'flaky' | null;
       /** @description In the earlier runs of the same workspace, the oldest first. */
       history: components['schemas']['EarlierResult'][];
     };
@@ -2403,7 +2622,8 @@ export interface components {
       at: number | null;
       /** Format: double */
       durationMs: number | null;
-      level: string | null;
+      /** @enum {string|null} */
+      level: 'TRACE' | 'DEBUG' | 'INFO' | 'WARN' | 'ERROR' | 'FATAL' | null;
       /** @description Its first line; a request's URL. */
       text: string;
       /** @description Of a request or a step. */
@@ -2438,6 +2658,21 @@ export interface components {
       /** @description In the order in which they made the summary. */
       filters: components['schemas']['FilterTally'][];
     };
+    ToolCall: {
+      callId: string;
+      name: string;
+      arguments: unknown;
+    };
+    ToolResult: {
+      callId: string;
+      name: string;
+      output: string;
+      isError: boolean;
+      /** @description The run that the call made or read. */
+      runId?: string | null;
+      /** @description When the output is a run's summary. */
+      verdict?: components['schemas']['Verdict'] | null;
+    };
     Usage: {
       /** Format: uint64 */
       inputTokens: number;
@@ -2452,6 +2687,21 @@ export interface components {
        * @description Replies of the model.
        */
       turns: number;
+    };
+    /** @description How a run ended. */
+    Verdict: {
+      status: components['schemas']['RunStatus'];
+      tests: components['schemas']['KnownCounts'] | null;
+    };
+    /** @description For a budget that does not hold even the empty lists. */
+    VerdictSummary: {
+      status: components['schemas']['RunStatus'];
+      /** Format: int32 */
+      exit_code: number;
+      tests?: components['schemas']['KnownCounts'] | null;
+      omitted: {
+        [key: string]: unknown;
+      };
     };
   };
   responses: never;
@@ -2487,6 +2737,7 @@ export type Exchange = components['schemas']['Exchange'];
 export type FilterTally = components['schemas']['FilterTally'];
 export type Fingerprint = components['schemas']['Fingerprint'];
 export type FollowUpInput = components['schemas']['FollowUpInput'];
+export type FullSummary = components['schemas']['FullSummary'];
 export type Health = components['schemas']['Health'];
 export type HttpHeader = components['schemas']['HttpHeader'];
 export type Imported = components['schemas']['Imported'];
@@ -2497,6 +2748,7 @@ export type KeyStatusList = components['schemas']['KeyStatusList'];
 export type KeyTestInput = components['schemas']['KeyTestInput'];
 export type KeyTested = components['schemas']['KeyTested'];
 export type Knowledge = components['schemas']['Knowledge'];
+export type KnownCounts = components['schemas']['KnownCounts'];
 export type KnownIssue = components['schemas']['KnownIssue'];
 export type Limits = components['schemas']['Limits'];
 export type LogLine = components['schemas']['LogLine'];
@@ -2530,12 +2782,16 @@ export type RepoState = components['schemas']['RepoState'];
 export type RepoStatus = components['schemas']['RepoStatus'];
 export type RepoStatusList = components['schemas']['RepoStatusList'];
 export type RepoSync = components['schemas']['RepoSync'];
+export type ResolvedError = components['schemas']['ResolvedError'];
 export type Retrieval = components['schemas']['Retrieval'];
 export type RunCause = components['schemas']['RunCause'];
 export type RunClue = components['schemas']['RunClue'];
 export type RunHead = components['schemas']['RunHead'];
 export type RunHeadList = components['schemas']['RunHeadList'];
 export type RunOverview = components['schemas']['RunOverview'];
+export type RunRevision = components['schemas']['RunRevision'];
+export type RunStatus = components['schemas']['RunStatus'];
+export type RunningSummary = components['schemas']['RunningSummary'];
 export type SandboxStatus = components['schemas']['SandboxStatus'];
 export type Server = components['schemas']['Server'];
 export type ServiceState = components['schemas']['ServiceState'];
@@ -2546,10 +2802,17 @@ export type SessionEvent = components['schemas']['SessionEvent'];
 export type SessionFailure = components['schemas']['SessionFailure'];
 export type SessionList = components['schemas']['SessionList'];
 export type SessionStatus = components['schemas']['SessionStatus'];
+export type SessionUpdate = components['schemas']['SessionUpdate'];
 export type Snapshot = components['schemas']['Snapshot'];
 export type SnapshotList = components['schemas']['SnapshotList'];
 export type SourceLines = components['schemas']['SourceLines'];
 export type StackFrame = components['schemas']['StackFrame'];
+export type SummaryCause = components['schemas']['SummaryCause'];
+export type SummaryCounts = components['schemas']['SummaryCounts'];
+export type SummaryFailure = components['schemas']['SummaryFailure'];
+export type SummaryKnownIssue = components['schemas']['SummaryKnownIssue'];
+export type SummaryReply = components['schemas']['SummaryReply'];
+export type SummaryRequest = components['schemas']['SummaryRequest'];
 export type SyncAction = components['schemas']['SyncAction'];
 export type SyncJob = components['schemas']['SyncJob'];
 export type SyncRequestInput = components['schemas']['SyncRequestInput'];
@@ -2562,7 +2825,11 @@ export type TestTally = components['schemas']['TestTally'];
 export type Timeline = components['schemas']['Timeline'];
 export type TimelineEntry = components['schemas']['TimelineEntry'];
 export type TokenReport = components['schemas']['TokenReport'];
+export type ToolCall = components['schemas']['ToolCall'];
+export type ToolResult = components['schemas']['ToolResult'];
 export type Usage = components['schemas']['Usage'];
+export type Verdict = components['schemas']['Verdict'];
+export type VerdictSummary = components['schemas']['VerdictSummary'];
 export type $defs = Record<string, never>;
 export interface operations {
   debug: {
@@ -4765,13 +5032,7 @@ export interface operations {
           [name: string]: unknown;
         };
         content: {
-          'application/json': {
-            run_id: string;
-            /** @description See docs/summary.md. */
-            summary?: {
-              [key: string]: unknown;
-            };
-          };
+          'application/json': components['schemas']['SummaryReply'];
         };
       };
       /** @description Bad Request */
@@ -4883,13 +5144,7 @@ export interface operations {
           [name: string]: unknown;
         };
         content: {
-          'application/json': {
-            run_id: string;
-            /** @description See docs/summary.md. */
-            summary?: {
-              [key: string]: unknown;
-            };
-          };
+          'application/json': components['schemas']['SummaryReply'];
         };
       };
       /** @description Bad Request */
@@ -4998,13 +5253,7 @@ export interface operations {
           [name: string]: unknown;
         };
         content: {
-          'application/json': {
-            run_id: string;
-            /** @description See docs/summary.md. */
-            summary?: {
-              [key: string]: unknown;
-            };
-          };
+          'application/json': components['schemas']['SummaryReply'];
         };
       };
       /** @description Bad Request */

@@ -2,9 +2,10 @@
 
 use crate::briefing::{Briefing, excerpts};
 use crate::checkout::Checkout;
-use crate::finding::{Finding, strings_in};
+use crate::finding::Finding;
 use crate::round::Round;
 use crate::{Conclusion, Result, text, tools};
+use glassbox_model::Status;
 use regex::Regex;
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -31,7 +32,7 @@ static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
 /// `why` says why no model's conclusion stands here.
 pub async fn from_evidence(round: &Round<'_>, briefing: &Briefing, why: &str) -> Result<Conclusion> {
     let earlier = match round.live.session().run_ids.last() {
-        Some(run_id) if briefing.findings.iter().all(|finding| finding.reply["run_id"] != *run_id) => {
+        Some(run_id) if briefing.findings.iter().all(|finding| finding.diagnosis.run_id != *run_id) => {
             tools::summary_of(round, run_id).await
         }
         _ => None,
@@ -71,10 +72,9 @@ pub async fn from_evidence(round: &Round<'_>, briefing: &Briefing, why: &str) ->
     if said.is_empty() {
         said.push("Nothing matches the question. Send a log, a run or a failing command with it.".to_owned());
     }
-    let printed: Vec<&str> = findings.iter().flat_map(|finding| finding.failing_output()).take(MOST_ERRORS).collect();
-    let is_new =
-        |error: &&str| !said.iter().map(String::as_str).chain(printed.clone()).any(|text| text.contains(*error));
-    let quoted = errors.iter().map(String::as_str).filter(is_new).chain(printed.clone()).map(String::from);
+    let printed: Vec<String> = findings.iter().flat_map(|finding| finding.failing_output()).take(MOST_ERRORS).collect();
+    let is_new = |error: &&str| !said.iter().chain(&printed).any(|text| text.contains(*error));
+    let quoted = errors.iter().map(String::as_str).filter(is_new).map(String::from).chain(printed.clone());
     let mut seen = HashSet::new();
     conclusion.evidence = evidence.into_iter().chain(quoted).filter(|item| seen.insert(item.clone())).collect();
     conclusion.repro = briefing.command.clone().unwrap_or_default();
@@ -83,19 +83,23 @@ pub async fn from_evidence(round: &Round<'_>, briefing: &Briefing, why: &str) ->
 }
 
 fn verdict(finding: &Finding) -> String {
-    let (subject, summary) = (&finding.subject, &finding.reply["summary"]);
-    let (status, failed) = (strings_in(&summary["status"]), summary["tests"]["failed"].as_u64().unwrap_or_default());
-    let test = finding.list("causes").first().and_then(|cause| cause["tests"][0].as_str());
-    let total = summary["tests"]["total"].as_u64().map(|total| format!(" of {total}")).unwrap_or_default();
-    let tests = test.map(|name| format!(" ({failed}{total} tests failed, first {name:?})"));
-    if status == "UNKNOWN" {
-        return format!("{subject} cannot be judged: {}.", strings_in(&summary["reason"]));
+    let Finding { subject, diagnosis } = finding;
+    if diagnosis.status == Status::Unknown {
+        return format!("{subject} cannot be judged: {}.", diagnosis.reason.as_deref().unwrap_or_default());
     }
-    let output = strings_in(&summary["output"]);
-    match finding.errors().first().map(String::as_str).or(output.lines().next_back().filter(|_| status != "OK")) {
+    let first_test = diagnosis.causes.first().and_then(|cause| cause.failures.first()?.names.first());
+    let tests = first_test.zip(diagnosis.tests).map(|(name, tests)| {
+        let total = tests.total.map(|total| format!(" of {total}")).unwrap_or_default();
+        format!(" ({}{total} tests failed, first {name:?})", tests.failed)
+    });
+    let (output, is_ok) = (diagnosis.output().join("\n"), diagnosis.status == Status::Ok);
+    match finding.errors().first().map(String::as_str).or(output.lines().next_back().filter(|_| !is_ok)) {
         Some(error) => format!("{subject} shows{}: {error}", tests.unwrap_or_default()),
-        None if status == "OK" => format!("{subject} shows no failure."),
-        None => format!("{subject} ended as {status} with exit code {}, and shows no error.", summary["exit_code"]),
+        None if is_ok => format!("{subject} shows no failure."),
+        None => {
+            let (status, exit_code) = (diagnosis.status.name(), diagnosis.exit_code);
+            format!("{subject} ended as {status} with exit code {exit_code}, and shows no error.")
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads a conclusion from whatever a model ends with.
 
 use super::Claim;
-use crate::finding::strings_in;
+use crate::text::strings_in;
 use crate::tools::{Arguments, Problem};
 use crate::{Conclusion, places, text};
 use serde_json::Value;

@@ -4,7 +4,7 @@ use super::Claim;
 use crate::round::Round;
 use crate::{Conclusion, Result, Session, text, tools};
 use glassbox_kb::{Draft, Entry};
-use glassbox_runs::{Diagnosis, Runs};
+use glassbox_runs::{Fix, Runs};
 
 /// Below this, a conclusion is a guess.
 const LEAST_CONFIDENCE: f64 = 0.5;
@@ -94,7 +94,7 @@ fn add(
     if let Some(earlier) = earlier.and_then(|id| runs.knowledge().get(&id).ok()).filter(is_the_same) {
         return Ok(earlier);
     }
-    let tied = cause.map(|(run_id, cause)| runs.record(Diagnosis { run_id, cause: Some(cause), draft: draft.clone() }));
+    let tied = cause.map(|(run_id, cause)| runs.record(Fix { run_id, cause: Some(cause), draft: draft.clone() }));
     match tied {
         Some(Ok(recorded)) => Ok(recorded.added.entry),
         // The run may have been evicted.

@@ -1,7 +1,7 @@
 //! A call's arguments, read with the leniency that weak models need.
 
 use super::{Problem, Result};
-use crate::finding::strings_in;
+use crate::text::strings_in;
 use serde_json::{Map, Value};
 
 /// A name matches in any letter case, with or without underscores. Null counts as left out.

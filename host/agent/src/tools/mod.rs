@@ -17,6 +17,7 @@ use crate::checkout::Checkout;
 use crate::masking::mask_json;
 use crate::round::{Round, unless_stuck};
 use crate::{event, text};
+use glassbox_diagnose::Diagnosis;
 use glassbox_llm::ToolCall;
 use glassbox_workspace::Workspace;
 use std::time::Duration;
@@ -27,11 +28,13 @@ const LOCK_POLL: Duration = Duration::from_millis(100);
 pub struct Output {
     pub text: String,
     pub run_id: Option<String>,
+    /// What the text renders, if that is a summary.
+    pub diagnosis: Option<Diagnosis>,
 }
 
 impl From<String> for Output {
     fn from(text: String) -> Output {
-        Output { text, run_id: None }
+        Output { text, run_id: None, diagnosis: None }
     }
 }
 
@@ -66,7 +69,7 @@ pub async fn recorded(
     let stored = round.live.update(|state, change| {
         let known = &mut state.session.run_ids;
         known.extend(output.run_id.clone().filter(|run_id| !known.contains(run_id)));
-        change.events.push(event::tool_result(id, name, &output.text, is_error, output.run_id.as_deref()));
+        change.events.push(event::tool_result(id, name, &output, is_error));
     });
     stored.await.map(|_| output)
 }

@@ -4,7 +4,7 @@ use super::specs::QUERY_TYPES;
 use super::{Arguments, Output, Problem, Result, stopped};
 use crate::finding::Finding;
 use crate::round::Round;
-use glassbox_runs::{Budget, DigestRequest, Finished, Levels, Query, QueryType, Reply, RunRequest, SummaryOptions};
+use glassbox_runs::{Budget, Diagnosis, DigestRequest, Levels, Query, QueryType, Reply, RunRequest, SummaryOptions};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -30,8 +30,7 @@ pub async fn run(round: &Round<'_>, arguments: &Arguments) -> Result<Output> {
             started.0.finished().await
         }
     };
-    let Finished { run, summary } = finished?;
-    with_known_issues(round, run.id, summary).await
+    with_known_issues(round, finished?.diagnosis).await
 }
 
 /// A run goes on when it is dropped, but this one must not outlive its call.
@@ -46,20 +45,22 @@ impl Drop for Running {
 pub async fn digest(round: &Round<'_>, log: String) -> Result<Output> {
     let request = DigestRequest { text: Some(log), ..DigestRequest::default() };
     let digested = round.shared.digests.admit(round.shared.workspaces.digest(&round.repo, request));
-    let Finished { run, summary } = round.halt.run_until_cancelled(digested).await.ok_or_else(stopped)??;
-    with_known_issues(round, run.id, summary).await
+    let finished = round.halt.run_until_cancelled(digested).await.ok_or_else(stopped)??;
+    with_known_issues(round, finished.diagnosis).await
 }
 
 /// Makes a run that the user named one of this conversation's, once it has ended.
 pub async fn adopt(round: &Round<'_>, run_id: &str) -> Result<Output> {
-    let summary = round.halt.run_until_cancelled(round.shared.runs.query(run_id, Query::default(), None));
-    with_known_issues(round, run_id.to_owned(), text_of(summary.await.ok_or_else(stopped)??)).await
+    let diagnosis =
+        round.halt.run_until_cancelled(round.shared.runs.diagnosis(run_id, SummaryOptions::default(), None));
+    with_known_issues(round, diagnosis.await.ok_or_else(stopped)??.ok_or_else(stopped)?).await
 }
 
-/// None if the run is gone.
+/// None if the run is gone, or still under way.
 pub async fn summary_of(round: &Round<'_>, run_id: &str) -> Option<Finding> {
-    let reply = round.shared.runs.query(run_id, Query::default(), Some(Duration::ZERO)).await.ok()?;
-    Some(Finding { subject: "The last run".to_owned(), reply: serde_json::from_str(&text_of(reply)).ok()? })
+    let diagnosis =
+        round.shared.runs.diagnosis(run_id, SummaryOptions::default(), Some(Duration::ZERO)).await.ok()??;
+    Some(Finding { subject: "The last run".to_owned(), diagnosis: diagnosis.masked(&round.masker) })
 }
 
 pub async fn query(round: &Round<'_>, arguments: &Arguments) -> Result<Output> {
@@ -88,25 +89,31 @@ pub async fn query(round: &Round<'_>, arguments: &Arguments) -> Result<Output> {
             body_chars: None,
         },
     };
-    let reply = round.shared.digests.admit(round.shared.runs.query(run_id, query, Some(Duration::ZERO))).await?;
-    Ok(Output { text: text_of(reply), run_id: Some(run_id.clone()) })
-}
-
-fn text_of(reply: Reply) -> String {
-    match reply {
+    let (runs, at_once) = (&round.shared.runs, Some(Duration::ZERO));
+    if query.query_type == QueryType::Summary
+        && let Some(diagnosis) =
+            round.shared.digests.admit(runs.diagnosis(run_id, query.options.clone(), at_once)).await?
+    {
+        return Ok(summary(round, diagnosis));
+    }
+    let text = match round.shared.digests.admit(runs.query(run_id, query, at_once)).await? {
         Reply::Json(text) | Reply::Text(text) => text,
         Reply::Image { .. } => String::new(),
-    }
+    };
+    Ok(Output { text, run_id: Some(run_id.clone()), diagnosis: None })
 }
 
-/// The entries that a summary recalls are hits of the conversation.
-async fn with_known_issues(round: &Round<'_>, run_id: String, summary: String) -> Result<Output> {
-    let finding = Finding { subject: String::new(), reply: serde_json::from_str(&summary).unwrap_or_default() };
-    let ids: Vec<String> =
-        finding.list("known_issues").iter().filter_map(|issue| Some(issue["id"].as_str()?.into())).collect();
+fn summary(round: &Round<'_>, diagnosis: Diagnosis) -> Output {
+    let diagnosis = diagnosis.masked(&round.masker);
+    Output { text: diagnosis.to_json(), run_id: Some(diagnosis.run_id.clone()), diagnosis: Some(diagnosis) }
+}
+
+/// The entries that a diagnosis recalls are hits of the conversation.
+async fn with_known_issues(round: &Round<'_>, diagnosis: Diagnosis) -> Result<Output> {
+    let ids = Vec::from_iter(diagnosis.known_issues.iter().map(|issue| issue.id.clone()));
     let knowledge = round.shared.runs.knowledge().clone();
     let entries =
         round.shared.files.run(move || ids.iter().flat_map(|id| knowledge.get(id)).collect::<Vec<_>>()).await?;
     round.note_hits(&entries.iter().map(|entry| round.hit(entry, 1.0)).collect::<Vec<_>>()).await?;
-    Ok(Output { text: summary, run_id: Some(run_id) })
+    Ok(summary(round, diagnosis))
 }

@@ -3,6 +3,7 @@
 use super::map::{Home, Link, MAX_MAP_BYTES, Map, Position};
 use super::source_path;
 use crate::lock;
+use glassbox_model::stack::is_library;
 use glassbox_sources::Reach;
 use percent_encoding::percent_decode_str;
 use std::collections::HashMap;
@@ -65,7 +66,8 @@ impl Disk {
     }
 
     fn map_of_local(&self, path: &Path) -> Option<Arc<Map>> {
-        let name = path.to_str().filter(|name| !source_path::is_library(name))?;
+        let in_project = path.strip_prefix(&self.project).unwrap_or(path).to_string_lossy();
+        let name = path.to_str().filter(|_| !is_library(&in_project))?;
         let script = self.read(path);
         self.map_beside(path, script.as_deref()).or_else(|| {
             let map = self.map_in_folder(name)?;

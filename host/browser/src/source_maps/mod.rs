@@ -10,12 +10,13 @@ mod source_path;
 
 use crate::lock;
 use disk::Disk;
+use glassbox_model::stack::is_library;
+use glassbox_sealed::{Frame, Mention, Original, Resolved};
 use glassbox_sources::Reach;
 use map::{Home, Map, Position};
-use regex::{Captures, Regex};
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 use url::Url;
 
 pub(crate) use map::{Link, MAX_MAP_BYTES};
@@ -26,41 +27,6 @@ const MAX_SERVED_BYTES: usize = 128 << 20;
 const MAX_CHAINED_MAPS: usize = 4;
 /// Of a longer source line, the part around the column is shown.
 const MAX_CODE_CHARS: usize = 200;
-
-/// A place in a script, with the function name that V8 puts before it. A path may hold spaces only after `at`.
-static FRAME: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?x-u)
-        (?: (?<at> \bat\ (?:async\ |new\ )? ) (?: (?<function> [\w$.<>]+ ) \ \( )? )?
-        (?<script>
-            (?u: (?: https?://[^/\s]+ | file:// | webpack[a-z-]*://[^/\s]* ) / [^\s"'<>\\]*? )
-          | (?u: [^\s"'`<>()\\:=,]+ ) \.[cm]?js
-        )
-        : (?<line> \d+ ) (?: : (?<column> \d+ ) )? \b
-      | (?<spaced_at> \bat\ (?u: [^()\n"\\]+\ \( )? ) (?<spaced> / (?u: [^()\n"\\:]+ ) \.[cm]?js )
-        : (?<spaced_line> \d+ ) : (?<spaced_column> \d+ )"#;
-    Regex::new(pattern).expect("the pattern is valid")
-});
-
-/// A place in the user's sources. Line and column count from 1.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Frame {
-    pub file: String,
-    pub line: u32,
-    pub column: u32,
-    /// The source line, trimmed.
-    pub code: Option<String>,
-    /// The identifier at that place, if the map names it.
-    pub name: Option<String>,
-    /// On the map's ignore list, or under `node_modules`.
-    pub is_library: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Resolved {
-    pub text: String,
-    /// The frames that were mapped, and those in a page's scripts that need no map, in order.
-    pub frames: Vec<Frame>,
-}
 
 /// What the recorder has learnt of a script that a page ran.
 enum Served {
@@ -92,30 +58,20 @@ impl SourceMaps {
 
     /// Rewrites every `url-or-path:line[:column]` in `text` that has a map.
     pub fn resolve_text(&self, text: &str) -> Resolved {
-        let mut frames = Vec::new();
-        if !text.contains("js:") && !text.contains("://") {
-            return Resolved { text: text.to_owned(), frames };
+        glassbox_sealed::resolve_text(text, |mention| self.look_up(mention))
+    }
+
+    /// A page's script that needs no map is its own original.
+    pub fn look_up(&self, mention: &Mention) -> Option<Original> {
+        match self.original(mention) {
+            Some((frame, function)) => Some(mention.mapped_to(frame, function.as_deref())),
+            None => Some(Original { text: mention.text.to_owned(), frame: self.unmapped(mention)? }),
         }
-        let text = FRAME.replace_all(text, |found: &Captures| {
-            let mention = Mention::new(found);
-            if let Some((frame, function)) = self.original(&mention) {
-                let rewritten = mention.rewrite(&frame, function.as_deref());
-                frames.push(frame);
-                return rewritten;
-            }
-            frames.extend(self.unmapped(&mention));
-            found[0].to_owned()
-        });
-        Resolved { text: text.into_owned(), frames }
     }
 
     /// The URLs of the scripts that the frames of `text` lie in.
     pub(crate) fn script_urls(text: &str) -> impl Iterator<Item = &str> {
-        FRAME
-            .captures_iter(text)
-            .filter_map(|found| found.name("script"))
-            .map(|s| s.as_str())
-            .filter(|s| s.contains("://"))
+        Mention::all(text).map(|mention| mention.script).filter(|script| script.contains("://"))
     }
 
     /// Whether a download can be spared. Only a map that lies beside the very same script beats the script's link.
@@ -176,7 +132,7 @@ impl SourceMaps {
             line: position.line.saturating_add(1),
             column: position.column.saturating_add(1),
             code: content.and_then(|content| code_at(content, position.line, position.column)),
-            is_library: map.is_ignored(&position) || source_path::is_library(source),
+            is_library: map.is_ignored(&position) || is_library(source),
             name: position.name,
             file,
         };
@@ -196,36 +152,8 @@ impl SourceMaps {
             column,
             code: code_at(&text, mention.line.checked_sub(1)?, column.saturating_sub(1)),
             name: None,
-            is_library: source_path::is_library(url.path()),
+            is_library: is_library(url.path()),
         })
-    }
-}
-
-/// A match of [`FRAME`].
-struct Mention<'a> {
-    at: &'a str,
-    function: Option<&'a str>,
-    script: &'a str,
-    line: u32,
-    column: Option<u32>,
-}
-
-impl<'a> Mention<'a> {
-    fn new(found: &Captures<'a>) -> Mention<'a> {
-        let group = |names: [&str; 2]| names.iter().find_map(|name| found.name(name)).map(|group| group.as_str());
-        Mention {
-            at: group(["at", "spaced_at"]).unwrap_or_default(),
-            function: found.name("function").map(|group| group.as_str()),
-            script: group(["script", "spaced"]).unwrap_or_default(),
-            line: group(["line", "spaced_line"]).and_then(|line| line.parse().ok()).unwrap_or(0),
-            column: group(["column", "spaced_column"]).and_then(|column| column.parse().ok()),
-        }
-    }
-
-    fn rewrite(&self, frame: &Frame, original_function: Option<&str>) -> String {
-        let function = original_function.or(self.function).map(|name| format!("{name} (")).unwrap_or_default();
-        let column = self.column.map(|_| format!(":{}", frame.column)).unwrap_or_default();
-        format!("{}{function}{}:{}{column}", self.at, frame.file, frame.line)
     }
 }
 

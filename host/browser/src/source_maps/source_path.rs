@@ -9,10 +9,6 @@ use url::Url;
 /// Stands for a source whose name the map leaves out.
 const UNNAMED: &str = "<unnamed>";
 
-pub fn is_library(source: &str) -> bool {
-    ["node_modules/", "/webpack/bootstrap", "/webpack/runtime/"].iter().any(|part| source.contains(part))
-}
-
 pub fn shorten(source: &str, home: &Home, disk: &Disk) -> String {
     let project = disk.project();
     if source.is_empty() {

@@ -9,15 +9,14 @@ mod merges;
 mod parsing;
 mod records;
 
-use crate::stored::{Block, Footer, Writer};
 use glassbox_model::value::stream;
-use glassbox_model::{Arrival, Attrs, Level, Masker, key, kind};
+use glassbox_model::{Arrival, Attrs, Masker, key, kind};
 use glassbox_plugins::Plugins;
+use glassbox_sealed::log::{Block, Footer, LogInfo, Record, Writer};
 use lines::{Lines, MAX_LINE_BYTES, PIECE_BYTES};
 use parsing::{Parsed, Parsing};
-use serde::{Deserialize, Serialize};
 use std::io::{self, Read};
-use std::path::Path;
+use std::ops::ControlFlow;
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
@@ -37,28 +36,16 @@ pub struct Input<'a> {
     pub arrivals: Vec<Arrival>,
 }
 
-/// A stored format: fields are only added.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct LogInfo {
-    pub name: String,
-    pub stream: String,
-    /// Of several, the one that read the most.
-    pub parser: Option<String>,
-    /// A program's output, as opposed to a service's records.
-    pub is_output: bool,
-    pub records: u64,
-    pub worst_level: Level,
-    /// How it ended, if its parser tells; `docs/evidence.md` has the keys.
-    pub ending: Attrs,
-    pub lines: u64,
-    /// Of the text as it is stored.
-    pub bytes: u64,
-    pub warnings: Vec<String>,
-}
-
-/// Reads the input to its end, and writes it to the file `path`. The masker learns the secrets that it names.
-pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path) -> io::Result<LogInfo> {
+/// Reads the input to its end, into `writer`. The masker learns the secrets that it names.
+///
+/// `observe` sees each record as it is stored, which saves reading a large log again.
+pub fn ingest(
+    plugins: &Plugins,
+    masker: &Masker,
+    input: Input<'_>,
+    mut writer: Writer,
+    mut observe: impl FnMut(&Record<'_>) + Send,
+) -> io::Result<LogInfo> {
     let name = masker.mask(&input.name).into_owned();
     let mut source = Attrs::default().with(key::NAME, &name).with(key::STREAM, input.stream);
     if input.stream == stream::FILE && input.arrivals.is_empty() {
@@ -74,15 +61,21 @@ pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path)
     let sample_end = memchr::memrchr(b'\n', &start.as_bytes()[..start.len().min(MAX_SAMPLE_BYTES)]);
     let sample = &start[..sample_end.map_or(0, |end| end + 1)];
 
-    let mut writer = Writer::create(path)?;
+    let mut store = |block: Block| {
+        block.visit(&[], &mut |record| {
+            observe(record);
+            ControlFlow::Continue(())
+        });
+        writer.write(&block)
+    };
     let mut parsing = Parsing::new(plugins, &source, sample, input.arrivals);
-    parsing.push(&start).map_or(Ok(()), |block| writer.write(&block))?;
+    parsing.push(&start).map_or(Ok(()), &mut store)?;
     if start.len() > SMALL_BYTES {
-        run_in_parallel(&mut lines, &mut parsing, &mut writer)?;
+        run_in_parallel(&mut lines, &mut parsing, &mut store)?;
     }
     let (last_block, Parsed { parser, records, worst_level, ending, lines: line_count, bytes, merges, mut warnings }) =
         parsing.finish();
-    last_block.map_or(Ok(()), |block| writer.write(&block))?;
+    last_block.map_or(Ok(()), &mut store)?;
 
     let reads_output =
         parser.as_ref().is_some_and(|parser| parser.manifest().attrs.get(key::EVIDENCE) == Some(kind::OUTPUT));
@@ -111,13 +104,17 @@ pub fn ingest(plugins: &Plugins, masker: &Masker, input: Input<'_>, path: &Path)
 }
 
 /// A stage that stops drops its queues, which stops the others.
-fn run_in_parallel(lines: &mut Lines<impl Read>, parsing: &mut Parsing, writer: &mut Writer) -> io::Result<()> {
+fn run_in_parallel(
+    lines: &mut Lines<impl Read>,
+    parsing: &mut Parsing,
+    store: impl FnMut(Block) -> io::Result<()> + Send,
+) -> io::Result<()> {
     thread::scope(|scope| {
         let (send_chunk, chunks) = sync_channel::<String>(QUEUE_LENGTH);
         let (send_block, blocks) = sync_channel::<Block>(QUEUE_LENGTH);
         let parse =
             move || chunks.iter().filter_map(|chunk| parsing.push(&chunk)).all(|block| send_block.send(block).is_ok());
-        let store = move || blocks.iter().try_for_each(|block| writer.write(&block));
+        let store = move || blocks.iter().try_for_each(store);
         thread::Builder::new().name("parse log".into()).spawn_scoped(scope, parse)?;
         let storing = thread::Builder::new().name("store log".into()).spawn_scoped(scope, store)?;
         while let Some(chunk) = lines.next_chunk()?

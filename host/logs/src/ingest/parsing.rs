@@ -2,9 +2,9 @@
 
 use super::merges::Merges;
 use super::records::Records;
-use crate::stored::Block;
 use glassbox_model::{Arrival, Attrs, Level, LogBatch, key};
 use glassbox_plugins::{Kind, Parser, Plugin, Plugins, claimants};
+use glassbox_sealed::log::Block;
 
 /// The most that `wit/plugin.wit` lets one call carry.
 const MAX_FEED_BYTES: usize = 1 << 20;

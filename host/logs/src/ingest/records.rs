@@ -3,8 +3,8 @@
 //! Invariant (nothing lost): every line that is not blank lies in exactly one record.
 
 use super::clock::Clock;
-use crate::stored::{Block, BlockBuilder, Entry};
 use glassbox_model::{Arrival, Attrs, Level, LogBatch, LogRecord};
+use glassbox_sealed::log::{Block, BlockBuilder, Entry};
 
 pub struct Records {
     /// The stream from `offset` on, which is in no block yet.

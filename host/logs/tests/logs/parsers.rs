@@ -2,8 +2,9 @@
 
 use crate::support::{Ingested, PARSERS, TEXT_LOG, UNRULY, plugins};
 use expect_test::expect;
-use glassbox_logs::StoredLog;
+use glassbox_logs::PluginParsers;
 use glassbox_model::{Level, Masker};
+use glassbox_sealed::log::Parsers;
 
 const STAMPED: &str = "2026-01-02 03:04:05 WARN slow\n";
 
@@ -41,10 +42,11 @@ fn gaps_attrs_merges_and_display() {
     "#]]
     .assert_eq(&shown.concat());
 
-    let stored = StoredLog::open(log.file.path()).unwrap();
     let record = format!("id {}ia{}", "ak", "madeupmadeup0000");
-    assert_eq!(stored.display(&plugins, &Masker::default(), &[&record]), ["ID [redacted]"]);
-    assert_eq!(stored.display(&PARSERS, &Masker::default(), &["as it is"]), ["as it is"]);
+    let display =
+        |plugins, record| PluginParsers { plugins, masker: Masker::default() }.display(&log.open(), &[record]);
+    assert_eq!(display(plugins, &record), ["ID [redacted]"]);
+    assert_eq!(display(PARSERS.clone(), "as it is"), ["as it is"]);
 }
 
 #[test]

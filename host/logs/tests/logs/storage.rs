@@ -1,16 +1,19 @@
 //! The stored format.
 
-use crate::support::{Ingested, NO_PARSER, PARSERS};
+use crate::support::{FILE, Ingested, NO_PARSER, PARSERS};
 use expect_test::expect;
-use glassbox_logs::{Input, StoredLog, ingest};
+use glassbox_logs::{Input, ingest};
 use glassbox_model::Masker;
+use glassbox_sealed::log::{Record, StoredLog, Writer};
+use glassbox_sealed::{InMemory, RunFiles};
 use std::io::{self, Read};
 use std::ops::ControlFlow;
-use std::path::Path;
 
-fn read_all(path: &Path) -> io::Result<String> {
+fn read_all(bytes: &[u8]) -> io::Result<String> {
+    let files = InMemory::default();
+    files.write(FILE, bytes)?;
     let mut shown = String::new();
-    StoredLog::open(path)?.for_each(|record| {
+    StoredLog::open(&files, FILE)?.for_each(|record| {
         shown += &format!("{record:?}\n");
         ControlFlow::Continue(())
     })?;
@@ -19,25 +22,24 @@ fn read_all(path: &Path) -> io::Result<String> {
 
 #[test]
 fn version_1_stays_readable() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/logs/version-1.gblog");
+    let bytes = include_bytes!("../../../../tests/fixtures/logs/version-1.gblog");
     expect![[r#"
         Record { line: 1, time: 0, time_slack: 0, level: Level(0), template: 0, own_template: 0, correlation: "", text: "café", attrs: None }
         Record { line: 3, time: 7, time_slack: 0, level: Level(17), template: 8, own_template: 8, correlation: "7", text: "id=7\n  more", attrs: Some(Attrs([("step", "build")])) }
         Record { line: 5, time: 7, time_slack: 0, level: Level(0), template: 0, own_template: 0, correlation: "", text: "record 7 11 3 1", attrs: None }
         Record { line: 6, time: 7, time_slack: 0, level: Level(0), template: 0, own_template: 0, correlation: "", text: "attrs 0", attrs: None }
-    "#]].assert_eq(&read_all(&path).unwrap());
+    "#]].assert_eq(&read_all(bytes).unwrap());
 }
 
 #[test]
 fn any_damage_is_an_error_that_says_so() {
     let log = Ingested::of(&PARSERS, "2026-01-02 03:04:05 WARN slow\n2026-01-02 03:04:06 ERROR lost\n");
-    let intact = std::fs::read(log.file.path()).unwrap();
+    let intact = log.files.read(FILE).unwrap();
     for at in 0..intact.len() {
         let mut flipped = intact.clone();
         flipped[at] ^= 0x81;
         for damaged in [&flipped[..], &intact[..at]] {
-            std::fs::write(log.file.path(), damaged).unwrap();
-            let message = read_all(log.file.path()).unwrap_err().to_string();
+            let message = read_all(damaged).unwrap_err().to_string();
             assert!(message.contains("is damaged") || message.contains("from a newer glassbox"), "{message}");
         }
     }
@@ -50,11 +52,11 @@ fn a_visit_of_a_large_log_can_stop_early() {
     let log = Ingested::of(&NO_PARSER, &content);
     assert!(log.map(|record| format!("{}\n", record.text)).concat() == content);
     let mut visits = 0;
-    let visit = |_: &glassbox_logs::Record| {
+    let visit = |_: &Record| {
         visits += 1;
         ControlFlow::Break(())
     };
-    StoredLog::open(log.file.path()).unwrap().for_each(visit).unwrap();
+    log.open().for_each(visit).unwrap();
     assert_eq!(visits, 1);
 }
 
@@ -75,8 +77,11 @@ fn an_error_on_the_way_stops_every_stage() {
         reader: Box::new(content.as_bytes().chain(Broken)),
         arrivals: Vec::new(),
     };
-    let file = tempfile::NamedTempFile::new().unwrap();
-    assert_eq!(ingest(&NO_PARSER, &Masker::default(), input, file.path()).unwrap_err().to_string(), "the disk is gone");
+    let writer = Writer::create(&InMemory::default(), FILE).unwrap();
+    assert_eq!(
+        ingest(&NO_PARSER, &Masker::default(), input, writer, |_| {}).unwrap_err().to_string(),
+        "the disk is gone"
+    );
 }
 
 #[test]
@@ -87,6 +92,6 @@ fn a_large_log_is_compressed_only_where_that_is_cheap() {
     let content = varied.clone() + &format!("{}\n", "flood ".repeat(99)).repeat(50_000);
     let log = Ingested::of(&NO_PARSER, &content);
     assert!(log.map(|record| format!("{}\n", record.text)).concat() == content);
-    let size = log.file.as_file().metadata().unwrap().len() as usize;
+    let size = log.files.read(FILE).unwrap().len();
     assert!(size > varied.len() / 2 && size < content.len() / 2, "{size} bytes for {}", content.len());
 }

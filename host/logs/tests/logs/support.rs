@@ -1,11 +1,12 @@
-use glassbox_logs::{Input, LogInfo, Record, StoredLog, ingest};
+use glassbox_logs::{Input, ingest};
 use glassbox_model::{Arrival, Masker};
 use glassbox_plugins::{Bundled, Choice, Options, Plugins};
+use glassbox_sealed::InMemory;
+use glassbox_sealed::log::{LogInfo, Record, StoredLog, Writer};
 use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::LazyLock;
-use tempfile::NamedTempFile;
 
 /// Obeys the lines that it is fed: `record OFFSET LENGTH ID-START ID-LENGTH`, `attrs INDEX`, `panic`.
 /// Its confidence is the length of the sample, modulo 256.
@@ -25,9 +26,11 @@ pub fn plugins(bundled: &[Bundled], chosen: &[&str]) -> Plugins {
     Plugins::with_options(bundled.to_vec(), &choice, Options { cache_dir, ..Options::default() }).unwrap()
 }
 
+pub const FILE: &str = "log";
+
 pub struct Ingested {
     pub info: LogInfo,
-    pub file: NamedTempFile,
+    pub files: InMemory,
 }
 
 impl Ingested {
@@ -36,9 +39,14 @@ impl Ingested {
     }
 
     pub fn with_arrivals(plugins: &Plugins, reader: impl Read + Send, arrivals: Vec<Arrival>) -> Ingested {
-        let file = NamedTempFile::new().unwrap();
+        let files = InMemory::default();
+        let writer = Writer::create(&files, FILE).unwrap();
         let input = Input { name: "app.log".into(), stream: "file", reader: Box::new(reader), arrivals };
-        Ingested { info: ingest(plugins, &Masker::default(), input, file.path()).unwrap(), file }
+        Ingested { info: ingest(plugins, &Masker::default(), input, writer, |_| {}).unwrap(), files }
+    }
+
+    pub fn open(&self) -> StoredLog {
+        StoredLog::open(&self.files, FILE).unwrap()
     }
 
     pub fn map<T>(&self, convert: impl Fn(&Record) -> T) -> Vec<T> {
@@ -47,7 +55,7 @@ impl Ingested {
             converted.push(convert(record));
             ControlFlow::Continue(())
         };
-        StoredLog::open(self.file.path()).unwrap().for_each(visit).unwrap();
+        self.open().for_each(visit).unwrap();
         assert_eq!(converted.len() as u64, self.info.records);
         converted
     }

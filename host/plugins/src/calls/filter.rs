@@ -25,7 +25,7 @@ impl Plugin {
 }
 
 fn lower_item(item: &Item) -> filter::Item {
-    let Item { kind, source, time, level, template, count, tests, cause, overhead, text, attrs } = item.clone();
+    let Item { kind, source, time, level, template, count, tests, cause, overhead, text, attrs, .. } = item.clone();
     filter::Item { kind, source, time, level: level.0, template, count, tests, cause, overhead, text, attrs: attrs.0 }
 }
 

@@ -48,7 +48,7 @@ impl host::Host for State {
     }
 
     fn count_tokens(&mut self, texts: Vec<String>) -> Vec<u32> {
-        texts.iter().map(|text| crate::count_tokens(text)).collect()
+        texts.iter().map(|text| glassbox_budget::count_tokens(text)).collect()
     }
 
     fn read_asset(&mut self, name: String, offset: u64, length: u32) -> Answer<Vec<u8>> {

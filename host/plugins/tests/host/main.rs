@@ -8,4 +8,3 @@ mod choosing;
 mod frozen;
 mod limits;
 mod support;
-mod tokens;

@@ -1,7 +1,7 @@
 //! The text of a project file, and errors that name a line of it.
 
-use crate::{Error, Result, text};
-use glassbox_model::saved_text;
+use crate::{Error, Result};
+use glassbox_model::{cut, saved_text};
 use glassbox_sources::Reach;
 use std::fmt::Display;
 use std::fs;
@@ -42,7 +42,7 @@ impl Document {
     pub fn error(&self, offset: usize, problem: impl Display) -> Error {
         let line = self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
         let problem: String = problem.to_string().chars().filter(|&c| c == '\n' || !c.is_control()).collect();
-        Error::Invalid(format!("{}:{line}: {}", self.path.display(), text::cut(&problem, LONGEST_PROBLEM)))
+        Error::Invalid(format!("{}:{line}: {}", self.path.display(), cut(&problem, LONGEST_PROBLEM)))
     }
 
     /// Names the line of the longest start of `key` that the file has.

@@ -1,22 +1,14 @@
 //! Finds the project file, and keeps its paths inside the project.
 
-use std::fs;
-use std::os::unix::fs::MetadataExt;
+use glassbox_capture::{is_shared, repository_of};
 use std::path::{Component, Path, PathBuf};
 
 const FILE_NAME: &str = "glassbox.toml";
-const REPOSITORY_MARKS: [&str; 3] = [".git", ".hg", ".jj"];
-const WRITABLE_BY_ALL: u32 = 0o002;
 
 pub struct Location {
     pub file: PathBuf,
     /// The repository's root or, outside one, the file's folder. Free of links.
     root: PathBuf,
-}
-
-/// The root of the repository that holds the folder.
-pub fn repository_of(cwd: &Path) -> Option<&Path> {
-    cwd.ancestors().find(|folder| REPOSITORY_MARKS.iter().any(|mark| folder.join(mark).exists()))
 }
 
 /// The nearest file from `cwd`, which is free of links, up to the repository's root.
@@ -26,22 +18,6 @@ pub fn find(cwd: &Path) -> Option<Location> {
     let folder = folders.find(|folder| folder.join(FILE_NAME).exists())?;
     let is_ours = repository.is_some() || folder == cwd || !is_shared(folder, cwd);
     is_ours.then(|| Location { file: folder.join(FILE_NAME), root: repository.unwrap_or(folder).to_owned() })
-}
-
-/// Those above `cwd` up to the repository's root or, outside one, as far as they are the same user's own.
-pub fn folders_above(cwd: &Path) -> impl Iterator<Item = &Path> {
-    let repository = repository_of(cwd);
-    let is_inside =
-        move |folder: &&Path| repository.map_or_else(|| !is_shared(folder, cwd), |root| folder.starts_with(root));
-    cwd.ancestors().skip(1).take_while(is_inside)
-}
-
-/// Anyone can put a file into a folder such as /tmp.
-fn is_shared(folder: &Path, cwd: &Path) -> bool {
-    match (fs::metadata(folder), fs::metadata(cwd)) {
-        (Ok(folder), Ok(cwd)) => folder.mode() & WRITABLE_BY_ALL != 0 || folder.uid() != cwd.uid(),
-        _ => true,
-    }
 }
 
 impl Location {

@@ -7,12 +7,11 @@ mod document;
 mod location;
 mod reader;
 
-pub use location::{folders_above, repository_of};
-
-use crate::confinement::{Fence, reach_of};
 use crate::{Error, Result, RunRequest};
 use document::Document;
+use glassbox_capture::reach_of;
 use glassbox_plugins::{Catalog, Choice, Plugins, Wish};
+use glassbox_sealed::Fence;
 use std::path::Path;
 
 #[derive(Default)]

@@ -129,11 +129,19 @@ impl From<glassbox_runs::Error> for Failure {
     fn from(error: glassbox_runs::Error) -> Failure {
         use glassbox_runs::Error;
         match error {
-            Error::Invalid(_) | Error::Input(_) | Error::Plugin(_) => Failure::invalid(error),
+            Error::Invalid(_) | Error::Capture(glassbox_runs::CaptureError::Input(_)) | Error::Plugin(_) => {
+                Failure::invalid(error)
+            }
             Error::RunNotFound(_) | Error::NoLatest(_) => Failure::not_found(error),
             Error::Knowledge(error) => error.into(),
             _ => Failure::internal(error),
         }
+    }
+}
+
+impl From<glassbox_model::Invalid> for Failure {
+    fn from(error: glassbox_model::Invalid) -> Failure {
+        Failure::invalid(error)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::OfRepo;
 use crate::api::{Json, List, Query, Result, Table};
 use crate::app::App;
-use glassbox_runs::view::PluginReport;
+use glassbox_runs::PluginReport;
 
 pub fn routes(table: &mut Table) {
     table
@@ -15,7 +15,7 @@ pub fn routes(table: &mut Table) {
 async fn list(app: App, Query(OfRepo { repo }): Query<OfRepo>) -> Result<Json<List<PluginReport>>> {
     let plugins = app.blocking(move |app| {
         let workspace = repo.map(|name| app.workspaces.open(&name)).transpose()?;
-        Ok(app.viewer.plugins(workspace.as_ref().map(|workspace| workspace.root()))?)
+        Ok(app.runs.plugin_reports(workspace.as_ref().map(|workspace| workspace.root()))?)
     });
     Ok(List::whole(plugins.await?))
 }

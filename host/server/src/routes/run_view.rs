@@ -3,7 +3,7 @@
 use super::latest::Latest;
 use crate::api::{Failure, Image, Json, Path, Query, Result, Table};
 use crate::app::App;
-use glassbox_runs::view::{
+use glassbox_inspect::view::{
     EntryDetail, LogLine, LogQuery, RunOverview, RunView, Snapshot, SnapshotQuery, TestDetail, TestQuery, TestRow,
     Timeline, TimelineQuery, TokenReport, Window,
 };
@@ -81,10 +81,10 @@ async fn view<T: Send + 'static>(
     app: App,
     id: String,
     latest: Latest,
-    read: impl FnOnce(&RunView) -> glassbox_runs::Result<T> + Send + 'static,
+    read: impl FnOnce(&RunView) -> glassbox_inspect::Result<T> + Send + 'static,
 ) -> Result<T> {
     let id = latest.resolve(&app, id).await?;
-    app.blocking(move |app| Ok(read(&*app.viewer.open(&id)?)?)).await
+    app.blocking(move |app| Ok(read(&*app.viewer.open(&id)?).map_err(glassbox_runs::Error::from)?)).await
 }
 
 fn missing(thing: &str) -> Failure {

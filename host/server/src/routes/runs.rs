@@ -6,7 +6,7 @@ use crate::api::{Body, Describe, Failure, Image, Json, Operation, Path, Query, R
 use crate::app::App;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use glassbox_runs::view::{RunHead, RunSearch, Window};
+use glassbox_inspect::view::{RunHead, RunSearch, Window};
 use glassbox_runs::{Budget, DigestRequest, Levels, QueryType, Reply, RunRequest, SummaryOptions};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -105,7 +105,7 @@ async fn start(app: App, Body(asked): Body<NewRun>) -> Result<Summary> {
     let still_running = started.still_running();
     let finished = tokio::spawn(turn.lasting(async move { started.finished().await }));
     match tokio::time::timeout(asked.reply.wait(&app).unwrap_or(Duration::MAX), finished).await {
-        Ok(finished) => Ok(Summary(finished.map_err(Failure::internal)??.summary)),
+        Ok(finished) => Ok(Summary(finished.map_err(Failure::internal)??.diagnosis.to_json())),
         Err(_) => Ok(Summary(still_running)),
     }
 }
@@ -128,7 +128,7 @@ async fn digest(
         let request = DigestRequest { uploads, summary, ..DigestRequest::default() };
         app.workspaces.digest(repo.as_deref(), request).await
     }));
-    Ok(Summary(finished.await.map_err(Failure::internal)??.summary))
+    Ok(Summary(finished.await.map_err(Failure::internal)??.diagnosis.to_json()))
 }
 
 async fn summary(
@@ -182,10 +182,7 @@ impl IntoResponse for Summary {
 
 impl Describe for Summary {
     fn describe(operation: &mut Operation<'_>) {
-        let summary = json!({"type": "object", "additionalProperties": true, "description": "See docs/summary.md."});
-        let properties = json!({"run_id": {"type": "string"}, "summary": summary});
-        operation
-            .answer("application/json", json!({"type": "object", "required": ["run_id"], "properties": properties}));
+        operation.json_answer::<glassbox_diagnose::reply::SummaryReply<'_>>();
     }
 }
 

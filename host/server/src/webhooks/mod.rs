@@ -41,8 +41,8 @@ struct Refusal {
 }
 
 impl Webhooks {
-    pub fn new(home: Home, agent: Agent, metrics: Metrics) -> Webhooks {
-        Webhooks { store: LazyStore::new(home.base_dir()), home, agent, metrics, tasks: TaskTracker::new() }
+    pub fn new(home: Home, store: LazyStore, agent: Agent, metrics: Metrics) -> Webhooks {
+        Webhooks { store, home, agent, metrics, tasks: TaskTracker::new() }
     }
 
     /// Takes up those that an earlier process owed.

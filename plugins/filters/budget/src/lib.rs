@@ -11,7 +11,7 @@ mod tests;
 
 use clues::{Keywords, is_failure};
 use glassbox_sdk::filter::{Filter, Item, Pick, Request};
-use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, host, manifest};
+use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, host, key, kind, manifest};
 use pieces::{NEVER, Piece};
 use std::collections::BTreeMap;
 
@@ -25,7 +25,7 @@ struct Budget;
 
 impl Plugin for Budget {
     fn describe() -> Manifest {
-        manifest!().attr("order", 60)
+        manifest!().attr(key::ORDER, 60)
     }
 }
 
@@ -61,8 +61,8 @@ fn offers(request: &Request, items: &[Item]) -> Vec<Offer> {
     let mut keywords = BTreeMap::<Option<u32>, Keywords>::new();
     let mut offers = Vec::new();
     let mut bytes_left = request.token_budget as usize * BYTES_PER_TOKEN * OVERBOOKING;
-    let has_page = items.iter().any(|item| item.kind == "accessibility-tree" && !item.text.is_empty());
-    let body_chars = request.attrs.number::<usize>("body-chars");
+    let has_page = items.iter().any(|item| item.kind == kind::ACCESSIBILITY_TREE && !item.text.is_empty());
+    let body_chars = request.attrs.number::<usize>(key::BODY_CHARS);
     for (index, item) in items.iter().enumerate() {
         let is_first_of_cause = !keywords.contains_key(&item.cause) || item.cause.is_none();
         if is_failure(item) {

@@ -1,6 +1,6 @@
 //! The lines that are worth showing on their own, and how much: from 0 to about 10.
 
-use crate::novelty::{Told, form, shape};
+use crate::novelty::{Seen, form, shape};
 use crate::output::{Output, Step};
 use diagnostics::Kind::{self, *};
 use diagnostics::indent;
@@ -73,14 +73,14 @@ pub fn of_failure(output: &Output, cut_short: bool) -> Vec<Lead> {
 }
 
 /// The errors that a runner's report does not hold, such as the crash of a server under test.
-pub fn beyond_report(output: &Output, told: &Told, cut_short: bool) -> Vec<Lead> {
+pub fn beyond_report(output: &Output, seen: &Seen, cut_short: bool) -> Vec<Lead> {
     const MIN_NOVELTY: f32 = 0.5;
     let mut leads = Vec::new();
     output.steps.iter().for_each(|step| findings(output, step, &mut leads));
     leads.retain(|lead| {
         let line = &output.lines[lead.line];
         let retells_test = output.lines[line.record.start].kind == FailedTest || line.text.starts_with("E  ");
-        matches!(line.kind, Crash | Error | LoggedError) && !retells_test && told.novelty(line.text) >= MIN_NOVELTY
+        matches!(line.kind, Crash | Error | LoggedError) && !retells_test && seen.novelty(line.text) >= MIN_NOVELTY
     });
     if cut_short {
         leads.extend(closing(output));

@@ -15,7 +15,7 @@ mod packing;
 mod picks;
 
 use glassbox_sdk::filter::{Filter, Item, Pick, Request};
-use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, manifest};
+use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, key, kind, manifest, value};
 use output::Output;
 use packing::Packer;
 
@@ -28,14 +28,14 @@ struct Excerpt;
 
 impl Plugin for Excerpt {
     fn describe() -> Manifest {
-        manifest!().attr("order", 30)
+        manifest!().attr(key::ORDER, 30)
     }
 }
 
 impl Filter for Excerpt {
     fn select(request: Request, items: Vec<Item>) -> Result<Vec<Pick>> {
         let output = Output::new(&items);
-        let status = request.attrs.value("status");
+        let status = request.attrs.value(key::STATUS);
         let cut_short = matches!(status, Some("TIMEOUT" | "KILLED"));
         let reported: Vec<&Item> = items.iter().filter(|item| tells_failure(item)).collect();
 
@@ -48,20 +48,21 @@ impl Filter for Excerpt {
             packer.complete(request.token_budget);
             headline::put_first(&output, &leads, &mut packer.chosen);
         } else {
-            let told = reported.iter().flat_map(|item| item.attrs.iter().map(|(_, value)| value).chain([&item.text]));
-            told.for_each(|text| packer.told.add(text));
-            let leads = leads::beyond_report(&output, &packer.told, cut_short);
+            let texts = reported.iter().flat_map(|item| item.attrs.iter().map(|(_, value)| value).chain([&item.text]));
+            texts.for_each(|text| packer.seen.add(text));
+            let leads = leads::beyond_report(&output, &packer.seen, cut_short);
             packer.fill(leads, request.token_budget.min(SUPPLEMENT_TOKENS));
         }
 
-        let others = (0..items.len()).filter(|&index| items[index].kind != output::KIND).map(Pick::whole);
+        let others = (0..items.len()).filter(|&index| items[index].kind != kind::OUTPUT).map(Pick::whole);
         Ok(others.chain(picks::of_lines(&output, &packer.chosen)).collect())
     }
 }
 
 /// A flaky test passed in the end, so it does not explain a failed run.
 fn tells_failure(item: &Item) -> bool {
-    item.kind == "problem" || item.kind == "test" && item.attrs.value("outcome") != Some("flaky")
+    item.kind == kind::PROBLEM
+        || item.kind == kind::TEST && item.attrs.value(key::OUTCOME) != Some(value::outcome::FLAKY)
 }
 
 export!(Excerpt: filter);

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 /// What has been shown.
 #[derive(Default)]
-pub struct Told {
+pub struct Seen {
     words: BTreeSet<u64>,
     lines: BTreeSet<u64>,
 }
 
-impl Told {
+impl Seen {
     pub fn add(&mut self, text: &str) {
         self.words.extend(words(text).map(hash));
         self.lines.extend(text.lines().map(|line| hash(line.trim())));

@@ -2,11 +2,9 @@
 
 use diagnostics::{Kind, classify, first_cue};
 use glassbox_sdk::filter::Item;
-use glassbox_sdk::{AttrsExt, level};
+use glassbox_sdk::{AttrsExt, key, kind, level};
 use std::collections::BTreeSet;
 use std::ops::Range;
-
-pub const KIND: &str = "output";
 
 /// Longer lines are cut. An error gets more, as its point often comes late.
 const MAX_LINE_BYTES: usize = 260;
@@ -46,7 +44,7 @@ impl<'a> Output<'a> {
     /// Leaves out the records at TRACE, which are the CI system's housekeeping.
     pub fn new(items: &'a [Item]) -> Output<'a> {
         let mut wanted: Vec<usize> =
-            (0..items.len()).filter(|&i| items[i].kind == KIND && items[i].level != level::TRACE).collect();
+            (0..items.len()).filter(|&i| items[i].kind == kind::OUTPUT && items[i].level != level::TRACE).collect();
         wanted.sort_by_key(|&i| &items[i].source);
         let mut output = Output { items, lines: Vec::new(), steps: Vec::new(), reasons: BTreeSet::new() };
         wanted.into_iter().for_each(|index| output.add(index));
@@ -55,7 +53,7 @@ impl<'a> Output<'a> {
 
     fn add(&mut self, index: usize) {
         let item = &self.items[index];
-        let (source, name) = (item.source.as_str(), item.attrs.value("step"));
+        let (source, name) = (item.source.as_str(), item.attrs.value(key::STEP));
         let first = self.lines.len();
         if self.steps.last().is_none_or(|step| (step.source, step.name) != (source, name)) {
             self.steps.push(Step { source, name, lines: first..first });

@@ -5,7 +5,7 @@
 
 use crate::context;
 use crate::leads::{self, Lead};
-use crate::novelty::{Told, form};
+use crate::novelty::{Seen, form};
 use crate::output::Output;
 use diagnostics::Kind;
 use glassbox_sdk::host::count_tokens;
@@ -24,7 +24,7 @@ pub struct Packer<'a> {
     output: &'a Output<'a>,
     /// Most important first.
     pub chosen: Vec<usize>,
-    pub told: Told,
+    pub seen: Seen,
     is_chosen: Vec<bool>,
     is_expanded: Vec<bool>,
     findings_shown: [u16; Kind::Verdict as usize + 1],
@@ -38,7 +38,7 @@ impl<'a> Packer<'a> {
         Packer {
             output,
             chosen: Vec::new(),
-            told: Told::default(),
+            seen: Seen::default(),
             is_chosen: unmarked.clone(),
             is_expanded: unmarked,
             findings_shown: Default::default(),
@@ -100,18 +100,18 @@ impl<'a> Packer<'a> {
         let line = &self.output.lines[lead.line];
         if !lead.is_finding {
             // Context is news for where it stands, even in words that are all known.
-            let is_repeat = self.is_chosen[lead.line] || self.told.has_line(line.text);
-            return lead.worth * if is_repeat { 0.1 } else { freshness(self.told.novelty(line.text), 0.55) };
+            let is_repeat = self.is_chosen[lead.line] || self.seen.has_line(line.text);
+            return lead.worth * if is_repeat { 0.1 } else { freshness(self.seen.novelty(line.text), 0.55) };
         }
         if self.is_expanded[lead.line] {
             return 0.0;
         }
         let freshness = match line.kind {
             _ if self.is_chosen[lead.line] => 1.0,
-            _ if self.told.has_line(line.text) => 0.9 * self.novelty_of_details(lead.line),
+            _ if self.seen.has_line(line.text) => 0.9 * self.novelty_of_details(lead.line),
             Kind::Verdict => 1.0,
             Kind::FailedTest if self.has_known_error(lead.line) => 0.4,
-            _ => freshness(self.told.novelty(line.text).max(self.novelty_of_details(lead.line)), 0.3),
+            _ => freshness(self.seen.novelty(line.text).max(self.novelty_of_details(lead.line)), 0.3),
         };
         let of_kind = f32::from(self.findings_shown[line.kind as usize]);
         let of_form = f32::from(self.forms_shown.get(&form(line.text)).copied().unwrap_or(0));
@@ -120,7 +120,7 @@ impl<'a> Packer<'a> {
 
     fn has_known_error(&self, test: usize) -> bool {
         context::error_further_down(self.output, test)
-            .is_some_and(|error| self.told.has_line(self.output.lines[error].text))
+            .is_some_and(|error| self.seen.has_line(self.output.lines[error].text))
     }
 
     /// A test or an error that was named before is still news where its assertion or another place follows.
@@ -131,10 +131,10 @@ impl<'a> Packer<'a> {
             return 0.0;
         }
         let details = &self.output.lines[index + 1..record.end.min(index + 1 + DETAIL_LINES)];
-        if details.first().is_some_and(|next| next.kind == Kind::Location && !self.told.has_line(next.text)) {
+        if details.first().is_some_and(|next| next.kind == Kind::Location && !self.seen.has_line(next.text)) {
             return 1.0;
         }
-        details.iter().map(|detail| self.told.novelty(detail.text)).sum::<f32>() / details.len().max(1) as f32
+        details.iter().map(|detail| self.seen.novelty(detail.text)).sum::<f32>() / details.len().max(1) as f32
     }
 
     /// The bits of a positive float sort as the float does.
@@ -172,7 +172,7 @@ impl<'a> Packer<'a> {
         self.spent += cost;
         self.is_chosen[index] = true;
         self.chosen.push(index);
-        self.told.add(line.text);
+        self.seen.add(line.text);
         true
     }
 }

@@ -2,14 +2,14 @@
 
 use clues::{is_failed_request, is_noise};
 use glassbox_sdk::filter::{Filter, Item, Pick, Request};
-use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, level, manifest};
+use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, key, kind, level, manifest};
 use std::collections::BTreeMap;
 
 struct Fold;
 
 impl Plugin for Fold {
     fn describe() -> Manifest {
-        manifest!().attr("order", 20)
+        manifest!().attr(key::ORDER, 20)
     }
 }
 
@@ -29,13 +29,15 @@ impl Filter for Fold {
 
 /// None for what must stay apart.
 fn likeness(item: &Item) -> Option<impl Ord + '_> {
-    if item.template == 0 || ["test", "output", "action", "accessibility-tree", "problem"].contains(&item.kind.as_str())
+    if item.template == 0
+        || [kind::TEST, kind::OUTPUT, kind::ACTION, kind::ACCESSIBILITY_TREE, kind::PROBLEM]
+            .contains(&item.kind.as_str())
     {
         return None;
     }
     // What went well in one test says nothing about another.
     let test = item.tests.first().filter(|_| item.level < level::WARN && !is_failed_request(item));
-    let said = if item.kind == "network" { wording(&item.text) } else { String::new() };
+    let said = if item.kind == kind::NETWORK { wording(&item.text) } else { String::new() };
     Some((&item.kind, &item.source, item.template, item.level, is_noise(item), test, said))
 }
 
@@ -49,11 +51,11 @@ fn wording(body: &str) -> String {
 /// requests the last is what the page was left with.
 fn pick(mut group: Vec<usize>, items: &[Item]) -> Pick {
     let first = &items[group[0]];
-    if first.kind == "network" && !is_failed_request(first) {
+    if first.kind == kind::NETWORK && !is_failed_request(first) {
         group.reverse();
     }
     let rank = |&position: &usize| {
-        (items[group[position]].tests.is_empty(), !items[group[position]].attrs.has("last-of-source"))
+        (items[group[position]].tests.is_empty(), !items[group[position]].attrs.has(key::LAST_OF_SOURCE))
     };
     let shown = group.remove((0..group.len()).min_by_key(rank).unwrap_or_default());
     Pick { group: group.into_iter().map(|index| index as u32).collect(), ..Pick::whole(shown) }

@@ -2,34 +2,29 @@
 
 use clues::is_noise;
 use glassbox_sdk::filter::{Filter, Item, Pick, Request};
-use glassbox_sdk::{AttrsExt, Level, Manifest, Plugin, Result, export, level, manifest};
+use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, key, kind, level, manifest};
 
 struct Levels;
 
 impl Plugin for Levels {
     fn describe() -> Manifest {
-        manifest!().attr("order", 10)
+        manifest!().attr(key::ORDER, 10)
     }
 }
 
 impl Filter for Levels {
     fn select(request: Request, items: Vec<Item>) -> Result<Vec<Pick>> {
-        let wants_leads = request.attrs.value("status") != Some("OK") || items.iter().any(clues::is_failure);
-        let is_strict = request.attrs.has("strict-levels");
-        let is_wanted = |level| request.attrs.values("log-level").any(|wanted| Some(wanted) == name(level));
+        let wants_leads = request.attrs.value(key::STATUS) != Some("OK") || items.iter().any(clues::is_failure);
+        let is_strict = request.attrs.has(key::STRICT_LEVELS);
+        let is_wanted = |level| request.attrs.values(key::LOG_LEVEL).any(|wanted| Some(wanted) == level::name(level));
         let keeps = |item: &Item| match item.kind.as_str() {
-            "log" if is_wanted(item.level) => true,
-            "log" => wants_leads && !is_strict && (!is_noise(item) || item.attrs.has("request")),
-            "console" if item.level < level::WARN => wants_leads && !is_noise(item),
+            kind::LOG if is_wanted(item.level) => true,
+            kind::LOG => wants_leads && !is_strict && (!is_noise(item) || item.attrs.has(key::REQUEST)),
+            kind::CONSOLE if item.level < level::WARN => wants_leads && !is_noise(item),
             _ => true,
         };
         Ok((0..items.len()).filter(|&index| keeps(&items[index])).map(Pick::whole).collect())
     }
-}
-
-fn name(level: Level) -> Option<&'static str> {
-    let names = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"];
-    level.checked_sub(1).map(|step| names[usize::from(step / 4).min(5)])
 }
 
 export!(Levels: filter);

@@ -1,9 +1,10 @@
 //! Which failures have the same cause.
 
-use crate::strength::{Leads, STRONG, is_connection_failure};
+use crate::scores::STRONG;
+use crate::strength::{Leads, is_connection_failure};
 use clues::{head, is_failure};
 use glassbox_sdk::filter::Item;
-use glassbox_sdk::{AttrsExt, level};
+use glassbox_sdk::{AttrsExt, key, kind, level, stack, value};
 use std::collections::BTreeMap;
 
 /// Items are named by their indices.
@@ -34,16 +35,21 @@ impl Causes {
         let strongest = strongest_leads(items, leads);
         let mut failures: Vec<usize> = (0..items.len()).filter(|&index| is_failure(&items[index])).collect();
         failures.sort_by_key(|&index| {
-            (items[index].attrs.value("outcome") == Some("flaky"), items[index].kind == "test", items[index].time)
+            (
+                items[index].attrs.value(key::OUTCOME) == Some(value::outcome::FLAKY),
+                items[index].kind == kind::TEST,
+                items[index].time,
+            )
         });
         let mut list = Vec::<(Cause, BTreeMap<String, usize>)>::new();
-        let has_crash = failures.iter().any(|&index| items[index].attrs.value("type") == Some("crash"));
+        let has_crash =
+            failures.iter().any(|&index| items[index].attrs.value(key::TYPE) == Some(value::problem::CRASH));
         let mut by_signature = BTreeMap::new();
         for index in failures {
             let item = &items[index];
-            let lead = item.tests.first().filter(|_| item.kind == "test").and_then(|test| strongest.get(test));
-            let is_of_crash = item.attrs.value("type") == Some("crash")
-                || (has_crash && item.attrs.value("outcome") == Some("interrupted"));
+            let lead = item.tests.first().filter(|_| item.kind == kind::TEST).and_then(|test| strongest.get(test));
+            let is_of_crash = item.attrs.value(key::TYPE) == Some(value::problem::CRASH)
+                || (has_crash && item.attrs.value(key::OUTCOME) == Some(value::outcome::INTERRUPTED));
             let message = gist(item);
             let signature = match lead {
                 _ if is_of_crash => Signature::Crash,
@@ -61,12 +67,12 @@ impl Causes {
         list.sort_by_key(|cause| {
             let first = &items[cause.failures[0][0]];
             let failures: u64 = cause.failures.iter().flatten().map(|&index| items[index].count).sum();
-            let is_incidental =
-                matches!(first.attrs.value("outcome"), Some("flaky")) || first.attrs.value("type") == Some("no-tests");
+            let is_incidental = matches!(first.attrs.value(key::OUTCOME), Some(value::outcome::FLAKY))
+                || first.attrs.value(key::TYPE) == Some(value::problem::NO_TESTS);
             (
                 is_incidental,
-                first.kind == "test",
-                first.attrs.value("history") != Some("newly failing"),
+                first.kind == kind::TEST,
+                first.attrs.value(key::HISTORY) != Some(value::history::NEWLY_FAILING),
                 std::cmp::Reverse(failures),
             )
         });
@@ -77,11 +83,12 @@ impl Causes {
 
 /// For each failed test that has one, the item that most likely names its cause.
 fn strongest_leads<'a>(items: &'a [Item], leads: &Leads<'a>) -> BTreeMap<u32, usize> {
-    let is_death =
-        |item: &Item| item.kind == "container" || (item.attrs.has("last-of-source") && item.level >= level::ERROR);
+    let is_death = |item: &Item| {
+        item.kind == kind::CONTAINER || (item.attrs.has(key::LAST_OF_SOURCE) && item.level >= level::ERROR)
+    };
     let deaths = || (0..items.len()).filter(|&index| is_death(&items[index]) && leads.strengths[index] > 0);
     // A server that has gone down fails every test after that, each on a URL of its own.
-    let death = deaths().min_by_key(|&index| items[index].kind != "log");
+    let death = deaths().min_by_key(|&index| items[index].kind != kind::LOG);
     let outage = death.or_else(|| items.iter().position(is_connection_failure));
     let has_outage = items.iter().any(is_connection_failure);
     let mut strongest = BTreeMap::<u32, (i32, usize)>::new();
@@ -89,7 +96,8 @@ fn strongest_leads<'a>(items: &'a [Item], leads: &Leads<'a>) -> BTreeMap<u32, us
         let is_of_outage = is_connection_failure(item) || (has_outage && is_death(item));
         let lead = outage.filter(|_| is_of_outage).unwrap_or(index);
         // An error that only happened at the same time as several tests must not merge their causes.
-        let is_coincidence = item.kind == "log" && !item.attrs.has("request") && item.count < item.tests.len() as u64;
+        let is_coincidence =
+            item.kind == kind::LOG && !item.attrs.has(key::REQUEST) && item.count < item.tests.len() as u64;
         for &test in item.tests.iter().filter(|_| !is_coincidence) {
             let best = strongest.entry(test).or_insert((0, lead));
             if leads.strengths[index] > best.0 {
@@ -100,7 +108,7 @@ fn strongest_leads<'a>(items: &'a [Item], leads: &Leads<'a>) -> BTreeMap<u32, us
     // In a parallel run a record may be tied to the wrong twin of a request. So where a failed
     // request is all that a test has, the record that explains that request elsewhere is its lead too.
     let mut explanations = BTreeMap::new();
-    for &(_, lead) in strongest.values().filter(|(_, lead)| items[*lead].kind == "log") {
+    for &(_, lead) in strongest.values().filter(|(_, lead)| items[*lead].kind == kind::LOG) {
         explanations.extend(leads.requests_of(&items[lead]).map(|request| (request, lead)));
     }
     strongest.into_iter().map(|(test, (_, lead))| (test, explanations.get(&lead).copied().unwrap_or(lead))).collect()
@@ -129,11 +137,10 @@ fn share_out_evidence(items: &[Item], strongest: &BTreeMap<u32, usize>, causes: 
 /// A failure's message without its numbers. An assertion says too little to tell two checks
 /// apart, so its place counts too; an exception is the same wherever it surfaces.
 fn gist(failure: &Item) -> String {
-    let is_frame = |line: &&str| ["at ", "File \""].iter().any(|start| line.trim_start().starts_with(start));
     let lines: Vec<&str> = failure
         .text
         .lines()
-        .take_while(|line| !is_frame(line))
+        .take_while(|line| !stack::is_frame(line))
         .filter(|line| !line.trim().is_empty())
         .take(6)
         .collect();
@@ -150,11 +157,13 @@ fn gist(failure: &Item) -> String {
     let ports = ports.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u16>().ok());
     gist.extend(ports.filter(|port| (80..32_768).contains(port)).map(|port| port.to_string()));
     if is_assertion {
-        match failure.attrs.value("location") {
+        match failure.attrs.value(key::LOCATION) {
             Some(place) => gist.push_str(place),
             None => gist.extend(lines),
         }
     }
-    gist.push_str(failure.attrs.value("outcome").filter(|&outcome| outcome == "flaky").unwrap_or_default());
+    gist.push_str(
+        failure.attrs.value(key::OUTCOME).filter(|&outcome| outcome == value::outcome::FLAKY).unwrap_or_default(),
+    );
     gist
 }

@@ -1,25 +1,25 @@
 //! What the bundled filters ask of an item: is it noise, did its request fail, which words mark it.
 
-use glassbox_sdk::AttrsExt;
 use glassbox_sdk::filter::Item;
+use glassbox_sdk::{AttrsExt, key, kind, stack, view};
 use std::collections::BTreeSet;
 
 /// Whether the like of it also occurs when all is well.
 pub fn is_familiar(item: &Item) -> bool {
-    item.attrs.has("passing") || item.attrs.has("green")
+    item.attrs.has(key::PASSING) || item.attrs.has(key::GREEN)
 }
 
 /// Familiar, down to its very words.
 pub fn is_noise(item: &Item) -> bool {
-    is_familiar(item) && !item.attrs.has("novel")
+    is_familiar(item) && !item.attrs.has(key::NOVEL)
 }
 
 pub fn is_failure(item: &Item) -> bool {
-    item.kind == "test" || item.kind == "problem"
+    item.kind == kind::TEST || item.kind == kind::PROBLEM
 }
 
 pub fn status(item: &Item) -> Option<u16> {
-    item.attrs.number("status")
+    item.attrs.number(key::STATUS)
 }
 
 pub fn is_redirect(item: &Item) -> bool {
@@ -27,15 +27,7 @@ pub fn is_redirect(item: &Item) -> bool {
 }
 
 pub fn is_failed_request(item: &Item) -> bool {
-    let broke = item.attrs.has("unanswered") || (item.attrs.has("failure") && !item.attrs.has("canceled"));
-    item.kind == "network" && (broke || status(item).is_some_and(|status| status >= 400))
-}
-
-/// A URL's path, without its query.
-pub fn path_of(url: &str) -> &str {
-    let after_scheme = url.split_once("://").map_or(url, |(_, rest)| rest);
-    let path = after_scheme.find('/').map_or("/", |start| &after_scheme[start..]);
-    path.split(['?', '#']).next().unwrap_or(path)
+    view::Request::cast(&item.kind, &item.attrs).is_some_and(view::Request::is_failure)
 }
 
 /// The words of a text in lower case, with `camelCase` and `snake_case` taken apart.
@@ -51,54 +43,13 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
 
 /// Whether the text says that something did not happen, or not as it should.
 pub fn sounds_wrong(text: &str) -> bool {
+    #[rustfmt::skip]
     const STEMS: &[&str] = &[
-        "abort",
-        "block",
-        "cancel",
-        "cannot",
-        "conflict",
-        "corrupt",
-        "deadlock",
-        "declin",
-        "denied",
-        "disabl",
-        "discard",
-        "dropp",
-        "duplicat",
-        "exceed",
-        "exception",
-        "exhaust",
-        "expir",
-        "fail",
-        "fallback",
-        "forbid",
-        "ignor",
-        "insufficient",
-        "invalid",
-        "locked",
-        "malform",
-        "mismatch",
-        "missing",
-        "refus",
-        "reject",
-        "retry",
-        "revok",
-        "rollback",
-        "skip",
-        "stale",
-        "suspend",
-        "throttl",
-        "timeout",
-        "truncat",
-        "unable",
-        "unauthor",
-        "unavailab",
-        "unexpected",
-        "unknown",
-        "unsupport",
-        "violat",
-        "waiting",
-        "wrong",
+        "abort", "block", "cancel", "cannot", "conflict", "corrupt", "deadlock", "declin", "denied", "disabl",
+        "discard", "dropp", "duplicat", "exceed", "exception", "exhaust", "expir", "fail", "fallback", "forbid",
+        "ignor", "insufficient", "invalid", "locked", "malform", "mismatch", "missing", "refus", "reject", "retry",
+        "revok", "rollback", "skip", "stale", "suspend", "throttl", "timeout", "truncat", "unable", "unauthor",
+        "unavailab", "unexpected", "unknown", "unsupport", "violat", "waiting", "wrong",
     ];
     const WHOLE: &[&str] = &["no", "not", "nan", "none", "null", "undefined", "off", "empty", "timed", "never"];
     let text = head(text, 600);
@@ -125,78 +76,24 @@ pub struct Keywords(BTreeSet<String>);
 
 impl Keywords {
     pub fn add(&mut self, failure: &Item) {
+        #[rustfmt::skip]
         const COMMON: &[&str] = &[
-            "actual",
-            "and",
-            "api",
-            "are",
-            "assert",
-            "assertion",
-            "async",
-            "await",
-            "be",
-            "call",
-            "class",
-            "contain",
-            "count",
-            "deep",
-            "element",
-            "elements",
-            "equal",
-            "equality",
-            "error",
-            "exceeded",
-            "expect",
-            "expected",
-            "failed",
-            "false",
-            "for",
-            "found",
-            "from",
-            "get",
-            "has",
-            "have",
-            "http",
-            "json",
-            "locator",
-            "log",
-            "match",
-            "name",
-            "none",
-            "not",
-            "null",
-            "object",
-            "page",
-            "received",
-            "resolved",
-            "response",
-            "role",
-            "should",
-            "status",
-            "string",
-            "test",
-            "text",
-            "that",
-            "the",
-            "timeout",
-            "true",
-            "value",
-            "visible",
-            "waiting",
-            "when",
-            "where",
-            "with",
+            "actual", "and", "api", "are", "assert", "assertion", "async", "await", "be", "call", "class", "contain",
+            "count", "deep", "element", "elements", "equal", "equality", "error", "exceeded", "expect", "expected",
+            "failed", "false", "for", "found", "from", "get", "has", "have", "http", "json", "locator", "log", "match",
+            "name", "none", "not", "null", "object", "page", "received", "resolved", "response", "role", "should",
+            "status", "string", "test", "text", "that", "the", "timeout", "true", "value", "visible", "waiting", "when",
+            "where", "with",
         ];
-        let is_frame = |line: &&str| line.trim_start().starts_with("at ") || line.trim_start().starts_with("File \"");
         let is_diff = failure.text.lines().any(|line| line.starts_with("+ ") || line.starts_with("- "));
         let is_context = |line: &&str| is_diff && line.starts_with("  ");
         let said = failure
             .text
             .lines()
-            .filter(|line| !is_frame(line) && !is_context(line))
+            .filter(|line| !stack::is_frame(line) && !is_context(line))
             .take(20)
             .map(|line| head(line, 300));
-        let all = said.chain(failure.attrs.value("name")).chain(failure.attrs.value("code")).flat_map(words);
+        let all = said.chain(failure.attrs.value(key::NAME)).chain(failure.attrs.value(key::CODE)).flat_map(words);
         self.0.extend(all.filter(|word| word.len() >= 3 && !COMMON.contains(&word.as_str())).map(singular));
     }
 

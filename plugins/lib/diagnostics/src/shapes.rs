@@ -1,16 +1,8 @@
 //! Parts of a line that are known by their form rather than their words.
 
 use crate::Kind;
+use glassbox_sdk::stack::{self, Owner};
 use memchr::{memchr, memchr_iter};
-
-/// Parts of a path or a qualified name that mark a dependency or the runtime.
-#[rustfmt::skip]
-const LIBRARIES: &[&str] = &[
-    "node_modules", "node:", "(<anonymous>)", "(index ", "site-packages", "dist-packages", "/lib/python", "<frozen ", "/rustc/",
-    ".cargo/registry", "/go/pkg/mod", "/src/runtime/", "/src/testing/", "/gems/", "/vendor/", "java.base/", "at java.", "at jdk.",
-    "at sun.", "org.junit.", "org.gradle.", "org.apache.maven.", "org.springframework.", "org.assertj.", "at System.",
-    "at Microsoft.", "/usr/lib/", "/usr/include/", ": core::", ": std::", ": __rust", ": rust_begin", " as core::",
-];
 
 /// The width of a line's leading white space.
 pub fn indent(line: &str) -> usize {
@@ -135,27 +127,21 @@ pub fn ends_with_place(line: &str) -> bool {
     before_number.is_some_and(|text| text.ends_with(" line ") && has(text, " at "))
 }
 
-/// Whose code a frame is in, if the line is one.
+/// Whose code a line points at, if it is a stack frame or the place of a diagnostic.
 pub fn frame(line: &str) -> Option<Kind> {
-    let is_frame = match line.as_bytes() {
-        [b'a', b't', b' ', ..] => line.ends_with([')', ']', '{']) || line.ends_with(|c: char| c.is_ascii_digit()),
-        [b'F', ..] => line.starts_with("File \""),
-        [b'I', b'n', b' ', ..] => line.ends_with(':') && line.contains(" line "),
-        [b'-', b'-', b'>', b' ', ..] => true,
-        [b'f', ..] => line.starts_with("from ") && line.contains(":in "),
-        [b'#', b'0'..=b'9', ..] => line.contains(" 0x"),
-        [b'.', b'.', b'.', b' ', ..] => return line.ends_with(" more").then_some(Kind::LibraryFrame),
-        [b'0'..=b'9', ..] => {
-            let symbol = line.trim_start_matches(|c: char| c.is_ascii_digit());
-            symbol.starts_with(": ") && symbol.contains("::")
-        }
-        _ => line.strip_prefix("❯ ").is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii_digit())),
-    };
-    is_frame.then(|| ownership(line))
+    let is_place =
+        line.starts_with("--> ") || line.starts_with("In ") && line.ends_with(':') && line.contains(" line ");
+    // Other frames start with their place, which `located` finds.
+    let may_be_frame = matches!(line.as_bytes(), [b'a' | b'F' | b'f' | b'#' | b'.' | b'0'..=b'9' | 0xe2, ..]);
+    (is_place || may_be_frame && stack::is_frame(line)).then(|| ownership(line))
 }
 
 /// A project's tests may be installed with it, so a test file counts as its own anywhere.
-pub fn ownership(frame: &str) -> Kind {
-    let is_test = ["/test_", "\\test_", "Test.java", "Tests.java"].iter().any(|name| has(frame, name));
-    if !is_test && LIBRARIES.iter().any(|part| has(frame, part)) { Kind::LibraryFrame } else { Kind::Location }
+pub fn ownership(line: &str) -> Kind {
+    let is_test = ["/test_", "\\test_", "Test.java", "Tests.java"].iter().any(|name| has(line, name));
+    let is_library = match stack::owner(line) {
+        Some(owner) => owner == Owner::Library,
+        None => stack::places(line).next().is_some_and(|place| place.is_library()),
+    };
+    if is_library && !is_test { Kind::LibraryFrame } else { Kind::Location }
 }

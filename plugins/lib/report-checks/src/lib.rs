@@ -1,6 +1,6 @@
 //! Test helpers for the readers of reports.
 
-use glassbox_sdk::{Attrs, AttrsExt, Report};
+use glassbox_sdk::{Attrs, AttrsExt, Report, key, kind};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -52,8 +52,8 @@ fn details(text: &mut String, fields: &[(&str, &String)], attrs: &Attrs) {
 
 /// The outcomes of a report's tests and the types of its problems, in one line.
 pub fn outline(report: &Report) -> String {
-    let problems = report.events.iter().filter(|event| event.kind == "problem");
-    let types = problems.filter_map(|problem| problem.attrs.value("type"));
+    let problems = report.events.iter().filter(|event| event.kind == kind::PROBLEM);
+    let types = problems.filter_map(|problem| problem.attrs.value(key::TYPE));
     report.tests.iter().map(|test| test.outcome.as_str()).chain(types).collect::<Vec<_>>().join(" ")
 }
 

@@ -2,7 +2,8 @@
 
 use crate::output::{labelled, plain, unless_closed};
 use console::{Style, Term, style};
-use glassbox_agent::{Answer, Conclusion, Event, Session};
+use glassbox_agent::{Answer, Conclusion, Event, Session, Verdict};
+use glassbox_model::{KnownCounts, Status};
 use serde_json::Value;
 use std::io::{self, Write};
 
@@ -112,23 +113,21 @@ fn subject(arguments: &Value) -> String {
 
 fn outcome(result: &Value) -> String {
     let output = plain(result["output"].as_str().unwrap_or_default());
-    let summary = serde_json::from_str::<Value>(&output).map(|mut reply| reply.get_mut("summary").map(Value::take));
     let (count, last) = (output.lines().count(), output.lines().next_back().unwrap_or_default());
-    match summary {
-        Ok(Some(summary)) if result["name"] == "digest_log" => match summary["status"].as_str() {
-            Some("OK") => "it shows no failure",
-            Some("UNKNOWN") => "it does not show how it ended",
+    match serde_json::from_value(result["verdict"].clone()) {
+        Ok(Verdict { status, .. }) if result["name"] == "digest_log" => match status {
+            Status::Ok => "it shows no failure",
+            Status::Unknown => "it does not show how it ended",
             _ => "it shows a failure",
         }
         .to_owned(),
-        Ok(Some(summary)) if result["runId"].is_string() => {
-            let failed = summary["tests"]["failed"].as_u64().filter(|&failed| failed > 0);
-            let tests = failed.map(|failed| match summary["tests"]["total"].as_u64() {
-                Some(total) => format!(", {failed} of {total} tests"),
-                None => format!(", {failed} failed"),
-            });
-            plain(summary["status"].as_str().unwrap_or_default()) + &tests.unwrap_or_default()
-        }
+        Ok(Verdict { status, tests }) => match tests.filter(|tests| tests.failed > 0) {
+            Some(KnownCounts { failed, total: Some(total), .. }) => {
+                format!("{}, {failed} of {total} tests", status.name())
+            }
+            Some(KnownCounts { failed, .. }) => format!("{}, {failed} failed", status.name()),
+            None => status.name().to_owned(),
+        },
         _ if result["isError"] == true => output,
         _ if result["name"] == "shell" => last.trim_matches(['[', ']']).to_owned(),
         _ if result["runId"].is_string() => format!("{} bytes", output.len()),

@@ -159,8 +159,8 @@ fn a_tests_name_stays_unless_it_holds_a_real_secret() {
     ];
     let test = |name: &str| Test { name: name.replace(['«', '»'], ""), ..Test::default() };
     let attrs = Attrs::default()
-        .with(key::ENVIRONMENT_VARIABLE, "DB_PASSWORD=Made77up")
-        .with(key::ENVIRONMENT_VARIABLE, "DB_PASS=checkout");
+        .with(crate::key::ENVIRONMENT_VARIABLE, "DB_PASSWORD=Made77up")
+        .with(crate::key::ENVIRONMENT_VARIABLE, "DB_PASS=checkout");
     let (masker, report) =
         masked(Secrets::default(), Report { tests: names.map(test).into(), attrs, ..Report::default() });
     let shown: Vec<&str> = report.tests.iter().map(|test| test.name.as_str()).collect();

@@ -7,6 +7,7 @@ mod stack;
 
 use clues::{Keywords, is_failure};
 use glassbox_sdk::filter::Item;
+use glassbox_sdk::kind;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -46,17 +47,17 @@ impl Line<'_> {
 
 pub fn of(item: &Item, context: &Context<'_>) -> Vec<Piece> {
     let text = item.text.as_str();
-    let is_cut_already = item.kind == "output" && text.len() <= context.budget_bytes / 2;
+    let is_cut_already = item.kind == kind::OUTPUT && text.len() <= context.budget_bytes / 2;
     if text.trim().is_empty() || is_cut_already {
         return vec![Piece { range: 0..text.len(), weight: 1.0 }];
     }
-    if item.kind == "network" || item.kind == "request-body" {
+    if item.kind == kind::NETWORK || item.kind == kind::REQUEST_BODY {
         return body::pieces(item, context);
     }
     let mut lines = lines(text);
-    if item.kind == "accessibility-tree" {
+    if item.kind == kind::ACCESSIBILITY_TREE {
         page::weigh(&mut lines, context.keywords);
-    } else if item.kind == "test-output" {
+    } else if item.kind == kind::TEST_OUTPUT {
         stack::weigh(&mut lines, item);
         weigh_output(&mut lines, context.keywords);
     } else {

@@ -25,5 +25,5 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()
     let (source_maps, sandbox_id, summary) = (args.source_maps, args.sandbox_id, args.reply.options());
     let request = DigestRequest { paths: args.files, source_maps, sandbox_id, summary, ..DigestRequest::default() };
     let finished = args.plugins.runs(base_dir)?.digest(request).await?;
-    summary::print(&finished.summary, args.reply.format().unwrap_or_default())
+    summary::print(&finished.diagnosis, args.reply.format().unwrap_or_default())
 }

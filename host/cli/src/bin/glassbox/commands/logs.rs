@@ -28,10 +28,10 @@ pub fn execute(args: &Args) -> anyhow::Result<()> {
         args.levels != Levels::Only(Vec::new()),
         "--levels is empty; give a list such as WARN,ERROR, or full"
     );
-    let plugins = args.plugins.runs(None)?.plugins()?;
+    let runs = args.plugins.runs(None)?;
     let mut out = BufWriter::new(io::stdout().lock());
     let mut written = Ok(());
-    let mut warnings = glassbox_runs::read_log(&plugins, &args.file, |record| {
+    let warnings = runs.read_log(&args.file, |record| {
         if written.is_ok() && args.levels.keeps(record.level) {
             written = if args.json {
                 let template = format!("{:016x}", record.template);
@@ -47,9 +47,6 @@ pub fn execute(args: &Args) -> anyhow::Result<()> {
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
     output::unless_closed(written.and_then(|()| out.flush()))?;
-    let mut notices = plugins.notices();
-    notices.retain(|notice| !warnings.iter().any(|warning| warning.contains(notice)));
-    warnings.extend(notices);
     warnings.iter().for_each(|warning| output::warn(warning));
     Ok(())
 }

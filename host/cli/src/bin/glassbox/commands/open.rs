@@ -1,7 +1,7 @@
 use crate::options::PluginFlags;
 use crate::signals::Signals;
 use anyhow::Context;
-use glassbox_runs::view::Viewer;
+use glassbox_runs::Viewer;
 use glassbox_server::{Options, Server};
 use std::fs::{File, Permissions};
 use std::io::{self, Write};

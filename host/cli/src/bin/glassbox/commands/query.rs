@@ -79,8 +79,12 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()
         _ => output::print(text),
     };
     let runs = args.plugins.runs(base_dir)?;
-    match runs.query(&runs.resolve(&args.run_id, &args.workspace.scope())?, query, None).await? {
-        Reply::Json(json) if args.query_type == QueryType::Summary => summary::print(&json, format)?,
+    let run_id = runs.resolve(&args.run_id, &args.workspace.scope())?;
+    if args.query_type == QueryType::Summary && format != Format::Json {
+        let diagnosis = runs.diagnosis(&run_id, query.options, None).await?;
+        return summary::print(&diagnosis.context("the run has not finished; ask again")?, format);
+    }
+    match runs.query(&run_id, query, None).await? {
         Reply::Json(json) if format == Format::Json => print(&json)?,
         Reply::Json(json) => print(outline(&serde_json::from_str(&json)?).trim_end())?,
         Reply::Text(text) => print(&output::plain(&text))?,

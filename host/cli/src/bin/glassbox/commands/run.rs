@@ -81,7 +81,7 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
     };
     progress.finish_and_clear();
     let finished = finished?;
-    summary::print(&finished.summary, args.reply.format().unwrap_or_default())?;
+    summary::print(&finished.diagnosis, args.reply.format().unwrap_or_default())?;
     Ok(interrupted.unwrap_or(match finished.run.status {
         Status::Timeout => TIMED_OUT,
         _ => finished.run.signal.map_or(finished.run.exit_code, |signal| 128 + signal) as u8,

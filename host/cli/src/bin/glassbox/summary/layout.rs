@@ -1,13 +1,12 @@
-//! Arranges a summary for people: the verdict, then each cause with its evidence.
-//!
-//! It is drawn from the JSON reply, so a person sees just what a model would.
+//! Arranges a diagnosis for people: the verdict, then each cause with its evidence. They see just what a model would.
 
-use crate::output::text;
+use crate::output::plain;
 use console::Style;
-use serde_json::Value;
+use glassbox_diagnose::{Cause, Clue, ClueKind, Diagnosis, List, Request, SourcePlace};
+use glassbox_model::{KnownCounts, Status};
 
 pub struct Layout {
-    pub status: String,
+    pub status: Status,
     /// Such as "1 failed, 3 passed"; empty if no tests were reported.
     pub counts: String,
     /// Such as "exit 1, 2.5 s".
@@ -31,186 +30,155 @@ pub struct Row {
 }
 
 impl Layout {
-    pub fn of(reply: &Value) -> Layout {
-        let summary = &reply["summary"];
-        let mut page = Page { summary, sections: Vec::new() };
-        page.sections.push(Section::default());
-        page.row("reason", Style::new().yellow(), &text(&summary["reason"]));
-        let causes = list(&summary["causes"]);
-        for cause in causes {
-            page.cause(cause, causes.len());
+    pub fn of(diagnosis: &Diagnosis) -> Layout {
+        let mut page = Page { diagnosis, sections: vec![Section::default()] };
+        page.row("reason", Style::new().yellow(), diagnosis.reason.as_deref().unwrap_or_default());
+        // A single cause also gets the evidence that is tied to none.
+        let only_cause = (diagnosis.causes.len() == 1).then_some(1);
+        let story = diagnosis.story();
+        let about = |cause| Vec::from_iter(story.iter().copied().filter(|clue| clue.cause.or(only_cause) == cause));
+        for (number, cause) in diagnosis.numbered_causes() {
+            page.cause(number, cause, &about(Some(number)));
         }
         page.sections.push(Section::default());
-        page.evidence(if causes.len() == 1 { Scope::Nothing } else { Scope::Untagged });
-        page.row("output", Style::new(), &texts(&summary["output"]).collect::<Vec<_>>().join("\n"));
-        page.known_issues(Scope::Untagged);
+        page.evidence(&about(None));
+        page.row("output", Style::new(), &diagnosis.output().join("\n"));
+        page.known_issues(None);
         page.sections.push(Section::default());
-        page.row("fixed", Style::new().green(), &texts(&summary["newly_fixed"]).collect::<Vec<_>>().join("\n"));
-        for warning in texts(&summary["warnings"]) {
-            page.row("warning", Style::new().yellow(), &warning);
+        page.row("fixed", Style::new().green(), &diagnosis.newly_fixed.join("\n"));
+        for warning in &diagnosis.warnings {
+            page.row("warning", Style::new().yellow(), warning);
         }
-        page.footer(&text(&reply["run_id"]));
+        page.footer();
         page.sections.retain(|section| !section.title.is_empty() || !section.rows.is_empty());
-        Layout {
-            status: text(&summary["status"]),
-            counts: counts(summary),
-            ending: ending(summary),
-            sections: page.sections,
-        }
+        let counts = diagnosis.tests.map(counts).unwrap_or_default();
+        Layout { status: diagnosis.status, counts, ending: ending(diagnosis), sections: page.sections }
     }
 }
 
-fn counts(summary: &Value) -> String {
-    let count = |key: &str| {
-        summary["tests"][key]
-            .as_u64()
-            .filter(|&count| count > 0)
-            .map(|count| format!("{count} {}", key.replace('_', " ")))
-    };
-    ["failed", "flaky", "passed", "skipped", "not_run"].into_iter().filter_map(count).collect::<Vec<_>>().join(", ")
+fn counts(KnownCounts { passed, failed, skipped, flaky, not_run, .. }: KnownCounts) -> String {
+    let counts = [
+        (Some(failed), "failed"),
+        (Some(flaky), "flaky"),
+        (passed, "passed"),
+        (skipped, "skipped"),
+        (not_run, "not run"),
+    ];
+    let worded =
+        counts.into_iter().filter_map(|(count, name)| Some(format!("{} {name}", count.filter(|&count| count > 0)?)));
+    Vec::from_iter(worded).join(", ")
 }
 
-fn ending(summary: &Value) -> String {
-    let seconds = summary["execution_time_ms"].as_f64().unwrap_or_default() / 1000.0;
-    let exit =
-        summary["exit_code"].as_i64().filter(|&code| code != 0).map_or(String::new(), |code| format!("exit {code}, "));
-    format!("{exit}{seconds:.1} s")
-}
-
-/// Which evidence belongs in a section.
-#[derive(Clone, Copy, PartialEq)]
-enum Scope {
-    All,
-    Cause(u64),
-    Untagged,
-    Nothing,
-}
-
-impl Scope {
-    fn holds(self, cause: Option<u64>) -> bool {
-        self == Scope::All || self == cause.map_or(Scope::Untagged, Scope::Cause)
-    }
+fn ending(&Diagnosis { exit_code, duration_ms, .. }: &Diagnosis) -> String {
+    let exit = if exit_code == 0 { String::new() } else { format!("exit {exit_code}, ") };
+    format!("{exit}{:.1} s", duration_ms as f64 / 1000.0)
 }
 
 struct Page<'a> {
-    summary: &'a Value,
+    diagnosis: &'a Diagnosis,
     sections: Vec<Section>,
 }
 
 impl Page<'_> {
-    fn cause(&mut self, cause: &Value, causes: usize) {
-        let id = cause["id"].as_u64().unwrap_or_default();
-        let failures = cause["failures"].as_u64().filter(|&count| count > 1).map(|count| format!("{count} failures"));
-        let notes = ["type", "phase", "project", "history"].map(|key| text(&cause[key]));
-        let notes: Vec<String> = failures.into_iter().chain(notes).filter(|note| !note.is_empty()).collect();
-        let title = if causes > 1 { format!("Cause {id}") } else { "Cause".to_owned() };
-        self.sections.push(Section { title, notes, rows: Vec::new() });
+    fn cause(&mut self, number: usize, cause: &Cause, clues: &[&Clue]) {
+        let failures = cause.failure_count().filter(|&count| count > 1).map(|count| format!("{count} failures"));
+        let notes = [&failures, &cause.failure_type, &cause.phase, &cause.project, &cause.history];
+        let title = if self.diagnosis.causes.len() > 1 { format!("Cause {number}") } else { "Cause".to_owned() };
+        self.sections.push(Section {
+            title,
+            notes: notes.into_iter().flatten().map(|note| plain(note)).collect(),
+            rows: Vec::new(),
+        });
 
-        self.row("test", Style::new().bold(), &texts(&cause["tests"]).collect::<Vec<_>>().join("\n"));
-        self.row("at", Style::new().cyan(), &format!("{}  {}", text(&cause["at"]), text(&cause["code"])));
-        self.row("error", Style::new(), &text(&cause["error"]));
-        for also in list(&cause["also"]) {
-            let lines: Vec<String> = texts(&also["tests"]).chain([text(&also["error"])]).collect();
-            self.row("also", Style::new().dim(), &lines.join("\n"));
+        let [location, code] = [&cause.location, &cause.code].map(|text| text.as_deref().unwrap_or_default());
+        for first in cause.failures.iter().take(1) {
+            self.row("test", Style::new().bold(), &first.names.join("\n"));
+            self.row("at", Style::new().cyan(), &format!("{location}  {code}"));
+            self.row("error", Style::new(), &first.error);
         }
-        self.row("steps", Style::new(), &texts(&cause["steps"]).collect::<Vec<_>>().join("\n"));
-        self.row("printed", Style::new(), &text(&cause["output"]));
-        self.row("covered", Style::new().red(), &text(&cause["obstruction"]));
-        self.evidence(if causes > 1 { Scope::Cause(id) } else { Scope::All });
-        let owns_first_tree = |cause: &&Value| !cause["page_url"].is_null() && cause["accessibility_tree"].is_null();
-        let first = list(&self.summary["causes"])
-            .iter()
-            .find(owns_first_tree)
-            .map_or(1, |cause| cause["id"].as_u64().unwrap_or(1));
-        let tree = if first == id { &self.summary["accessibility_tree"] } else { &cause["accessibility_tree"] };
-        self.row("page", Style::new().dim(), &format!("{}\n{}", text(&cause["page_url"]), text(tree)));
-        self.known_issues(Scope::Cause(id));
+        for other in cause.failures.iter().skip(1) {
+            self.row("also", Style::new().dim(), &format!("{}\n{}", other.names.join("\n"), other.error));
+        }
+        self.row("steps", Style::new(), &Vec::from_iter(clues.iter().filter_map(|clue| clue.step())).join("\n"));
+        let last = |kind: ClueKind| clues.iter().rfind(|clue| clue.kind == kind).map_or("", |clue| &clue.text);
+        self.row("printed", Style::new(), last(ClueKind::TestOutput));
+        self.row("covered", Style::new().red(), last(ClueKind::Obstruction));
+        self.evidence(clues);
+        self.known_issues(Some(number));
     }
 
-    fn evidence(&mut self, scope: Scope) {
-        let summary = self.summary;
-        let objects = |key: &str| list(&summary[key]).iter().filter(move |entry| scope.holds(entry["cause"].as_u64()));
-        for (key, colour) in [("responses", Style::new()), ("network_failures", Style::new().red())] {
-            for request in objects(key) {
-                self.request(request, &colour);
-            }
-        }
-        let lists = [
-            ("leads", "lead", Style::new().yellow()),
-            ("backend_logs", "backend", Style::new().red()),
-            ("console_errors", "console", Style::new().yellow()),
-            ("page_errors", "thrown", Style::new().red()),
-        ];
-        for (key, label, colour) in lists {
-            for entry in texts(&summary[key]) {
-                let tagged = entry.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (cause "));
-                let (entry, cause) =
-                    tagged.map_or((entry.as_str(), None), |(entry, cause)| (entry, cause.parse().ok()));
-                if scope.holds(cause) {
-                    self.row(label, colour.clone(), entry);
+    fn evidence(&mut self, clues: &[&Clue]) {
+        for (has_failed, colour) in [(false, Style::new()), (true, Style::new().red())] {
+            for clue in clues {
+                if let ClueKind::Request(request) = &clue.kind
+                    && request.has_failed == has_failed
+                {
+                    self.row("request", colour.clone(), &exchange(clue, request));
                 }
             }
         }
-        for error in objects("resolved_errors") {
-            let place = format!(
-                "{}:{}  {}\n{}",
-                text(&error["source"]),
-                error["line"],
-                text(&error["code"]),
-                text(&error["stack"])
-            );
-            self.row("source", Style::new().cyan(), &place);
-        }
-    }
-
-    fn request(&mut self, request: &Value, colour: &Style) {
-        let mut line = format!("{} {}", text(&request["method"]), text(&request["url"]));
-        let parts = [
-            (" → ", "status"),
-            (" → ", "location"),
-            (" ×", "count"),
-            ("\nsent ", "request_body"),
-            ("\n", "response_body"),
+        let lists = [
+            (List::Leads, "lead", Style::new().yellow()),
+            (List::BackendLogs, "backend", Style::new().red()),
+            (List::ConsoleErrors, "console", Style::new().yellow()),
+            (List::PageErrors, "thrown", Style::new().red()),
         ];
-        for (separator, key) in parts.into_iter().filter(|(_, key)| !request[key].is_null()) {
-            line = format!("{line}{separator}{}", text(&request[key]));
+        for (list, label, colour) in lists {
+            for clue in clues {
+                if let Some((_, text)) = clue.labelled().filter(|(own, _)| *own == list) {
+                    self.row(label, colour.clone(), &(text + &clue.times()));
+                }
+            }
         }
-        self.row("request", colour.clone(), &line);
+        for SourcePlace { file, line, code, callers, .. } in clues.iter().filter_map(|clue| clue.place.as_ref()) {
+            let [code, callers] = [code, callers].map(|text| text.as_deref().unwrap_or_default());
+            self.row("source", Style::new().cyan(), &format!("{file}:{line}  {code}\n{callers}"));
+        }
+        for clue in clues {
+            if let ClueKind::Page { url } = &clue.kind {
+                self.row("page", Style::new().dim(), &format!("{}\n{}", url.as_deref().unwrap_or_default(), clue.text));
+            }
+        }
     }
 
-    fn footer(&mut self, run_id: &str) {
+    fn footer(&mut self) {
+        let Diagnosis { run_id, omitted, verdict_only, .. } = self.diagnosis;
         let id = run_id.get(..8).unwrap_or(run_id);
-        let omitted = self.summary["omitted"].as_object().into_iter().flatten();
-        let counts: Vec<String> =
-            omitted.filter_map(|(query, count)| Some(format!("{query} ({})", count.as_u64()?))).collect();
-        let hint = if counts.is_empty() {
-            format!("run {id}")
-        } else {
-            format!("glassbox query {id} TYPE, for: {}", counts.join(", "))
+        let counts = Vec::from_iter(omitted.by_query().map(|(query, count)| format!("{query} ({count})")));
+        let hint = match verdict_only {
+            Some(_) => format!("glassbox query {id} summary, with a larger --budget"),
+            None if counts.is_empty() => format!("run {id}"),
+            None => format!("glassbox query {id} TYPE, for: {}", counts.join(", ")),
         };
         self.row("more", Style::new().dim(), &hint);
     }
 
-    fn known_issues(&mut self, scope: Scope) {
-        for issue in list(&self.summary["known_issues"]).iter().filter(|issue| scope.holds(issue["cause"].as_u64())) {
-            self.row("known", Style::new().bold(), &(text(&issue["root_cause"]) + &text(&issue["problem"])));
-            self.row("fix", Style::new().green().bold(), &text(&issue["fix"]));
-            let confirmed = if issue["confirmed"] == true { ", confirmed by a later run" } else { "" };
-            self.row("from", Style::new().dim(), &format!("{}{confirmed}", text(&issue["id"])));
+    fn known_issues(&mut self, cause: Option<usize>) {
+        for issue in self.diagnosis.known_issues.iter().filter(|issue| issue.cause == cause) {
+            self.row("known", Style::new().bold(), &format!("{}{}", issue.root_cause, issue.problem));
+            self.row("fix", Style::new().green().bold(), &issue.fix);
+            let confirmed = if issue.confirmed { ", confirmed by a later run" } else { "" };
+            self.row("from", Style::new().dim(), &format!("{}{confirmed}", issue.id));
         }
     }
 
     fn row(&mut self, label: &'static str, colour: Style, text: &str) {
+        let text = plain(text);
         if let Some(section) = self.sections.last_mut().filter(|_| !text.trim().is_empty()) {
-            section.rows.push(Row { label, colour, text: text.to_owned() });
+            section.rows.push(Row { label, colour, text });
         }
     }
 }
 
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn texts(value: &Value) -> impl Iterator<Item = String> {
-    list(value).iter().map(text)
+fn exchange(clue: &Clue, request: &Request) -> String {
+    let parts = [
+        (" → ", request.status.map(|status| status.to_string())),
+        (" → ", request.redirect.clone()),
+        (" ×", (clue.count > 1).then(|| clue.count.to_string())),
+        ("\nsent ", request.request_body.clone()),
+        ("\n", Some(clue.text.clone()).filter(|body| !body.is_empty())),
+    ];
+    let rest: String =
+        parts.into_iter().filter_map(|(separator, part)| Some(format!("{separator}{}", part?))).collect();
+    format!("{} {}{rest}", request.method, request.url)
 }

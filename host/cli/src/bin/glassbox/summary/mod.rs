@@ -6,25 +6,29 @@ use crate::markdown::{code_block, code_span};
 use crate::options::Format;
 use crate::output::{self, labelled};
 use console::{Style, style};
+use glassbox_diagnose::Diagnosis;
+use glassbox_model::Status;
 use layout::{Layout, Row};
 
-pub fn print(json: &str, format: Format) -> anyhow::Result<()> {
-    let layout = || serde_json::from_str(json).map(|reply| Layout::of(&reply));
+pub fn print(diagnosis: &Diagnosis, format: Format) -> anyhow::Result<()> {
     Ok(match format {
-        Format::Json => output::print(json),
-        Format::Text => output::print(&for_terminal(&layout()?)),
-        Format::Markdown => output::print(&as_markdown(&layout()?)),
+        Format::Json => output::print(&diagnosis.to_json()),
+        Format::Text => output::print(&for_terminal(&Layout::of(diagnosis))),
+        Format::Markdown => output::print(&as_markdown(&Layout::of(diagnosis))),
     }?)
 }
 
 fn for_terminal(Layout { status, counts, ending, sections }: &Layout) -> String {
-    let colour = match status.as_str() {
-        "OK" => Style::new().green(),
-        "UNKNOWN" => Style::new().yellow(),
+    let colour = match status {
+        Status::Ok => Style::new().green(),
+        Status::Unknown => Style::new().yellow(),
         _ => Style::new().red(),
     };
-    let verdict =
-        [colour.bold().apply_to(status).to_string(), counts.clone(), style(format!("({ending})")).dim().to_string()];
+    let verdict = [
+        colour.bold().apply_to(status.name()).to_string(),
+        counts.clone(),
+        style(format!("({ending})")).dim().to_string(),
+    ];
     let mut lines = vec![verdict.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("  ")];
     for section in sections {
         lines.push(String::new());
@@ -40,7 +44,7 @@ fn for_terminal(Layout { status, counts, ending, sections }: &Layout) -> String 
 
 fn as_markdown(Layout { status, counts, ending, sections }: &Layout) -> String {
     let counts = if counts.is_empty() { String::new() } else { format!(": {counts}") };
-    let mut blocks = vec![format!("## {status}{counts} ({ending})")];
+    let mut blocks = vec![format!("## {}{counts} ({ending})", status.name())];
     for (place, section) in sections.iter().enumerate() {
         if !section.title.is_empty() {
             let notes: String = section.notes.iter().map(|note| format!(" {}", code_span(note))).collect();

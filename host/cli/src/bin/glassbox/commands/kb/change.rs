@@ -1,6 +1,6 @@
 use crate::{entry_text, output};
 use glassbox_kb::{Action, Added, Draft, Edit, Knowledge, Outcome, Status};
-use glassbox_runs::{Diagnosis, Runs};
+use glassbox_runs::{Fix, Runs};
 
 #[derive(clap::Args)]
 pub struct Ids {
@@ -75,7 +75,7 @@ pub fn add(AddArgs { run, cause, workspace, fields, approve, json }: AddArgs, ru
         ..Draft::default()
     };
     let added = match run {
-        Some(id) => runs.record(Diagnosis { run_id: runs.resolve(&id, &workspace.scope())?, cause, draft })?.added,
+        Some(id) => runs.record(Fix { run_id: runs.resolve(&id, &workspace.scope())?, cause, draft })?.added,
         None if draft.repo.is_empty() => runs.knowledge().add(Draft { repo: runs.repo_at(None)?, ..draft })?,
         None => runs.knowledge().add(draft)?,
     };

@@ -1,0 +1,98 @@
+//! The test adapters' part in a run: setting up its environment, and reading its results.
+
+use crate::lasting;
+use crate::variables::Variables;
+use glassbox_model::{Attrs, Report, key};
+use glassbox_plugins::{Command, Kind, Launch, Plugin, Plugins, Roots, Run, claimants};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+/// The files of a launch under this folder go to the run's `lasting-dir`.
+const LASTING: &str = "lasting";
+const HIDDEN_EDITS: &str = "hidden-edits.json";
+
+pub struct Adapters {
+    /// Those that claimed the command, the most confident first.
+    claimants: Vec<Plugin>,
+    run: Run,
+    pub roots: Roots,
+    lasting: PathBuf,
+    pub variables: Variables,
+    pub collect: Vec<String>,
+}
+
+impl Adapters {
+    pub fn prepare(
+        plugins: &Plugins,
+        line: &str,
+        mut attrs: Attrs,
+        roots: Roots,
+        env: BTreeMap<String, String>,
+        warnings: &mut Vec<String>,
+    ) -> Adapters {
+        let (command, all) = (Command::from_line(line), plugins.of_kind(Kind::TestAdapter, warnings));
+        let claims = claimants(&all, Kind::TestAdapter, warnings, |plugin| plugin.detect(&command));
+
+        // A confined command sees no other folder of ours.
+        let is_confined = roots.reach.is_limited();
+        let lasting = if is_confined { None } else { lasting::folder(&roots.run) };
+        let lasting = lasting.unwrap_or_else(|| roots.run.join(LASTING));
+        attrs.set(key::LASTING_DIR, lasting.display());
+        let variables = Variables::new(env, is_confined);
+        let run = Run { command, scratch_dir: roots.run.to_string_lossy().into_owned(), attrs };
+        let mut adapters = Adapters { claimants: Vec::new(), run, roots, lasting, variables, collect: Vec::new() };
+        for plugin in claims {
+            adapters.engage(plugin, warnings);
+        }
+        adapters
+    }
+
+    /// One that could not prepare may still read the output; the bundled plugin that it replaces then sets the hooks.
+    fn engage(&mut self, plugin: Plugin, warnings: &mut Vec<String>) {
+        let launch = plugin.prepare(&self.run, &self.roots).map_err(|error| error.to_string());
+        let hooks_lost = |error| format!("the hooks could not be written to the temporary folder (TMPDIR): {error}");
+        if let Err(failure) = launch.and_then(|launch| self.apply(launch).map_err(hooks_lost)) {
+            warnings.push(failure);
+            let claims = |fallback: &Plugin| fallback.detect(&self.run.command).is_ok_and(|confidence| confidence > 0);
+            if let Some(fallback) = plugin.fallback(Kind::TestAdapter).filter(claims) {
+                return self.engage(fallback, warnings);
+            }
+        }
+        self.claimants.push(plugin);
+    }
+
+    /// Files come first: a variable that names a missing hook would break the command.
+    fn apply(&mut self, launch: Launch) -> io::Result<()> {
+        for file in launch.files {
+            if let Ok(relative) = Path::new(&file.path).strip_prefix(LASTING) {
+                lasting::write(&self.lasting, relative, &file.contents, file.executable)?;
+                continue;
+            }
+            let path = self.roots.run.join(&file.path);
+            fs::create_dir_all(path.parent().unwrap_or(&self.roots.run))?;
+            fs::write(&path, file.contents)?;
+            if file.executable {
+                fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+            }
+        }
+        for edit in launch.env {
+            self.variables.edit(edit, &launch.attrs);
+        }
+        self.collect.extend(launch.collect);
+        fs::write(self.roots.run.join(HIDDEN_EDITS), serde_json::to_vec(&self.variables.hidden)?)
+    }
+
+    pub fn parse(&self, exit_code: Option<i32>) -> Report {
+        let mut report = Report::default();
+        let mut run = self.run.clone();
+        for plugin in &self.claimants {
+            run.attrs.set(key::TESTS_REPORTED, report.tests.len());
+            let parse = |plugin: &Plugin| plugin.parse(&run, &self.roots, exit_code);
+            if let Some((_, part)) = plugin.ask_or_fall_back(Kind::TestAdapter, &mut report.warnings, parse) {
+                report.append(part);
+            }
+        }
+        report
+    }
+}

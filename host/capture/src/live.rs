@@ -1,0 +1,178 @@
+//! Evidence from a command that runs now.
+
+use crate::adapters::Adapters;
+use crate::collector::Collector;
+use crate::executor::{Executor, Local};
+use crate::results::Results;
+use crate::scratch::{self, ScratchFolder, spool};
+use crate::time_limit::{Exceeded, Limits, silence};
+use crate::{Capture, Error, Progress, Result, seal, sources};
+use glassbox_browser::{Recorder, RecorderOptions};
+use glassbox_docker::Docker;
+use glassbox_exec::{Ending, Job};
+use glassbox_model::{Attrs, Run, Status, key};
+use glassbox_plugins::Roots;
+use glassbox_sealed::SealedRun;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::task::spawn_blocking;
+use tokio_util::sync::CancellationToken;
+
+const SIGKILL: i32 = 9;
+/// mcp-glassbox's exit code for a timeout and for SIGKILL.
+const KILLED: i32 = 137;
+/// The command may write files, so git should see the checkout first. In a large one it is not waited for.
+const HEAD_START_OF_GIT: Duration = Duration::from_millis(200);
+
+/// What to run, and what to watch meanwhile.
+pub struct Command {
+    /// For the system shell; not masked.
+    pub line: String,
+    pub env: Vec<(String, String)>,
+    /// Whether it reads this process's standard input, and not an empty one. A confined command never does.
+    pub inherits_stdin: bool,
+    pub containers: Vec<String>,
+    pub log_files: Vec<PathBuf>,
+    pub limits: Limits,
+}
+
+/// The caller's hold on a command under way.
+#[derive(Clone)]
+pub struct Controls {
+    /// Ends the command. The run still finishes, with the evidence so far.
+    pub cancel: CancellationToken,
+    pub progress: Progress,
+}
+
+/// Keeps the scratch folder, which goes when this is dropped or glassbox dies.
+pub struct Scratch {
+    _folder: ScratchFolder,
+    _lease: glassbox_exec::Lease,
+}
+
+impl Capture {
+    pub async fn run(
+        mut self,
+        mut command: Command,
+        scratch: ScratchFolder,
+        docker: &Docker,
+        Controls { cancel, progress }: Controls,
+    ) -> Result<(SealedRun, Scratch)> {
+        let confinement = self.confinement.clone();
+        let executor: &dyn Executor = confinement.as_deref().map_or(&Local, |confinement| confinement);
+        let project = PathBuf::from(&self.sealed.run.cwd);
+        let own_roots = Roots { run: scratch.path().to_owned(), project, reach: self.reach.clone() };
+        let shared_folder = executor.shared_folder(scratch.path()).map_err(Error::io("make a scratch folder"))?;
+        let roots = Roots { run: shared_folder, ..own_roots.clone() };
+        let is_forbidden = |name: &mut String| confinement.as_ref().is_some_and(|only| !only.containers.contains(name));
+        let forbidden = command.containers.extract_if(.., is_forbidden);
+        let mut warnings = Vec::from_iter(
+            forbidden.map(|name| format!("container {name} was not read: `permissions.containers` lacks it")),
+        );
+
+        let (maps, trace_id) =
+            (Arc::new(seal::source_maps(&self.sealed, &self.reach)), self.sealed.run.trace_id.clone());
+        let options = RecorderOptions { scratch: roots.run.clone(), source_maps: maps.clone(), trace_id };
+        let recorder = Recorder::start(options).map_err(|e| warnings.push(format!("no browser is recorded: {e}"))).ok();
+        let socket = recorder.as_ref().map(|recorder| executor.recorder_socket(recorder));
+        let (attrs, env) = surroundings(&command, &self.sealed.run, &roots, socket);
+        let (adapters, mut warnings) = spawn_blocking({
+            let (plugins, line) = (self.plugins.clone(), command.line.clone());
+            move || (Adapters::prepare(&plugins, &line, attrs, roots, env, &mut warnings), warnings)
+        })
+        .await?;
+
+        let spools = [spool(scratch.path(), "stdout")?, spool(scratch.path(), "stderr")?];
+        progress.watch(spools.clone(), self.secrets.masker());
+        std::thread::spawn(|| {
+            glassbox_budget::warm_token_counter();
+            scratch::sweep();
+        });
+        let (limits, stop) = (command.limits, cancel.child_token());
+        let job = Job {
+            line: command.line,
+            cwd: adapters.roots.project.clone(),
+            env: adapters.variables.added.clone().into_iter().collect(),
+            inherits_stdin: command.inherits_stdin,
+            timeout: limits.wall,
+            scratch: scratch.path().to_owned(),
+            stdout: Box::new(spools[0].clone()),
+            stderr: Box::new(spools[1].clone()),
+        };
+        let _ = tokio::time::timeout(HEAD_START_OF_GIT, self.revision.clone()).await;
+        let mut execution = executor.prepare(job, stop.clone(), &self.reach, recorder.as_ref()).await?;
+        let mut followed = sources::follow_containers(docker, &command.containers, &own_roots).await?;
+        followed.extend(sources::follow_files(&command.log_files, &own_roots)?);
+
+        self.sealed.run.started = glassbox_model::now();
+        let ((mut finished, notes), mut exceeded) = tokio::select! {
+            finished = &mut execution => (finished?, None),
+            () = silence(limits.silence.unwrap_or_default(), &spools, &adapters.roots.run), if limits.silence.is_some() => {
+                stop.cancel();
+                (execution.await?, limits.silence.map(Exceeded::Silence))
+            }
+        };
+        warnings.splice(..0, notes);
+        match finished.ending {
+            Ending::TimedOut => exceeded = limits.wall.map(Exceeded::Wall),
+            Ending::Canceled if exceeded.is_some() => finished.ending = Ending::TimedOut,
+            _ => exceeded = None,
+        }
+        let recording = async { Some(recorder?.finish().await) };
+        let (recording, followed) = tokio::join!(recording, sources::stop_all(followed));
+
+        let exit_code = note_ending(&mut self.sealed.run, &finished);
+        if !finished.leftovers.is_empty() {
+            warnings.push(format!("ended what the command left running: {}", finished.leftovers.join(", ")));
+        }
+        let results = Results { adapters, own_roots, exit_code, exceeded, spools, followed, recording };
+        let sealed = spawn_blocking(move || results.gather(Collector::new(self, warnings), &maps)).await?;
+        Ok((sealed, Scratch { _folder: scratch, _lease: finished.lease }))
+    }
+}
+
+/// Gives the run its command's status; a failure that the exit code hides is found later, in the evidence.
+///
+/// Returns the exit code as a shell reports it. To an adapter, none means that the command was stopped.
+fn note_ending(run: &mut Run, finished: &glassbox_exec::Finished) -> Option<i32> {
+    run.duration_ms = finished.elapsed.as_millis() as u64;
+    (run.status, run.exit_code) = match finished.ending {
+        Ending::Exited(0) => (Status::Ok, 0),
+        Ending::Exited(code) => (Status::Failed, code),
+        Ending::TimedOut => (Status::Timeout, KILLED),
+        Ending::Signaled(SIGKILL) => (Status::Killed, KILLED),
+        Ending::Signaled(_) | Ending::Canceled => (Status::Killed, 1),
+    };
+    match finished.ending {
+        Ending::Exited(code) => Some(code),
+        Ending::Signaled(signal) => {
+            run.signal = Some(signal);
+            Some(128 + signal)
+        }
+        Ending::TimedOut | Ending::Canceled => None,
+    }
+}
+
+/// What the adapters and the command are told about the run.
+fn surroundings(
+    command: &Command,
+    run: &Run,
+    roots: &Roots,
+    socket: Option<PathBuf>,
+) -> (Attrs, BTreeMap<String, String>) {
+    let mut attrs = Attrs::default().with(key::CWD, &run.cwd);
+    let mut env: BTreeMap<_, _> = command.env.iter().cloned().collect();
+    env.insert("GLASSBOX_SCRATCH".to_owned(), roots.run.to_string_lossy().into_owned());
+    for (key, variable, value) in [
+        (key::RECORDER_SOCKET, "GLASSBOX_RECORDER", socket.map(|socket| socket.to_string_lossy().into_owned())),
+        (key::TRACE_ID, "GLASSBOX_TRACE_ID", run.trace_id.clone()),
+    ] {
+        if let Some(value) = value {
+            attrs.push(key, &value);
+            env.insert(variable.to_owned(), value);
+        }
+    }
+    (attrs, env)
+}

@@ -1,0 +1,73 @@
+//! Groups the failures among the chosen items into causes.
+
+use super::{Draft, LONGEST_CODE};
+use crate::recall::CauseKey;
+use crate::{Cause, Failure};
+use glassbox_model::value::outcome;
+use glassbox_model::{CUT_MARK, Item, cut, key, view};
+
+const NAMES_PER_FAILURE: usize = 3;
+const LONGEST_NAME: usize = 200;
+/// For the run's page, which lists them.
+const TESTS_KEPT: usize = 50;
+
+/// The filters' numbers of the causes, in the order in which a diagnosis numbers them. A failure that no filter
+/// has given a number is a cause of its own.
+pub fn cause_keys(items: &[&Item]) -> Vec<CauseKey> {
+    let mut causes = Vec::new();
+    for failure in items.iter().filter(|item| item.is_failure()) {
+        if failure.cause.is_none() || !causes.contains(&failure.cause) {
+            causes.push(failure.cause);
+        }
+    }
+    causes
+}
+
+impl Draft<'_> {
+    /// In the order of [`cause_keys`].
+    pub(super) fn causes(&self, items: &[&Item]) -> Vec<Cause> {
+        let mut causes = Vec::<(CauseKey, Cause)>::new();
+        for item in items.iter().filter(|item| item.is_failure()) {
+            match causes.iter_mut().find(|(key, _)| key.is_some() && *key == item.cause) {
+                Some((_, cause)) => cause.failures.push(failure(item)),
+                None => causes.push((item.cause, self.cause(item))),
+            }
+        }
+        causes.into_iter().map(|(_, cause)| cause).collect()
+    }
+
+    fn cause(&self, first: &Item) -> Cause {
+        let test = view::Test::new(&first.attrs);
+        let owned = |value: Option<&str>| value.filter(|value| !value.is_empty()).map(String::from);
+        let recalled = self.recalled.iter().find(|recalled| recalled.cause.is_some() && recalled.cause == first.cause);
+        Cause {
+            fingerprint: recalled.map(|recalled| recalled.fingerprint.id()),
+            failure_type: owned(first.attrs.get(key::TYPE).or(test.outcome().filter(|&name| name != outcome::FAILED))),
+            project: owned(test.project()),
+            phase: owned(test.phase()),
+            history: owned(test.history()),
+            location: owned(test.location().or(test.file())),
+            code: test.code().map(|code| cut(code.trim(), LONGEST_CODE).into_owned()),
+            failures: vec![failure(first)],
+        }
+    }
+}
+
+fn failure(item: &Item) -> Failure {
+    Failure {
+        evidence: item.id,
+        count: item.count,
+        tests: item.tests.iter().copied().take(TESTS_KEPT).collect(),
+        names: first_names(item.attrs.all(key::NAME), NAMES_PER_FAILURE, LONGEST_NAME),
+        error: item.text.clone(),
+    }
+}
+
+/// At most `most` names of `longest` bytes, and a cut mark if there are more.
+pub fn first_names<'a>(names: impl Iterator<Item = &'a str>, most: usize, longest: usize) -> Vec<String> {
+    let mut names: Vec<String> = names.take(most + 1).map(|name| cut(name, longest).into_owned()).collect();
+    if let Some(more) = names.get_mut(most) {
+        CUT_MARK.clone_into(more);
+    }
+    names
+}

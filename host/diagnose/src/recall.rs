@@ -1,0 +1,80 @@
+//! Fingerprints a run's causes, asks the knowledge base about each, and cuts its answers to their share of the budget.
+
+use crate::fingerprint::{Fingerprint, Symptoms};
+use crate::{KnowledgeBase, KnownIssue};
+use glassbox_budget::{Budget, largest};
+use glassbox_model::{Item, cut};
+use glassbox_sealed::SealedRun;
+use serde_json::json;
+use std::collections::HashSet;
+
+const CAUSES_RECALLED: usize = 10;
+const MOST_SHOWN: usize = 3;
+const LONGEST_TEXT: usize = 500;
+/// An issue whose texts are cut shorter than this is no help.
+const SHORTEST_TEXT: usize = 60;
+
+/// The filters' number for a cause. None stands for the whole of a run that failed without a failed test.
+pub type CauseKey = Option<u32>;
+
+pub struct Recalled {
+    pub cause: CauseKey,
+    pub fingerprint: Fingerprint,
+    /// Best first.
+    pub issues: Vec<KnownIssue>,
+}
+
+/// `items` are ranked. A knowledge base that cannot be read costs only its hints.
+pub fn recall(
+    sealed: &SealedRun,
+    items: &[Item],
+    noise: &HashSet<String>,
+    knowledge: &dyn KnowledgeBase,
+    warnings: &mut Vec<String>,
+) -> Vec<Recalled> {
+    let SealedRun { run, tests, details, .. } = sealed;
+    let mut causes: Vec<CauseKey> = Vec::new();
+    for failure in items.iter().filter(|item| item.is_failure()) {
+        if causes.len() < CAUSES_RECALLED && !causes.contains(&failure.cause) {
+            causes.push(failure.cause);
+        }
+    }
+    if causes.is_empty() && run.status.is_failure() {
+        causes.push(None);
+    }
+    let recall = |cause: CauseKey| {
+        let own: Vec<&Item> = items.iter().filter(|item| item.cause == cause).collect();
+        let symptoms = Symptoms::new(&own, noise, run, tests)?;
+        let issues = knowledge.known_for(&details.repo, &symptoms);
+        let issues = issues.inspect_err(|error| warnings.push(format!("known issues were not looked up: {error}")));
+        Some(Recalled { cause, fingerprint: symptoms.fingerprint, issues: issues.unwrap_or_default() })
+    };
+    causes.into_iter().filter_map(recall).collect()
+}
+
+/// As many as fit, each cause's best first. Each is counted with a cause's number, which the caller sets.
+pub fn choose_issues(recalled: &[Recalled], room: Budget) -> Vec<(CauseKey, KnownIssue)> {
+    let of_rank = |rank| recalled.iter().filter_map(move |recalled| Some((recalled.cause, recalled.issues.get(rank)?)));
+    let mut wanted: Vec<(CauseKey, &KnownIssue)> = Vec::new();
+    for (cause, issue) in (0..MOST_SHOWN).flat_map(of_rank) {
+        if wanted.len() < MOST_SHOWN && wanted.iter().all(|(_, other)| other.id != issue.id) {
+            wanted.push((cause, issue));
+        }
+    }
+    for count in (1..=wanted.len()).rev() {
+        let cut_to = |bytes| wanted[..count].iter().map(move |&(cause, issue)| (cause, shortened(issue, bytes)));
+        let fits = |bytes| room.holds(&json!(Vec::from_iter(cut_to(bytes).map(|(_, issue)| issue))).to_string());
+        let bytes = largest(LONGEST_TEXT, fits);
+        if bytes >= SHORTEST_TEXT {
+            return cut_to(bytes).collect();
+        }
+    }
+    Vec::new()
+}
+
+fn shortened(issue: &KnownIssue, bytes: usize) -> KnownIssue {
+    // The diagnosis tells the problem already.
+    let problem = if issue.root_cause.is_empty() { issue.problem.as_str() } else { "" };
+    let [root_cause, problem, fix] = [&issue.root_cause, problem, &issue.fix].map(|text| cut(text, bytes).into_owned());
+    KnownIssue { id: issue.id.clone(), root_cause, problem, fix, confirmed: issue.confirmed, cause: Some(1) }
+}

@@ -1,0 +1,74 @@
+//! What all the runs of a process share, and the look-ups that every part makes in it.
+
+use crate::latest::{LATEST, Scope};
+use crate::project::Project;
+use crate::{Error, Result, Settings};
+use glassbox_config::Home;
+use glassbox_docker::Docker;
+use glassbox_kb::Knowledge;
+use glassbox_model::{Run, Secrets, cut};
+use glassbox_plugins::{Catalog, Choice, Plugins};
+use glassbox_store::{LazyStore, Store};
+use std::path::{Path, PathBuf};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub struct Context {
+    pub settings: Settings,
+    pub catalog: Catalog,
+    pub choice: Choice,
+    pub docker: Docker,
+    pub home: Home,
+    pub knowledge: Knowledge,
+    pub store: LazyStore,
+    pub shutdown: CancellationToken,
+    pub tasks: TaskTracker,
+}
+
+impl Context {
+    pub fn store(&self) -> Result<&Store> {
+        Ok(self.store.open()?)
+    }
+
+    pub fn repo_at(&self, folder: &Path) -> String {
+        self.settings.repo.clone().unwrap_or_else(|| crate::repo::name_at(&self.home, folder))
+    }
+
+    /// The keys and tokens of glassbox's own config.
+    pub fn own_secrets(&self) -> Vec<String> {
+        self.home.secrets().unwrap_or_default().iter().map(|secret| secret.expose().to_owned()).collect()
+    }
+
+    /// For text that did not pass through capture, such as a plugin's error or a record as its parser words it.
+    pub fn secrets(&self) -> Secrets {
+        let mut secrets = Secrets::of_environment();
+        self.own_secrets().iter().for_each(|secret| secrets.add(secret));
+        secrets
+    }
+
+    pub fn savepoint_container(&self) -> Result<&str> {
+        let unset =
+            || Error::Invalid("no savepoint container is set; name one in GLASSBOX_SAVEPOINT_CONTAINER".to_owned());
+        self.settings.savepoint_container.as_deref().ok_or_else(unset)
+    }
+
+    pub fn find(&self, id: &str) -> Result<Run> {
+        let run = match id.trim() {
+            LATEST => return self.latest(&Scope::default()),
+            _ if self.store.existing()?.is_none() => None,
+            "" => None,
+            id => self.store()?.find(id)?,
+        };
+        run.ok_or_else(|| Error::RunNotFound(cut(id, 100).into_owned()))
+    }
+
+    pub fn plugins_in(&self, cwd: &Path) -> Result<Plugins> {
+        Project::around(cwd)?.plugins(&self.catalog, &self.choice)
+    }
+}
+
+pub fn folder(cwd: Option<&Path>) -> Result<PathBuf> {
+    let cwd = cwd.unwrap_or(Path::new("."));
+    let no_folder = || Error::Invalid(format!("cwd {} is not a folder; give one that exists", cwd.display()));
+    cwd.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(no_folder)
+}

@@ -1,0 +1,80 @@
+//! Answers what a diagnosis asks with a run's plugins and the knowledge base.
+
+use crate::context::Context;
+use crate::{Error, Result, SummaryOptions};
+use glassbox_diagnose::fingerprint::Symptoms;
+use glassbox_diagnose::{Diagnosed, Filter, Filters, KnowledgeBase, KnownIssue, Selection, Stage, Strategies};
+use glassbox_kb::{Entry, Knowledge};
+use glassbox_logs::PluginParsers;
+use glassbox_model::{Item, Masker, SelectionRequest, key, value};
+use glassbox_plugins::{Kind, Plugin, Plugins};
+use glassbox_sealed::SealedRun;
+
+impl Context {
+    pub fn parsers(&self, plugins: Plugins) -> PluginParsers {
+        PluginParsers { plugins, masker: self.secrets().masker() }
+    }
+
+    pub fn diagnose(&self, sealed: &SealedRun, plugins: &Plugins, options: &SummaryOptions) -> Result<Diagnosed> {
+        let parsers = self.parsers(plugins.clone());
+        let host = Host { plugins, masker: &parsers.masker, knowledge: &self.knowledge };
+        let strategies = Strategies { filters: &host, parsers: &parsers, knowledge: &host };
+        glassbox_diagnose::diagnose(sealed, options, &strategies).map_err(Error::Unreadable)
+    }
+}
+
+struct Host<'a> {
+    plugins: &'a Plugins,
+    masker: &'a Masker,
+    knowledge: &'a Knowledge,
+}
+
+impl Filters for Host<'_> {
+    fn of_stage(&self, stage: Stage, warnings: &mut Vec<String>) -> Vec<Box<dyn Filter + '_>> {
+        let trims = |plugin: &Plugin| plugin.manifest().attrs.get(key::STAGE) == Some(value::stage::TRIM);
+        let mut failures = Vec::new();
+        let plugins = self.plugins.of_kind(Kind::TelemetryFilter, &mut failures).into_iter();
+        warnings.extend(failures.iter().map(|failure| self.masker.mask(failure).into_owned()));
+        let of_stage = plugins.filter(|plugin| trims(plugin) == (stage == Stage::Trim));
+        of_stage.map(|plugin| Box::new(PluginFilter { plugin, masker: self.masker }) as Box<dyn Filter>).collect()
+    }
+
+    fn notices(&self) -> Vec<String> {
+        self.plugins.notices().iter().map(|notice| self.masker.mask(notice).into_owned()).collect()
+    }
+}
+
+struct PluginFilter<'a> {
+    plugin: Plugin,
+    masker: &'a Masker,
+}
+
+impl Filter for PluginFilter<'_> {
+    fn select(&self, request: &SelectionRequest, items: &[Item], warnings: &mut Vec<String>) -> Option<Selection> {
+        let mut failures = Vec::new();
+        let answer =
+            self.plugin.ask_or_fall_back(Kind::TelemetryFilter, &mut failures, |filter| filter.select(request, items));
+        let remedy = if answer.is_some() { "with the bundled one" } else { "without it" };
+        warnings.extend(
+            failures.iter().map(|failure| format!("{}; the summary was made {remedy}", self.masker.mask(failure))),
+        );
+        answer.map(|(filter, picks)| Selection { filter: filter.name().to_owned(), picks })
+    }
+}
+
+impl KnowledgeBase for Host<'_> {
+    fn known_for(&self, repo: &str, symptoms: &Symptoms) -> std::result::Result<Vec<KnownIssue>, String> {
+        let issue = |Entry { id, root_cause, problem, fix, confirmed_by, .. }| KnownIssue {
+            id,
+            root_cause,
+            problem,
+            fix,
+            confirmed: confirmed_by.is_some(),
+            cause: None,
+        };
+        match self.knowledge.known_for(self.plugins, repo, symptoms) {
+            Ok(entries) => Ok(entries.into_iter().map(issue).collect()),
+            Err(error) => Err(self.masker.mask(&error.to_string()).into_owned()),
+        }
+    }
+}
