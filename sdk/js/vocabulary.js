@@ -22,6 +22,7 @@ export const Kind = /** @type {const} */ ({
 
 export const Key = /** @type {const} */ ({
   ORDER: "order",
+  MONOTONE: "monotone",
   STAGE: "stage",
   EVIDENCE: "evidence",
   WEIGHTS: "weights",
@@ -46,6 +47,8 @@ export const Key = /** @type {const} */ ({
   WORKER: "worker",
   PHASE: "phase",
   CODE: "code",
+  STATEMENT: "statement",
+  FUNCTION: "function",
   OUTPUT: "output",
   TEST_ID: "test-id",
   RESULT_ID: "result-id",

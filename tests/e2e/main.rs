@@ -38,6 +38,7 @@ mod savepoints;
 mod sealed;
 mod second_user;
 mod secrets;
+mod selection;
 mod service;
 mod setup;
 mod sources;

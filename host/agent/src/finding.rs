@@ -75,8 +75,10 @@ impl Finding {
 }
 
 fn words_of_cause(cause: &Cause) -> String {
-    let failures = cause.failures.iter().flat_map(|failure| failure.names.iter().chain([&failure.error]));
-    Vec::from_iter(cause.location.iter().chain(&cause.code).chain(failures).map(String::as_str)).join("\n")
+    let failures =
+        cause.failures.iter().flat_map(|failure| failure.names.iter().chain(&failure.location).chain([&failure.error]));
+    Vec::from_iter(cause.location.iter().chain(&cause.function).chain(&cause.code).chain(failures).map(String::as_str))
+        .join("\n")
 }
 
 fn words_of_clue(clue: &Clue) -> String {

@@ -4,12 +4,15 @@
 //! count, tests and attrs only by those of the items that it stands for.
 
 use crate::{Filter, FilterStep, Filters, Selection, Stage};
+use glassbox_budget::largest;
 use glassbox_model::{Attrs, CUT_MARK, Item, Pick, SelectionRequest, Span, key};
 use std::collections::VecDeque;
 
 /// What a folded item remembers of the others: enough to name a few and to find their requests.
 const INHERITED: [&str; 2] = [key::NAME, key::REQUEST];
 const MOST_INHERITED: usize = 200;
+/// A filter is taken to overestimate the cost of what it keeps by at most this factor.
+const MOST_OVERESTIMATE: u32 = 3;
 
 pub struct Chain<'a> {
     filters: &'a dyn Filters,
@@ -58,19 +61,33 @@ impl<'a> Chain<'a> {
     }
 
     /// Runs the remaining filters, the last of which by convention cuts the items to the budget.
-    pub fn cut(&mut self, mut items: Vec<Item>, token_budget: u32) -> Vec<Item> {
-        while !self.pending.is_empty() {
+    ///
+    /// A filter can only estimate what a reply will cost. So a monotone one gets the largest budget whose items `fit`.
+    pub fn cut(&mut self, mut items: Vec<Item>, token_budget: u32, fit: impl Fn(&[Item]) -> bool) -> Vec<Item> {
+        while self.pending.len() > 1 {
             items = self.run_next(items, token_budget);
         }
-        items
+        let Some(filter) = self.pending.pop_front() else { return items };
+        let mut select = |token_budget, items: &[Item]| {
+            filter.select(&SelectionRequest { token_budget, attrs: self.attrs.clone() }, items, &mut self.warnings)
+        };
+        let selection = match filter.is_monotone() {
+            true => largest_selection(&items, token_budget * MOST_OVERESTIMATE, select, fit),
+            false => select(token_budget, &items),
+        };
+        self.accept(selection, items)
     }
 
-    fn run_next(&mut self, mut items: Vec<Item>, token_budget: u32) -> Vec<Item> {
+    fn run_next(&mut self, items: Vec<Item>, token_budget: u32) -> Vec<Item> {
         let (request, filter) =
             (SelectionRequest { token_budget, attrs: self.attrs.clone() }, self.pending.pop_front());
-        let Some(selection) = filter.and_then(|filter| filter.select(&request, &items, &mut self.warnings)) else {
-            return items;
-        };
+        let selection = filter.and_then(|filter| filter.select(&request, &items, &mut self.warnings));
+        self.accept(selection, items)
+    }
+
+    /// The items stay as they are if the filter failed.
+    fn accept(&mut self, selection: Option<Selection>, mut items: Vec<Item>) -> Vec<Item> {
+        let Some(selection) = selection else { return items };
         self.note(&selection, &items);
         selection.picks.iter().map(|pick| apply(pick, &mut items)).collect()
     }
@@ -83,6 +100,32 @@ impl<'a> Chain<'a> {
         });
         self.steps[known].add(items, picks);
     }
+}
+
+/// What a monotone filter selects with the largest budget, up to `most`, at which that fits; else with none.
+fn largest_selection(
+    items: &[Item],
+    most: u32,
+    mut select: impl FnMut(u32, &[Item]) -> Option<Selection>,
+    fit: impl Fn(&[Item]) -> bool,
+) -> Option<Selection> {
+    let widest = select(most, items)?;
+    // No smaller budget reaches past these, which keeps the further calls cheap.
+    let used = widest.picks.iter().flat_map(|pick| pick.group.iter().chain([&pick.index]));
+    let items = &items[..used.max().map_or(0, |&last| last as usize + 1)];
+    let fits = |Selection { picks, .. }: &Selection| {
+        let mut items = items.to_vec();
+        fit(&Vec::from_iter(picks.iter().map(|pick| apply(pick, &mut items))))
+    };
+    if fits(&widest) {
+        return Some(widest);
+    }
+    let mut best = None;
+    largest(most as usize, |budget| {
+        let fitting = select(budget as u32, items).filter(fits);
+        fitting.map(|selection| best = Some(selection)).is_some()
+    });
+    best.or_else(|| select(0, items))
 }
 
 fn apply(pick: &Pick, items: &mut [Item]) -> Item {

@@ -52,9 +52,10 @@ pub fn diagnose(run: &SealedRun, options: &SummaryOptions, strategies: &Strategi
     let room = draft.tokens_left();
 
     let ranked = chain.rank(items, room);
+    draft.count_failures(&ranked);
     let recalled = recall::recall(run, &ranked, &noise, strategies.knowledge, &mut chain.warnings);
     let room = room.saturating_sub(draft.add_known_issues(recalled));
-    let cut = chain.cut(ranked, room);
+    let cut = chain.cut(ranked, room, |items| draft.has_room_for(&Vec::from_iter(items)));
 
     let warnings = new_warnings(chain.warnings.into_iter().chain(strategies.filters.notices()), &run.details.warnings);
     draft.add_warnings(&warnings);

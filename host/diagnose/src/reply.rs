@@ -112,10 +112,13 @@ struct SummaryCause<'a> {
     history: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     at: Option<&'a str>,
+    /// The function at that place, unless it is the test itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    function: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     code: Option<&'a str>,
     error: &'a str,
-    /// Failures of the same cause in other words.
+    /// Failures of the same cause with other values or in other words.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     also: Vec<SummaryFailure<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -131,10 +134,12 @@ struct SummaryCause<'a> {
     output: Option<&'a str>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 struct SummaryFailure<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     tests: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at: Option<&'a str>,
     error: &'a str,
 }
 
@@ -276,9 +281,12 @@ impl<'a> FullSummary<'a> {
 
 impl<'a> SummaryCause<'a> {
     fn of(id: usize, cause: &'a Cause) -> SummaryCause<'a> {
-        let mut failures =
-            cause.failures.iter().map(|Failure { names, error, .. }| SummaryFailure { tests: names, error });
-        let SummaryFailure { tests, error } = failures.next().unwrap_or(SummaryFailure { tests: &[], error: "" });
+        let mut failures = cause.failures.iter().map(|Failure { names, location, error, .. }| SummaryFailure {
+            tests: names,
+            at: location.as_deref(),
+            error,
+        });
+        let SummaryFailure { tests, error, .. } = failures.next().unwrap_or_default();
         SummaryCause {
             id,
             fingerprint: cause.fingerprint.as_deref(),
@@ -289,6 +297,7 @@ impl<'a> SummaryCause<'a> {
             phase: cause.phase.as_deref(),
             history: cause.history.as_deref(),
             at: cause.location.as_deref(),
+            function: cause.function.as_deref(),
             code: cause.code.as_deref(),
             error,
             also: failures.collect(),

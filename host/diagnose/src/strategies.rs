@@ -31,6 +31,9 @@ pub trait Filters {
 pub trait Filter {
     /// None if it failed, which is a warning. Each index in the answer is used once, and each span is sound.
     fn select(&self, request: &SelectionRequest, items: &[Item], warnings: &mut Vec<String>) -> Option<Selection>;
+
+    /// Whether it keeps with a larger budget all that it keeps with a smaller one.
+    fn is_monotone(&self) -> bool;
 }
 
 pub struct Selection {

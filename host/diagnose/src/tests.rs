@@ -20,6 +20,10 @@ impl Filter for Select {
         warnings.extend(picks.is_none().then(|| "a filter trapped".to_owned()));
         Some(Selection { filter: "test".to_owned(), picks: picks? })
     }
+
+    fn is_monotone(&self) -> bool {
+        true
+    }
 }
 
 impl Filters for World {
@@ -130,4 +134,17 @@ fn a_known_issue_is_cut_to_its_share_and_names_its_cause() {
     let [issue] = &diagnosis.known_issues[..] else { panic!("{diagnosis:?}") };
     assert!(issue.cause == Some(1) && issue.fix.starts_with("Seed the cart.") && issue.fix.ends_with('…'), "{issue:?}");
     assert_eq!(diagnosis.clues.len(), 1);
+}
+
+#[test]
+fn the_last_filter_gets_the_largest_budget_whose_reply_fits_and_a_cause_counts_all_its_failures() {
+    // It takes a failure to cost 40 tokens, which is far too much.
+    let wary: Select =
+        |request, items| one_cause(request, &items[..items.len().min(request.token_budget as usize / 40)]);
+    let (world, sealed) =
+        (World::with(&[one_cause, wary]), failed_run(&["the total of the cart is not the sum of its rows"; 60]));
+    let diagnosis = world.diagnose(&sealed, 600);
+    let (cause, unused) = (&diagnosis.causes[0], 600 - glassbox_budget::count_tokens(&diagnosis.to_json()));
+    assert!(cause.failures.len() > 600 / 40 && unused < 30, "{unused} unused: {}", diagnosis.to_json());
+    assert_eq!((cause.failure_count(), cause.unlisted), (Some(60), diagnosis.omitted.tests));
 }

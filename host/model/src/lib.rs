@@ -23,7 +23,7 @@ pub use attrs::Attrs;
 pub use counts::{KnownCounts, TestCounts, Unlisted};
 pub use encoding::{SAMPLE_BYTES, Utf16Transcoder, decode, saved_text};
 pub use evidence::{Event, Location, Outcome, Report, Test};
-pub use glassbox_evidence::{key, kind, stack, value, view};
+pub use glassbox_evidence::{diff, key, kind, stack, value, view};
 pub use id::EvidenceId;
 pub use invalid::Invalid;
 pub use level::Level;

@@ -60,6 +60,10 @@ impl Filter for PluginFilter<'_> {
         );
         answer.map(|(filter, picks)| Selection { filter: filter.name().to_owned(), picks })
     }
+
+    fn is_monotone(&self) -> bool {
+        self.plugin.manifest().attrs.has(key::MONOTONE)
+    }
 }
 
 impl KnowledgeBase for Host<'_> {

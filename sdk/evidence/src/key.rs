@@ -6,6 +6,8 @@ names! {
     // Manifests
     /// A filter's place in the chain.
     ORDER = "order";
+    /// A flag of a filter: with a larger budget it keeps all that it does with a smaller one.
+    MONOTONE = "monotone";
     /// The stage of the chain in which a filter runs.
     STAGE = "stage";
     /// `output` for a parser that reads programs' output rather than a service's records.
@@ -60,6 +62,10 @@ names! {
     PHASE = "phase";
     /// The source line at a test's location.
     CODE = "code";
+    /// The whole statement at a test's location, on one line, if its `code` is not all of it.
+    STATEMENT = "statement";
+    /// The function at a test's location, if its stack does not name it.
+    FUNCTION = "function";
     /// What a failed test printed.
     OUTPUT = "output";
     /// Shared by the attempts of one test in different report files.

@@ -28,6 +28,7 @@ macro_rules! names {
     };
 }
 
+pub mod diff;
 pub mod key;
 pub mod kind;
 pub mod stack;

@@ -177,6 +177,11 @@ impl<'a> Test<'a> {
         get(self.0, key::CODE)
     }
 
+    /// The failing statement, as far as it is known.
+    pub fn statement(self) -> Option<&'a str> {
+        get(self.0, key::STATEMENT).or(self.code())
+    }
+
     pub fn output(self) -> Option<&'a str> {
         get(self.0, key::OUTPUT)
     }

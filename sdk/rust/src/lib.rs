@@ -43,7 +43,7 @@ pub use attrs::AttrsExt;
 pub use bindings::imports::glassbox::plugin::types::{Attrs, Confidence, Error, Level, Timestamp};
 pub use bindings::imports::glassbox::plugin::{endpoint, kb};
 pub use evidence::{Event, Location, Report, Test};
-pub use glassbox_evidence::{key, kind, stack, value, view};
+pub use glassbox_evidence::{diff, key, kind, stack, value, view};
 pub use plugin::{Manifest, Plugin};
 pub use time::{days_since_1970, timestamp};
 

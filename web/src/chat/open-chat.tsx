@@ -9,7 +9,6 @@ import { Transcript } from '../conversation/transcript';
 import { path } from '../lib/api';
 import { href } from '../lib/router';
 import type { SessionDetail } from '../lib/schema';
-import type { SessionDetail } from '../lib/schema';
 import { Button, LinkButton, Loaded, Notice, useTitle } from '../ui';
 import { Composer } from './composer';
 import { t } from './strings';

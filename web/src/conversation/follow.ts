@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { api, ApiError, path } from '../lib/api';
 import type { Resource } from '../lib/load';
-import type { SessionDetail, SessionEvent } from '../lib/schema';
+import type { SessionDetail } from '../lib/schema';
 import { refreshStatus } from '../lib/status';
 import { isActive, statusOf } from './events';
 import { streamEvents } from './stream';

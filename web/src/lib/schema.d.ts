@@ -2438,9 +2438,11 @@ export interface components {
       phase?: string | null;
       history?: string | null;
       at?: string | null;
+      /** @description The function at that place, unless it is the test itself. */
+      function?: string | null;
       code?: string | null;
       error: string;
-      /** @description Failures of the same cause in other words. */
+      /** @description Failures of the same cause with other values or in other words. */
       also?: components['schemas']['SummaryFailure'][];
       steps?: string[];
       obstruction?: string | null;
@@ -2462,6 +2464,7 @@ export interface components {
     };
     SummaryFailure: {
       tests?: string[];
+      at?: string | null;
       error: string;
     };
     /** @description A reviewed diagnosis of the same cause. */

@@ -1,6 +1,6 @@
 import { PlugZap } from 'lucide-preact';
 import { useEffect, useState } from 'preact/hooks';
-import { api, path, type List } from '../lib/api';
+import { api, path } from '../lib/api';
 import { useLoad } from '../lib/load';
 import type { KeyTested, Model, Provider, ProviderModelList } from '../lib/schema';
 import { Button, Notice, Select, TextField, type Fields } from '../ui';

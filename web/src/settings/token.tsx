@@ -2,7 +2,7 @@ import { RefreshCw } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 import { api, changeToken } from '../lib/api';
 import { refreshStatus, status } from '../lib/status';
-import type { NewToken } from '../lib/schema';
+import type { NewToken as Regenerated } from '../lib/schema';
 import { Button, Card, Code, common, Confirm, Dialog, Form, Notice, TextField } from '../ui';
 import { saveConfig } from './config';
 import { t } from './strings';
@@ -39,7 +39,7 @@ export function TokenSettings() {
 
   async function regenerate() {
     const { authToken } = await changeToken(
-      () => api.post<NewToken>('/api/config/regenerate-token'),
+      () => api.post<Regenerated>('/api/config/regenerate-token'),
       (answer) => answer.authToken,
     );
     setMade(authToken);

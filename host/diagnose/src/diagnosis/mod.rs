@@ -50,10 +50,14 @@ pub struct Cause {
     pub history: Option<String>,
     /// `file:line`, or a file.
     pub location: Option<String>,
-    /// The source at `location`.
+    /// The function at `location`, unless that is the test itself.
+    pub function: Option<String>,
+    /// The statement at `location`.
     pub code: Option<String>,
     /// One for each wording; never empty.
     pub failures: Vec<Failure>,
+    /// How many more it explains than `failures` had room for.
+    pub unlisted: u64,
 }
 
 /// Tests that failed in the same words, or a problem outside any test.
@@ -67,6 +71,8 @@ pub struct Failure {
     pub tests: Vec<u32>,
     /// The first names, and a cut mark if there are more.
     pub names: Vec<String>,
+    /// Only if it is not that of its cause.
+    pub location: Option<String>,
     pub error: String,
 }
 
@@ -126,7 +132,7 @@ impl Omitted {
 impl Cause {
     /// How many failures it explains. None for a single problem, of which a count says nothing.
     pub fn failure_count(&self) -> Option<u64> {
-        let count = self.failures.iter().map(|failure| failure.count).sum();
+        let count = self.unlisted + self.failures.iter().map(|failure| failure.count).sum::<u64>();
         (count > 1 || self.failures.iter().any(|failure| matches!(failure.evidence, EvidenceId::Test(_))))
             .then_some(count)
     }
@@ -140,9 +146,11 @@ impl Diagnosis {
     /// For a reader who knows more secrets than the run did.
     #[must_use]
     pub fn masked(mut self, masker: &Masker) -> Diagnosis {
-        let causes = self.causes.iter_mut().flat_map(|Cause { location, code, failures, .. }| {
-            let failures = failures.iter_mut().flat_map(|Failure { names, error, .. }| names.iter_mut().chain([error]));
-            location.iter_mut().chain(code).chain(failures)
+        let causes = self.causes.iter_mut().flat_map(|Cause { location, function, code, failures, .. }| {
+            let failures = failures
+                .iter_mut()
+                .flat_map(|Failure { names, location, error, .. }| names.iter_mut().chain(location).chain([error]));
+            location.iter_mut().chain(function).chain(code).chain(failures)
         });
         let issues = self
             .known_issues

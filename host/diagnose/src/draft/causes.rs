@@ -1,13 +1,14 @@
 //! Groups the failures among the chosen items into causes.
 
-use super::{Draft, LONGEST_CODE};
+use super::{Draft, LONGEST_STATEMENT};
 use crate::recall::CauseKey;
 use crate::{Cause, Failure};
 use glassbox_model::value::outcome;
-use glassbox_model::{CUT_MARK, Item, cut, key, view};
+use glassbox_model::{CUT_MARK, Item, cut_middle, key, view};
 
 const NAMES_PER_FAILURE: usize = 3;
-const LONGEST_NAME: usize = 200;
+/// Above what an item holds of one, so that it is not cut twice.
+const LONGEST_NAME: usize = 210;
 /// For the run's page, which lists them.
 const TESTS_KEPT: usize = 50;
 
@@ -29,7 +30,11 @@ impl Draft<'_> {
         let mut causes = Vec::<(CauseKey, Cause)>::new();
         for item in items.iter().filter(|item| item.is_failure()) {
             match causes.iter_mut().find(|(key, _)| key.is_some() && *key == item.cause) {
-                Some((_, cause)) => cause.failures.push(failure(item)),
+                Some((_, cause)) => {
+                    let location = item.attrs.get(key::LOCATION).filter(|&own| Some(own) != cause.location.as_deref());
+                    cause.failures.push(Failure { location: location.map(String::from), ..failure(item) });
+                    cause.unlisted = cause.unlisted.saturating_sub(item.count);
+                }
                 None => causes.push((item.cause, self.cause(item))),
             }
         }
@@ -40,6 +45,7 @@ impl Draft<'_> {
         let test = view::Test::new(&first.attrs);
         let owned = |value: Option<&str>| value.filter(|value| !value.is_empty()).map(String::from);
         let recalled = self.recalled.iter().find(|recalled| recalled.cause.is_some() && recalled.cause == first.cause);
+        let explained = first.cause.and_then(|cause| self.failures_by_cause.get(&cause));
         Cause {
             fingerprint: recalled.map(|recalled| recalled.fingerprint.id()),
             failure_type: owned(first.attrs.get(key::TYPE).or(test.outcome().filter(|&name| name != outcome::FAILED))),
@@ -47,8 +53,10 @@ impl Draft<'_> {
             phase: owned(test.phase()),
             history: owned(test.history()),
             location: owned(test.location().or(test.file())),
-            code: test.code().map(|code| cut(code.trim(), LONGEST_CODE).into_owned()),
+            function: owned(first.attrs.get(key::FUNCTION)),
+            code: test.statement().map(|code| cut_middle(code.trim(), LONGEST_STATEMENT).into_owned()),
             failures: vec![failure(first)],
+            unlisted: explained.map_or(0, |count| count.saturating_sub(first.count)),
         }
     }
 }
@@ -59,13 +67,14 @@ fn failure(item: &Item) -> Failure {
         count: item.count,
         tests: item.tests.iter().copied().take(TESTS_KEPT).collect(),
         names: first_names(item.attrs.all(key::NAME), NAMES_PER_FAILURE, LONGEST_NAME),
+        location: None,
         error: item.text.clone(),
     }
 }
 
 /// At most `most` names of `longest` bytes, and a cut mark if there are more.
 pub fn first_names<'a>(names: impl Iterator<Item = &'a str>, most: usize, longest: usize) -> Vec<String> {
-    let mut names: Vec<String> = names.take(most + 1).map(|name| cut(name, longest).into_owned()).collect();
+    let mut names: Vec<String> = names.take(most + 1).map(|name| cut_middle(name, longest).into_owned()).collect();
     if let Some(more) = names.get_mut(most) {
         CUT_MARK.clone_into(more);
     }

@@ -13,10 +13,12 @@ use glassbox_model::value::history;
 use glassbox_model::{Item, Levels, Status, cut, key, kind, view};
 use glassbox_sealed::{SealedRun, SummaryOptions};
 use serde_json::json;
+use std::collections::HashMap;
 
 const LONGEST_WARNING: usize = 400;
 const LONGEST_REASON: usize = 600;
 const LONGEST_CODE: usize = 160;
+const LONGEST_STATEMENT: usize = 400;
 /// Warnings may take one part in so many of the budget; the rest of them are counted.
 const WARNINGS_SHARE: u32 = 4;
 const KNOWN_ISSUES_SHARE: u32 = 5;
@@ -33,6 +35,8 @@ pub struct Draft<'a> {
     totals: Omitted,
     warnings: Vec<String>,
     brevity: Brevity,
+    /// By the filters' number for a cause.
+    failures_by_cause: HashMap<u32, u64>,
     recalled: Vec<Recalled>,
     known_issues: Vec<(CauseKey, KnownIssue)>,
 }
@@ -61,6 +65,7 @@ impl<'a> Draft<'a> {
             totals,
             warnings: Vec::new(),
             brevity: Brevity::None,
+            failures_by_cause: HashMap::new(),
             recalled: Vec::new(),
             known_issues: Vec::new(),
         };
@@ -102,6 +107,13 @@ impl<'a> Draft<'a> {
 
     fn warning_tokens(&self) -> u32 {
         if self.warnings.is_empty() { 0 } else { count_tokens(&json!({"warnings": self.warnings}).to_string()) }
+    }
+
+    /// Notes how many failures each cause explains, before the budget drops any.
+    pub fn count_failures(&mut self, ranked: &[Item]) {
+        for item in ranked.iter().filter(|item| item.is_failure()) {
+            item.cause.iter().for_each(|&cause| *self.failures_by_cause.entry(cause).or_default() += item.count);
+        }
     }
 
     /// Returns the tokens that they take.
@@ -186,7 +198,9 @@ pub fn overhead(item: &Item) -> u32 {
     const BYTES_OF_A_PLACE: usize = 150;
     const LONGEST_SHOWN: usize = 300;
     let (fixed, shown): (u32, &[&str]) = match item.kind.as_str() {
-        kind::TEST | kind::PROBLEM => (22, &[key::NAME, key::LOCATION, key::CODE, key::PROJECT, key::HISTORY]),
+        kind::TEST | kind::PROBLEM => {
+            (22, &[key::NAME, key::LOCATION, key::FUNCTION, key::CODE, key::PROJECT, key::HISTORY])
+        }
         kind::NETWORK => (22, &[key::URL, key::FAILURE, key::LOCATION]),
         kind::ACCESSIBILITY_TREE => (9, &[key::URL]),
         kind::OUTPUT => (1, &[]),

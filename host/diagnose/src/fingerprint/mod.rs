@@ -162,9 +162,7 @@ fn has_timed_out(item: &Item) -> bool {
 
 fn place(test: &Item) -> String {
     let attr = |name| test.attrs.get(name).unwrap_or_default();
-    // Stored fingerprints were made from the first line of a statement.
-    let code = test.attrs.get(key::CODE).map(|code| code.lines().next().unwrap_or_default());
-    format!("{} {}", gist::words(attr(key::FILE)), gist::words(code.unwrap_or(attr(key::NAME))))
+    format!("{} {}", gist::words(attr(key::FILE)), gist::words(test.attrs.get(key::CODE).unwrap_or(attr(key::NAME))))
 }
 
 fn key_of(item: &Item) -> String {

@@ -3,29 +3,31 @@
 //! A text is split into pieces, each with a weight (`pieces`). A piece is worth its weight times
 //! that of its item, which falls along the order that the earlier filters chose. The budget then
 //! buys pieces from the most valuable down, so a second cause's error comes before a first one's
-//! third stack frame.
+//! third stack frame. `weights` holds the numbers.
+//!
+//! Invariant (monotone): the order of the pieces does not depend on the budget, and buying stops at
+//! the first that does not fit. So a larger budget keeps all that a smaller one does, and less than
+//! one piece's cost is left over.
 
 mod pieces;
 #[cfg(test)]
 mod tests;
+mod weights;
 
-use clues::{Keywords, is_failure};
+use clues::{Keywords, Sought, is_failure};
 use glassbox_sdk::filter::{Filter, Item, Pick, Request};
 use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, host, key, kind, manifest};
-use pieces::{NEVER, Piece};
+use pieces::Piece;
 use std::collections::BTreeMap;
 
-/// Each place down the order costs an item about this share of its worth.
-const FALL: f32 = 0.11;
-/// Items are weighed until they would fill the budget this many times over.
-const OVERBOOKING: usize = 4;
-const BYTES_PER_TOKEN: usize = 3;
+/// No text is taken to have more, which bounds the pieces that a budget could reach.
+const MOST_BYTES_PER_TOKEN: usize = 12;
 
 struct Budget;
 
 impl Plugin for Budget {
     fn describe() -> Manifest {
-        manifest!().attr(key::ORDER, 60)
+        manifest!().attr(key::ORDER, 60).attr(key::MONOTONE, "")
     }
 }
 
@@ -33,71 +35,81 @@ struct Offer {
     item: usize,
     piece: Piece,
     value: f32,
-    tokens: u32,
 }
 
 impl Filter for Budget {
     fn select(request: Request, items: Vec<Item>) -> Result<Vec<Pick>> {
         let mut offers = offers(&request, &items);
         offers.sort_by(|a, b| b.value.total_cmp(&a.value));
+        offers.truncate(request.token_budget as usize + 1);
+        let texts: Vec<String> =
+            offers.iter().map(|offer| as_in_json(&items[offer.item].text[offer.piece.range.clone()])).collect();
         let mut left = request.token_budget;
         let mut bought = BTreeMap::<usize, Vec<Piece>>::new();
-        // An item whose best piece did not fit goes last with just that, in case the estimates were too high.
-        let mut spare = BTreeMap::<usize, Vec<Piece>>::new();
-        for Offer { item, piece, tokens, .. } in offers {
-            let cost = tokens + if bought.contains_key(&item) { 0 } else { items[item].overhead };
-            if cost <= left && !spare.contains_key(&item) {
-                left -= cost;
-                bought.entry(item).or_default().push(piece);
-            } else if !bought.contains_key(&item) {
-                spare.entry(item).or_insert(vec![piece]);
+        for (Offer { item, piece, .. }, tokens) in offers.into_iter().zip(host::count_tokens(&texts)) {
+            let cost = tokens.max(1) + if bought.contains_key(&item) { 0 } else { items[item].overhead };
+            // The best piece stays in any case, as the host can cut it further.
+            if cost > left && !bought.is_empty() {
+                break;
             }
+            left = left.saturating_sub(cost);
+            bought.entry(item).or_default().push(piece);
         }
-        Ok(bought.into_iter().chain(spare).map(|(item, pieces)| pick(item, pieces)).collect())
+        Ok(bought.into_iter().map(|(item, pieces)| pick(item, pieces)).collect())
     }
 }
 
+/// What the failures of a cause have said so far.
+struct Cause<'a> {
+    first: &'a Item,
+    failures: usize,
+    keywords: Keywords,
+    sought: Sought,
+}
+
+/// The pieces of the items, up to the item at which their best pieces alone exceed the budget.
 fn offers(request: &Request, items: &[Item]) -> Vec<Offer> {
-    let mut keywords = BTreeMap::<Option<u32>, Keywords>::new();
+    let mut causes = BTreeMap::<Option<u32>, Cause<'_>>::new();
     let mut offers = Vec::new();
-    let mut bytes_left = request.token_budget as usize * BYTES_PER_TOKEN * OVERBOOKING;
+    let mut least_tokens = 0;
     let has_page = items.iter().any(|item| item.kind == kind::ACCESSIBILITY_TREE && !item.text.is_empty());
     let body_chars = request.attrs.number::<usize>(key::BODY_CHARS);
+    let (no_keywords, nothing_sought) = (Keywords::default(), Sought::default());
     for (index, item) in items.iter().enumerate() {
-        let is_first_of_cause = !keywords.contains_key(&item.cause) || item.cause.is_none();
+        let first_failure = causes.get(&item.cause).filter(|_| item.cause.is_some()).map(|cause| cause.first);
         if is_failure(item) {
-            keywords.entry(item.cause).or_default().add(item);
+            let new =
+                || Cause { first: item, failures: 0, keywords: Keywords::default(), sought: pieces::sought_by(item) };
+            let cause = causes.entry(item.cause).or_insert_with(new);
+            cause.keywords.add(item);
+            cause.failures += 1;
         }
-        let none = Keywords::default();
-        let keywords = keywords.get(&item.cause).or(keywords.values().next()).unwrap_or(&none);
+        let cause = causes.get(&item.cause).or(causes.values().next());
         let context = pieces::Context {
-            keywords,
+            keywords: cause.map_or(&no_keywords, |cause| &cause.keywords),
+            sought: cause.map_or(&nothing_sought, |cause| &cause.sought),
+            first_failure: first_failure.filter(|_| is_failure(item)),
             body_chars,
-            is_first_of_cause,
             has_page,
-            budget_bytes: request.token_budget as usize * BYTES_PER_TOKEN,
         };
         let mut pieces = pieces::of(item, &context);
-        let best = pieces.iter().map(|piece| piece.weight).fold(f32::MIN_POSITIVE, f32::max);
-        pieces.retain(|piece| piece.weight > NEVER || piece.weight >= best);
         pieces.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        pieces.truncate(context.budget_bytes / 8 + 1);
-        let cheapest = pieces.first().map_or(0, |piece| piece.range.len());
-        bytes_left = bytes_left.saturating_sub(cheapest + item.overhead as usize * BYTES_PER_TOKEN);
-        let worth = 1.0 / (1.0 + FALL * index as f32);
-        offers.extend(pieces.into_iter().map(|piece| Offer {
+        let Some(Piece { range: best_range, weight: best }) = pieces.first().cloned() else { continue };
+        let telling =
+            pieces.into_iter().enumerate().filter(|(place, piece)| *place == 0 || piece.weight > weights::NEVER);
+        let is_late =
+            context.first_failure.is_some() && cause.is_some_and(|cause| cause.failures > weights::EARLY_FAILURES);
+        let worth = weights::ITEM.at(index as f32) * if is_late { weights::LATE_FAILURE_SHARE } else { 1.0 };
+        offers.extend(telling.map(|(place, piece)| Offer {
             item: index,
-            value: worth * piece.weight / best,
+            value: if place == 0 { worth } else { worth * (piece.weight / best) },
             piece,
-            tokens: 0,
         }));
-        if bytes_left == 0 {
+        least_tokens += (best_range.len() / MOST_BYTES_PER_TOKEN).max(1) + item.overhead as usize;
+        if least_tokens > request.token_budget as usize {
             break;
         }
     }
-    let texts: Vec<String> =
-        offers.iter().map(|offer| as_in_json(&items[offer.item].text[offer.piece.range.clone()])).collect();
-    offers.iter_mut().zip(host::count_tokens(&texts)).for_each(|(offer, tokens)| offer.tokens = tokens);
     offers
 }
 

@@ -141,3 +141,205 @@ fn bare_numbers_are_no_repeats() {
     "#]],
     );
 }
+
+#[test]
+fn a_diff_keeps_its_signs_and_markers() {
+    let same: String = (0..900).map(|n| format!("    row {n} is fine\n")).collect();
+    check(
+        800,
+        &[("test", &format!("assert a == b\n{same}  - due 5O\n  ?      ^\n  + due 50\n  ?      ^\n{same}"))],
+        expect![[r#"
+            assert a == b
+                row 899 is fine
+              - due 5O
+              ?      ^
+              + due 50
+              ?      ^
+            --
+        "#]],
+    );
+}
+
+#[test]
+fn a_further_failure_keeps_only_its_own_values() {
+    let failure =
+        |got: u32| format!("expect(received).toBe(expected)\nExpected: 5\nReceived: {got}\n    at f (a.js:1:2)");
+    check(
+        800,
+        &[("test", &failure(7)), ("test", &failure(8))],
+        expect![[r#"
+        expect(received).toBe(expected)
+        Expected: 5
+        Received: 7
+            at f (a.js:1:2)
+        --
+        Received: 8
+        --
+    "#]],
+    );
+}
+
+#[test]
+fn a_printed_page_comes_down_to_the_near_match() {
+    let links: String =
+        (0..40).map(|n| format!("    <a\n      href=\"/{n}\"\n    >\n      Aisle {n}\n    </a>\n")).collect();
+    let message = format!(
+        "Unable to find a label with the text of: Postcode\n\nIgnored nodes: comments\n<body>\n  <nav>\n{links}  </nav>\n  \
+         <h1>\n    Delivery\n  </h1>\n  <label>\n    Post code\n  </label>\n</body>\n    at find (a.test.js:3:1)"
+    );
+    check(
+        800,
+        &[("test", &message)],
+        expect![[r#"
+        Unable to find a label with the text of: Postcode
+            Delivery
+          <label>
+            Post code
+            at find (a.test.js:3:1)
+        --
+    "#]],
+    );
+}
+
+#[test]
+fn a_near_match_stands_out_of_a_long_list() {
+    let rows: String = (0..300).map(|n| format!("  [button \"Add article {n} to the order\"]\n")).collect();
+    let tree = format!("[main]\n{rows}  [link \"Plase order\"]\n{rows}");
+    let message = "Timeout\n  - waiting for getByRole('button', { name: 'Place order' })";
+    check(
+        800,
+        &[("test", message), ("accessibility-tree", &tree)],
+        expect![[r#"
+        Timeout
+          - waiting for getByRole('button', { name: 'Place order' })
+        --
+          [button "Add article 0 to the order"]
+          [button "Add article 1 to the order"]
+          [link "Plase order"]
+        --
+    "#]],
+    );
+}
+
+#[test]
+fn each_stack_of_a_race_keeps_its_heading_and_own_frames() {
+    let stack = |name: &str| {
+        format!("  shop.{name}()\n      {name}.go:7 +0x1\n  testing.tRunner()\n      /go/src/testing/testing.go:9 +0x2")
+    };
+    let message = format!(
+        "WARNING: DATA RACE\nWrite by goroutine 8:\n{}\nPrevious read by goroutine 7:\n{}",
+        stack("add"),
+        stack("sum")
+    );
+    check(
+        800,
+        &[("test", &message)],
+        expect![[r#"
+        WARNING: DATA RACE
+        Write by goroutine 8:
+          shop.add()
+              add.go:7 +0x1
+        Previous read by goroutine 7:
+          shop.sum()
+              sum.go:7 +0x1
+        --
+    "#]],
+    );
+}
+
+/// Failures, records and pages of many sizes, in which every line that holds `TELLING` should be shown.
+fn random_items(random: &mut fastrand::Rng) -> Vec<Item> {
+    let item = |number| {
+        let (filler, cause) = (random.usize(..60), random.u32(..4));
+        let lines = |line: &str| (0..filler).map(|n| format!("{line}{n}\n")).collect::<String>();
+        let (kind, text) = match random.u8(..4) {
+            0 => (
+                "test",
+                format!("TELLING {number}\n{0}- TELLING old {number}\n+ TELLING new {number}\n{0}", lines("  row ")),
+            ),
+            1 => ("log", format!("Error: TELLING\n{}    at TELLING (a.js:1:2)", lines("    at node_modules/a.js:1:"))),
+            2 => ("problem", format!("TELLING {number} {}", "word ".repeat(filler * 3))),
+            _ => ("accessibility-tree", format!("[navigation]\n{}[alert \"TELLING\"]", lines("  [link] "))),
+        };
+        Item { cause: Some(cause), overhead: random.u32(..MOST_OVERHEAD), ..Item::new(kind, ERROR, &text) }
+    };
+    (0..12).map(item).collect()
+}
+
+const MOST_OVERHEAD: u32 = 60;
+
+/// The item and the offset of each byte that is kept, and what they cost.
+fn kept(items: &[Item], token_budget: u32) -> (std::collections::BTreeSet<(usize, usize)>, u32) {
+    let (mut bytes, mut cost) = (std::collections::BTreeSet::new(), 0);
+    for pick in Budget::select(Request { token_budget, attrs: vec![] }, items.to_vec()).unwrap() {
+        let item = &items[pick.index as usize];
+        cost += item.overhead;
+        for span in pick.spans.iter().map(|span| span.start as usize..span.end as usize) {
+            cost += host::count_tokens(&[as_in_json(&item.text[span.clone()])])[0];
+            bytes.extend(span.map(|at| (pick.index as usize, at)));
+        }
+    }
+    (bytes, cost)
+}
+
+#[test]
+fn a_larger_budget_never_shows_less_and_is_used_before_anything_telling_is_cut() {
+    const DEAREST_PIECE: u32 = MOST_OVERHEAD + 75;
+    for seed in 0..25 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let items = random_items(&mut random);
+        let telling = |(index, item): (usize, &Item)| {
+            Vec::from_iter(item.text.match_indices("TELLING").map(|(at, _)| (index, at)))
+        };
+        let telling: Vec<_> = items.iter().enumerate().flat_map(telling).collect();
+        let (mut budget, mut before) = (DEAREST_PIECE, Default::default());
+        while budget < 4_000 {
+            let (bytes, cost) = kept(&items, budget);
+            assert!(cost <= budget, "seed {seed}: {cost} tokens for a budget of {budget}");
+            assert!(bytes.is_superset(&before), "seed {seed}: a budget of {budget} shows less");
+            let is_all_told = telling.iter().all(|place| bytes.contains(place));
+            assert!(
+                is_all_told || cost + DEAREST_PIECE > budget,
+                "seed {seed}: only {cost} of {budget} tokens are used"
+            );
+            (budget, before) = (budget + random.u32(1..=budget / 2), bytes);
+        }
+    }
+}
+
+#[test]
+fn pytests_differing_items_stay_and_its_notes_go() {
+    let error = "assert {'a': 1, ...} == {'a': 1, ...}\n  Omitting 9 identical items, use -vv to show\n  Differing items:\n  \
+        {'k': 1} != {'k': 2}\n  Use -v to get more diff";
+    check(
+        800,
+        &[("test", error)],
+        expect![[r#"
+        assert {'a': 1, ...} == {'a': 1, ...}
+          Differing items:
+          {'k': 1} != {'k': 2}
+        --
+    "#]],
+    );
+}
+
+#[test]
+fn the_elements_that_matched_are_shown_with_what_tells_them_apart() {
+    let button = |id| format!("Ignored nodes: comments\n<button\n  id=\"{id}\"\n>\n  Save\n</button>\n");
+    let error = format!("Found multiple elements\n{}{}(If this is intentional, then…)", button("top"), button("end"));
+    check(
+        800,
+        &[("test", &error)],
+        expect![[r#"
+        Found multiple elements
+        <button
+          id="top"
+          Save
+        <button
+          id="end"
+          Save
+        (If this is intentional, then…)
+        --
+    "#]],
+    );
+}

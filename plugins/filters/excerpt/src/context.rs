@@ -3,6 +3,7 @@
 use crate::output::{Line, Output};
 use diagnostics::Kind::*;
 use diagnostics::{indent, is_code_frame};
+use std::collections::BTreeMap;
 
 const MAX_LINES_AFTER: usize = 60;
 const MAX_LINES_BEFORE: usize = 40;
@@ -10,7 +11,8 @@ const MAX_LINES_BEFORE: usize = 40;
 const HEAD_SHARE: f32 = 0.9;
 const LAST_OF_CHAIN_SHARE: f32 = 0.6;
 
-pub fn of(output: &Output, finding: usize) -> Vec<(usize, f32)> {
+/// `judged` are the lines that have a share already.
+pub fn of(output: &Output, finding: usize, judged: &BTreeMap<usize, f32>) -> Vec<(usize, f32)> {
     let centre = error_further_down(output, finding).unwrap_or(finding);
     let line = &output.lines[centre];
     let step = &output.steps[line.step].lines;
@@ -27,7 +29,8 @@ pub fn of(output: &Output, finding: usize) -> Vec<(usize, f32)> {
         let last_of = |kind| (centre + 1..line.record.end).rfind(|&i| output.lines[i].kind == kind);
         shares.extend([Error, Location].into_iter().filter_map(last_of).map(|index| (index, LAST_OF_CHAIN_SHARE)));
     }
-    Walk::new(output, centre, 0.9).over((centre + 1..step.end).take(after), &mut shares);
+    let unjudged = (centre + 1..step.end).filter(|index| !judged.contains_key(index));
+    Walk::new(output, centre, 0.9).over(unjudged.take(after), &mut shares);
     Walk::new(output, centre, 0.72).over((step.start..centre).rev().take(before), &mut shares);
     shares
 }
@@ -88,6 +91,10 @@ impl<'a> Walk<'a> {
                 }
             }
         }
+        // The user's frame may come only in a later record, as after a long message.
+        if self.own_frames > 0 && !is_native_crash(&lines[self.finding]) {
+            shares.retain(|&(index, _)| lines[index].kind != LibraryFrame);
+        }
     }
 
     /// The line of source that Python prints under a frame.
@@ -108,13 +115,16 @@ impl<'a> Walk<'a> {
             Decoration | Advice | Progress | Passed => (0.0, false),
             _ if !line.text.contains(char::is_alphanumeric) || line.text.ends_with(" |") => (0.1, false),
             Location => (nth_share(&mut self.own_frames, &[1.0, 0.7, 0.45, 0.3]), false),
-            LibraryFrame => (nth_share(&mut self.library_frames, library_shares(finding)), false),
+            LibraryFrame => (nth_share(&mut self.library_frames, library_shares(self.output, finding)), false),
             _ if is_code_frame(line.text) => {
                 let mut frame = self.output.lines[line.record.clone()].iter().filter(|line| is_code_frame(line.text));
                 match is_marked(line.text) {
                     true => (0.95, true),
-                    false if frame.any(|line| is_marked(line.text)) => (0.12, false),
-                    false => (0.65, true),
+                    false => match frame.find(|line| is_marked(line.text)) {
+                        Some(marked) if is_unbalanced(marked.text) => (0.6, false),
+                        Some(_) => (0.12, false),
+                        None => (0.65, true),
+                    },
                 }
             }
             Comparison => (0.95, true),
@@ -129,8 +139,22 @@ impl<'a> Walk<'a> {
 }
 
 /// A crash happens in the library that is to blame; an exception or a panic is only raised there.
-fn library_shares(finding: &Line) -> &'static [f32] {
-    if finding.kind == Crash && !finding.text.contains("panic") { &[0.7, 0.6, 0.35, 0.2] } else { &[0.3, 0.15] }
+fn library_shares(output: &Output, finding: &Line) -> &'static [f32] {
+    match () {
+        _ if is_native_crash(finding) => &[0.7, 0.6, 0.35, 0.2],
+        _ if output.has_own_frame(finding) => &[],
+        _ => &[0.3, 0.15],
+    }
+}
+
+fn is_native_crash(finding: &Line) -> bool {
+    finding.kind == Crash && !finding.text.contains("panic")
+}
+
+/// Whether a line of source is only a part of its statement.
+fn is_unbalanced(line: &str) -> bool {
+    let source = line.split_once('|').map_or(line, |(_, source)| source).trim();
+    source.starts_with(['.', ')', '}', ']']) || source.ends_with(['(', '[', ','])
 }
 
 fn nth_share(seen: &mut u8, shares: &[f32]) -> f32 {

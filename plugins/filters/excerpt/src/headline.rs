@@ -1,7 +1,7 @@
 //! The host names a failure after its first item. That must be the error, and not the line by which a CI system ends
 //! every failed step.
 
-use crate::leads::{JOB_NAME, Lead, was_cut_short};
+use crate::leads::{JOB_NAME, Lead, Role, was_cut_short};
 use crate::output::Output;
 use diagnostics::Kind::*;
 
@@ -23,7 +23,7 @@ fn weight(output: &Output, lead: &Lead) -> f32 {
         Verdict => 0.0,
         _ if line.text.starts_with(JOB_NAME) => 0.0,
         _ if line.is_script || line.kind == Exit || line.text.contains("failed with exit code") => 0.2,
-        Crash | Error | FailedTest if lead.is_finding => 2.0,
+        Crash | Error | FailedTest if lead.role == Role::Finding => 2.0,
         _ => 1.0,
     }
 }

@@ -10,13 +10,24 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct Lead {
     pub line: usize,
     pub worth: f32,
-    /// A finding brings its context along, and each one shown lowers the worth of the next of its kind.
-    pub is_finding: bool,
+    pub role: Role,
+    /// However little it is worth by now, it is shown if there is room.
+    pub is_telling: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Brings its context along, and each one shown lowers the worth of the next of its kind.
+    Finding,
+    /// Worth less if its words have been shown.
+    Context,
+    /// Of a diff or a stack, which would mislead without it.
+    Part,
 }
 
 impl Lead {
     pub fn bare(line: usize, worth: f32) -> Lead {
-        Lead { line, worth, is_finding: false }
+        Lead { line, worth, role: Role::Context, is_telling: false }
     }
 }
 
@@ -65,7 +76,10 @@ pub fn of_failure(output: &Output, cut_short: bool) -> Vec<Lead> {
             last_command(output, step, cause.map(|cause| cause.line), &mut leads);
             script(output, step, &mut leads);
         }
-        leads[start..].iter_mut().for_each(|lead| lead.worth *= weight);
+        leads[start..].iter_mut().for_each(|lead| {
+            lead.worth *= weight;
+            lead.is_telling &= weight >= FAILED_STEP;
+        });
     }
     let job_name = output.lines.iter().position(|line| line.text.starts_with(JOB_NAME));
     leads.extend(job_name.map(|line| Lead::bare(line, JOB_NAME_WORTH)));
@@ -82,6 +96,7 @@ pub fn beyond_report(output: &Output, seen: &Seen, cut_short: bool) -> Vec<Lead>
         let retells_test = output.lines[line.record.start].kind == FailedTest || line.text.starts_with("E  ");
         matches!(line.kind, Crash | Error | LoggedError) && !retells_test && seen.novelty(line.text) >= MIN_NOVELTY
     });
+    leads.iter_mut().for_each(|lead| lead.is_telling = false);
     if cut_short {
         leads.extend(closing(output));
     }
@@ -165,7 +180,7 @@ fn findings(output: &Output, step: &Step, leads: &mut Vec<Lead>) {
             matches!(line.kind, FailedTest | Verdict | Crash) || line.kind == Summary && indent(line.text) < 4;
         let is_outlived = next_result == Some(Passed) && head != FailedTest && !is_runners;
         let worth = worth_of(line.kind) * nearness * has_details * if is_outlived { 0.35 } else { 1.0 };
-        leads.push(Lead { line: index, worth, is_finding: true });
+        leads.push(Lead { line: index, worth, role: Role::Finding, is_telling: is_cause(line.kind) && !is_outlived });
     }
     favour_the_first(output, &mut leads[start..]);
 }
@@ -205,6 +220,7 @@ fn ending(output: &Output, step: &Step, cut_short: bool, is_explained: bool, lea
             Advice | Verdict => continue,
             _ if cut_short => 1.0,
             _ if !shapes.insert(shape(output.lines[index].text)) => 0.1,
+            LibraryFrame if output.has_own_frame(&output.lines[index]) => 0.0,
             LibraryFrame => 0.1,
             Progress | Passed => 0.2,
             _ => 1.0,

@@ -1,7 +1,8 @@
 //! Picks the lines of a program's output that tell why it failed.
 //!
 //! `output` splits the items into lines and steps. `leads` says which lines are worth showing on
-//! their own, and `context` which lines explain a lead. `packing` fills the budget with them,
+//! their own, and `context` and `report` which lines explain a lead.
+//! `packing` fills the budget with them,
 //! `headline` puts the cause first, and `picks` turns the chosen lines back into items and spans.
 //!
 //! Invariant: items of other kinds pass unchanged, in order, and ahead of the output.
@@ -13,6 +14,7 @@ mod novelty;
 mod output;
 mod packing;
 mod picks;
+mod report;
 
 use glassbox_sdk::filter::{Filter, Item, Pick, Request};
 use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, key, kind, manifest, value};
@@ -23,6 +25,8 @@ use packing::Packer;
 const GREEN_TOKENS: u32 = 60;
 /// What output may add to a runner's report.
 const SUPPLEMENT_TOKENS: u32 = 250;
+/// The same if that is a crash, which may take several stacks to tell.
+const CRASH_SUPPLEMENT_TOKENS: u32 = 600;
 
 struct Excerpt;
 
@@ -51,7 +55,8 @@ impl Filter for Excerpt {
             let texts = reported.iter().flat_map(|item| item.attrs.iter().map(|(_, value)| value).chain([&item.text]));
             texts.for_each(|text| packer.seen.add(text));
             let leads = leads::beyond_report(&output, &packer.seen, cut_short);
-            packer.fill(leads, request.token_budget.min(SUPPLEMENT_TOKENS));
+            let has_crash = leads.iter().any(|lead| output.lines[lead.line].kind == diagnostics::Kind::Crash);
+            packer.fill(leads, if has_crash { CRASH_SUPPLEMENT_TOKENS } else { SUPPLEMENT_TOKENS });
         }
 
         let others = (0..items.len()).filter(|&index| items[index].kind != kind::OUTPUT).map(Pick::whole);

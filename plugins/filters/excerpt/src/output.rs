@@ -1,14 +1,15 @@
 //! The `output` items as classified lines, in steps.
 
-use diagnostics::{Kind, classify, first_cue};
+use diagnostics::{Kind, MemoryMap, classify, first_cue};
 use glassbox_sdk::filter::Item;
-use glassbox_sdk::{AttrsExt, key, kind, level};
+use glassbox_sdk::{AttrsExt, diff, key, kind, level};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// Longer lines are cut. An error gets more, as its point often comes late.
 const MAX_LINE_BYTES: usize = 260;
 const MAX_ERROR_BYTES: usize = 640;
+const BYTES_BEFORE_A_DIFFERENCE: usize = 50;
 /// A reason up to this long is worth repeating beside each test that it failed.
 const SHORT_REASON_BYTES: usize = 80;
 
@@ -20,6 +21,8 @@ pub struct Line<'a> {
     pub offset: usize,
     /// As it would be shown.
     pub text: &'a str,
+    /// Before it was cut.
+    pub whole: &'a str,
     pub kind: Kind,
     pub step: usize,
     /// Part of what a CI step was told to run, not of what it printed.
@@ -38,6 +41,7 @@ pub struct Output<'a> {
     pub lines: Vec<Line<'a>>,
     pub steps: Vec<Step<'a>>,
     reasons: BTreeSet<&'a str>,
+    memory_map: MemoryMap,
 }
 
 impl<'a> Output<'a> {
@@ -46,7 +50,13 @@ impl<'a> Output<'a> {
         let mut wanted: Vec<usize> =
             (0..items.len()).filter(|&i| items[i].kind == kind::OUTPUT && items[i].level != level::TRACE).collect();
         wanted.sort_by_key(|&i| &items[i].source);
-        let mut output = Output { items, lines: Vec::new(), steps: Vec::new(), reasons: BTreeSet::new() };
+        let mut output = Output {
+            items,
+            lines: Vec::new(),
+            steps: Vec::new(),
+            reasons: BTreeSet::new(),
+            memory_map: MemoryMap::default(),
+        };
         wanted.into_iter().for_each(|index| output.add(index));
         output
     }
@@ -63,13 +73,58 @@ impl<'a> Output<'a> {
         let is_script = item.level == level::DEBUG;
         let mut offset = 0;
         for whole in item.text.split('\n') {
-            let kind = if is_script { Kind::Plain } else { classify(whole) };
+            let kind = match () {
+                () if is_script => Kind::Plain,
+                () if self.memory_map.holds(whole) => Kind::Decoration,
+                () => classify(whole),
+            };
             let shown = shown_part(self.without_repeated_reason(whole), kind);
             let (start, text) = (offset + shown.start, &whole[shown]);
-            self.lines.push(Line { item: index, record: record.clone(), offset: start, text, kind, step, is_script });
+            self.lines.push(Line {
+                item: index,
+                record: record.clone(),
+                offset: start,
+                text,
+                whole,
+                kind,
+                step,
+                is_script,
+            });
+            self.show_difference();
+            self.join_go_frame();
             offset += whole.len() + 1;
         }
         self.steps[step].lines.end = record.end;
+    }
+
+    /// Go writes a frame's function on the line above its place. That of a library is as idle as the place.
+    fn join_go_frame(&mut self) {
+        if let [.., function, place] = &mut self.lines[..]
+            && place.kind == Kind::LibraryFrame
+            && place.text.contains(".go:")
+            && (function.text.ends_with(')') || function.text.contains("created by "))
+            && !function.kind.is_frame()
+        {
+            function.kind = Kind::LibraryFrame;
+        }
+    }
+
+    /// If the last two lines are long values that part too late to be seen, shows them from near that place.
+    fn show_difference(&mut self) {
+        let [.., a, b] = &mut self.lines[..] else { return };
+        let is_cut = |line: &Line| line.text.len() < line.whole.len() && line.text.as_ptr() == line.whole.as_ptr();
+        let Some(parts) = (is_cut(a) && is_cut(b)).then(|| diff::differing_parts(a.whole, b.whole)).flatten() else {
+            return;
+        };
+        for (line, part) in [a, b]
+            .into_iter()
+            .zip(parts)
+            .filter(|(line, part)| part.start + BYTES_BEFORE_A_DIFFERENCE > line.text.len())
+        {
+            let start = line.whole.floor_char_boundary(part.start.saturating_sub(BYTES_BEFORE_A_DIFFERENCE));
+            line.text = &line.whole[start..line.whole.floor_char_boundary(start + MAX_LINE_BYTES / 2)];
+            line.offset += start;
+        }
     }
 
     /// pytest closes with `FAILED name - reason` for each test; a reason needs telling once.
@@ -82,6 +137,11 @@ impl<'a> Output<'a> {
             Some((name, reason)) if reason.len() > SHORT_REASON_BYTES && !self.reasons.insert(reason) => name,
             _ => line,
         }
+    }
+
+    /// Whether the line's record names a place in the project's own code.
+    pub fn has_own_frame(&self, line: &Line) -> bool {
+        self.lines[line.record.clone()].iter().any(|line| line.kind == Kind::Location)
     }
 
     /// The lines that a step printed.

@@ -170,6 +170,100 @@ fn beside_a_report_only_news_is_kept() {
 }
 
 #[test]
+fn a_diff_comes_down_to_its_changed_lines_however_far_they_are() {
+    let same = lines(500, |n| format!("  row {n}¶"));
+    let log = format!(
+        "FAIL: test_report (t.T.test_report)¶AssertionError: texts differ¶{same}- due 5O¶?      ^¶+ due 50¶{same}"
+    );
+    check(
+        "FAILED",
+        800,
+        &output("stderr", &log),
+        expect![[r#"
+        AssertionError: texts differ
+        - due 5O
+        ?      ^
+        + due 50
+        FAIL: test_report (t.T.test_report)
+          row 499
+          row 498
+          row 497
+    "#]],
+    );
+}
+
+#[test]
+fn a_sanitizer_tells_where_the_memory_was_freed_and_allocated() {
+    let stack = |name: &str| {
+        let inner = lines(9, |n| format!("    #{n} 0x7f in std::vector::grow{n} /usr/include/c++/12/vector:{n}"));
+        format!("{inner}    #9 0x55 in {name} cart.cc:7\n    #10 0x7f in __libc_start_main ../csu/libc-start.c:360")
+    };
+    let log = format!(
+        "==7==ERROR: AddressSanitizer: heap-use-after-free¶READ of size 4 at 0x60 thread T0\n{}¶freed by thread T0 here:\n{}¶\
+         previously allocated by thread T0 here:\n{}¶Shadow bytes around the buggy address:¶=>0x0c: fa fa[fd]fd¶\
+         Shadow byte legend:¶  Freed heap region:       fd",
+        stack("total"),
+        stack("clear"),
+        stack("add")
+    );
+    check(
+        "FAILED",
+        2_000,
+        &output("stderr", &log),
+        expect![[r#"
+        ==7==ERROR: AddressSanitizer: heap-use-after-free
+        READ of size 4 at 0x60 thread T0
+        …
+            #9 0x55 in total cart.cc:7
+        freed by thread T0 here:
+        …
+            #9 0x55 in clear cart.cc:7
+        previously allocated by thread T0 here:
+        …
+            #9 0x55 in add cart.cc:7
+    "#]],
+    );
+}
+
+#[test]
+fn a_runners_frames_are_left_out_where_the_test_has_its_own() {
+    let log = "Error: no such row\n    at find (cart.js:4:9)\n    at run (node_modules/mocha/lib/runner.js:1:2)";
+    check(
+        "FAILED",
+        800,
+        &output("stdout", &format!("{log}¶")),
+        expect![[r#"
+        Error: no such row
+            at find (cart.js:4:9)
+    "#]],
+    );
+}
+
+#[test]
+fn a_larger_budget_never_shows_less_and_no_error_is_cut_while_there_is_room() {
+    let log = include_str!("../../../../tests/fixtures/ci-logs/tools/pytest.log");
+    // An error before a test that passes counts as provoked by it.
+    let is_other = |line: &&str| !line.trim().is_empty() && diagnostics::classify(line) != diagnostics::Kind::Passed;
+    let others: Vec<&str> = log.lines().filter(is_other).collect();
+    for seed in 0..20 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let errors: Vec<String> = (0..15).map(|n| format!("RangeError: size {} is too large", 1_000 + n)).collect();
+        let record =
+            |error: &String| format!("{error}\n    at check (size.js:3:1)¶{}¶", others[random.usize(..others.len())]);
+        let items = output("stdout", &errors.iter().map(record).collect::<String>());
+        let (mut budget, mut before) = (20, Vec::<String>::new());
+        while budget < 3_000 {
+            let text: String = select("FAILED", budget, &items).iter().map(|pick| shown(pick, &items) + "\n").collect();
+            assert!(before.iter().all(|line| text.contains(line)), "seed {seed}: a budget of {budget} shows less");
+            let is_full = text.len() + 400 > 2 * budget as usize;
+            assert!(is_full || errors.iter().all(|error| text.contains(error)), "seed {seed}, budget {budget}: {text}");
+            before = text.lines().filter(|&line| line != "…").map(str::to_owned).collect();
+            budget += random.u32(1..=budget);
+        }
+    }
+}
+
+#[test]
 fn picks_are_sound_and_within_the_budget() {
     let log = include_str!("../../../../tests/fixtures/ci-logs/tools/pytest.log").to_owned()
         + include_str!("../../../../tests/fixtures/ci-logs/tools/make-gcc.log")

@@ -1,6 +1,7 @@
-//! Drops the log and console records below the wanted levels, unless they may be leads.
+//! Drops the log and console records below the wanted levels, unless they may be leads, and a dev server's chatter.
 
-use clues::is_noise;
+use clues::{is_chatter, is_noise};
+use diagnostics::MemoryMap;
 use glassbox_sdk::filter::{Filter, Item, Pick, Request};
 use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, key, kind, level, manifest};
 
@@ -19,6 +20,8 @@ impl Filter for Levels {
         let is_wanted = |level| request.attrs.values(key::LOG_LEVEL).any(|wanted| Some(wanted) == level::name(level));
         let keeps = |item: &Item| match item.kind.as_str() {
             kind::LOG if is_wanted(item.level) => true,
+            kind::LOG if MemoryMap::default().holds(&item.text) => false,
+            _ if is_chatter(item) => false,
             kind::LOG => wants_leads && !is_strict && (!is_noise(item) || item.attrs.has(key::REQUEST)),
             kind::CONSOLE if item.level < level::WARN => wants_leads && !is_noise(item),
             _ => true,

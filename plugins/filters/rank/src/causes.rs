@@ -1,18 +1,70 @@
 //! Which failures have the same cause.
 
-use crate::scores::STRONG;
+use crate::scores::*;
 use crate::strength::{Leads, is_connection_failure};
-use clues::{head, is_failure};
-use glassbox_sdk::filter::Item;
-use glassbox_sdk::{AttrsExt, key, kind, level, stack, value};
-use std::collections::BTreeMap;
+use crate::wording::Wording;
+use clues::is_failure;
+use glassbox_sdk::filter::{Item, Pick};
+use glassbox_sdk::{AttrsExt, key, kind, level, value};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Items are named by their indices.
 #[derive(Default)]
 pub struct Cause {
-    /// Its failures, in groups that say the same, the earliest first.
-    pub failures: Vec<Vec<usize>>,
+    /// The earliest first.
+    pub groups: Vec<Group>,
     pub evidence: Vec<usize>,
+}
+
+/// Failures with the same message.
+pub struct Group {
+    pub failures: Vec<usize>,
+    /// An earlier group of its cause has the same place or the same words, so it adds only values.
+    pub is_repeat: bool,
+}
+
+impl Group {
+    pub fn pick(&self) -> Pick {
+        Pick { group: self.failures[1..].iter().map(|&index| index as u32).collect(), ..Pick::whole(self.failures[0]) }
+    }
+}
+
+impl Cause {
+    pub fn first(&self) -> usize {
+        self.groups[0].failures[0]
+    }
+
+    fn failures(&self) -> impl Iterator<Item = usize> {
+        self.groups.iter().flat_map(|group| group.failures.iter().copied())
+    }
+
+    /// Past `most_repeats`, a failure that adds only values is just counted.
+    fn new(failures: &[(usize, &Wording<'_>)], most_repeats: usize) -> Cause {
+        let mut groups = Vec::<Group>::new();
+        let mut by_message = BTreeMap::<&str, Vec<(&Option<String>, usize)>>::new();
+        let (mut places, mut gists) = (BTreeMap::<&String, usize>::new(), BTreeMap::<&String, usize>::new());
+        let mut repeats = 0;
+        for &(index, wording) in failures {
+            let alike = by_message.entry(&wording.message).or_default();
+            let same_place = alike.iter().find(|(place, _)| **place == wording.place);
+            if let Some(&(_, group)) = same_place.or(alike.first().filter(|_| alike.len() >= PLACES_LISTED)) {
+                groups[group].failures.push(index);
+                continue;
+            }
+            let (place, gist) = (wording.place.as_ref(), Some(&wording.gist).filter(|_| !wording.is_assertion));
+            let repeated = place.and_then(|place| places.get(place)).or_else(|| gists.get(gist?)).copied();
+            if let Some(group) = repeated.filter(|_| repeats >= most_repeats) {
+                groups[group].failures.push(index);
+                continue;
+            }
+            repeats += usize::from(repeated.is_some());
+            alike.push((&wording.place, groups.len()));
+            places.extend(place.filter(|place| !places.contains_key(place)).map(|place| (place, groups.len())));
+            gists.extend(gist.filter(|gist| !gists.contains_key(gist)).map(|gist| (gist, groups.len())));
+            groups.push(Group { failures: vec![index], is_repeat: repeated.is_some() });
+        }
+        Cause { groups, evidence: Vec::new() }
+    }
 }
 
 pub struct Causes {
@@ -23,11 +75,33 @@ pub struct Causes {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Signature {
+enum Signature<'a> {
     /// A crash, and the tests that it cut short.
     Crash,
     Lead(usize),
-    Message(String),
+    /// One line raised one class of exception, whatever the values.
+    Raise {
+        place: &'a str,
+        class: &'a str,
+        is_flaky: bool,
+    },
+    Words {
+        words: &'a str,
+        is_flaky: bool,
+    },
+}
+
+/// Failures at different lines are different causes, unless what they say points at one outside the code.
+fn signature<'a>(wording: &'a Wording<'a>, places_of_message: usize, places_of_gist: usize) -> Signature<'a> {
+    let least = if wording.has_library_frame { PLACES_OF_A_LIBRARYS_FAULT } else { PLACES_OF_A_COMMON_FAULT };
+    let is_common =
+        wording.is_of_environment && places_of_gist > 1 || !wording.is_assertion && places_of_message >= least;
+    let is_flaky = wording.is_flaky;
+    match &wording.place {
+        Some(place) if !is_common => Signature::Raise { place, class: wording.class, is_flaky },
+        // Without a place, only an assertion's values tell two checks apart.
+        _ => Signature::Words { words: if wording.is_assertion { &wording.message } else { &wording.gist }, is_flaky },
+    }
 }
 
 impl Causes {
@@ -41,7 +115,15 @@ impl Causes {
                 items[index].time,
             )
         });
-        let mut list = Vec::<(Cause, BTreeMap<String, usize>)>::new();
+        let wordings: BTreeMap<usize, Wording<'_>> =
+            failures.iter().map(|&index| (index, Wording::of(&items[index]))).collect();
+        let mut places = BTreeMap::<&str, BTreeSet<&str>>::new();
+        for wording in wordings.values() {
+            for words in [&wording.message, &wording.gist] {
+                places.entry(words).or_default().extend(wording.place.as_deref());
+            }
+        }
+        let mut members = Vec::<(Vec<(usize, &Wording<'_>)>, usize)>::new();
         let has_crash =
             failures.iter().any(|&index| items[index].attrs.value(key::TYPE) == Some(value::problem::CRASH));
         let mut by_signature = BTreeMap::new();
@@ -50,29 +132,37 @@ impl Causes {
             let lead = item.tests.first().filter(|_| item.kind == kind::TEST).and_then(|test| strongest.get(test));
             let is_of_crash = item.attrs.value(key::TYPE) == Some(value::problem::CRASH)
                 || (has_crash && item.attrs.value(key::OUTCOME) == Some(value::outcome::INTERRUPTED));
-            let message = gist(item);
+            let wording = &wordings[&index];
             let signature = match lead {
                 _ if is_of_crash => Signature::Crash,
                 Some(&lead) => Signature::Lead(lead),
-                None => Signature::Message(message.clone()),
+                None => signature(wording, places[&*wording.message].len(), places[&*wording.gist].len()),
             };
-            let number = *by_signature.entry(signature).or_insert(list.len());
-            list.resize_with(list.len().max(number + 1), Default::default);
-            let (cause, by_message) = &mut list[number];
-            let group = *by_message.entry(message).or_insert(cause.failures.len());
-            cause.failures.resize_with(cause.failures.len().max(group + 1), Vec::new);
-            cause.failures[group].push(index);
+            let most_repeats = if matches!(signature, Signature::Lead(_)) { REPEATS_BESIDE_A_LEAD } else { usize::MAX };
+            let number = *by_signature.entry(signature).or_insert(members.len());
+            members.resize_with(members.len().max(number + 1), || (Vec::new(), most_repeats));
+            members[number].0.push((index, wording));
         }
-        let mut list: Vec<Cause> = list.into_iter().map(|(cause, _)| cause).collect();
-        list.sort_by_key(|cause| {
-            let first = &items[cause.failures[0][0]];
-            let failures: u64 = cause.failures.iter().flatten().map(|&index| items[index].count).sum();
+        let mut list: Vec<Cause> =
+            members.iter().map(|(failures, most_repeats)| Cause::new(failures, *most_repeats)).collect();
+        // After a few causes in the same words, one in other words is the greater news.
+        let mut alike = BTreeMap::<&str, usize>::new();
+        let mut is_stale = BTreeMap::new();
+        for cause in &list {
+            let count = alike.entry(&wordings[&cause.first()].gist).or_default();
+            *count += 1;
+            is_stale.insert(cause.first(), *count > CAUSES_ALIKE_IN_FRONT);
+        }
+        list.sort_by_cached_key(|cause| {
+            let first = &items[cause.first()];
+            let failures: u64 = cause.failures().map(|index| items[index].count).sum();
             let is_incidental = matches!(first.attrs.value(key::OUTCOME), Some(value::outcome::FLAKY))
                 || first.attrs.value(key::TYPE) == Some(value::problem::NO_TESTS);
             (
                 is_incidental,
                 first.kind == kind::TEST,
                 first.attrs.value(key::HISTORY) != Some(value::history::NEWLY_FAILING),
+                is_stale[&cause.first()] && failures == 1,
                 std::cmp::Reverse(failures),
             )
         });
@@ -118,8 +208,7 @@ fn strongest_leads<'a>(items: &'a [Item], leads: &Leads<'a>) -> BTreeMap<u32, us
 fn share_out_evidence(items: &[Item], strongest: &BTreeMap<u32, usize>, causes: &mut [Cause]) -> Vec<usize> {
     let mut cause_of_test = BTreeMap::new();
     for (number, cause) in causes.iter().enumerate() {
-        cause_of_test
-            .extend(cause.failures.iter().flatten().flat_map(|&index| &items[index].tests).map(|&test| (test, number)));
+        cause_of_test.extend(cause.failures().flat_map(|index| &items[index].tests).map(|&test| (test, number)));
     }
     let cause_of_lead: BTreeMap<usize, usize> =
         strongest.iter().filter_map(|(test, &lead)| Some((lead, *cause_of_test.get(test)?))).collect();
@@ -132,38 +221,4 @@ fn share_out_evidence(items: &[Item], strongest: &BTreeMap<u32, usize>, causes: 
         }
     }
     rest
-}
-
-/// A failure's message without its numbers. An assertion says too little to tell two checks
-/// apart, so its place counts too; an exception is the same wherever it surfaces.
-fn gist(failure: &Item) -> String {
-    let lines: Vec<&str> = failure
-        .text
-        .lines()
-        .take_while(|line| !stack::is_frame(line))
-        .filter(|line| !line.trim().is_empty())
-        .take(6)
-        .collect();
-    let first = lines.first().map(|line| line.to_ascii_lowercase()).unwrap_or_default();
-    let is_assertion =
-        first.is_empty() || ["assert", "expect", "should", "timeout"].iter().any(|word| first.contains(word));
-    let said = lines
-        .iter()
-        .take(if is_assertion { 1 } else { 6 })
-        .flat_map(|line| head(line, 300).split(|c: char| !c.is_alphanumeric()));
-    let mut gist: String = said.filter(|word| !word.bytes().any(|byte| byte.is_ascii_digit())).collect();
-    // A service's port tells two refusals apart; a port that the system chose would only split them.
-    let ports = lines.iter().filter(|_| !is_assertion).flat_map(|line| line.split(':').skip(1));
-    let ports = ports.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u16>().ok());
-    gist.extend(ports.filter(|port| (80..32_768).contains(port)).map(|port| port.to_string()));
-    if is_assertion {
-        match failure.attrs.value(key::LOCATION) {
-            Some(place) => gist.push_str(place),
-            None => gist.extend(lines),
-        }
-    }
-    gist.push_str(
-        failure.attrs.value(key::OUTCOME).filter(|&outcome| outcome == value::outcome::FLAKY).unwrap_or_default(),
-    );
-    gist
 }

@@ -1,7 +1,8 @@
 //! Groups failures by cause, and orders the evidence by how telling it is.
 //!
 //! Each item gets a score from what it is and where else it occurs (`strength`). Failures that
-//! share their strongest lead, or else their message, are one cause (`causes`). Then each cause's
+//! share their strongest lead, or else the line that raised them, are one cause (`causes`, `wording`).
+//! Then each cause's
 //! evidence is weighed against the rest of what is known about it (`scoring`), and the causes take turns.
 //! `scores` holds all the numbers.
 
@@ -11,11 +12,12 @@ mod scoring;
 mod strength;
 #[cfg(test)]
 mod tests;
+mod wording;
 
 use causes::Causes;
 use glassbox_sdk::filter::{Filter, Item, Pick, Request};
 use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, key, manifest};
-use scores::{CAUSES_IN_FULL, LATER_CAUSE_MOST, LATER_CAUSE_STEP, MOST_TURNS, TURN};
+use scores::{CAUSES_IN_FULL, LATER_CAUSE_MOST, LATER_CAUSE_STEP, MOST_TURNS, REPEATED_FAILURE, TURN};
 use scoring::{Scored, Scorer};
 
 struct Rank;
@@ -46,6 +48,13 @@ impl Filter for Rank {
             ranked.extend(scored.map(|(score, pick)| (score - handicap, Pick { cause: Some(number as u32), ..pick })));
         }
         ranked.extend(in_turns(scorer.beside_causes(&rest, &causes)));
+        let mut repeats = Vec::new();
+        for (number, cause) in (0..).zip(&causes) {
+            let groups = cause.groups.iter().filter(|group| group.is_repeat);
+            repeats.extend(groups.map(|group| Pick { cause: Some(number), ..group.pick() }).enumerate());
+        }
+        repeats.sort_by_key(|(turn, _)| *turn);
+        ranked.extend(repeats.into_iter().map(|(_, pick)| (REPEATED_FAILURE, pick)));
         ranked.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
         Ok(ranked.into_iter().map(|(_, pick)| pick).collect())
     }

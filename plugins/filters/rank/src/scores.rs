@@ -28,6 +28,8 @@ pub const FIRST_FAILURE: i32 = 100;
 /// A cause's failures in other words start below this, and fall by the step.
 pub const FURTHER_FAILURE: i32 = 58;
 pub const FURTHER_FAILURE_STEP: i32 = 6;
+/// A failure that adds only values comes after the first failure of every cause.
+pub const REPEATED_FAILURE: i32 = FIRST_FAILURE - LATER_CAUSE_MOST - 1;
 /// Each further item of a cause loses this, so that no cause starves another.
 pub const TURN: i32 = 3;
 pub const MOST_TURNS: i32 = 8;
@@ -35,6 +37,18 @@ pub const MOST_TURNS: i32 = 8;
 pub const CAUSES_IN_FULL: usize = 3;
 pub const LATER_CAUSE_STEP: i32 = 7;
 pub const LATER_CAUSE_MOST: i32 = 70;
+
+// What makes a cause.
+
+/// The same exception at this many lines is one cause; at fewer if it passed through a library.
+pub const PLACES_OF_A_COMMON_FAULT: usize = 10;
+pub const PLACES_OF_A_LIBRARYS_FAULT: usize = 5;
+/// Within a cause, a message is listed for so many of its places, and counted for the rest.
+pub const PLACES_LISTED: usize = 4;
+/// Where evidence names the cause, its failures' values are only symptoms: so many are listed.
+pub const REPEATS_BESIDE_A_LEAD: usize = 2;
+/// Further causes in the same words come after all others.
+pub const CAUSES_ALIKE_IN_FRONT: usize = 3;
 
 // Events, by themselves.
 

@@ -43,10 +43,10 @@ impl Scorer<'_> {
         cause.evidence.iter().map(of).max().unwrap_or(Clarity::Unexplained)
     }
 
-    /// A cause's failures and evidence, best first.
+    /// A cause's failures and evidence, best first, without its repeats.
     pub fn cause(&self, cause: &Cause) -> Vec<Scored> {
         let (items, clarity) = (self.items, self.clarity(cause));
-        let first = &items[cause.failures[0][0]];
+        let first = &items[cause.first()];
         let mut keywords = Keywords::default();
         keywords.add(first);
         // The cause's other failures repeat the first, apart from their errors.
@@ -113,13 +113,14 @@ impl Scorer<'_> {
         }
 
         let least = WORTH_SHOWING_IN_A_CAUSE[clarity as usize];
-        let failures = (0..).zip(&cause.failures).map(|(number, group)| Scored {
+        let groups = cause.groups.iter().filter(|group| !group.is_repeat);
+        let failures = (0..).zip(groups).map(|(number, group)| Scored {
             score: if number == 0 {
                 FIRST_FAILURE
             } else {
                 (FURTHER_FAILURE - FURTHER_FAILURE_STEP * number).max(WORTH_SHOWING)
             },
-            pick: Pick { group: group[1..].iter().map(|&index| index as u32).collect(), ..Pick::whole(group[0]) },
+            pick: group.pick(),
         });
         self.best_first(failures.collect(), own.iter().chain(&others).map(|index| (*index, scores[index])), least)
     }
@@ -128,7 +129,7 @@ impl Scorer<'_> {
     pub fn beside_causes(&self, rest: &[usize], causes: &[Cause]) -> Vec<Scored> {
         let clarity = causes.iter().map(|cause| self.clarity(cause)).min().unwrap_or(Clarity::Unexplained);
         let mut keywords = Keywords::default();
-        causes.iter().take(CAUSES_WITH_KEYWORDS).for_each(|cause| keywords.add(&self.items[cause.failures[0][0]]));
+        causes.iter().take(CAUSES_WITH_KEYWORDS).for_each(|cause| keywords.add(&self.items[cause.first()]));
         let score = |index: usize| match (&self.items[index], self.leads.strengths[index]) {
             (item, _) if item.kind == kind::OUTPUT && clarity < Clarity::Explained => OUTPUT_BESIDE_A_REPORT,
             (_, 0) => 0,

@@ -146,6 +146,8 @@ fn request_strength(item: &Item) -> i32 {
         Some(400..500) => CLIENT_ERROR,
         _ if is_failed_request(item) => FAILED_REQUEST,
         _ if is_error_in_disguise(&item.text) && !is_noise(item) => ERROR_WITH_STATUS_OK,
+        // A socket is open for as long as its page.
+        _ if resource == value::resource::WEBSOCKET => return 0,
         _ if item.attrs.number::<f64>(key::DURATION_MS).is_some_and(|ms| ms >= SLOW_MS) && !item.tests.is_empty() => {
             return SLOW_REQUEST;
         }

@@ -111,15 +111,67 @@ fn with_no_error_the_response_that_shares_the_failures_words_comes_first() {
     );
 }
 
+/// Tests that failed at these lines of one file, with these messages.
+fn failures(messages: &[(u32, &str)]) -> Vec<Item> {
+    let at =
+        |(number, &(line, message)): (u32, &(u32, &str))| Item { attrs: test(line, "").attrs, ..test(number, message) };
+    (1..).zip(messages).map(at).collect()
+}
+
 #[test]
-fn the_same_exception_is_one_cause_but_assertions_in_two_places_are_two() {
-    let failures = ["KeyError: user 17", "KeyError: user 18", "assert 1 == 2", "assert 3 == 4"];
+fn one_raise_is_one_cause_that_lists_its_values_after_the_other_causes() {
+    let messages =
+        [(7, "KeyError: north"), (7, "KeyError: south"), (7, "KeyError: north"), (7, "TypeError: no"), (9, "assert 0")];
     check(
-        (1..).zip(failures).map(|(number, message)| test(number, message)).collect(),
+        failures(&messages),
         expect![[r#"
-        0 KeyError: user 17 +
-        1 assert 1 == 2
-        2 assert 3 == 4
+        0 KeyError: north +
+        1 TypeError: no
+        2 assert 0
+        0 KeyError: south
+    "#]],
+    );
+}
+
+#[test]
+fn failures_at_different_lines_stay_apart() {
+    let messages = [(1, "KeyError: 'id'"), (2, "KeyError: 'id'"), (3, "assert 1 == 2"), (4, "assert 1 == 2")];
+    check(
+        failures(&messages),
+        expect![[r#"
+        0 KeyError: 'id'
+        1 KeyError: 'id'
+        2 assert 1 == 2
+        3 assert 1 == 2
+    "#]],
+    );
+}
+
+#[test]
+fn a_fault_of_the_environment_is_one_cause_at_any_line() {
+    check(
+        (1..=7).map(|line| test(line, "Error: connect ECONNREFUSED 127.0.0.1:5432")).collect(),
+        expect![[r#"
+        0 Error: connect ECONNREFUSED 127.0.0.1:5432 + + +
+        0 Error: connect ECONNREFUSED 127.0.0.1:5432
+        0 Error: connect ECONNREFUSED 127.0.0.1:5432
+        0 Error: connect ECONNREFUSED 127.0.0.1:5432
+    "#]],
+    );
+}
+
+#[test]
+fn a_cause_in_other_words_comes_before_the_fourth_in_the_same() {
+    let alike = (1..=5).map(|line| test(line, &format!("assert {line} == 0")));
+    check(
+        alike.chain([test(6, "OSError: read-only")]).collect(),
+        expect![[r#"
+        0 assert 1 == 0
+        1 assert 2 == 0
+        2 assert 3 == 0
+        3 OSError: read-only
+        4 assert 4 == 0
+        5 assert 5 == 0
     "#]],
     );
 }
@@ -163,6 +215,25 @@ fn refusals_by_two_services_are_two_causes() {
         expect![[r#"
         0 connect ECONNREFUSED 127.0.0.1:5432
         1 connect ECONNREFUSED 127.0.0.1:6379
+    "#]],
+    );
+}
+
+#[test]
+fn one_raise_is_one_cause_whatever_its_values_say() {
+    let messages = [
+        (7, "DbError: no such table: users"),
+        (7, "DbError: no such table: orders"),
+        (9, "[StateError: unexpected 0xabcdef0123"),
+        (9, "StateError: unexpected 0xabcdef0124"),
+    ];
+    check(
+        failures(&messages),
+        expect![[r#"
+        0 DbError: no such table: users
+        1 [StateError: unexpected 0xabcdef0123
+        0 DbError: no such table: orders
+        1 StateError: unexpected 0xabcdef0124
     "#]],
     );
 }

@@ -1,5 +1,12 @@
 //! What the bundled filters ask of an item: is it noise, did its request fail, which words mark it.
 
+mod chatter;
+pub mod dump;
+mod sought;
+
+pub use chatter::is_chatter;
+pub use sought::Sought;
+
 use glassbox_sdk::filter::Item;
 use glassbox_sdk::{AttrsExt, key, kind, stack, view};
 use std::collections::BTreeSet;
@@ -64,6 +71,11 @@ pub fn sounds_wrong(text: &str) -> bool {
     words.iter().enumerate().any(|(at, word)| is_wrong(word) && !is_denied(at))
         || ["error=", "err=", "Error"].iter().any(|sign| text.contains(sign))
         || diagnostics::has_foreign_trouble(text)
+}
+
+/// Equal for the rows of a list, and for other texts that differ only in numbers.
+pub fn without_digits(text: &str) -> String {
+    text.replace(|c: char| c.is_ascii_digit(), "")
 }
 
 pub fn head(text: &str, bytes: usize) -> &str {

@@ -6,12 +6,14 @@
 mod classify;
 mod crashes;
 mod cues;
+mod memory_map;
 mod openings;
 mod shapes;
 
 pub use classify::classify;
 pub use crashes::{is_crash, is_shell_error};
 pub use cues::{first_cue, has_foreign_trouble};
+pub use memory_map::MemoryMap;
 pub use shapes::{indent, is_code_frame, is_decoration, names_a_line, without_label};
 
 /// What a line is. Where several kinds fit, the greatest holds.

@@ -13,6 +13,7 @@ const GROUPS: &[(Kind, &[&str])] = &[
         "Error: Process completed with exit code",
     ]),
     (Crash, &["panic: ", "fatal error: all goroutines", "Unhandled exception", "Exception in thread", "FATAL ERROR:"]),
+    (Crash, &["Invalid read of size", "Invalid write of size", "Invalid free()", "Conditional jump or move depends"]),
     (FailedTest, &[
         "--- FAIL", "not ok ", "● ", "✕ ", "✗ ", "✘ ", "✖ ", "× ", "❌", "• [FAILED]", "• [PANICKED]", "• Failure", "[FAIL]",
         "rspec ./", "TIMEOUT [", "SIGSEGV [", "SIGABRT [", "#   Failed test",
@@ -51,7 +52,7 @@ const GROUPS: &[(Kind, &[&str])] = &[
     ]),
 ];
 
-const MAX_OPENINGS: usize = 192;
+const MAX_OPENINGS: usize = 256;
 const WORDS: usize = MAX_OPENINGS / 64;
 
 /// Every opening, and for each first byte a bit set of those that start with it.

@@ -1,6 +1,7 @@
 //! Parts of a line that are known by their form rather than their words.
 
 use crate::Kind;
+use glassbox_sdk::diff;
 use glassbox_sdk::stack::{self, Owner};
 use memchr::{memchr, memchr_iter};
 
@@ -12,9 +13,12 @@ pub fn indent(line: &str) -> usize {
         .sum()
 }
 
-/// The line without the label that Compose, BuildKit, Turborepo, pnpm or xdist put before a child's output.
+/// The line without the label that Compose, BuildKit, Turborepo, pnpm, xdist or Valgrind put before a child's output.
 pub fn without_label(line: &str) -> &str {
     const MAX_LABEL_BYTES: usize = 48;
+    if let Some(after_pid) = line.strip_prefix("==").map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit())) {
+        return after_pid.strip_prefix("== ").filter(|_| after_pid.len() + 2 < line.len()).unwrap_or(line);
+    }
     if !matches!(line.as_bytes(), [b'#' | b'[' | b'@' | b'a'..=b'z', ..]) {
         return line;
     }
@@ -60,7 +64,7 @@ pub fn is_code_frame(line: &str) -> bool {
 pub fn is_decoration(line: &str) -> bool {
     let closes_code = line.len() <= 3 && line.contains(['}', ']', ')', '{', '[']);
     // pytest marks even the blank lines of an error.
-    line == "E" || !closes_code && !line.chars().any(char::is_alphanumeric)
+    line == "E" || !closes_code && !line.chars().any(char::is_alphanumeric) && !diff::is_marker(line)
 }
 
 /// `....s..x.. [ 40%]`, perhaps after a file's name.
@@ -132,7 +136,7 @@ pub fn frame(line: &str) -> Option<Kind> {
     let is_place =
         line.starts_with("--> ") || line.starts_with("In ") && line.ends_with(':') && line.contains(" line ");
     // Other frames start with their place, which `located` finds.
-    let may_be_frame = matches!(line.as_bytes(), [b'a' | b'F' | b'f' | b'#' | b'.' | b'0'..=b'9' | 0xe2, ..]);
+    let may_be_frame = matches!(line.as_bytes(), [b'a' | b'b' | b'F' | b'f' | b'#' | b'.' | b'0'..=b'9' | 0xe2, ..]);
     (is_place || may_be_frame && stack::is_frame(line)).then(|| ownership(line))
 }
 

@@ -11,6 +11,7 @@ const hrtime = process.hrtime.bigint;
 const origin = { wall: Date.now() + 0.5, monotonic: hrtime() };
 
 const MAX_TEXT_CHARS = 256 * 1024;
+const CONTEXT_LINES = 4;
 const PROGRESS_INTERVAL_MS = 500;
 
 /**
@@ -26,11 +27,22 @@ const PROGRESS_INTERVAL_MS = 500;
 /** Milliseconds since the epoch, whatever a test does to `Date`. */
 const now = () => origin.wall + Number(hrtime() - origin.monotonic) / 1e6;
 
+/** Both ends, and from between them the changed lines of a diff with their neighbours. @param {string} text */
+function abridged(text) {
+  const part = Math.floor(MAX_TEXT_CHARS / 3);
+  const lines = text.slice(part, -part).split("\n");
+  const kept = lines.map(() => false);
+  lines.forEach((line, at) => {
+    if (/^\s*[-+]/.test(line)) kept.fill(true, Math.max(0, at - CONTEXT_LINES), at + CONTEXT_LINES + 1);
+  });
+  const middle = lines.flatMap((line, at) => (kept[at] ? [line] : kept[at - 1] ? ["…"] : []));
+  return [text.slice(0, part), "…", middle.join("\n").slice(0, part - 8), "…", text.slice(-part)].join("\n");
+}
+
 /** @type {(key: string, value: unknown) => unknown} */
 function bounded(_, value) {
   if (typeof value !== "string") return value;
-  const half = MAX_TEXT_CHARS / 2;
-  const text = value.length > MAX_TEXT_CHARS ? `${value.slice(0, half)}\n…\n${value.slice(-half)}` : value;
+  const text = value.length > MAX_TEXT_CHARS ? abridged(value) : value;
   return text.replace(/\p{Surrogate}/gu, "\ufffd");
 }
 

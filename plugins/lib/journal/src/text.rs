@@ -1,17 +1,11 @@
 //! Makes a runner's text fit to be evidence.
 
-/// Of one message, stack or attr. The start and the end are kept.
+/// Of one message, stack or attr. The start, the end and the changed lines of a diff are kept.
 pub const MAX_TEXT_BYTES: usize = 256 * 1024;
 
 /// Without terminal escapes, and within [`MAX_TEXT_BYTES`].
 pub fn clean(text: &str) -> String {
-    let plain = ansi::plain(text).into_owned();
-    if plain.len() <= MAX_TEXT_BYTES {
-        return plain;
-    }
-    let half = MAX_TEXT_BYTES / 2;
-    let (head, tail) = (plain.floor_char_boundary(half), plain.ceil_char_boundary(plain.len() - half));
-    format!("{}\n… {} bytes cut …\n{}", &plain[..head], tail - head, &plain[tail..])
+    glassbox_sdk::diff::abridge(&ansi::plain(text), MAX_TEXT_BYTES).into_owned()
 }
 
 /// Shortens the paths in `text` that lie under `folder`.

@@ -1,8 +1,8 @@
 //! Takes a failure apart, as a runner printed it, into message, stack, location and source line.
 
-use crate::{frames, text};
+use crate::{frames, statement, text};
 use glassbox_sdk::stack::{self, Syntax};
-use glassbox_sdk::{AttrsExt, Location, Test, key};
+use glassbox_sdk::{Location, Test, key};
 
 const PYTHON_TRACEBACK: &str = "Traceback (most recent call last):";
 
@@ -13,6 +13,9 @@ pub struct Failure {
     pub location: Option<Location>,
     /// The source line that a code frame pointed at.
     pub code: String,
+    /// The whole statement there, as far as it was printed.
+    pub statement: Option<String>,
+    pub function: Option<String>,
 }
 
 impl Failure {
@@ -57,8 +60,11 @@ impl Failure {
     pub fn add_to(self, test: &mut Test) {
         if test.location.is_none() && self.location.is_some() {
             test.location = self.location;
-            if !self.code.is_empty() {
-                test.attrs.add(key::CODE, self.code);
+            let statement = self.statement.filter(|statement| *statement != self.code);
+            for (key, value) in
+                [(key::CODE, Some(self.code)), (key::STATEMENT, statement), (key::FUNCTION, self.function)]
+            {
+                test.attrs.extend(value.filter(|value| !value.is_empty()).map(|value| (key.to_owned(), value)));
             }
         }
         for (all, part) in [(&mut test.message, self.message), (&mut test.stack, self.stack)] {
@@ -89,17 +95,23 @@ fn from_pytest(lines: &[&str]) -> Option<Failure> {
     let start = lines[..end].iter().rposition(|line| !is_error(line)).map_or(0, |before| before + 1);
     let message: Vec<&str> = lines[start..end].iter().map(|line| &line[1..]).collect();
     let mut failure = Failure { message: join(&message), ..Failure::default() };
-    let mut marked = "";
+    let (mut marked, mut function) = (None, None);
     for (index, line) in lines.iter().enumerate() {
-        if let Some(source) = line.strip_prefix("> ") {
-            marked = source.trim();
+        let source = line.strip_prefix("> ").map_or(*line, str::trim_start);
+        function =
+            source.trim_start_matches("async ").strip_prefix("def ").and_then(|it| it.split('(').next()).or(function);
+        if line.starts_with("> ") {
+            marked = Some(index);
         } else if is_frame(line) {
-            // In the short style the source follows its frame.
-            let source =
-                if line.contains(": in ") { lines.get(index + 1).map_or("", |next| next.trim()) } else { marked };
+            // In the short style the source follows its frame, and the frame names its function.
+            let is_short = line.contains(": in ");
+            let source = if is_short { lines.get(index + 1).copied() } else { marked.map(|at| &lines[at][1..]) };
+            let (source, function) = (source.unwrap_or_default().trim(), function.take().filter(|_| !is_short));
             failure.stack += &format!("{line}\n    {source}\n");
             if let Some(location) = frames::own_location(line) {
                 (failure.location, failure.code) = (Some(location), source.to_owned());
+                failure.statement = marked.filter(|_| !is_short).and_then(|at| marked_statement(&lines, at));
+                failure.function = function.map(String::from);
             }
         } else if (index < start && is_error(line)) || line.ends_with(" exception:") || line.ends_with(" occurred:") {
             failure.stack += &format!("{}\n", line.strip_prefix("E ").unwrap_or(line).trim());
@@ -107,6 +119,15 @@ fn from_pytest(lines: &[&str]) -> Option<Failure> {
     }
     failure.stack.truncate(failure.stack.trim_end().len());
     Some(failure)
+}
+
+/// The statement of the line that pytest marks with `>`, which it prints up to the error.
+fn marked_statement(lines: &[&str], marked: usize) -> Option<String> {
+    let is_source = |line: &&str| !line.is_empty() && !line.starts_with("E ") && !line.starts_with(['^', '~']);
+    let above = &lines[marked - lines[..marked].iter().copied().rev().take_while(is_source).count()..marked];
+    let below = lines[marked + 1..].iter().copied().filter(|line| !line.starts_with(['^', '~'])).take_while(is_source);
+    let source: Vec<&str> = above.iter().copied().chain([lines[marked][1..].trim_start()]).chain(below).collect();
+    statement::around(&source, above.len(), "test.py")
 }
 
 /// Python prints the innermost frame last, and the exception after it.
@@ -125,6 +146,7 @@ fn from_traceback(lines: &[&str]) -> Option<Failure> {
         stack: join(&lines[first..end]),
         code: code.to_owned(),
         location: own.map(|(location, _)| location),
+        ..Failure::default()
     })
 }
 
@@ -135,12 +157,20 @@ fn is_python_frame(line: &str) -> bool {
 fn from_message_and_frames(lines: &[&str]) -> Failure {
     let has_code_frame = lines.iter().any(|line| marked_source(line).is_some());
     let code = lines.iter().find_map(|line| marked_source(line)).unwrap_or("").to_owned();
+    let statement = quoted_statement(lines);
     // Playwright lists a test's attachments after its errors.
     let told = lines.iter().copied().take_while(|line| !line.trim_start().starts_with("attachment #"));
     let lines: Vec<&str> = told.filter(|line| !(has_code_frame && is_code_frame(line))).collect();
     let (message, stack) = lines.split_at(lines.iter().position(|line| starts_stack(line)).unwrap_or(lines.len()));
     let location = stack.iter().chain(message).find_map(|line| frames::own_location(line));
-    Failure { message: join(message), stack: stack.join("\n").trim_end().to_owned(), location, code }
+    Failure {
+        message: join(message),
+        stack: stack.join("\n").trim_end().to_owned(),
+        location,
+        code,
+        statement,
+        function: None,
+    }
 }
 
 fn starts_stack(line: &str) -> bool {
@@ -156,6 +186,16 @@ fn starts_stack(line: &str) -> bool {
         Some(_) => !text.starts_with("..."),
         None => text == "stack backtrace:" || (text.starts_with("goroutine ") && text.ends_with("]:")),
     }
+}
+
+/// The statement of the line that a code frame marks, as far as the frame has it.
+fn quoted_statement(lines: &[&str]) -> Option<String> {
+    let marked = lines.iter().position(|line| marked_source(line).is_some())?;
+    let start = marked - lines[..marked].iter().rev().take_while(|line| is_code_frame(line)).count();
+    let frame = lines[start..].iter().take_while(|line| is_code_frame(line)).filter_map(|line| line.split_once('|'));
+    let numbered: Vec<(&str, &str)> = frame.filter(|(gutter, _)| !gutter.trim().is_empty()).collect();
+    let at = numbered.iter().position(|(gutter, _)| gutter.contains('>'))?;
+    statement::around(&Vec::from_iter(numbered.iter().map(|&(_, source)| source)), at, "test.js")
 }
 
 /// The source of the line `> 12 | source`.

@@ -9,6 +9,7 @@ mod findings;
 pub mod frames;
 pub mod json;
 pub mod lines;
+pub mod statement;
 pub mod text;
 pub mod time;
 

@@ -2,7 +2,6 @@
 
 /// The most that is kept of one body, page or stream of output.
 pub const MAX_TEXT_BYTES: usize = 64 * 1024;
-const CUT_MARK: &str = "\n[…]\n";
 
 /// XML cannot hold the escape character, so each writer of reports spells it in a way of its own.
 const SPELLED_ESCAPES: [&str; 8] = ["#x1B", "&#27;", "&amp#27;", "_x001B_", "\\u001b", "\\x1B", "\u{fffd}", "␛"];
@@ -33,16 +32,12 @@ pub fn clean(text: &str) -> String {
     cleaned
 }
 
-/// Keeps the start and the end of a text that is over `limit` bytes: causes stand at either.
+/// Of a text that is over `limit` bytes, keeps the start, the end and the changed lines of a diff.
 pub fn clip(text: String, limit: usize) -> String {
-    if text.len() <= limit {
-        return text;
-    }
-    let half = limit.saturating_sub(CUT_MARK.len()) / 2;
-    [&text[..text.floor_char_boundary(half)], CUT_MARK, &text[text.ceil_char_boundary(text.len() - half)..]].concat()
+    if text.len() <= limit { text } else { glassbox_sdk::diff::abridge(&text, limit).into_owned() }
 }
 
-/// Appends to a text that may grow without end, of which only the start and the end stay.
+/// Appends to a text that may grow without end, and clips it when it must.
 pub fn append(text: &mut String, more: &str) {
     text.push_str(more);
     if text.len() > 2 * MAX_TEXT_BYTES {

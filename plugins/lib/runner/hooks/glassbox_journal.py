@@ -16,6 +16,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 MAX_TEXT_CHARS = 256 * 1024
+CONTEXT_LINES = 4
 
 SCRATCH = os.path.dirname(os.path.dirname(str(__spec__.origin)))
 # Tests fake the clock and the file system by replacing module attributes. They do not look in here.
@@ -31,11 +32,21 @@ def now() -> float:
     return float(_real.clock(time.CLOCK_REALTIME) * 1000)
 
 
+def _abridged(text: str) -> str:
+    """Both ends, and from between them the changed lines of a diff with their neighbours."""
+    part = MAX_TEXT_CHARS // 3
+    lines = text[part:-part].split("\n")
+    changed = [number for number, line in enumerate(lines) if line.lstrip().startswith(("+", "-", "?"))]
+    kept = {near for number in changed for near in range(number - CONTEXT_LINES, number + CONTEXT_LINES + 1)}
+    middle = [line if at in kept else "…" for at, line in enumerate(lines) if at in kept or at - 1 in kept]
+    return "\n".join([text[:part], "…", "\n".join(middle)[: part - 8], "…", text[-part:]])
+
+
 def _bounded(value: object) -> object:
     if isinstance(value, dict):
         return {key: _bounded(inner) for key, inner in value.items()}
     if isinstance(value, str) and len(value) > MAX_TEXT_CHARS:
-        return f"{value[: MAX_TEXT_CHARS // 2]}\n…\n{value[-MAX_TEXT_CHARS // 2 :]}"
+        return _abridged(value)
     return value
 
 

@@ -60,6 +60,7 @@ impl Hooked {
     pub fn parse(&self, run: &Run, exit_code: Option<i32>) -> Result<Report> {
         let mut report = journal::read(run, self.name)?;
         if report.attrs.has(key::RUNNER) {
+            source::add_statements(&mut report.tests);
             self.explain_ending(&mut report, exit_code);
         } else if (self.is_named)(&run.command) && run.attrs.number(key::TESTS_REPORTED).unwrap_or(0) == 0 {
             report = self.fall_back();

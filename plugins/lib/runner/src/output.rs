@@ -48,11 +48,10 @@ pub fn last_lines(text: &str) -> String {
     lines.join("\n")
 }
 
-/// Adds a line to a text. When that grows too long, its middle goes.
+/// Adds a line to a text. When that grows too long, its middle goes, but for what differs in a diff.
 pub fn gather(text: &mut String, line: &str) {
     if text.len() > MAX_GATHERED_BYTES {
-        let quarter = MAX_GATHERED_BYTES / 4;
-        text.replace_range(text.floor_char_boundary(quarter)..text.floor_char_boundary(text.len() - quarter), "\n…\n");
+        *text = glassbox_sdk::diff::abridge(text, MAX_GATHERED_BYTES / 2).into_owned();
     }
     text.push_str(line);
     text.push('\n');

@@ -1,9 +1,10 @@
-//! Places in the project's code, for adapters that have only a runner's output.
+//! Places in the project's code, and the statements there.
 
 use glassbox_sdk::files::{self, Root};
 use glassbox_sdk::stack::{self, Frame, Syntax};
 use glassbox_sdk::value::outcome;
 use glassbox_sdk::{AttrsExt, Location, Test, key};
+use reporting::{statement, text};
 
 const MAX_SOURCE_BYTES: u32 = 1 << 20;
 const MAX_CODE_CHARS: usize = 300;
@@ -14,19 +15,50 @@ pub fn location(text: &str) -> Option<Location> {
     stack::place(text).map(Location::from)
 }
 
-/// Gives failed tests the attr `code`, where their file can be read.
+/// Gives failed tests the attr `code`, and what [`add_statements`] does.
 pub fn add_code(tests: &mut [Test]) {
+    with_sources(tests, |test, lines, at| {
+        test.attrs.add(key::CODE, String::from_iter(lines[at].trim().chars().take(MAX_CODE_CHARS)));
+        add_statement(test, lines, at);
+    });
+}
+
+/// Gives failed tests the attrs `statement` and `function`, where these add something.
+pub fn add_statements(tests: &mut [Test]) {
+    with_sources(tests, add_statement);
+}
+
+/// Visits each failed test whose file can be read, with the file's lines and the index of its own.
+fn with_sources(tests: &mut [Test], visit: impl Fn(&mut Test, &[&str], usize)) {
     for test in tests.iter_mut().filter(|test| !test.message.is_empty()).take(MAX_LOOKUPS) {
-        if let Some(code) = test.location.as_ref().and_then(code_at) {
-            test.attrs.add(key::CODE, code);
+        let Some(Location { file, line, .. }) = &test.location else { continue };
+        let Ok(bytes) = files::read(Root::Project, file, 0, MAX_SOURCE_BYTES) else { continue };
+        let source = String::from_utf8_lossy(&bytes);
+        let (lines, at) = (Vec::from_iter(source.lines()), (*line as usize).wrapping_sub(1));
+        if at < lines.len() {
+            visit(test, &lines, at);
         }
     }
 }
 
-fn code_at(location: &Location) -> Option<String> {
-    let bytes = files::read(Root::Project, &location.file, 0, MAX_SOURCE_BYTES).ok()?;
-    let line = bytes.split(|&byte| byte == b'\n').nth((location.line as usize).checked_sub(1)?)?;
-    Some(String::from_utf8_lossy(line).trim().chars().take(MAX_CODE_CHARS).collect())
+fn add_statement(test: &mut Test, lines: &[&str], at: usize) {
+    let file = test.location.as_ref().map_or("", |location| &location.file);
+    let statement = statement::around(lines, at, file).filter(|whole| Some(&**whole) != test.attrs.value(key::CODE));
+    // A panic names its function only in a backtrace, which is off by default.
+    let function = if file.ends_with(".rs") { rust_function(&lines[..=at]).map(String::from) } else { None };
+    for (key, value) in [(key::STATEMENT, statement), (key::FUNCTION, function)] {
+        test.attrs.extend(value.map(|value| (key.to_owned(), value)));
+    }
+}
+
+/// The function that holds the last of the lines, if it is no test.
+fn rust_function<'a>(lines: &[&'a str]) -> Option<&'a str> {
+    let indent = text::indentation(lines.last()?);
+    let encloses = |at: &usize| *at + 1 == lines.len() || text::indentation(lines[*at]) < indent;
+    let (at, signature) =
+        (0..lines.len()).rev().filter(encloses).find_map(|at| Some((at, lines[at].split_once("fn ")?.1)))?;
+    let is_test = lines[at.saturating_sub(1)..=at].iter().any(|line| line.contains("test]"));
+    signature.split(['(', '<']).next().filter(|name| !is_test && !name.contains(' '))
 }
 
 /// A failed test from printed text: a message, then V8's frames, perhaps around a code frame.

@@ -35,7 +35,18 @@ const BUILD_MARKERS: &[&str] = &[
     "\n> Task :",
     "\nnpm error ",
     "\nnpm ERR! ",
+    "\n--- FAIL: ",
+    "\nFAIL\t",
+    "\nTest Suites: ",
+    "\nFAILED (failures=",
+    "\nFAILED (errors=",
+    "\ntest result: FAILED",
+    "\nℹ tests ",
+    "TestingLibraryElementError",
 ];
+/// How a runner's output begins, whose count may lie past the sample.
+const RUNNER_OPENINGS: &[&str] =
+    &["--- FAIL: ", "=== RUN ", "FAIL ./", "FAIL src/", "PASS ./", "PASS src/", "\n RUN  v", "✖ ", "✔ ", "▶ "];
 
 pub fn confidence(source: &Attrs, sample: &[u8]) -> Confidence {
     match source.value(key::STREAM) {
@@ -44,6 +55,7 @@ pub fn confidence(source: &Attrs, sample: &[u8]) -> Confidence {
         _ if is_job_log(sample) => JOB_LOG,
         Some(stream::STDOUT | stream::STDERR) => COMMAND_STREAM,
         _ if has_any(sample, BUILD_MARKERS) => NAMED_BUILD_TOOL,
+        _ if RUNNER_OPENINGS.iter().any(|opening| sample.starts_with(opening.as_bytes())) => NAMED_BUILD_TOOL,
         _ if looks_like_a_build(sample) => LOOKS_LIKE_A_BUILD,
         _ if source.has(key::FINISHED) && has_foreign_trouble(&String::from_utf8_lossy(sample)) => FOREIGN_TEXT,
         _ => 0,

@@ -82,28 +82,29 @@ AssertionError: 1 != 2</failure></testcase></testsuite></testsuites>"#;
     check(
         xml,
         expect![[r#"
-        failed tests.test_cart › test_total at cart.py:2:0
-          message: KeyError: 'price'
-          stack: tests/test_cart.py:4:
-            |     assert total([{}]) == 0
-            | cart.py:2: KeyError
-            |     return items[0]["price"]
-          code: return items[0]["price"]
-        errored tests.test_cart › test_db at tests/conftest.py:9:0
-          message: OSError: no database
-          stack: tests/conftest.py:9: in db
-            |     connect()
-          code: connect()
-          phase: setup
-        failed Cart › test_tax at /shop/test_tax.py:5:0
-          message: AssertionError: 1 != 2
-          stack: Traceback (most recent call last):
-            |   File "/shop/test_tax.py", line 5, in test_tax
-            |     self.assertEqual(1, 2)
-            |   File "/usr/lib/python3.11/unittest/case.py", line 873, in assertEqual
-            |     assertion_func(first, second, msg=msg)
-          code: self.assertEqual(1, 2)
-    "#]],
+            failed tests.test_cart › test_total at cart.py:2:0
+              message: KeyError: 'price'
+              stack: tests/test_cart.py:4:
+                |     assert total([{}]) == 0
+                | cart.py:2: KeyError
+                |     return items[0]["price"]
+              code: return items[0]["price"]
+              function: total
+            errored tests.test_cart › test_db at tests/conftest.py:9:0
+              message: OSError: no database
+              stack: tests/conftest.py:9: in db
+                |     connect()
+              code: connect()
+              phase: setup
+            failed Cart › test_tax at /shop/test_tax.py:5:0
+              message: AssertionError: 1 != 2
+              stack: Traceback (most recent call last):
+                |   File "/shop/test_tax.py", line 5, in test_tax
+                |     self.assertEqual(1, 2)
+                |   File "/usr/lib/python3.11/unittest/case.py", line 873, in assertEqual
+                |     assertion_func(first, second, msg=msg)
+              code: self.assertEqual(1, 2)
+        "#]],
     );
 }
 

@@ -1,21 +1,29 @@
 //! Tells dependencies and runtimes from the user's own code.
 
 /// Folders that hold dependencies, at any depth.
-const FOLDERS: [&str; 7] = ["node_modules", "site-packages", "dist-packages", "vendor", ".cargo", "rustc", "gems"];
+#[rustfmt::skip]
+const FOLDERS: &[&str] = &[
+    "node_modules", "site-packages", "dist-packages", "vendor", ".cargo", "rustc", "gems",
+    "__cypress", "libsanitizer", "compiler-rt", "sysdeps", "csu", "nptl",
+];
 /// Two folders that mark a dependency only when one is in the other.
 const NESTED_FOLDERS: [(&str, &str); 5] =
     [("pkg", "mod"), ("lib", "ruby"), ("webpack", "bootstrap"), ("webpack", "runtime"), ("rustlib", "src")];
 #[rustfmt::skip]
-const PREFIXES: [&str; 10] = [
-    "node:", "pptr:", "<", "/usr/lib/", "/usr/local/lib/", "/usr/include/", "/usr/local/go/",
+const PREFIXES: &[&str] = &[
+    "node:", "vg_replace_", "pptr:", "<", "/usr/lib/", "/usr/local/lib/", "/usr/include/", "/usr/local/go/",
     "library/core/", "library/std/", "library/alloc/",
 ];
 #[rustfmt::skip]
-const NAMESPACES: [&str; 28] = [
+const NAMESPACES: &[&str] = &[
     "java.", "javax.", "jakarta.", "jdk.", "sun.", "kotlin.", "scala.", "android.", "androidx.", "junit.", "org.junit.",
     "org.testng.", "io.cucumber.", "org.opentest4j.", "org.hamcrest.", "org.assertj.", "org.mockito.",
     "org.springframework.", "org.hibernate.", "org.gradle.", "org.apache.maven.", "org.apache.catalina.",
-    "org.apache.coyote.", "org.apache.tomcat.", "System.", "Microsoft.", "Xunit.", "NUnit.",
+    "org.apache.coyote.", "org.apache.tomcat.", "org.apache.commons.", "org.apache.http.", "org.apache.hc.",
+    "org.eclipse.jetty.", "org.openqa.", "com.microsoft.playwright.", "io.restassured.", "org.testcontainers.",
+    "com.fasterxml.", "com.google.common.", "com.google.gson.", "io.netty.", "okhttp3.", "reactor.", "kotlinx.",
+    "org.postgresql.", "com.mysql.", "org.h2.", "org.sqlite.", "com.zaxxer.", "org.codehaus.groovy.",
+    "System.", "Microsoft.", "Xunit.", "NUnit.", "Newtonsoft.", "Npgsql.", "Moq.", "FluentAssertions.",
 ];
 
 /// Whether a path or URL is that of a dependency or of the runtime.
@@ -36,6 +44,7 @@ pub fn is_library(file: &str) -> bool {
     let is_gem = file.ends_with(".rb") && file.contains(") lib/");
     is_old_node
         || is_gem
+        || file.contains("/include/c++/")
         || PREFIXES.iter().any(|prefix| file.starts_with(prefix))
         || parts.clone().zip(parts.skip(1)).any(is_library_folder)
 }

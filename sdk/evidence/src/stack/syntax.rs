@@ -5,7 +5,10 @@ use super::place::{Found, has_source_extension, is_absolute, leading_number, wit
 use super::{Frame, Owner, Syntax};
 
 pub(super) fn parse(text: &str) -> Option<Found<'_>> {
-    if let Some(rest) = text.strip_prefix("at ") {
+    if let Some(call) = valgrind(text) {
+        let (function, place) = split_call(call)?;
+        Some(Found::colons(place)?.with(Syntax::Native, function))
+    } else if let Some(rest) = text.strip_prefix("at ") {
         after_at(rest).or_else(|| after_at(without_trailer(rest)))
     } else if let Some(rest) = text.strip_prefix("File \"") {
         python(rest)
@@ -22,7 +25,9 @@ pub(super) fn parse(text: &str) -> Option<Found<'_>> {
 
 /// A frame that names no line of a file.
 pub(super) fn placeless(text: &str) -> Option<(Syntax, Owner)> {
-    let (syntax, is_library) = if let Some(rest) = text.strip_prefix("at ") {
+    let (syntax, is_library) = if valgrind(text).is_some() {
+        (Syntax::Native, true)
+    } else if let Some(rest) = text.strip_prefix("at ") {
         let rest = without_trailer(rest);
         match split_call(rest) {
             // V8 leaves a space before the parenthesis, and so does prose.
@@ -33,7 +38,13 @@ pub(super) fn placeless(text: &str) -> Option<(Syntax, Owner)> {
         }
     } else if let Some(rest) = after_frame_number(text) {
         let is_php = rest == "{main}" || rest.starts_with("[internal function]");
-        (is_php.then_some(Syntax::Php).or(rest.starts_with("0x").then_some(Syntax::Native))?, true)
+        let is_native = rest.starts_with("0x") || rest.contains("+0x");
+        // Without debug information, a function of the program itself still has its name.
+        let is_own =
+            rest.split_once(" in ").and_then(|(_, call)| split_call(call)).is_some_and(|(function, module)| {
+                !function.starts_with('_') && !function.starts_with("std::") && !module.contains(".so")
+            });
+        (is_php.then_some(Syntax::Php).or(is_native.then_some(Syntax::Native))?, !is_own)
     } else if let Some(rest) = text.strip_prefix("... ") {
         matches!(leading_number(rest), (Some(_), " more" | " common frames omitted")).then_some((Syntax::Jvm, true))?
     } else if text.ends_with("@[native code]") {
@@ -155,6 +166,12 @@ fn place_first(text: &str) -> Option<Found<'_>> {
     } else {
         (after.is_empty() && names_file(&found)).then_some(found)
     }
+}
+
+/// What follows `at 0x4F: ` or `by 0x4F: `.
+fn valgrind(text: &str) -> Option<&str> {
+    let address = text.strip_prefix("at 0x").or_else(|| text.strip_prefix("by 0x"))?;
+    address.trim_start_matches(|c: char| c.is_ascii_hexdigit()).strip_prefix(": ")
 }
 
 /// What follows `#3 `.

@@ -39,6 +39,7 @@ const FRAMES: &[(Syntax, &str, &str)] = &[
     (Syntax::Native, "#1  0x00004f in pay (a=1) at pay.c:7", "pay | pay.c | 7"),
     (Syntax::Native, "    #0 pay pay.c:7 (shop+0x12)", "pay | pay.c | 7"),
     (Syntax::Native, "#0      pay (file:///pay.dart:7:12)", "pay | file:///pay.dart | 7 12"),
+    (Syntax::Native, "   by 0x1091A3: pay (pay.c:7)", "pay | pay.c | 7"),
     (Syntax::Bare, "node_modules/@shop/pay/index.js:7", "- | node_modules/@shop/pay/index.js | 7"),
     (Syntax::Bare, r"C:\shop\pay.py:7:", r"- | C:\shop\pay.py | 7"),
 ];
@@ -80,12 +81,14 @@ fn owners() {
         "/go/pkg/mod/a@v1/a.go:1 +0x1", "/opt/go/src/testing/testing.go:1", "at /rustc/abc/library/core/src/a.rs:1:2",
         "rack (3.0.8) lib/rack/lint.rb:7:in `call'", "at a.B.c(Native Method) ~[na:na]", "at f (node_modules/a/a.js)",
         "2: core::panicking::panic", "#4 0x7f (/lib/libc.so.6+0x29)", "#1 /shop/vendor/a/A.php(1): f()",
+        "#0 0x7f in free ../../src/libsanitizer/asan/asan_malloc_linux.cpp:52", "#5 0x55 in _start (/shop/pay+0x10)",
+        "at f (https://shop.test/__cypress/runner/cypress_runner.js:1:2)",
     ];
     #[rustfmt::skip]
     let own = [
         "at f (src/testing/setup.ts:1:2)", "at f (/shop/my-vendor/vendor.js:1:2)", "internal/pay/pay.go:1",
         "at System.start (src/system.js:1:2)", "at Shop.Cart.Pay()", "at shop.Pay.run(Unknown Source)", "3: shop::pay",
-        "File \"/shop/lib/python_tools/a.py\", line 1",
+        "File \"/shop/lib/python_tools/a.py\", line 1", "#1 0x55 in pay (/shop/pay+0x11)",
     ];
     libraries.iter().for_each(|line| assert_eq!(owner(line), Some(Owner::Library), "{line}"));
     own.iter().for_each(|line| assert_eq!(owner(line), Some(Owner::User), "{line}"));

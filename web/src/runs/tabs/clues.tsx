@@ -42,7 +42,8 @@ function joinOutput(clues: RunClue[]): RunClue[] {
 
 /** Neighbouring records of one log that have no stack read as one list. */
 function groupRecords(clues: RunClue[]): RunClue[][] {
-  const isBrief = ({ entry, passages }: RunClue) => entry.kind === 'log' && passages.every(({ frames }) => !frames.length);
+  const isBrief = ({ entry, passages }: RunClue) =>
+    entry.kind === 'log' && passages.every(({ frames }) => !frames.length);
   const groups: RunClue[][] = [];
   for (const clue of clues) {
     const first = groups.at(-1)?.[0];

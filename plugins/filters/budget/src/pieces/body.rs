@@ -1,6 +1,7 @@
 //! A request's or response's body: its start, and the parts that share words with the failure.
 
 use super::{Context, Piece, parts};
+use crate::weights::*;
 use clues::is_failed_request;
 use glassbox_sdk::filter::Item;
 
@@ -22,17 +23,16 @@ pub fn pieces(item: &Item, context: &Context<'_>) -> Vec<Piece> {
         sorted.sort_unstable();
         sorted[sorted.len() / 2]
     };
-    let start_weight = if is_markup {
-        0.5
-    } else if is_failed_request(item) {
-        0.85
-    } else {
-        0.7
+    let later_part = match () {
+        () if is_markup => MARKUP_BODY,
+        () if is_failed_request(item) => FAILED_BODY,
+        () => BODY,
     };
     for (number, (piece, matches)) in pieces.iter_mut().zip(matches).enumerate() {
-        let by_place = if number == 0 { 1.0 } else { start_weight / (1.0 + 0.25 * (number - 1) as f32) };
-        let by_words = if matches > usual { 0.75 + 0.05 * (matches - usual).min(4) as f32 } else { 0.0 };
-        piece.weight = f32::max(by_place, by_words).max(0.12);
+        let by_place = if number == 0 { 1.0 } else { later_part.at((number - 1) as f32) };
+        let unusual = matches.saturating_sub(usual).min(MOST_SHARED_WORDS_OF_A_BODY);
+        let by_words = if unusual > 0 { TELLING_BODY_PART + SHARED_WORD_OF_A_BODY * unusual as f32 } else { 0.0 };
+        piece.weight = f32::max(by_place, by_words);
     }
     // The host makes the exact cut when only the start is kept, so a little more than the limit goes to it.
     pieces.sort_by(|a, b| b.weight.total_cmp(&a.weight));

@@ -1,123 +1,125 @@
 //! Comparisons: the lines that differ, the keys that lead to them, and where two long values part.
 
-use super::Line;
+use super::{LONGEST_PIECE, Line, texts};
+use crate::weights::*;
+use glassbox_sdk::diff::{Sign, differing_parts, signs, unprefixed};
 
-const LABELS: [(&str, &str); 4] =
-    [("Expected", "Received"), ("Expected", "Actual"), ("expected", "actual"), ("left", "right")];
+const LABELS: [(&str, &str); 6] = [
+    ("expected", "received"),
+    ("expected", "actual"),
+    ("actual", "expected"),
+    ("left", "right"),
+    ("got", "want"),
+    ("want", "got"),
+];
+/// Later changes are past any budget, and get no surroundings.
+const CHANGES_WITH_SURROUNDINGS: f32 = 200.0;
 
 pub fn weigh(lines: &mut [Line<'_>]) {
-    focus_on_differences(lines);
-    let signs: Vec<Option<u8>> =
-        lines.iter().map(|line| if line.weight.is_none() { sign(line.text) } else { None }).collect();
-    // A list of steps has dashes too, but no plus.
-    let Some(first_plus) = signs.iter().position(|&sign| sign == Some(b'+')) else { return };
-    let is_step =
-        |line: &Line<'_>| ["Call log", "Full diff"].iter().any(|start| line.text.trim_start().starts_with(start));
-    let end = lines[first_plus..]
-        .iter()
-        .position(|line| line.weight.is_some() || line.text.starts_with("Call log"))
-        .map_or(lines.len(), |at| first_plus + at);
-    let heading = lines[..first_plus].iter().rposition(is_step).map_or(1, |at| at + 1);
-    let Some(first_change) = (heading..end).find(|&index| signs[index].is_some()) else { return };
-    let is_context = |index: &usize| lines[*index].text.starts_with("  ") && !lines[*index].text.contains("Expected");
-    let start = (heading..first_change).rev().take_while(is_context).last().unwrap_or(first_change);
+    let mut signs = signs(&texts(lines));
+    lines.iter().zip(&mut signs).filter(|(line, _)| line.weight.is_some()).for_each(|(_, sign)| *sign = None);
+    let (Some(first), Some(last)) = (signs.iter().position(Option::is_some), signs.iter().rposition(Option::is_some))
+    else {
+        return compare_values(lines, &signs);
+    };
+    // Unchanged lines are indented past the signs.
+    let column = |line: &Line<'_>| line.text.len() - unprefixed(line.text).len();
+    let margin = column(&lines[last]);
+    let is_unchanged = |line: &Line<'_>| {
+        let is_gap = unprefixed(line.text).starts_with("@@") || matches!(line.text.trim(), "..." | "…");
+        line.weight.is_none() && (column(line) > margin || is_gap) && !line.text.contains("Expected")
+    };
+    let start = first - lines[1.min(first)..first].iter().rev().take_while(|line| is_unchanged(line)).count();
+    let end = last + 1 + lines[last + 1..].iter().take_while(|line| is_unchanged(line)).count();
+    lines[start..end].iter_mut().filter(|line| is_unchanged(line)).for_each(|line| line.raise(0.0));
 
-    let mut changes: f32 = 0.0;
+    let (mut changes, mut weight) = (0.0, 0.0);
     for index in start..end {
-        if signs[index].is_none() {
-            let is_context = lines[index].text.starts_with([' ', '@']) || lines[index].text.starts_with("E  ");
-            lines[index].weight = lines[index].weight.or(is_context.then_some(0.0));
-            continue;
-        }
-        let is_legend = ["Expected", "Received", "expected", "actual"]
-            .iter()
-            .any(|word| content(lines[index].text).1.starts_with(word));
-        let weight = if is_legend { 0.6 } else { (0.94 / (1.0 + 0.07 * changes)).max(0.15) };
-        lines[index].weight = Some(if signs[index] == Some(b'?') { 0.0 } else { weight });
-        if !is_legend {
-            changes += 1.0;
-            weigh_surroundings(&mut lines[start..end], index - start, weight * 0.8);
+        match signs[index] {
+            None => {}
+            Some(Sign::Legend) => lines[index].raise(LEGEND),
+            // Under a line that is cut, it would point at the wrong place.
+            Some(Sign::Marker) if lines[index.saturating_sub(1)].text.len() > LONGEST_PIECE => lines[index].raise(0.0),
+            Some(Sign::Marker) => lines[index].raise(weight * MARKER_SHARE),
+            Some(Sign::Plus | Sign::Minus) => {
+                weight = CHANGED_LINE.at(changes);
+                changes += 1.0;
+                lines[index].raise(weight);
+                if changes <= CHANGES_WITH_SURROUNDINGS {
+                    weigh_surroundings(&mut lines[start..end], &signs[start..end], index - start, weight);
+                }
+            }
         }
     }
+    compare_values(lines, &signs);
 }
 
 /// The keys that enclose a changed line, and the fields beside it that say which element it is in.
-fn weigh_surroundings(lines: &mut [Line<'_>], changed: usize, weight: f32) {
-    const NEAREST_FIELDS: usize = 3;
-    let own_depth = content(lines[changed].text).0;
-    let raise = |line: &mut Line<'_>, weight: f32| line.weight = Some(line.weight.unwrap_or_default().max(weight));
-    let field_weight = |text: &str, distance: usize| {
-        let key = text
-            .split(':')
-            .next()
-            .filter(|key| key.len() < text.len())?
-            .trim_matches(['"', '\'', '{', '['])
-            .to_lowercase();
-        let names_element =
-            ["id", "name", "key", "title", "ref", "code", "slug", "sku"].iter().any(|end| key.ends_with(end));
-        if names_element { Some(weight * 0.9) } else { (distance < NEAREST_FIELDS).then_some(weight * 0.4) }
+fn weigh_surroundings(lines: &mut [Line<'_>], signs: &[Option<Sign>], changed: usize, weight: f32) {
+    const LINES_ABOVE: usize = 2_000;
+    const LINES_BELOW: usize = 40;
+    let own_depth = content(lines[changed].text, signs[changed]).0;
+    let field_share = |text: &str, distance: usize| {
+        let key = text.split_once(':').map(|(key, _)| key.trim_matches(['"', '\'', '{', '[']).to_lowercase());
+        let names_element = |key: &str| {
+            ["id", "name", "key", "title", "ref", "code", "slug", "sku"].iter().any(|end| key.ends_with(end))
+        };
+        match key {
+            // In a map that is keyed by ids, every line would.
+            Some(key) if names_element(&key) && distance < LINES_BELOW => IDENTIFYING_FIELD_SHARE,
+            Some(_) if distance < NEIGHBOURING_FIELDS => NEIGHBOURING_FIELD_SHARE,
+            // In plain text, the line before and the line after say where the change is.
+            None if distance == 0 && text.contains(char::is_alphanumeric) => NEIGHBOURING_FIELD_SHARE,
+            _ => 0.0,
+        }
     };
-    let (above, below) = lines.split_at_mut(changed);
+    let is_unchanged = |index: &usize| signs[*index].is_none();
     let mut depth = own_depth;
-    for (distance, line) in above.iter_mut().rev().take(2_000).enumerate() {
-        let (indent, text) = content(line.text);
+    for (distance, index) in (0..changed).rev().take(LINES_ABOVE).enumerate().filter(|(_, index)| is_unchanged(index)) {
+        let (indent, text) = content(lines[index].text, None);
         if indent < depth && text.ends_with(['{', '[', '(']) {
             depth = indent;
-            raise(line, if text.contains(':') { weight } else { weight * 0.5 });
-        } else if let Some(weight) = field_weight(text, distance).filter(|_| indent == depth) {
-            raise(line, weight);
+            lines[index].raise(weight * if text.contains(':') { ENCLOSING_KEY_SHARE } else { ENCLOSING_BRACKET_SHARE });
+        } else if indent == depth {
+            lines[index].raise(weight * field_share(text, distance));
         }
     }
-    for (distance, line) in
-        below.iter_mut().skip(1).take(40).take_while(|line| content(line.text).0 >= own_depth).enumerate()
-    {
-        let (indent, text) = content(line.text);
-        if let Some(weight) = field_weight(text, distance).filter(|_| indent == own_depth) {
-            raise(line, weight);
+    for (distance, index) in (changed + 1..lines.len()).take(LINES_BELOW).enumerate() {
+        let (indent, text) = content(lines[index].text, signs[index]);
+        if indent < own_depth {
+            break;
+        } else if indent == own_depth && is_unchanged(&index) {
+            lines[index].raise(weight * field_share(text, distance));
         }
-    }
-}
-
-/// pytest puts an `E` before each line of its explanation.
-fn unprefixed(line: &str) -> &str {
-    line.strip_prefix("E ").unwrap_or(line)
-}
-
-fn sign(line: &str) -> Option<u8> {
-    match unprefixed(line).trim_start().as_bytes() {
-        [b'+', b' ', rest @ ..]
-            if rest.trim_ascii_start().starts_with(b"where ") || rest.trim_ascii_start().starts_with(b"and ") =>
-        {
-            None
-        }
-        [sign @ (b'+' | b'-' | b'?'), b' ' | b'\t', ..] => Some(*sign),
-        _ => None,
     }
 }
 
 /// A diff line's text, and the column where that starts.
-fn content(line: &str) -> (usize, &str) {
-    let signed = unprefixed(line).trim_start();
-    let text = if sign(line).is_some() { signed[1..].trim_start() } else { signed };
+fn content(line: &str, sign: Option<Sign>) -> (usize, &str) {
+    let text = unprefixed(line)[usize::from(sign.is_some())..].trim_start();
     (line.len() - text.len(), text)
 }
 
-/// For two long values on neighbouring lines, notes where they first differ.
-fn focus_on_differences(lines: &mut [Line<'_>]) {
-    for second in 1..lines.len() {
-        let (a, b) = (lines[second - 1].text, lines[second].text);
-        let value = |line: &str, label: &str| {
-            line.find(label).filter(|&at| at < 12).and_then(|_| line.find(':')).map(|colon| colon + 1)
+/// For two values on neighbouring lines, notes where they differ.
+fn compare_values(lines: &mut [Line<'_>], signs: &[Option<Sign>]) {
+    let values: Vec<usize> = (0..lines.len()).filter(|&index| signs[index] != Some(Sign::Marker)).collect();
+    for pair in values.windows(2) {
+        let (a, b) = (pair[0], pair[1]);
+        let has_label = |index: usize, label: &str| {
+            let text = unprefixed(lines[index].text);
+            signs[index].is_none() && text.get(..label.len()).is_some_and(|start| start.eq_ignore_ascii_case(label))
         };
-        let labelled = LABELS.iter().find_map(|(first, other)| value(a, first).zip(value(b, other)));
-        let signed =
-            (sign(a).is_some() && sign(b).is_some() && sign(a) != sign(b)).then(|| (content(a).0, content(b).0));
-        let Some((from_a, from_b)) = labelled.or(signed) else { continue };
-        let same = a[from_a..].bytes().zip(b[from_b..].bytes()).take_while(|(x, y)| x == y).count();
-        lines[second - 1].focus = Some(from_a + same);
-        lines[second].focus = Some(from_b + same);
-        if labelled.is_some() {
-            lines[second - 1..=second].iter_mut().for_each(|line| line.weight = Some(0.95));
+        let is_labelled = LABELS.iter().any(|(first, other)| has_label(a, first) && has_label(b, other));
+        if is_labelled {
+            [a, b].into_iter().for_each(|index| lines[index].raise(COMPARED_VALUE));
+        }
+        let is_long = lines[a].text.len().max(lines[b].text.len()) > LONGEST_PIECE;
+        let is_unpaired = lines[a].difference.is_none();
+        if let Some([in_a, in_b]) =
+            (is_long && is_unpaired).then(|| differing_parts(lines[a].text, lines[b].text)).flatten()
+        {
+            lines[a].difference = Some(in_a);
+            lines[b].difference = Some(in_b);
         }
     }
 }

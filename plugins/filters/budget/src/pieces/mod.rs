@@ -3,18 +3,25 @@
 mod body;
 mod diff;
 mod page;
+mod prose;
 mod stack;
 
-use clues::{Keywords, is_failure};
+use crate::weights::*;
+use clues::{Keywords, Sought, dump};
+use diagnostics::MemoryMap;
+use glassbox_sdk::diff::is_marker;
 use glassbox_sdk::filter::Item;
-use glassbox_sdk::kind;
+use glassbox_sdk::stack::is_frame;
+use glassbox_sdk::{kind, view};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-/// A piece of this weight or less is dropped even when there is room.
-pub const NEVER: f32 = 0.1;
 /// A longer line is split, so that a part of it can be kept.
 const LONGEST_PIECE: usize = 220;
+/// Of a long value that is compared with another, little but the difference is wanted.
+const LONGEST_PIECE_OF_A_VALUE: usize = 70;
+/// A difference is shown with so many bytes before it and after it.
+const AROUND_A_DIFFERENCE: (usize, usize) = (40, 20);
 
 #[derive(Clone)]
 pub struct Piece {
@@ -24,10 +31,11 @@ pub struct Piece {
 
 pub struct Context<'a> {
     pub keywords: &'a Keywords,
+    pub sought: &'a Sought,
+    /// Of the cause, if the item is one of its further failures.
+    pub first_failure: Option<&'a Item>,
     pub body_chars: Option<usize>,
-    pub is_first_of_cause: bool,
     pub has_page: bool,
-    pub budget_bytes: usize,
 }
 
 /// A line without its break, and what is known of it so far.
@@ -35,136 +43,152 @@ struct Line<'a> {
     start: usize,
     text: &'a str,
     weight: Option<f32>,
-    /// Where a long line matters most, if not at its start.
-    focus: Option<usize>,
+    /// Where it differs from the value that it is compared with.
+    difference: Option<Range<usize>>,
 }
 
 impl Line<'_> {
     fn indent(&self) -> usize {
         self.text.len() - self.text.trim_start().len()
     }
+
+    fn raise(&mut self, weight: f32) {
+        self.weight = Some(self.weight.unwrap_or_default().max(weight));
+    }
+}
+
+pub fn sought_by(failure: &Item) -> Sought {
+    Sought::of(view::Test::new(&failure.attrs).statement().into_iter().chain(failure.text.lines()))
 }
 
 pub fn of(item: &Item, context: &Context<'_>) -> Vec<Piece> {
     let text = item.text.as_str();
-    let is_cut_already = item.kind == kind::OUTPUT && text.len() <= context.budget_bytes / 2;
-    if text.trim().is_empty() || is_cut_already {
+    if text.trim().is_empty() {
         return vec![Piece { range: 0..text.len(), weight: 1.0 }];
     }
-    if item.kind == kind::NETWORK || item.kind == kind::REQUEST_BODY {
-        return body::pieces(item, context);
-    }
     let mut lines = lines(text);
-    if item.kind == kind::ACCESSIBILITY_TREE {
-        page::weigh(&mut lines, context.keywords);
-    } else if item.kind == kind::TEST_OUTPUT {
-        stack::weigh(&mut lines, item);
-        weigh_output(&mut lines, context.keywords);
-    } else {
-        stack::weigh(&mut lines, item);
-        // Playwright ends a message with the page, which is an item of its own.
-        let snapshot = lines
-            .iter()
-            .position(|line| line.text == "Aria snapshot:")
-            .filter(|_| context.has_page)
-            .unwrap_or(lines.len());
-        lines[snapshot..].iter_mut().for_each(|line| line.weight = line.weight.or(Some(0.0)));
-        diff::weigh(&mut lines);
-        weigh_prose(&mut lines, context.keywords);
+    match item.kind.as_str() {
+        kind::NETWORK | kind::REQUEST_BODY => return body::pieces(item, context),
+        kind::ACCESSIBILITY_TREE => page::weigh(&mut lines, context.keywords, context.sought),
+        // An earlier filter has chosen these lines.
+        kind::OUTPUT => {
+            let pieces = lines.iter().flat_map(|line| split(text, line, |_, _| 0.0)).enumerate();
+            return pieces.map(|(n, piece)| Piece { weight: OUTPUT_LINE.at(n as f32), ..piece }).collect();
+        }
+        kind::TEST_OUTPUT => {
+            drop_memory_map(&mut lines);
+            stack::weigh(&mut lines, item);
+            prose::weigh_prints(&mut lines, context.keywords);
+        }
+        _ => {
+            drop_memory_map(&mut lines);
+            stack::weigh(&mut lines, item);
+            drop_what_is_shown_beside(&mut lines, item);
+            weigh_printed_page(&mut lines, item, context);
+            diff::weigh(&mut lines);
+            prose::weigh(&mut lines, context.keywords);
+        }
     }
-    // A cause's further failures get their headline and little else.
-    let damping = if is_failure(item) && !context.is_first_of_cause { 0.2 } else { 1.0 };
-    lines.iter_mut().skip(1).for_each(|line| line.weight = line.weight.map(|weight| weight * damping));
-    lines.iter().flat_map(|line| split(text, line, context.keywords)).collect()
+    if let Some(first) = context.first_failure {
+        keep_what_differs(&mut lines, &first.text);
+    }
+    let pieces = |line| split(text, line, |number, part| weigh_part(line, number, part, context.keywords));
+    lines.iter().flat_map(pieces).collect()
 }
 
 fn lines(text: &str) -> Vec<Line<'_>> {
     let mut start = 0;
     let lines = text.split('\n').map(|line| {
         start += line.len() + 1;
-        Line { start: start - line.len() - 1, text: line.trim_end(), weight: None, focus: None }
+        Line { start: start - line.len() - 1, text: line.trim_end(), weight: None, difference: None }
     });
     lines.filter(|line| !line.text.is_empty()).collect()
 }
 
-/// What a test printed: the lines that sound wrong, and then the latest.
-fn weigh_output(lines: &mut [Line<'_>], keywords: &Keywords) {
-    let mut seen = BTreeSet::new();
-    for (age, line) in lines.iter_mut().rev().filter(|line| line.weight.is_none()).enumerate() {
-        let is_telling =
-            clues::sounds_wrong(line.text) || line.text.contains("ERROR") || keywords.matches(line.text) > 1;
-        let is_news = !line.text.starts_with("---") && seen.insert(line.text.replace(|c: char| c.is_ascii_digit(), ""));
-        let weight = if is_telling { 1.0 / (1.0 + 0.01 * age as f32) } else { 0.7 / (1.0 + 0.8 * age as f32) };
-        line.weight = Some(if is_news { weight } else { 0.0 });
+fn texts<'a>(lines: &[Line<'a>]) -> Vec<&'a str> {
+    lines.iter().map(|line| line.text).collect()
+}
+
+fn drop_memory_map(lines: &mut [Line<'_>]) {
+    let mut map = MemoryMap::default();
+    lines.iter_mut().filter(|line| map.holds(line.text)).for_each(|line| line.weight = Some(0.0));
+}
+
+/// A cause shows its place and its line of source, which pytest's report has again as `a.py:3: KeyError`.
+fn drop_what_is_shown_beside(lines: &mut [Line<'_>], item: &Item) {
+    let test = view::Test::new(&item.attrs);
+    let is_place = |text: &str| {
+        text.split_once(": ").is_some_and(|(place, class)| Some(place) == test.location() && !class.contains(' '))
+    };
+    let is_shown = |line: &&mut Line<'_>| test.code() == Some(line.text.trim()) || is_place(line.text);
+    lines.iter_mut().skip(1).filter(is_shown).for_each(|line| line.weight = Some(0.0));
+}
+
+/// Testing Library and Playwright end a message with the page.
+fn weigh_printed_page(lines: &mut [Line<'_>], item: &Item, context: &Context<'_>) {
+    let is_tree = |line: &Line<'_>| line.text == "Aria snapshot:";
+    let Some(start) = lines.iter().position(|line| is_tree(line) || dump::starts(line.text)) else { return };
+    let length = lines[start..].iter().take_while(|line| line.weight.is_none()).count();
+    let page = &mut lines[start..start + length];
+    if !page.first().is_some_and(is_tree) {
+        let weights = dump::weigh(&texts(page), &sought_by(item));
+        page.iter_mut().zip(weights).for_each(|(line, weight)| line.raise(weight));
+    } else if context.has_page {
+        page.iter_mut().for_each(|line| line.raise(0.0));
+    } else {
+        page::weigh(page, context.keywords, &sought_by(item));
     }
 }
 
-/// The lines that are neither frames nor a diff: the first ones, the last, and none of them twice.
-fn weigh_prose(lines: &mut [Line<'_>], keywords: &Keywords) {
-    let mut seen = BTreeSet::new();
-    let last = lines.iter().rposition(|line| line.weight.is_none());
-    let mut position: f32 = 0.0;
-    let mut words_said = BTreeSet::new();
-    for (index, line) in lines.iter_mut().enumerate().filter(|(_, line)| line.weight.is_none()) {
-        // Retries print the same line again with a count before it: `5 × waiting for …`.
-        let said =
-            line.text.split_once(" × ").map_or(line.text, |(_, said)| said).trim_start().trim_start_matches("- ");
-        let is_rule = line.text.len() > 4 && !line.text.chars().any(char::is_alphanumeric);
-        if index > 0 && (is_rule || (said.len() > 12 && !seen.insert(said))) {
-            line.weight = Some(0.0);
-            continue;
-        }
-        let by_position = (1.0 / (1.0 + 0.14 * position * position.sqrt())).max(0.12);
-        let is_telling =
-            clues::sounds_wrong(line.text) || line.text.contains("intercepts") || keywords.matches(line.text) > 2;
-        let is_step = line.text.trim_start().starts_with("- ");
-        let is_waiting =
-            is_step && ["waiting", "retrying", "attempting", "scrolling"].iter().any(|word| said.contains(word));
-        let floor = if line.text.ends_with("log:") {
-            line.weight = Some(0.0);
-            continue;
-        } else if Some(index) == last {
-            0.45
-        } else if is_telling {
-            0.4
-        } else {
-            0.0
-        };
-        line.weight = Some(if is_waiting && position > 2.0 { 0.2 } else { by_position.max(floor) });
-        seen.insert(said);
-        position += 1.0;
-        // A call log restates the assertion above it.
-        let words: Vec<String> =
-            clues::words(clues::head(line.text, LONGEST_PIECE)).filter(|word| !word.is_empty()).collect();
-        let new_words = words
-            .iter()
-            .filter(|&word| !words_said.contains(word) && word != "with" && word != "waiting" && word != "for")
-            .count();
-        if is_step && new_words == 0 {
-            line.weight = Some(0.0);
-        }
-        words_said.extend(words);
+/// A cause's further failure needs only what the first did not say: its headline, or else its values.
+fn keep_what_differs(lines: &mut [Line<'_>], first: &str) {
+    let said: BTreeSet<&str> = first.lines().map(str::trim_end).collect();
+    let is_news = |line: &Line<'_>| !said.contains(line.text) && line.weight > Some(NEVER);
+    let is_value = |line: &Line<'_>| is_news(line) && !is_frame(line.text);
+    let best_value = lines.iter().filter(|line| is_value(line)).filter_map(|line| line.weight).fold(0.0, f32::max);
+    let has_new_headline = is_news(&lines[0]) || best_value == 0.0;
+    let mut is_kept = false;
+    for (index, line) in lines.iter_mut().enumerate() {
+        is_kept = is_news(line) || is_kept && is_marker(line.text);
+        let is_main = !has_new_headline && is_value(line) && line.weight >= Some(best_value * FURTHER_VALUE_SHARE);
+        line.weight = line.weight.map(|weight| match () {
+            () if index == 0 && has_new_headline => 1.0,
+            () if is_main => weight,
+            () if is_kept => (weight * FURTHER_FAILURE_SHARE).max(SPARE),
+            () => 0.0,
+        });
     }
+}
+
+fn weigh_part(line: &Line<'_>, number: usize, part: Range<usize>, keywords: &Keywords) -> f32 {
+    let weight = line.weight.unwrap_or_default();
+    let (before, after) = AROUND_A_DIFFERENCE;
+    let shows = |at: usize| part.start <= at + after && at < part.end + before;
+    let share = match &line.difference {
+        _ if number == 0 || weight <= NEVER => return if number == 0 { weight } else { 0.0 },
+        Some(difference) if shows(difference.start) || shows(difference.end) => 1.0,
+        Some(difference) if difference.contains(&part.start) => {
+            PART_BETWEEN_DIFFERENCES.at(((part.start - difference.start) / LONGEST_PIECE) as f32)
+        }
+        Some(_) => return 0.0,
+        None if keywords.matches(&line.text[part.clone()]) >= SHARED_WORDS_OF_A_PART => {
+            PART_WITH_SHARED_WORDS.at(number as f32)
+        }
+        None if part.end == line.text.len() => LAST_PART,
+        None => PART.at(number as f32 - 1.0),
+    };
+    (weight * share).max(SPARE)
 }
 
 /// A line as pieces; the last of them takes the line's break along.
-fn split(text: &str, line: &Line<'_>, keywords: &Keywords) -> Vec<Piece> {
-    let weight = line.weight.unwrap_or_default();
-    let parts = parts(line.text, LONGEST_PIECE);
-    let count = parts.len();
+fn split(text: &str, line: &Line<'_>, weigh: impl Fn(usize, Range<usize>) -> f32) -> Vec<Piece> {
     let piece = |(number, part): (usize, Range<usize>)| {
-        let is_focus = line.focus.is_some_and(|focus| part.start <= focus + 20 && focus < part.end + 40);
-        let share = match number {
-            _ if number == 0 || is_focus => 1.0,
-            _ if line.focus.is_some() => 0.1,
-            _ if keywords.matches(&line.text[part.clone()]) > 1 => 0.7 / (1.0 + 0.02 * number as f32),
-            _ if number + 1 == count => 0.6,
-            _ => 0.8 / number as f32,
-        };
-        let has_break = number + 1 == count && text[line.start + part.end..].starts_with('\n');
-        Piece { range: line.start + part.start..line.start + part.end + usize::from(has_break), weight: weight * share }
+        let has_break = part.end == line.text.len() && text[line.start + part.end..].starts_with('\n');
+        let range = line.start + part.start..line.start + part.end + usize::from(has_break);
+        Piece { range, weight: weigh(number, part) }
     };
-    parts.into_iter().enumerate().map(piece).collect()
+    let longest = if line.difference.is_some() { LONGEST_PIECE_OF_A_VALUE } else { LONGEST_PIECE };
+    parts(line.text, longest).into_iter().enumerate().map(piece).collect()
 }
 
 /// Ranges of at most `longest` bytes that cover the text, ending after a delimiter where there is one.

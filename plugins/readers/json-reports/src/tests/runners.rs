@@ -75,37 +75,41 @@ fn ctrf_with_retries() {
     check(
         &fixture("ctrf-pytest.json"),
         expect![[r#"
-        failed test_cart.py::test_totals[1] at test_cart.py:13:0 @1798557218557 3ms
-          message: assert (1 * 10) == 20
-          stack: test_cart.py:13: AssertionError
-            |     assert count * 10 == 20
-          file: test_cart.py
-          code: assert count * 10 == 20
-        passed test_cart.py::test_totals[2] @1798557218561 1ms
-          file: test_cart.py
-        flaky test_cart.py::test_ships at test_cart.py:16:0 @1798557218566 1ms
-          message: AssertionError: no carrier
-            | assert 1 > 1
-            |  +  where 1 = len([1])
-          stack: test_cart.py:16: AssertionError
-            |     assert len(tries) > 1, "no carrier"
-          file: test_cart.py
-          code: assert len(tries) > 1, "no carrier"
-        failed test_cart.py::test_saves at test_cart.py:4:0 @1798557218579 4ms
-          message: OSError: no database
-          stack: test_cart.py:4: OSError
-            |     def db(): raise OSError("no database")
-          file: test_cart.py
-          code: def db(): raise OSError("no database")
-        failed test_cart.py::test_closes at test_cart.py:8:0 @1798557218591 1ms
-          message: OSError: cannot close
-          stack: test_cart.py:8: OSError
-            |     raise OSError("cannot close")
-          file: test_cart.py
-          code: raise OSError("cannot close")
-        skipped test_cart.py::test_prints @1798557218595
-          file: test_cart.py
-    "#]],
+            failed test_cart.py::test_totals[1] at test_cart.py:13:0 @1798557218557 3ms
+              message: assert (1 * 10) == 20
+              stack: test_cart.py:13: AssertionError
+                |     assert count * 10 == 20
+              file: test_cart.py
+              code: assert count * 10 == 20
+              function: test_totals
+            passed test_cart.py::test_totals[2] @1798557218561 1ms
+              file: test_cart.py
+            flaky test_cart.py::test_ships at test_cart.py:16:0 @1798557218566 1ms
+              message: AssertionError: no carrier
+                | assert 1 > 1
+                |  +  where 1 = len([1])
+              stack: test_cart.py:16: AssertionError
+                |     assert len(tries) > 1, "no carrier"
+              file: test_cart.py
+              code: assert len(tries) > 1, "no carrier"
+              function: test_ships
+            failed test_cart.py::test_saves at test_cart.py:4:0 @1798557218579 4ms
+              message: OSError: no database
+              stack: test_cart.py:4: OSError
+                |     def db(): raise OSError("no database")
+              file: test_cart.py
+              code: def db(): raise OSError("no database")
+              function: db
+            failed test_cart.py::test_closes at test_cart.py:8:0 @1798557218591 1ms
+              message: OSError: cannot close
+              stack: test_cart.py:8: OSError
+                |     raise OSError("cannot close")
+              file: test_cart.py
+              code: raise OSError("cannot close")
+              function: leak
+            skipped test_cart.py::test_prints @1798557218595
+              file: test_cart.py
+        "#]],
     );
 }
 

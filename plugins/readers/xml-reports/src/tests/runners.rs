@@ -122,26 +122,29 @@ fn pytest_with_reruns() {
     check(
         &fixture("pytest-reruns.xml"),
         expect![[r#"
-        failed test_cart › test_totals[1] at test_cart.py:13:0 @1740842016813 7ms
-          message: assert (1 * 10) == 20
-          stack: test_cart.py:13: AssertionError
-            |     assert count * 10 == 20
-          code: assert count * 10 == 20
-        passed test_cart › test_totals[2] @1740842016820 6ms
-        flaky test_cart › test_ships @1740842016826 1ms
-        errored test_cart › test_saves at test_cart.py:4:0 @1740842016835 2ms
-          message: OSError: no database
-          stack: test_cart.py:4: OSError
-            |     def db(): raise OSError("no database")
-          code: def db(): raise OSError("no database")
-          phase: setup
-        errored test_cart › test_closes at test_cart.py:8:0 @1740842016840 2ms
-          message: OSError: cannot close
-          stack: test_cart.py:8: OSError
-            |     raise OSError("cannot close")
-          code: raise OSError("cannot close")
-          phase: teardown
-        skipped test_cart › test_prints @1740842016842
-    "#]],
+            failed test_cart › test_totals[1] at test_cart.py:13:0 @1740842016813 7ms
+              message: assert (1 * 10) == 20
+              stack: test_cart.py:13: AssertionError
+                |     assert count * 10 == 20
+              code: assert count * 10 == 20
+              function: test_totals
+            passed test_cart › test_totals[2] @1740842016820 6ms
+            flaky test_cart › test_ships @1740842016826 1ms
+            errored test_cart › test_saves at test_cart.py:4:0 @1740842016835 2ms
+              message: OSError: no database
+              stack: test_cart.py:4: OSError
+                |     def db(): raise OSError("no database")
+              code: def db(): raise OSError("no database")
+              function: db
+              phase: setup
+            errored test_cart › test_closes at test_cart.py:8:0 @1740842016840 2ms
+              message: OSError: cannot close
+              stack: test_cart.py:8: OSError
+                |     raise OSError("cannot close")
+              code: raise OSError("cannot close")
+              function: leak
+              phase: teardown
+            skipped test_cart › test_prints @1740842016842
+        "#]],
     );
 }

@@ -91,13 +91,15 @@ impl Page<'_> {
         });
 
         let [location, code] = [&cause.location, &cause.code].map(|text| text.as_deref().unwrap_or_default());
+        let function = cause.function.as_ref().map(|function| format!(" in {function}")).unwrap_or_default();
         for first in cause.failures.iter().take(1) {
             self.row("test", Style::new().bold(), &first.names.join("\n"));
-            self.row("at", Style::new().cyan(), &format!("{location}  {code}"));
+            self.row("at", Style::new().cyan(), &format!("{location}{function}  {code}"));
             self.row("error", Style::new(), &first.error);
         }
         for other in cause.failures.iter().skip(1) {
-            self.row("also", Style::new().dim(), &format!("{}\n{}", other.names.join("\n"), other.error));
+            let lines = other.names.iter().chain(&other.location).chain([&other.error]);
+            self.row("also", Style::new().dim(), &Vec::from_iter(lines.map(String::as_str)).join("\n"));
         }
         self.row("steps", Style::new(), &Vec::from_iter(clues.iter().filter_map(|clue| clue.step())).join("\n"));
         let last = |kind: ClueKind| clues.iter().rfind(|clue| clue.kind == kind).map_or("", |clue| &clue.text);
