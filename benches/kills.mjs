@@ -189,7 +189,7 @@ db.close()`;
   assert.equal(execFileSync('python3', ['-c', script, `${folder}/glassbox.sqlite`], { encoding: 'utf8' }).trim(), "('ok',)");
 }
 
-async function checkAftermath() {
+async function checkRecovery() {
   await eventually('no process is left', () => processesIn(project).length === 0);
   // Until its command starts, a run has no supervisor to remove its scratch folder. A later run sweeps that up.
   for (const folder of readdirSync(temp)) {
@@ -216,12 +216,12 @@ try {
     // The first may have to compile plugins.
     const usual = Math.min((await strike()).ms, (await strike()).ms);
     const row = (table[name] = { kills: 0, 'cut short': 0 });
-    await checkAftermath();
+    await checkRecovery();
     while (row['cut short'] < Math.ceil(kills * share)) {
       assert(row.kills++ < 10 + kills, `the kills keep missing ${name}`);
       const { isCut } = await strike(random() * usual);
       if (isCut) row['cut short']++;
-      await checkAftermath();
+      await checkRecovery();
     }
   }
   console.table(table);

@@ -1,7 +1,8 @@
 //! What a run keeps of its checkout, so that it answers alike anywhere.
 
-use crate::support::{Project, Service, assert_hides, assert_shows};
+use crate::support::{Project, Service, assert_hides, assert_shows, repository};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use std::fs;
 
 const GIT: &str = "git -c user.name=test -c user.email=test@example.test";
@@ -34,10 +35,12 @@ fn a_run_names_its_commit_and_hashes_its_work_tree() {
 #[test]
 fn reading_the_commit_starts_nothing_that_the_checkout_names() {
     let project = Project::new();
-    project.write("a.js", "one").write(".gitattributes", "*.js filter=mark");
-    let config =
-        "git config core.fsmonitor 'touch ../monitored; :' && git config filter.mark.clean 'touch ../filtered; cat'";
+    // The filter's name is no UTF-8, which a pattern for names would miss.
+    project.write("a.js", "one").write(".gitattributes", b"*.js filter=\xff");
+    let config = r#"git config core.fsmonitor 'touch ../monitored; :' &&
+        git config "$(printf 'filter.\377.clean')" 'touch ../filtered; cat'"#;
     assert!(project.bare(&format!("git init -q && git add . && {GIT} commit -qm a && {config}")).status.success());
+    let project = project.with_env("LC_ALL", "C.UTF-8");
     let run = project.write("a.js", "two").run(&[], "true");
     let marks = || ["../monitored", "../filtered"].map(|mark| project.path(mark).exists());
     assert_eq!((marks(), &revisions_of(&project, &[run])[0]["isDirty"]), ([false; 2], &json!(true)));
@@ -82,4 +85,24 @@ fn a_filter_chooses_what_is_held_of_a_long_output() {
     let untrimmed = project.run(&["--without", "trim"], line);
     assert_hides(&untrimmed["output"], &["linker"]);
     assert_shows(&untrimmed["output"], &["30000"]);
+}
+
+#[test]
+fn the_stored_choice_of_plugins_keeps_a_pin_and_no_secret() {
+    let project = Project::new();
+    let [filter, embedder] =
+        ["fold", "openai-embeddings"].map(|name| fs::read(repository(&format!("plugins/dist/{name}.wasm"))).unwrap());
+    let pin = String::from_iter(Sha256::digest(&filter).iter().map(|byte| format!("{byte:02x}")));
+    let choice = format!(
+        "[plugins.fold]\nfile = 'f.wasm'\nsha256 = '{pin}'\n[plugins.openai-embeddings]\nsettings = {{ queryPrefix = 'made-up-Kq71zz' }}"
+    );
+    project.write("glassbox.toml", choice).write("f.wasm", filter).write(".env", "API_TOKEN=made-up-Kq71zz");
+    let first = project.write("app.log", "ERROR card declined\n").digest(&["app.log"]);
+    assert_eq!(first.get("warnings"), None);
+    let database = rusqlite::Connection::open(project.base_dir().join("glassbox.sqlite")).unwrap();
+    let stored: String = database.query_row("SELECT details FROM runs", [], |row| row.get(0)).unwrap();
+    assert!(stored.contains("openai-embeddings") && !stored.contains("Kq71zz"), "{stored}");
+
+    project.write("f.wasm", embedder);
+    assert_shows(&project.query(&["summary", "--budget", "900"])["summary"], &["card declined", "the pin is"]);
 }

@@ -116,3 +116,14 @@ def test_a():
     raise OSError(f\"refused {os.environ['VENDOR_API_KEY']} and {os.environ['DB_PASSWORD']}\")";
     check_loaded(Project::new().with_python(), "pytest", &[("conftest.py", loads), ("test_a.py", test)]);
 }
+
+#[test]
+fn a_known_value_is_masked_in_output_of_mixed_encodings() {
+    let project = Project::new().with_env("DB_PASSWORD", "Zugangswört-91x7");
+    let among_latin_1 =
+        r"printf 'Gr\366\337e \374ber f\374nf St\374ck, s\374\337e \304pfel\n'; echo error: $DB_PASSWORD; exit 1";
+    let among_utf_8 = r"echo Größe über fünf; printf 'error: Zugangsw\366rt-9''1x7\n'; exit 1";
+    for line in [among_latin_1, among_utf_8] {
+        assert_shows(&project.run(&[], line)["output"], &["error: [redacted]"]);
+    }
+}

@@ -153,16 +153,16 @@ impl Agent {
             state.receive(&message, change);
             change.attachments = attachments.map(Some);
         });
-        let (session, shared, (tell, told)) = (live.session(), self.0.clone(), oneshot::channel());
+        let (session, agent, (tell, told)) = (live.session(), self.0.clone(), oneshot::channel());
         all.insert(live.id.clone(), live.clone());
         tokio::spawn(async move {
             let stored = stored.await;
             let is_stored = stored.is_ok();
             let _ = tell.send(stored);
             if is_stored {
-                round::run(&shared, &live, turn, command).await;
+                round::run(&agent, &live, turn, command).await;
             }
-            locked(&shared.live).remove(&live.id);
+            locked(&agent.live).remove(&live.id);
             live.gone.cancel();
         });
         Ok(async { Ok((session, told.await.map_err(|_| Error::ShuttingDown)??)) })

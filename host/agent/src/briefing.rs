@@ -48,7 +48,7 @@ impl Briefing {
     pub async fn gather(round: &Round<'_>, command: Option<String>) -> Result<Briefing> {
         let mut briefing = Briefing { messages: round.live.inbox(), ..Briefing::default() };
         let id = round.live.id.clone();
-        let attached = round.shared.record.read(move |store| store.conversation_attachments(&id)).await?;
+        let attached = round.agent.record.read(move |store| store.conversation_attachments(&id)).await?;
         let Attachments { log, run_id, command: masked_command } = attached.unwrap_or_default();
         let log_ends = log.as_deref().map(|log| text::cut_middle(log, 2 * LOG_SEARCHED, "").into_owned());
         if let Some(log) = log {

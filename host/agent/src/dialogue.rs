@@ -214,7 +214,7 @@ impl<'a> Dialogue<'a> {
         let estimate = || (text::estimate_tokens(&self.system) + self.transcript.tokens()) as u64;
         self.last_cost = if input_tokens == 0 { estimate() } else { input_tokens.saturating_add(output_tokens) };
         (self.turns, self.tokens) = (self.turns + 1, self.tokens.saturating_add(self.last_cost));
-        *locked(&self.round.shared.totals) += usage;
+        *locked(&self.round.agent.totals) += usage;
         let stored = self.round.live.update(|state, change| {
             state.session.usage += usage;
             change.messages = self.transcript.unstored();

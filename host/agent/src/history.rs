@@ -13,8 +13,8 @@ pub(crate) const CALL_INTERRUPTED: &str = "No result: glassbox ended before this
 impl Agent {
     /// Marks what a dead process left as interrupted.
     pub async fn recover(&self) -> Result<()> {
-        let (_claiming, shared) = (self.0.claiming.lock().await, self.0.clone());
-        self.0.record.close_orphans(move |id| !locked(&shared.live).contains_key(id), interrupt).await
+        let (_claiming, agent) = (self.0.claiming.lock().await, self.0.clone());
+        self.0.record.close_orphans(move |id| !locked(&agent.live).contains_key(id), interrupt).await
     }
 
     pub async fn session(&self, id: &str) -> Result<Session> {

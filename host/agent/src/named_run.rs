@@ -14,13 +14,13 @@ struct Details {
 }
 
 /// The whole id, from its start or from `latest`.
-pub async fn find(shared: &AgentState, repo: &str, given: &str) -> Result<String> {
-    let config = shared.home.config()?;
-    let mut repos: Vec<_> = config.repos.iter().map(|repo| (repo.name.clone(), shared.home.workdir(repo))).collect();
+pub async fn find(agent: &AgentState, repo: &str, given: &str) -> Result<String> {
+    let config = agent.home.config()?;
+    let mut repos: Vec<_> = config.repos.iter().map(|repo| (repo.name.clone(), agent.home.workdir(repo))).collect();
     // Two repositories may share a folder.
     repos.sort_by_key(|(name, _)| name != repo);
     let (wanted, id, is_latest) = (repo.to_owned(), given.to_owned(), given == "latest");
-    let found = shared.record.read(move |store| {
+    let found = agent.record.read(move |store| {
         for run in if is_latest { store.list(None)? } else { Vec::from_iter(store.find(&id)?) } {
             let owner = owner(store, &run, &repos)?;
             if !is_latest || owner.as_ref() == Some(&wanted) {

@@ -29,7 +29,7 @@ const TIME_TO_STOP: Duration = Duration::from_secs(2);
 const LONGEST_HIT_TEXT: usize = 2_000;
 
 pub struct Round<'a> {
-    pub shared: &'a AgentState,
+    pub agent: &'a AgentState,
     pub live: &'a Live,
     pub config: Arc<Config>,
     pub masker: Masker,
@@ -52,8 +52,8 @@ pub enum Outcome {
 }
 
 /// `command` is the one that came with the question.
-pub async fn run(shared: &AgentState, live: &Live, turn: Turn, command: Option<String>) {
-    let worked = AssertUnwindSafe(work(shared, live, &turn, command)).catch_unwind().await;
+pub async fn run(agent: &AgentState, live: &Live, turn: Turn, command: Option<String>) {
+    let worked = AssertUnwindSafe(work(agent, live, &turn, command)).catch_unwind().await;
     let outcome = worked.unwrap_or_else(|_| Err(Error::Bug("the agent panicked".to_owned()))).unwrap_or_else(|error| {
         let code = if matches!(error, Error::Config(_) | Error::Workspace(_)) { "bad_config" } else { "internal" };
         Outcome::Failed(Failure { code: code.to_owned(), message: error.to_string() }, None)
@@ -70,7 +70,7 @@ pub async fn run(shared: &AgentState, live: &Live, turn: Turn, command: Option<S
     let _ = stored.await;
 }
 
-async fn work(shared: &AgentState, live: &Live, turn: &Turn, mut command: Option<String>) -> Result<Outcome> {
+async fn work(agent: &AgentState, live: &Live, turn: &Turn, mut command: Option<String>) -> Result<Outcome> {
     if live.stopped.run_until_cancelled(turn.called()).await.is_none() {
         return Ok(Outcome::Stopped);
     }
@@ -81,9 +81,9 @@ async fn work(shared: &AgentState, live: &Live, turn: &Turn, mut command: Option
         });
         started.await?;
     }
-    let mut transcript = Transcript::load(&shared.record, &live.id).await?;
+    let mut transcript = Transcript::load(&agent.record, &live.id).await?;
     loop {
-        let round = Round::new(shared, live)?;
+        let round = Round::new(agent, live)?;
         match Box::pin(round.answer(&mut transcript, command.take())).await? {
             _ if live.stopped.is_cancelled() => return Ok(Outcome::Stopped),
             Outcome::Concluded(_) | Outcome::Failed(..) if !live.stop_listening() => {}
@@ -110,9 +110,9 @@ pub async fn unless_stuck<T>(stop: &CancellationToken, work: impl Future<Output 
 }
 
 impl<'a> Round<'a> {
-    fn new(shared: &'a AgentState, live: &'a Live) -> Result<Round<'a>> {
-        let (config, repo) = (shared.home.config()?, live.session().repo);
-        let workspace = match shared.workspaces.open(&repo) {
+    fn new(agent: &'a AgentState, live: &'a Live) -> Result<Round<'a>> {
+        let (config, repo) = (agent.home.config()?, live.session().repo);
+        let workspace = match agent.workspaces.open(&repo) {
             Err(error @ glassbox_workspace::Error::NotSynced { .. }) => Err(error.to_string()),
             opened => Ok(opened?),
         };
@@ -123,10 +123,10 @@ impl<'a> Round<'a> {
             AbortOnDropHandle::new(tokio::spawn(tokio::time::sleep_until(rings_at).map(move |()| alarm.cancel())));
         let masker = match &workspace {
             Ok(workspace) => workspace.masker()?,
-            Err(_) => shared.home.masker()?,
+            Err(_) => agent.home.masker()?,
         };
         let edit_lock = OnceCell::new();
-        Ok(Round { shared, live, config, masker, repo, workspace, halt, deadline, edit_lock, _alarm })
+        Ok(Round { agent, live, config, masker, repo, workspace, halt, deadline, edit_lock, _alarm })
     }
 
     async fn answer(&self, transcript: &mut Transcript, command: Option<String>) -> Result<Outcome> {
@@ -135,7 +135,7 @@ impl<'a> Round<'a> {
             return Ok(Outcome::Stopped);
         }
         transcript.push(Message::user(briefing.for_the_model()));
-        let client = Client::new(&self.shared.home, &self.config.model);
+        let client = Client::new(&self.agent.home, &self.config.model);
         let stored = self.live.update(|state, change| {
             state.inbox.drain(..briefing.messages.len());
             state.session.model = client.as_ref().ok().and_then(Option::as_ref).map(Client::name);
@@ -171,7 +171,7 @@ impl<'a> Round<'a> {
     ) -> Result<Option<T>> {
         let Ok(workspace) = self.workspace.clone() else { return Ok(None) };
         let (masker, stopped) = (self.masker.clone(), self.live.stopped.clone());
-        let reading = self.shared.files.run(move || Ok(Some(work(&Checkout::new(workspace, masker, stopped)?))));
+        let reading = self.agent.files.run(move || Ok(Some(work(&Checkout::new(workspace, masker, stopped)?))));
         unless_stuck(&self.live.stopped, reading).await.ok_or(Error::Stopped)??
     }
 

@@ -42,7 +42,7 @@ impl Collector {
     /// Whether the log was read.
     pub fn add_log(&mut self, masker: &Masker, input: Input, is_before_run: bool) -> bool {
         let (file, name) = (format!("log-{}", self.sealed.details.logs.len()), input.name.clone());
-        let mut samples = StackSamples::default();
+        let mut samples = StackSamples::after(&self.samples);
         let ingested = Writer::create(&*self.sealed.files, &file).and_then(|writer| {
             glassbox_logs::ingest(&self.plugins, masker, input, writer, |record| samples.note(&self.sealed, record))
         });
@@ -101,6 +101,9 @@ impl Collector {
 
         self.own_secrets.iter().for_each(|secret| self.secrets.add(secret));
         let masker = if self.own_secrets.is_empty() { masker.clone() } else { self.secrets.masker() };
+        for wish in &mut sealed.details.plugin_choice {
+            wish.settings.retain(|_, value| masker.mask(&value.to_string()) == value.to_string());
+        }
         if let Err(error) =
             seal::seal(&mut sealed, &self.samples, &PluginParsers { plugins: self.plugins, masker }, &self.reach)
         {

@@ -38,14 +38,17 @@ pub fn start(cwd: &Path, fence: Option<&Fence>) -> Pending {
 }
 
 async fn read(root: PathBuf, reach: Reach) -> Option<Revision> {
-    let filters = git(&root, &[], &["config", "-z", "--name-only", "--get-regexp", r"^filter\..*\."]).await?.stdout;
-    let unset = Vec::from_iter(filters.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(OsStr::from_bytes));
-    let status = git(&root, &unset, &STATUS).await.filter(|status| status.status.success())?.stdout;
+    // git's own patterns would miss a name that is not valid in the locale.
+    let names = git(&root, &[], &["config", "-z", "--list", "--name-only"]).await?;
+    let unset = Vec::from_iter(
+        names.split(|&byte| byte == 0).filter(|name| name.starts_with(b"filter.")).map(OsStr::from_bytes),
+    );
+    let status = git(&root, &unset, &STATUS).await?;
     tokio::task::spawn_blocking(move || revision(&status, &root, &reach)).await.ok()
 }
 
-/// The settings named in `unset` are overridden with an empty value.
-async fn git(root: &Path, unset: &[&OsStr], args: &[&str]) -> Option<std::process::Output> {
+/// What git printed, if it succeeded. The settings named in `unset` are overridden with an empty value.
+async fn git(root: &Path, unset: &[&OsStr], args: &[&str]) -> Option<Vec<u8>> {
     let mut git = tokio::process::Command::new("git");
     git.args(["--no-optional-locks", "--git-dir=.git", "--work-tree=."])
         .args(SETTINGS.iter().flat_map(|set| ["-c", set]));
@@ -57,7 +60,8 @@ async fn git(root: &Path, unset: &[&OsStr], args: &[&str]) -> Option<std::proces
     for (number, name) in unset.iter().enumerate() {
         git.env(format!("GIT_CONFIG_KEY_{number}"), name).env(format!("GIT_CONFIG_VALUE_{number}"), "");
     }
-    git.args(args).current_dir(root).stdin(Stdio::null()).kill_on_drop(true).output().await.ok()
+    let output = git.args(args).current_dir(root).stdin(Stdio::null()).kill_on_drop(true).output().await.ok()?;
+    output.status.success().then_some(output.stdout)
 }
 
 /// `status` is in git's porcelain format 2.

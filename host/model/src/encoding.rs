@@ -7,6 +7,8 @@ use std::io::{self, BufReader, Cursor, Read};
 
 /// How much of a stream's start its encoding is guessed from.
 pub const SAMPLE_BYTES: usize = 64 << 10;
+/// Text in a legacy encoding has some characters that are valid UTF-8 by chance, but fewer than this allows.
+const BAD_BYTES_PER_CHARACTER: usize = 3;
 
 /// Reads `source` as UTF-8 without a byte order mark. Bytes that are invalid in its encoding become U+FFFD.
 pub fn decode(mut source: impl Read) -> io::Result<impl Read> {
@@ -31,11 +33,11 @@ fn transcode(source: impl Read, encoding: &'static Encoding) -> io::Result<impl 
 }
 
 /// chardetng rules UTF-8 out at the first bad byte, which would garble a whole log that has one. So it is asked only
-/// where bad bytes outnumber good characters; one more is allowed if such characters may still follow the sample.
+/// where bad bytes are far more than good characters; one more is allowed if such characters may still follow the sample.
 fn guess(sample: &[u8], is_whole: bool) -> &'static Encoding {
     let bad = sample.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count();
     let mut good = sample.utf8_chunks().flat_map(|chunk| chunk.valid().chars()).filter(|c| !c.is_ascii());
-    let needed = bad.saturating_sub(usize::from(!is_whole));
+    let needed = bad.saturating_sub(usize::from(!is_whole)).div_ceil(BAD_BYTES_PER_CHARACTER);
     if needed == 0 || good.nth(needed - 1).is_some() {
         return UTF_8;
     }
@@ -95,7 +97,7 @@ mod tests {
 
     #[test]
     fn a_bad_byte_does_not_garble_utf_8() {
-        check(b"\xff caf\xc3\xa9", "\u{fffd} café");
+        check(b"\xff \xff\xfe caf\xc3\xa9", "\u{fffd} \u{fffd}\u{fffd} café");
         let rest = format!("{}café", "x".repeat(SAMPLE_BYTES));
         check(&[b"\xe9 ", rest.as_bytes()].concat(), &format!("\u{fffd} {rest}"));
     }

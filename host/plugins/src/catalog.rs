@@ -75,11 +75,11 @@ pub enum Found {
 
 /// Cheap to create and to clone.
 #[derive(Clone)]
-pub struct Catalog(Arc<Shared>);
+pub struct Catalog(Arc<CatalogState>);
 
 type Loaded = Result<Arc<Component>, Fault>;
 
-struct Shared {
+struct CatalogState {
     options: Options,
     runtime: OnceLock<Result<Arc<Runtime>, Fault>>,
     /// By name.
@@ -102,7 +102,7 @@ impl Catalog {
         bundled.sort_by_key(|plugin| plugin.name);
         let loaded_bundled = bundled.iter().map(|plugin| (plugin.name, OnceLock::new())).collect();
         let (runtime, loaded_files) = (OnceLock::new(), Mutex::default());
-        Catalog(Arc::new(Shared { options, runtime, bundled, loaded_bundled, loaded_files }))
+        Catalog(Arc::new(CatalogState { options, runtime, bundled, loaded_bundled, loaded_files }))
     }
 
     pub fn library(&self) -> &Library {

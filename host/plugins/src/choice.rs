@@ -84,10 +84,13 @@ impl Catalog {
                 }
             }
         }
+        let flagged = chooser.entries.len();
         for wish in wishes {
             warnings.extend(chooser.add_wished(wish).err().map(unmet).transpose()?);
         }
         let mut met: Vec<Wish> = chooser.entries.iter().map(|entry| chooser.as_wish(entry)).collect();
+        // A flag overrides the project's pin.
+        met[..flagged].iter_mut().for_each(|wish| wish.sha256 = None);
         for &bundled in self.bundled() {
             if !chooser.has(bundled.name) && !chooser.is_left_out(bundled.name) {
                 chooser.entries.push(Entry::bundled(self, bundled, Terms::default()));
@@ -151,8 +154,8 @@ impl Chooser<'_> {
     fn as_wish(&self, entry: &Entry) -> Wish {
         let of_file = entry.if_loaded().filter(|plugin| plugin.identity().origin == Origin::File);
         let file = of_file.map(|plugin| plugin.identity().handle.clone().into());
-        let Wish { order, settings, .. } = self.wish(entry.name()).cloned().unwrap_or_default();
-        Wish { name: entry.name().to_owned(), file, order, settings, ..Wish::default() }
+        let Wish { sha256, order, settings, .. } = self.wish(entry.name()).cloned().unwrap_or_default();
+        Wish { name: entry.name().to_owned(), file, sha256, order, settings, ..Wish::default() }
     }
 
     fn is_left_out(&self, name: &str) -> bool {

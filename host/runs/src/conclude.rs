@@ -43,7 +43,8 @@ impl Context {
 
     fn keep(&self, sealed: &SealedRun, analysis: Analysis, reply: &str) -> Result<()> {
         let SealedRun { run, tests, events, details, seal, files } = sealed;
-        seal.write(&**files).map_err(glassbox_capture::Error::io(format!("write to {}", files.location())))?;
+        seal.write(&**files)
+            .map_err(|source| glassbox_store::Error::Files { path: files.location().into(), source })?;
         Ok(self.store()?.finish(run, tests, events, &Stored { details, analysis }, reply)?)
     }
 

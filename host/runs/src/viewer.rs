@@ -39,13 +39,15 @@ impl Viewer {
         })
     }
 
-    fn view(&self, sealed: SealedRun, mut analysis: Analysis) -> Result<RunView> {
+    fn view(&self, mut sealed: SealedRun, mut analysis: Analysis) -> Result<RunView> {
         let context = &self.runs.0;
         let (plugins, reply) = (context.plugins_of(&sealed)?, context.store()?.summary(&sealed.run.id)?);
         // Version 0.1.0 stored the reply alone.
         if analysis.diagnosis.is_none() && reply.is_some() {
-            let again = context.diagnose(&sealed, &plugins, &sealed.details.options)?;
-            (analysis.diagnosis, analysis.causes) = (Some(again.diagnosis), again.fingerprints);
+            match context.diagnose(&sealed, &plugins, &sealed.details.options) {
+                Ok(again) => (analysis.diagnosis, analysis.causes) = (Some(again.diagnosis), again.fingerprints),
+                Err(error) => sealed.details.warnings.push(format!("its causes cannot be shown: {error}")),
+            }
         }
         let (parsers, history) = (Box::new(context.parsers(plugins)), Box::new(StoredHistory(context.store.clone())));
         Ok(RunView::new(sealed, analysis, reply.unwrap_or_default(), parsers, history))

@@ -38,7 +38,7 @@ fn a_base_directory_that_fills_during_a_run_costs_the_evidence_but_not_the_verdi
     let disk = Disk::over(&project, &project.base_dir());
     stock(|args| disk.glassbox(args));
     let line = format!("cat report >junit.xml; {}; exit 3", disk.filling());
-    let told = ["declined", "this run was not stored", "disk is full", REMEDY];
+    let told = ["declined", "this run was not stored", NO_SPACE, REMEDY];
 
     let output = disk.glassbox(&["run", "--", &line]);
     assert_eq!(output.status.code(), Some(3), "{output:?}");

@@ -19,8 +19,8 @@ pub async fn remember(round: &Round<'_>, claim: &mut Claim) -> Result<()> {
         return Ok(());
     }
     let (draft, cause) = (draft(&claim.conclusion, &session), cause(round, &claim.conclusion, &session).await);
-    let runs = round.shared.runs.clone();
-    match round.shared.searches.run(move || add(&runs, draft, cause, session.kb_entry_id)).await? {
+    let runs = round.agent.runs.clone();
+    match round.agent.searches.run(move || add(&runs, draft, cause, session.kb_entry_id)).await? {
         Ok(entry) => drop(round.live.update(|state, _| state.session.kb_entry_id = Some(entry.id)).await?),
         Err(error) => {
             claim.conclusion.summary.push_str(&format!("\n\nThis was not added to the knowledge base: {error}"))

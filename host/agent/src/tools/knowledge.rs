@@ -12,8 +12,8 @@ pub async fn search(round: &Round<'_>, arguments: &Arguments) -> Result<Output> 
 
 /// The hits of each query in turn, but for those that were `shown`. They are counted as shown, and recorded.
 pub async fn find_entries(round: &Round<'_>, queries: Vec<String>, mut shown: Vec<String>) -> Result<Vec<KbHit>> {
-    let (runs, repo, most) = (round.shared.runs.clone(), round.repo.clone(), round.config.knowledge.retrieval.top_k);
-    let found = round.shared.searches.run(move || {
+    let (runs, repo, most) = (round.agent.runs.clone(), round.repo.clone(), round.config.knowledge.retrieval.top_k);
+    let found = round.agent.searches.run(move || {
         let (knowledge, mut hits) = (runs.knowledge(), Vec::new());
         if knowledge.repos()?.is_empty() {
             return Ok(hits);

@@ -130,7 +130,7 @@ impl Round<'_> {
         let lock = self.edit_lock.get_or_try_init(|| async {
             loop {
                 let name = name.clone();
-                match self.shared.record.read(move |store| store.try_lock(&name)).await? {
+                match self.agent.record.read(move |store| store.try_lock(&name)).await? {
                     Some(lock) => return Result::Ok(lock),
                     None => tokio::time::sleep(LOCK_POLL).await,
                 }

@@ -44,22 +44,21 @@ impl Drop for Running {
 
 pub async fn digest(round: &Round<'_>, log: String) -> Result<Output> {
     let request = DigestRequest { text: Some(log), ..DigestRequest::default() };
-    let digested = round.shared.digests.admit(round.shared.workspaces.digest(&round.repo, request));
+    let digested = round.agent.digests.admit(round.agent.workspaces.digest(&round.repo, request));
     let finished = round.halt.run_until_cancelled(digested).await.ok_or_else(stopped)??;
     with_known_issues(round, finished.diagnosis).await
 }
 
 /// Makes a run that the user named one of this conversation's, once it has ended.
 pub async fn adopt(round: &Round<'_>, run_id: &str) -> Result<Output> {
-    let diagnosis =
-        round.halt.run_until_cancelled(round.shared.runs.diagnosis(run_id, SummaryOptions::default(), None));
+    let diagnosis = round.halt.run_until_cancelled(round.agent.runs.diagnosis(run_id, SummaryOptions::default(), None));
     with_known_issues(round, diagnosis.await.ok_or_else(stopped)??.ok_or_else(stopped)?).await
 }
 
 /// None if the run is gone, or still under way.
 pub async fn summary_of(round: &Round<'_>, run_id: &str) -> Option<Finding> {
     let diagnosis =
-        round.shared.runs.diagnosis(run_id, SummaryOptions::default(), Some(Duration::ZERO)).await.ok()??;
+        round.agent.runs.diagnosis(run_id, SummaryOptions::default(), Some(Duration::ZERO)).await.ok()??;
     Some(Finding { subject: "The last run".to_owned(), diagnosis: diagnosis.masked(&round.masker) })
 }
 
@@ -89,14 +88,14 @@ pub async fn query(round: &Round<'_>, arguments: &Arguments) -> Result<Output> {
             body_chars: None,
         },
     };
-    let (runs, at_once) = (&round.shared.runs, Some(Duration::ZERO));
+    let (runs, at_once) = (&round.agent.runs, Some(Duration::ZERO));
     if query.query_type == QueryType::Summary
         && let Some(diagnosis) =
-            round.shared.digests.admit(runs.diagnosis(run_id, query.options.clone(), at_once)).await?
+            round.agent.digests.admit(runs.diagnosis(run_id, query.options.clone(), at_once)).await?
     {
         return Ok(summary(round, diagnosis));
     }
-    let text = match round.shared.digests.admit(runs.query(run_id, query, at_once)).await? {
+    let text = match round.agent.digests.admit(runs.query(run_id, query, at_once)).await? {
         Reply::Json(text) | Reply::Text(text) => text,
         Reply::Image { .. } => String::new(),
     };
@@ -111,9 +110,9 @@ fn summary(round: &Round<'_>, diagnosis: Diagnosis) -> Output {
 /// The entries that a diagnosis recalls are hits of the conversation.
 async fn with_known_issues(round: &Round<'_>, diagnosis: Diagnosis) -> Result<Output> {
     let ids = Vec::from_iter(diagnosis.known_issues.iter().map(|issue| issue.id.clone()));
-    let knowledge = round.shared.runs.knowledge().clone();
+    let knowledge = round.agent.runs.knowledge().clone();
     let entries =
-        round.shared.files.run(move || ids.iter().flat_map(|id| knowledge.get(id)).collect::<Vec<_>>()).await?;
+        round.agent.files.run(move || ids.iter().flat_map(|id| knowledge.get(id)).collect::<Vec<_>>()).await?;
     round.note_hits(&entries.iter().map(|entry| round.hit(entry, 1.0)).collect::<Vec<_>>()).await?;
     Ok(summary(round, diagnosis))
 }

@@ -13,8 +13,11 @@ use rustc_hash::FxHashMap;
 use std::io;
 use tests::TestWindows;
 
+/// Of one log. Interleaved requests may change the tie at every record.
+const MOST_STRETCHES: usize = 1_000_000;
+
 /// By log; empty if the run has neither timed tests nor requests. A program's output is tied to nothing.
-pub fn tie_records(sealed: &SealedRun) -> io::Result<Vec<LogTies>> {
+pub fn tie_records(sealed: &SealedRun, warnings: &mut Vec<String>) -> io::Result<Vec<LogTies>> {
     let tests = TestWindows::new(&sealed.tests, &sealed.events);
     let mut requests = Requests::new(&sealed.events, &tests);
     if requests.is_empty() && tests.is_empty() {
@@ -30,7 +33,10 @@ pub fn tie_records(sealed: &SealedRun) -> io::Result<Vec<LogTies>> {
         let (LogTies { ties, stretches }, mut indices, mut tie) =
             (&mut all[number], FxHashMap::default(), Tie::default());
         sealed.scan(log, |record| {
-            correlation.tie(&log.info.name, record, &mut tie);
+            match stretches.len() < MOST_STRETCHES {
+                true => correlation.tie(&log.info.name, record, &mut tie),
+                false => tie = Tie::default(),
+            }
             if stretches.last().map_or(Tie::NONE, |&(_, index)| &ties[index as usize]) != &tie {
                 let index = *indices.entry(tie.clone()).or_insert_with(|| {
                     ties.push(tie.clone());
@@ -39,6 +45,12 @@ pub fn tie_records(sealed: &SealedRun) -> io::Result<Vec<LogTies>> {
                 stretches.push((record.line, index));
             }
         })?;
+        if let Some((line, _)) = stretches.get(MOST_STRETCHES) {
+            let name = &log.info.name;
+            warnings.push(format!(
+                "from line {line} on, {name} is not tied to requests and tests; run fewer tests at once"
+            ));
+        }
     }
     Ok(all)
 }

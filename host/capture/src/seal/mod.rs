@@ -6,7 +6,7 @@ use crate::confinement::reach_of;
 use crate::{correlate, learn_env_files};
 use glassbox_browser::SourceMaps;
 use glassbox_logs::PluginParsers;
-use glassbox_model::{Attrs, Masker, Secrets, cut_middle, stack};
+use glassbox_model::{Attrs, Level, Masker, Secrets, cut_middle, stack};
 use glassbox_plugins::Plugins;
 use glassbox_sealed::log::{Parsers, Record};
 use glassbox_sealed::{Original, RecordedLine, SealedRun, note_frame, resolve_text};
@@ -20,20 +20,27 @@ use std::io;
 
 /// Of one log. The frames of further records are resolved only where these have them too.
 const MOST_SAMPLES: usize = 2_000;
-const MOST_SAMPLE_BYTES: usize = 8 << 20;
+/// Of all a run's logs.
+const MOST_SAMPLE_BYTES: usize = 32 << 20;
 const LONGEST_SAMPLE: usize = 64 << 10;
 
 /// The records of a log whose frames are to be resolved: the first for each set of places in the code.
 #[derive(Default)]
 pub struct StackSamples {
     texts: Vec<String>,
+    /// With those of the earlier logs.
     bytes: usize,
     seen: FxHashSet<u64>,
 }
 
 impl StackSamples {
+    pub fn after(earlier: &[StackSamples]) -> StackSamples {
+        StackSamples { bytes: earlier.last().map_or(0, |last| last.bytes), ..StackSamples::default() }
+    }
+
     pub fn note(&mut self, sealed: &SealedRun, record: &Record<'_>) {
-        if !sealed.resolves_frames_at(record.level)
+        let is_warning_with_stack = || record.level >= Level::WARN && record.text.contains('\n');
+        if !(sealed.resolves_frames_at(record.level) || is_warning_with_stack())
             || self.texts.len() >= MOST_SAMPLES
             || self.bytes >= MOST_SAMPLE_BYTES
         {
@@ -72,7 +79,9 @@ pub fn seal(
     parsers: &PluginParsers,
     reach: &Reach,
 ) -> io::Result<()> {
-    sealed.seal.ties = correlate::tie_records(sealed)?;
+    let mut warnings = Vec::new();
+    sealed.seal.ties = correlate::tie_records(sealed, &mut warnings)?;
+    sealed.details.warnings.extend(warnings);
     let (maps, mut checkout) = (source_maps(sealed, reach), Checkout::new(sealed, &parsers.masker, reach));
     checkout.add_tests_and_events();
     let mut originals = BTreeMap::new();
@@ -111,8 +120,8 @@ pub fn seal_stored_run(sealed: &mut SealedRun, plugins: Plugins, mut secrets: Se
     let (reach, mut samples) = (reach_of(sealed.details.fence.as_ref()), Vec::new());
     learn_env_files(&mut secrets, sealed.run.cwd.as_ref(), &sealed.run.command, &reach);
     for log in &sealed.details.logs {
-        let mut of_log = StackSamples::default();
-        if sealed.resolves_frames_at(log.info.worst_level) {
+        let mut of_log = StackSamples::after(&samples);
+        if log.info.worst_level >= Level::WARN || sealed.resolves_frames_at(log.info.worst_level) {
             sealed.scan(log, |record| of_log.note(sealed, record))?;
         }
         samples.push(of_log);

@@ -207,6 +207,10 @@ fn encodings(value: &str) -> Vec<String> {
     let html = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
     let mut forms =
         vec![value.to_owned(), json_escaped(&json), json.replace('/', "\\/"), ascii_json, go_json, json, html];
+    // As it reads when Latin-1 is taken for UTF-8, and the reverse.
+    let replaced = escaped(value, |c| !c.is_ascii(), |_, into| into.push(char::REPLACEMENT_CHARACTER));
+    forms.extend(value.contains(|c: char| c.is_ascii_alphanumeric()).then_some(replaced));
+    forms.push(encoding_rs::WINDOWS_1252.decode_without_bom_handling(value.as_bytes()).0.into_owned());
     // What encoders leave alone differs: RFC 3986, encodeURIComponent, forms, Python's quote, encodeURI.
     for kept in ["-_.~", "-_.~!*'()", "-_.*", "-_.~/", "-_.~!*'();/?:@&=+$,#"] {
         let encoded = escaped(value, |c| !c.is_ascii_alphanumeric() && !kept.contains(c), percent_escape);
