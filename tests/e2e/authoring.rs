@@ -11,6 +11,10 @@ use std::{env, fs};
 const KINDS: [&str; 6] =
     ["test-adapter", "report-reader", "log-parser", "telemetry-filter", "kb-retriever", "embedder"];
 
+/// With the compiler that `plugin build` fetched, if it did, so that the SDK's macros are built once for both.
+const CARGO_TEST: &str =
+    r#"PATH=$(echo "${XDG_CACHE_HOME:-$HOME/.cache}"/glassbox/wasm-rust-*/bin):$PATH cargo test --quiet --release"#;
+
 /// Puts glassbox on the `PATH`, and lets the Rust projects share what they compile.
 fn as_author(project: Project) -> Project {
     let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), env::var("PATH").unwrap());
@@ -84,7 +88,7 @@ fn every_rust_template_passes_its_tests() {
         check(&project, &format!("glassbox plugin new my-{kind} --kind {kind} --lang rust"), &[]);
     }
     for kind in KINDS {
-        let script = format!("cd my-{kind}; glassbox plugin build; glassbox plugin test; cargo test --quiet --release");
+        let script = format!("cd my-{kind}; glassbox plugin build; glassbox plugin test; {CARGO_TEST}");
         check(&project, &script, &[&format!("ok      fixtures/{kind}/sample"), "1 passed"]);
     }
 }
@@ -186,7 +190,7 @@ fn the_javascript_filter_keeps_the_end_of_a_long_failure() {
 #[ignore = "needs a Rust compiler for WebAssembly, Perl and Node.js"]
 fn the_rust_adapter_names_the_assertions_of_prove() {
     let project = example("prove");
-    check(&project, "cargo test --quiet --release", &["1 passed"]);
+    check(&project, CARGO_TEST, &["1 passed"]);
     check(&project, "cp -r fixtures/test-adapter/refund/project/t .; glassbox plugin grant ./prove.wasm launch", &[]);
     let run = json!({"sandbox_id": "", "entry_command": "prove t"});
     let [before, after] = before_and_after(&project, &["--plugin", "./prove.wasm"], &run);
