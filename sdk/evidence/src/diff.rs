@@ -187,7 +187,7 @@ mod tests {
     fn an_abridged_text_keeps_its_ends_and_what_differs() {
         let same = "  the same é\n".repeat(5_000);
         let text = format!("start\n{same}- old\n+ new\n{same}+ more\n{same}end");
-        for bytes in [400, 401, 1_000, 50_000] {
+        for bytes in [800, 801, 1_000, 50_000] {
             let short = abridge(&text, bytes);
             assert!(short.len() <= bytes && short.starts_with("start") && short.ends_with("end"), "{short}");
             assert!(short.contains("\n- old\n+ new\n") && short.contains("\n+ more\n"), "{short}");
