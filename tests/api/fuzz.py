@@ -1,4 +1,4 @@
-"""python fuzz.py GLASSBOX [SCHEMATHESIS OPTION]...: runs schemathesis against a service of its own.
+""".venv/bin/python fuzz.py GLASSBOX [SCHEMATHESIS OPTION]...: runs schemathesis against a service of its own.
 
 Start it with `unshare --map-root-user --net`, in an empty folder: generated callbacks and remotes must lead nowhere.
 """
@@ -78,7 +78,8 @@ def main():
             service.stdout.readline()
             env |= {"KNOWN": json.dumps(seed()), "SCHEMATHESIS_HOOKS": __file__}
             options = sys.argv[2:] or ["--phases", "fuzzing", "--max-examples", "8", "--seed", "1"]
-            run = ["schemathesis", "run", f"{URL}/openapi.json", "--header", "authorization: Bearer fuzz"]
+            program = os.path.join(os.path.dirname(sys.executable), "schemathesis")
+            run = [program, "run", f"{URL}/openapi.json", "--header", "authorization: Bearer fuzz"]
             run += ["--checks", ",".join(CHECKS), "--suppress-health-check", "all", "--request-timeout", "120"]
             return subprocess.run(run + options, env=env, check=False).returncode
         finally:

@@ -1,6 +1,8 @@
 use super::{TOKEN, configure, serve};
 use crate::support::{Project, Service};
 use serde_json::json;
+use std::io::{self, Write};
+use std::net::TcpStream;
 
 const NO_TOKEN: (&str, &str) = ("authorization", "");
 
@@ -134,8 +136,15 @@ fn bad_requests_are_refused_in_one_shape() {
     service.post("/debug", &json!({"repo": "shop"})).refuses(400, &["question"]);
     service.post("/debug", &json!({"repo": "shop", "question": "Why?", "stream": 1})).refuses(400, &["stream"]);
     service.post("/debug", &json!({"repo": "bank", "question": "Why?"})).refuses(404, &["bank", "shop"]);
-    let waits_for_leave = [("expect", "100-continue")];
-    service.send("POST", "/debug", &waits_for_leave, " ".repeat((16 << 20) + 1)).refuses(413, &["16 MiB"]);
+    // By hand, as reqwest would send the body without waiting for leave, and might miss the answer.
+    let mut asking = TcpStream::connect(service.url.trim_start_matches("http://")).unwrap();
+    let head = format!("authorization: Bearer {TOKEN}\r\nexpect: 100-continue\r\ncontent-length: {}", (16 << 20) + 1);
+    write!(asking, "POST /debug HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n{head}\r\n\r\n").unwrap();
+    let answer = io::read_to_string(asking).unwrap();
+    assert!(
+        answer.starts_with("HTTP/1.1 413") && answer.contains("too_large") && answer.contains("16 MiB"),
+        "{answer}"
+    );
     service.send("POST", "/debug", &[], "\u{feff}{\"repo\": \"SHOP\",\r\n\"question\": \"Why?\"}\r\n").ok();
     service.send("POST", "/debug", &[], r#"{"repo": "shop", "question": "\ud83d\ude00 \\ud83d \ud83d"}"#).ok();
     assert_eq!(service.get("/sessions").ok()["items"][0]["question"], "😀 \\ud83d \u{fffd}");

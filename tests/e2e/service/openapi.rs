@@ -36,10 +36,12 @@ fn a_generated_client_compiles_and_calls_the_service() {
 #[test]
 #[ignore = "needs schemathesis and user namespaces"]
 fn schemathesis_finds_no_server_error_and_no_mismatch() {
-    let project = Project::new().with_python();
+    let project = Project::new();
     // It makes up callbacks and remotes, so it and the service get a network that holds only themselves.
     let mut fuzz = project.program("unshare");
-    fuzz.args(["--map-root-user", "--net", "python"]).arg(repository("tests/api/fuzz.py")).arg(BINARY);
+    fuzz.args(["--map-root-user", "--net"])
+        .args(["tests/api/.venv/bin/python", "tests/api/fuzz.py"].map(repository))
+        .arg(BINARY);
     succeeded(fuzz.output().unwrap());
 }
 
