@@ -2,7 +2,6 @@
 
 use crate::support::{Project, Service, assert_hides, assert_shows, repository};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use std::fs;
 
 const GIT: &str = "git -c user.name=test -c user.email=test@example.test";
@@ -92,7 +91,7 @@ fn the_stored_choice_of_plugins_keeps_a_pin_and_no_secret() {
     let project = Project::new();
     let [filter, embedder] =
         ["fold", "openai-embeddings"].map(|name| fs::read(repository(&format!("plugins/dist/{name}.wasm"))).unwrap());
-    let pin = String::from_iter(Sha256::digest(&filter).iter().map(|byte| format!("{byte:02x}")));
+    let pin = glassbox_plugins::sha256_of(&filter);
     let choice = format!(
         "[plugins.fold]\nfile = 'f.wasm'\nsha256 = '{pin}'\n[plugins.openai-embeddings]\nsettings = {{ queryPrefix = 'made-up-Kq71zz' }}"
     );

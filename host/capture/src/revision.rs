@@ -103,5 +103,5 @@ fn hash(commit: &str, changed: &[&[u8]], root: &Path, reach: &Reach) -> Option<S
         bytes_left = bytes_left.checked_sub(content.len() as u64)?;
         hash.update(Sha256::digest(content));
     }
-    Some(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    Some(format!("{:x}", hash.finalize()))
 }

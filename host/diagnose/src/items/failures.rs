@@ -44,7 +44,7 @@ fn test_item(number: u32, test: &Test) -> Item {
     if let Some(location) = &test.location {
         attrs.push(key::LOCATION, location);
     }
-    attrs.0.retain(|(name, _)| name != key::FUNCTION);
+    attrs.remove(key::FUNCTION);
     if let Some(function) = raising_function(test) {
         attrs.push(key::FUNCTION, cut(function, LONGEST_NAME));
     }

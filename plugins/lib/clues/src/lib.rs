@@ -18,7 +18,7 @@ pub fn is_familiar(item: &Item) -> bool {
 
 /// Familiar, down to its very words.
 pub fn is_noise(item: &Item) -> bool {
-    is_familiar(item) && !item.attrs.has(key::NOVEL)
+    view::LogRecord::new(&item.attrs).is_routine()
 }
 
 pub fn is_failure(item: &Item) -> bool {
@@ -26,7 +26,7 @@ pub fn is_failure(item: &Item) -> bool {
 }
 
 pub fn status(item: &Item) -> Option<u16> {
-    item.attrs.number(key::STATUS)
+    view::Request::new(&item.attrs).status()
 }
 
 pub fn is_redirect(item: &Item) -> bool {

@@ -35,12 +35,12 @@ fn knowing(values: &[&str]) -> Masker {
 
 #[test]
 fn named_values_are_masked_in_every_notation() {
-    check_all(&Masker::default(), include_str!("../cases/masked.txt").lines());
+    check_all(&Masker::default(), include_str!("cases/masked.txt").lines());
 }
 
 #[test]
 fn evidence_stays() {
-    check_all(&Masker::default(), include_str!("../cases/kept.txt").lines());
+    check_all(&Masker::default(), include_str!("cases/kept.txt").lines());
 }
 
 #[test]
