@@ -2,7 +2,7 @@
 
 use crate::lasting;
 use crate::variables::Variables;
-use glassbox_model::{Attrs, Report, key};
+use glassbox_model::{Attrs, MILLISECOND, Outcome, Report, Test, key, now};
 use glassbox_plugins::{Command, Kind, Launch, Plugin, Plugins, Roots, Run, claimants};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,6 +11,8 @@ use std::{fs, io};
 /// The files of a launch under this folder go to the run's `lasting-dir`.
 const LASTING: &str = "lasting";
 const HIDDEN_EDITS: &str = "hidden-edits.json";
+/// Of the failures that an adapter is told of.
+const MOST_FAILURE_BYTES: usize = 2 << 20;
 
 pub struct Adapters {
     /// Those that claimed the command, the most confident first.
@@ -83,16 +85,50 @@ impl Adapters {
         fs::write(self.roots.run.join(HIDDEN_EDITS), serde_json::to_vec(&self.variables.hidden)?)
     }
 
-    pub fn parse(&self, exit_code: Option<i32>) -> Report {
-        let mut report = Report::default();
-        let mut run = self.run.clone();
-        for plugin in &self.claimants {
-            run.attrs.set(key::TESTS_REPORTED, report.tests.len());
-            let parse = |plugin: &Plugin| plugin.parse(&run, &self.roots, exit_code);
-            if let Some((_, part)) = plugin.ask_or_fall_back(Kind::TestAdapter, &mut report.warnings, parse) {
-                report.append(part);
-            }
+    /// `left_running` says that processes had to be ended after the command had exited.
+    pub fn parse(&self, exit_code: Option<i32>, left_running: bool) -> Reported {
+        let (mut reported, mut run) = (Reported::default(), self.run.clone());
+        if left_running {
+            run.attrs.flag(key::LEFT_RUNNING);
         }
-        report
+        let mut bytes_left = MOST_FAILURE_BYTES;
+        for plugin in &self.claimants {
+            run.attrs.set(key::TESTS_REPORTED, reported.hooked.tests.len() + reported.printed.tests.len());
+            let parse = |plugin: &Plugin| plugin.parse(&run, &self.roots, exit_code);
+            let Some((_, part)) = plugin.ask_or_fall_back(Kind::TestAdapter, &mut reported.hooked.warnings, parse)
+            else {
+                continue;
+            };
+            tell_later_adapters(&part, &mut run.attrs, &mut bytes_left);
+            if part.attrs.has(key::PRINTED) { &mut reported.printed } else { &mut reported.hooked }.append(part);
+        }
+        reported
+    }
+}
+
+#[derive(Default)]
+pub struct Reported {
+    pub hooked: Report,
+    /// What was read from the command's output.
+    pub printed: Report,
+}
+
+fn tell_later_adapters(report: &Report, attrs: &mut Attrs, bytes_left: &mut usize) {
+    report.attrs.all(key::INVOCATION).for_each(|runner| attrs.push(key::INVOCATION, runner));
+    let mut tell = |key, text: String| {
+        *bytes_left = bytes_left.saturating_sub(text.len());
+        attrs.0.extend((*bytes_left > 0).then(|| (str::to_owned(key), text)));
+    };
+    let failed = || report.tests.iter().filter(|test| test.outcome.had_failure());
+    for test in failed().filter(|test| test.started > 0) {
+        // One that never ended has no duration.
+        let end = if test.outcome == Outcome::Interrupted { now() } else { test.ended() };
+        tell(key::FAILURE_TIME, format!("{}-{}", test.started / MILLISECOND, end / MILLISECOND + 1));
+    }
+    for Test { name, message, attrs, .. } in failed() {
+        tell(key::REPORTED_FAILURE, format!("{name}\n{message}\n{}", attrs.get(key::OUTPUT).unwrap_or_default()));
+    }
+    for problem in report.events.iter().filter(|event| event.problem_type().is_some()) {
+        tell(key::REPORTED_FAILURE, format!("{}\n{}", problem.attrs.get(key::FILE).unwrap_or_default(), problem.text));
     }
 }

@@ -7,6 +7,7 @@
 
 mod adapters;
 mod attempts;
+mod backends;
 mod collector;
 mod confinement;
 mod correlate;

@@ -6,13 +6,14 @@ use crate::executor::{Executor, Local};
 use crate::results::Results;
 use crate::scratch::{self, ScratchFolder, spool};
 use crate::time_limit::{Exceeded, Limits, silence};
-use crate::{Capture, Error, Progress, Result, seal, sources};
+use crate::{Capture, Error, Progress, Result, backends, seal, sources};
 use glassbox_browser::{Recorder, RecorderOptions};
 use glassbox_docker::Docker;
 use glassbox_exec::{Ending, Job};
 use glassbox_model::{Attrs, Run, Status, key};
 use glassbox_plugins::Roots;
 use glassbox_sealed::SealedRun;
+use glassbox_sources::OutputFiles;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -80,12 +81,12 @@ impl Capture {
         let (attrs, env) = surroundings(&command, &self.sealed.run, &roots, socket);
         let (adapters, mut warnings) = spawn_blocking({
             let (plugins, line) = (self.plugins.clone(), command.line.clone());
-            move || (Adapters::prepare(&plugins, &line, attrs, roots, env, &mut warnings), warnings)
+            move || (Arc::new(Adapters::prepare(&plugins, &line, attrs, roots, env, &mut warnings)), warnings)
         })
         .await?;
 
         let spools = [spool(scratch.path(), "stdout")?, spool(scratch.path(), "stderr")?];
-        progress.watch(spools.clone(), self.secrets.masker());
+        progress.watch(spools.clone(), self.secrets.clone(), adapters.clone());
         std::thread::spawn(|| {
             glassbox_budget::warm_token_counter();
             scratch::sweep();
@@ -105,6 +106,7 @@ impl Capture {
         let mut execution = executor.prepare(job, stop.clone(), &self.reach, recorder.as_ref()).await?;
         let mut followed = sources::follow_containers(docker, &command.containers, &own_roots).await?;
         followed.extend(sources::follow_files(&command.log_files, &own_roots)?);
+        let output_files = confinement.is_none().then(OutputFiles::watch);
 
         self.sealed.run.started = glassbox_model::now();
         let ((mut finished, notes), mut exceeded) = tokio::select! {
@@ -121,14 +123,38 @@ impl Capture {
             _ => exceeded = None,
         }
         let recording = async { Some(recorder?.finish().await) };
-        let (recording, followed) = tokio::join!(recording, sources::stop_all(followed));
+        let output_files = async { Some(output_files?.stop().await) };
+        let (recording, mut followed, output_files) =
+            tokio::join!(recording, sources::stop_all(followed), output_files);
 
         let exit_code = note_ending(&mut self.sealed.run, &finished);
         if !finished.leftovers.is_empty() {
             warnings.push(format!("ended what the command left running: {}", finished.leftovers.join(", ")));
         }
-        let results = Results { adapters, own_roots, exit_code, exceeded, spools, followed, recording };
-        let sealed = spawn_blocking(move || results.gather(Collector::new(self, warnings), &maps)).await?;
+        let named_files = Vec::from_iter(command.log_files.iter().map(|path| own_roots.project.join(path)));
+        let results =
+            Results { adapters, own_roots, exit_code, left_running: !finished.leftovers.is_empty(), exceeded };
+        let (results, mut collector, output) = spawn_blocking(move || {
+            let mut collector = Collector::new(self, warnings);
+            let output = results.read_reports(&mut collector, spools, recording);
+            (results, collector, output)
+        })
+        .await?;
+
+        followed.extend(backends::started_servers(&mut collector.report, scratch.path())?);
+        if exit_code != Some(0) || collector.report.tests.iter().any(|test| test.outcome.had_failure()) {
+            let search = backends::Search {
+                docker,
+                scratch: scratch.path(),
+                began: collector.sealed.run.started,
+                only: confinement.as_deref().map(|confinement| &confinement.containers[..]),
+                named_files: &named_files,
+                output_files: output_files.unwrap_or_default(),
+            };
+            search.complete(&mut followed, &mut collector.report).await?;
+        }
+        followed.extend(output);
+        let sealed = spawn_blocking(move || results.seal(collector, followed, &maps)).await?;
         Ok((sealed, Scratch { _folder: scratch, _lease: finished.lease }))
     }
 }

@@ -1,23 +1,64 @@
-//! What a command has printed so far, for whoever waits.
+//! What a command has printed and reported so far, for whoever waits.
 
-use glassbox_model::{Masker, cut};
+use crate::adapters::{Adapters, Reported};
+use glassbox_model::{Event, Masker, Outcome, Secrets, SoFar, TestCounts, Unlisted, cut, key};
 use glassbox_sources::Spool;
+use std::io::Write;
 use std::sync::{Arc, OnceLock};
 
 const LONGEST_LINE: usize = 200;
 
 #[derive(Clone, Default)]
-pub struct Progress(Arc<OnceLock<([Spool; 2], Masker)>>);
+pub struct Progress(Arc<OnceLock<Watched>>);
+
+struct Watched {
+    spools: [Spool; 2],
+    secrets: Secrets,
+    adapters: Arc<Adapters>,
+}
 
 impl Progress {
-    pub(crate) fn watch(&self, spools: [Spool; 2], masker: Masker) {
-        self.0.get_or_init(|| (spools, masker));
+    pub(crate) fn watch(&self, spools: [Spool; 2], secrets: Secrets, adapters: Arc<Adapters>) {
+        self.0.get_or_init(|| Watched { spools, secrets, adapters });
     }
 
     /// Of standard output, or else of standard error.
     pub fn last_line(&self) -> String {
-        let Some((spools, masker)) = self.0.get() else { return String::new() };
-        spools.iter().find_map(|spool| last_line(&spool.recent_lines(), masker)).unwrap_or_default()
+        self.0.get().map(|watched| watched.last_line(&watched.secrets.masker())).unwrap_or_default()
+    }
+
+    /// Asks the adapters, as if the command had just been stopped. It blocks.
+    pub fn so_far(&self) -> SoFar {
+        let Some(watched) = self.0.get() else { return SoFar::default() };
+        for spool in &watched.spools {
+            let _ = spool.clone().flush();
+        }
+        let Reported { hooked: mut report, printed } = watched.adapters.parse(None, false);
+        report.append(printed);
+        let mut secrets = watched.secrets.clone();
+        secrets.learn_from_report(&report);
+        report.events.retain(|event| event.problem_type().is_some());
+        let masker = secrets.masker();
+        masker.mask_report(&mut report);
+
+        let (running, mut tests): (Vec<_>, Vec<_>) =
+            report.tests.into_iter().partition(|test| test.outcome == Outcome::Interrupted);
+        report.attrs.push(key::AT_LEAST_NOT_RUN, running.len());
+        let counts = Unlisted::of(&tests, &report.attrs, true).known(TestCounts::of(&tests));
+        tests.retain(|test| test.outcome.is_failure());
+        SoFar {
+            tests: counts,
+            running: running.into_iter().map(|test| test.name).collect(),
+            failures: tests,
+            problems: report.events.into_iter().map(|Event { text, .. }| text).collect(),
+            last_line: watched.last_line(&masker),
+        }
+    }
+}
+
+impl Watched {
+    fn last_line(&self, masker: &Masker) -> String {
+        self.spools.iter().find_map(|spool| last_line(&spool.recent_lines(), masker)).unwrap_or_default()
     }
 }
 
@@ -33,7 +74,6 @@ fn last_line(output: &str, masker: &Masker) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use glassbox_model::Secrets;
 
     #[test]
     fn the_last_line_is_plain_text() {

@@ -1,6 +1,6 @@
 //! Reads what a command left: its output, its reports, its browsers' recording and its backend's logs.
 
-use crate::adapters::Adapters;
+use crate::adapters::{Adapters, Reported};
 use crate::collector::Collector;
 use crate::read_ahead::ReadAhead;
 use crate::reports::{Readers, written_since};
@@ -9,55 +9,68 @@ use crate::time_limit::Exceeded;
 use crate::{learn_env_files, verdict};
 use glassbox_browser::{Recording, SourceMaps};
 use glassbox_logs::Input;
-use glassbox_model::key;
 use glassbox_model::value::stream;
+use glassbox_model::{Event, Report, Test, TestCounts, Unlisted, key};
 use glassbox_plugins::Roots;
 use glassbox_sealed::{Screenshot, SealedRun};
 use glassbox_sources::{Collected, Spool};
+use std::sync::Arc;
 
 pub struct Results {
-    pub adapters: Adapters,
+    pub adapters: Arc<Adapters>,
     /// With a scratch folder that the command cannot write to, if it is confined.
     pub own_roots: Roots,
     pub exit_code: Option<i32>,
+    pub left_running: bool,
     pub exceeded: Option<Exceeded>,
-    pub spools: [Spool; 2],
-    pub followed: Vec<Followed>,
-    pub recording: Option<Recording>,
 }
 
 impl Results {
-    pub fn gather(self, mut collector: Collector, maps: &SourceMaps) -> SealedRun {
-        let Results { adapters, own_roots, exit_code, exceeded, spools, mut followed, recording } = self;
+    /// Puts the tests and events into the collector, and returns the command's output.
+    pub fn read_reports(
+        &self,
+        collector: &mut Collector,
+        spools: [Spool; 2],
+        recording: Option<Recording>,
+    ) -> Vec<Followed> {
+        let &Results { exit_code, left_running, exceeded, .. } = self;
+        let mut output = Vec::new();
         for (stream, spool) in [stream::STDOUT, stream::STDERR].into_iter().zip(spools) {
             match spool.finish() {
                 Ok(log) if log.bytes == 0 => {}
                 Ok(log) => {
                     let collected = Collected { name: stream.to_owned(), log, ..Collected::default() };
-                    followed.push(Followed { stream, collected });
+                    output.push(Followed { stream, collected });
                 }
                 Err(error) => collector.warn(format!("{stream} was lost: {error}")),
             }
         }
-        collector.report.append(adapters.parse(exit_code));
-        if collector.report.tests.is_empty() {
-            let paths = written_since(&own_roots, &adapters.collect, collector.sealed.run.started);
-            if !paths.is_empty() {
-                let readers = Readers::new(&collector.plugins, &own_roots, &mut collector.report.warnings);
-                collector.report.append(readers.read_all(&paths));
-            }
-        }
+        let Reported { hooked, printed } = self.adapters.parse(exit_code, left_running);
+        let written = if hooked.tests.is_empty() { self.read_files(collector) } else { Report::default() };
+        collector.report.append(hooked);
+        collector.report.append(better_of(written, printed));
         if let Some(exceeded) = exceeded {
-            let output = followed.iter().filter(|source| [stream::STDOUT, stream::STDERR].contains(&source.stream));
-            let printed = output.flat_map(|output| &output.collected.log.arrivals).map(|arrival| arrival.time);
+            let printed = output.iter().flat_map(|output| &output.collected.log.arrivals).map(|arrival| arrival.time);
             exceeded.clear_bystanders(&mut collector.report, collector.sealed.run.started, printed);
         } else if exit_code == Some(0) {
             verdict::mark_reruns(&mut collector.report.tests);
         }
         if let Some(recording) = recording {
-            add_recording(&mut collector, recording);
+            add_recording(collector, recording);
         }
+        output
+    }
 
+    fn read_files(&self, collector: &mut Collector) -> Report {
+        let paths = written_since(&self.own_roots, &self.adapters.collect, collector.sealed.run.started);
+        if paths.is_empty() {
+            return Report::default();
+        }
+        Readers::new(&collector.plugins, &self.own_roots, &mut collector.report.warnings).read_all(&paths)
+    }
+
+    pub fn seal(self, mut collector: Collector, followed: Vec<Followed>, maps: &SourceMaps) -> SealedRun {
+        let Results { own_roots, exit_code, exceeded, .. } = self;
         // Logs are read last, so that a password seen in a request is masked in them too.
         let masker = collector.masker();
         // The command may have written such a file.
@@ -87,6 +100,29 @@ impl Results {
         }
         sealed
     }
+}
+
+/// Report files say more than the printed output, unless they lack some of its failures: then they are of another runner.
+fn better_of(mut written: Report, printed: Report) -> Report {
+    let failed = |report: &Report| {
+        let unlisted = Unlisted::of(&report.tests, &report.attrs, false);
+        TestCounts::of(&report.tests).failed + unlisted.failed
+    };
+    let problems = written.events.iter().filter_map(Event::problem_type).count() as u64;
+    if written.tests.is_empty() || failed(&written) + problems < failed(&printed) {
+        // Those that both have are counted by the printed totals.
+        let is_printed =
+            |test: &Test| !test.outcome.had_failure() || printed.tests.iter().any(|own| same_title(own, test));
+        let copies =
+            written.tests.iter().enumerate().filter(|(_, test)| is_printed(test)).map(|(index, _)| (index, None));
+        written.remove_tests(&copies.collect());
+        written.append(printed);
+    }
+    written
+}
+
+fn same_title(printed: &Test, written: &Test) -> bool {
+    written.name.contains(printed.name.rsplit(" › ").next().unwrap_or_default())
 }
 
 fn add_recording(collector: &mut Collector, recording: Recording) {

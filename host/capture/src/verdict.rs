@@ -128,7 +128,7 @@ pub fn find_hidden_failure(sealed: &mut SealedRun) {
         _ => false,
     };
     let prints = |said| sealed.details.logs.iter().any(|log| log.info.is_output && outcome(&log.info) == said);
-    if sealed.run.tests.failed > 0
+    if sealed.run.tests.failed + sealed.run.unlisted.failed > 0
         || sealed.events.iter().filter_map(Event::problem_type).any(is_failing)
         || sealed.tests.is_empty() && prints(log_outcome::FAILED_TESTS) && !prints(log_outcome::PASSED)
     {

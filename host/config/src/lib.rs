@@ -25,7 +25,7 @@ mod secret;
 mod tests;
 
 pub use accounts::{key_variables, usual_address, usual_name};
-pub use clients::{Added, McpClient};
+pub use clients::{Added, McpClient, McpServer};
 pub use config::{AgentLimits, Config, Knowledge, Model, Retrieval, Server};
 pub use endpoint::Endpoint;
 pub use error::Error;

@@ -9,7 +9,7 @@ use glassbox_model::{Attrs, CUT_MARK, Item, Pick, SelectionRequest, Span, key};
 use std::collections::VecDeque;
 
 /// What a folded item remembers of the others: enough to name a few and to find their requests.
-const INHERITED: [&str; 2] = [key::NAME, key::REQUEST];
+const INHERITED: [&str; 3] = [key::NAME, key::PROJECT, key::REQUEST];
 const MOST_INHERITED: usize = 200;
 /// A filter is taken to overestimate the cost of what it keeps by at most this factor.
 const MOST_OVERESTIMATE: u32 = 3;

@@ -6,10 +6,12 @@ mod engine;
 mod error;
 mod logs;
 mod names;
+mod ports;
 mod savepoints;
 
 use engine::Engine;
-use glassbox_sources::Spool;
+use glassbox_model::Timestamp;
+use glassbox_sources::{Collected, Listener, Spool};
 use savepoints::Savepoints;
 use std::sync::Arc;
 use tokio::sync::OnceCell;
@@ -40,6 +42,18 @@ impl Docker {
     /// A name that means no container yet is watched for, in any form that [`Docker::resolve`] takes.
     pub async fn follow(&self, container: &str, spool: Spool) -> Result<ContainerFollower, Error> {
         ContainerFollower::start(self.engine().await?.clone(), container, spool).await
+    }
+
+    /// The names of the container that serves a port of this machine and of its Compose siblings, that one first.
+    ///
+    /// `since` is when the run began: a container on the host's network may have died after that.
+    pub async fn serving(&self, port: u16, listener: &Listener, since: Timestamp) -> Result<Vec<String>, Error> {
+        ports::serving(self.engine().await?, port, listener, since).await
+    }
+
+    /// What a container has written since a time that is past.
+    pub async fn read_since(&self, container: &str, since: Timestamp, spool: Spool) -> Result<Collected, Error> {
+        logs::read_since(self.engine().await?, container, since, spool).await
     }
 
     /// Saves a container's files and volumes under a name, in place of any earlier savepoint of that name.

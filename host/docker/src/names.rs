@@ -6,10 +6,10 @@ use crate::error::ApiResult;
 use bollard::query_parameters::ListContainersOptions;
 use std::collections::{BTreeSet, HashMap};
 
-const PROJECT_LABEL: &str = "com.docker.compose.project";
+pub const PROJECT_LABEL: &str = "com.docker.compose.project";
 const SERVICE_LABEL: &str = "com.docker.compose.service";
 /// Marks the containers of `compose run`, which carry their service's labels.
-const ONE_OFF_LABEL: &str = "com.docker.compose.oneoff";
+pub const ONE_OFF_LABEL: &str = "com.docker.compose.oneoff";
 /// Fewer digits are more likely a mistyped name, such as "db".
 const MIN_ID_DIGITS: usize = 4;
 const MAX_SUGGESTIONS: usize = 8;

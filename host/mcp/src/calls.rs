@@ -82,11 +82,11 @@ impl Call<'_> {
         if let Some(finished) = self.follow(&mut started, wait).await.map_err(|error| error.to_string())? {
             return Ok(Reply::Json(finished.diagnosis.to_json()));
         }
-        let reply = started.still_running();
+        let reply = self.runs.still_running(started.run.clone()).await.map_err(|error| error.to_string());
         if let Some(turn) = turn {
             tokio::spawn(turn.lasting(async move { started.finished().await }));
         }
-        Ok(Reply::Json(reply))
+        reply.map(Reply::Json)
     }
 
     async fn execute(&self) -> Result<String> {
@@ -114,7 +114,7 @@ impl Call<'_> {
             self.runs.start(RunRequest { is_traced: true, restore, ..self.run_request()? }).await.map_err(explain)?;
         self.session.note_run(self.arguments)?;
         let Some(Finished { run, .. }) = self.follow(&mut started, wait).await.map_err(explain)? else {
-            return Ok(Reply::Json(started.still_running()));
+            return self.runs.still_running(started.run).await.map(Reply::Json).map_err(explain);
         };
         let reply = json!({
             "passed": run.status == Status::Ok, "run_id": run.id, "trace_id": run.trace_id,
@@ -161,6 +161,7 @@ impl Call<'_> {
             request_url: asked.text("request_url")?.filter(|url| !url.is_empty()),
             text: asked.text("text")?,
             at_ms: asked.count("millisecond_offset")?,
+            from_end: asked.flag("from_end")?.unwrap_or_default(),
             ..paging(asked)?
         };
         query.options.budget = query.options.budget.or(self.arguments.summary_options(true)?.budget);

@@ -80,7 +80,7 @@ fn describe(name: Name) -> Tool {
         Name::Query => reading(tool(
             "query_telemetry",
             "Get what a summary left out. test: one test's message and timeline. search: text anywhere in the run. \
-             output: what the command printed. network_request_full: headers and bodies. Pass next_offset as offset \
+             output: what the command printed, or with from_end its end. network_request_full: headers and bodies. Pass next_offset as offset \
              for the next page.",
             json!({
                 "run_id": about(&text, "Or latest"), "sandbox_id": text,
@@ -93,6 +93,7 @@ fn describe(name: Name) -> Tool {
                     "truncate_body_chars": number,
                     "backend_log_levels": {"anyOf": [texts, {"type": "string", "enum": ["full"]}]},
                     "offset": number,
+                    "from_end": {"type": "boolean"},
                     "token_budget": number,
                     "wait_ms": number,
                 }},

@@ -23,6 +23,9 @@ pub struct Unlisted {
     pub everything: bool,
     /// Passes that the runner counted, and did not name.
     pub passed: u64,
+    /// Failures and skips that it counted, and did not name.
+    pub failed: u64,
+    pub skipped: u64,
     /// The runner names only the tests that failed, and counts no others.
     pub has_uncounted_passes: bool,
     /// The tests and the files that a command had yet to get to when it was stopped.
@@ -66,6 +69,8 @@ impl Unlisted {
     pub const EVERYTHING: Unlisted = Unlisted {
         everything: true,
         passed: 0,
+        failed: 0,
+        skipped: 0,
         has_uncounted_passes: false,
         not_run: 0,
         files_not_run: 0,
@@ -75,12 +80,15 @@ impl Unlisted {
     /// `attrs` are those of the run's reports together; `docs/evidence.md` lists them.
     pub fn of(tests: &[Test], attrs: &Attrs, was_stopped: bool) -> Unlisted {
         let sum = |key| attrs.all(key).filter_map(|count| count.parse().ok()).fold(0, u64::saturating_add);
+        let was_stopped = was_stopped || attrs.has(key::STOPPED);
         let if_stopped = |count| if was_stopped { count } else { 0 };
         let has_plan =
             attrs.all(key::NOT_RUN).count() >= attrs.all(key::RUNNER).count().max(1) && !attrs.has(key::FILES_NOT_RUN);
         Unlisted {
             everything: tests.is_empty() && !attrs.has(key::RUNNER),
             passed: sum(key::UNNAMED_PASSES),
+            failed: sum(key::UNNAMED_FAILURES),
+            skipped: sum(key::UNNAMED_SKIPS),
             has_uncounted_passes: attrs.all(key::UNNAMED_PASSES).any(str::is_empty),
             not_run: if_stopped(sum(key::NOT_RUN).saturating_add(sum(key::AT_LEAST_NOT_RUN))),
             files_not_run: if_stopped(sum(key::FILES_NOT_RUN)),
@@ -88,14 +96,15 @@ impl Unlisted {
         }
     }
 
-    pub(crate) fn known(&self, listed: TestCounts) -> Option<KnownCounts> {
+    pub fn known(&self, listed: TestCounts) -> Option<KnownCounts> {
         let unless_uncounted = |count| (!self.has_uncounted_passes).then_some(count);
-        let total = listed.total.saturating_add(self.passed).saturating_add(self.not_run);
+        let total =
+            [self.passed, self.failed, self.skipped, self.not_run].into_iter().fold(listed.total, u64::saturating_add);
         (!self.everything).then(|| KnownCounts {
             total: unless_uncounted(total).filter(|_| !self.has_uncounted_rest),
             passed: unless_uncounted(listed.passed.saturating_add(self.passed)),
-            failed: listed.failed,
-            skipped: unless_uncounted(listed.skipped),
+            failed: listed.failed.saturating_add(self.failed),
+            skipped: unless_uncounted(listed.skipped.saturating_add(self.skipped)),
             flaky: listed.flaky,
             not_run: Some(self.not_run).filter(|&count| count > 0 && !self.has_uncounted_rest),
         })

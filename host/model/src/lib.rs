@@ -30,7 +30,7 @@ pub use level::Level;
 pub use levels::Levels;
 pub use log::{Arrival, LogBatch, LogRecord};
 pub use plugins::{Origin, Usage, Wish};
-pub use run::{Run, Status};
+pub use run::{Run, SoFar, Status};
 pub use secrets::{Masker, Secrets};
 pub use selection::{Item, Pick, SelectionRequest, Span};
 pub use text::{CUT_MARK, cut, cut_body, cut_middle};

@@ -53,6 +53,19 @@ pub struct Run {
     pub unlisted: Unlisted,
 }
 
+/// What a run that is still under way has shown so far. Its texts are masked.
+#[derive(Default)]
+pub struct SoFar {
+    /// The tests that are running count as not run.
+    pub tests: Option<KnownCounts>,
+    /// Their names.
+    pub running: Vec<String>,
+    pub failures: Vec<Test>,
+    /// The texts of what has failed outside any test.
+    pub problems: Vec<String>,
+    pub last_line: String,
+}
+
 impl Run {
     /// None if nothing is known of its tests.
     pub fn known_tests(&self) -> Option<KnownCounts> {

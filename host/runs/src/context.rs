@@ -3,13 +3,16 @@
 use crate::latest::{LATEST, Scope};
 use crate::project::Project;
 use crate::{Error, Result, Settings};
+use glassbox_capture::Progress;
 use glassbox_config::Home;
 use glassbox_docker::Docker;
 use glassbox_kb::Knowledge;
 use glassbox_model::{Run, Secrets, cut};
 use glassbox_plugins::{Catalog, Choice, Plugins};
 use glassbox_store::{LazyStore, Store};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -23,9 +26,15 @@ pub struct Context {
     pub store: LazyStore,
     pub shutdown: CancellationToken,
     pub tasks: TaskTracker,
+    /// The commands that this process is running, by the ids of their runs.
+    pub under_way: Mutex<HashMap<String, Progress>>,
 }
 
 impl Context {
+    pub fn under_way(&self) -> MutexGuard<'_, HashMap<String, Progress>> {
+        self.under_way.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn store(&self) -> Result<&Store> {
         Ok(self.store.open()?)
     }

@@ -15,7 +15,7 @@ use glassbox_sealed::log::Record;
 use glassbox_store::{Folder, LazyStore};
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio_util::sync::CancellationToken;
@@ -55,9 +55,9 @@ impl Started {
         self.controls.progress.last_line()
     }
 
-    /// The reply for a caller that cannot wait any longer.
+    /// The reply for a caller that cannot wait any longer. It blocks while the results so far are read.
     pub fn still_running(&self) -> String {
-        still_running(&self.run)
+        still_running(&self.run, &self.controls.progress)
     }
 }
 
@@ -71,7 +71,11 @@ impl Runs {
         }
         let knowledge = Knowledge::new(home.clone(), store.clone(), catalog.clone());
         let (docker, shutdown, tasks) = (Docker::default(), CancellationToken::new(), TaskTracker::new());
-        Ok(Runs(Arc::new(Context { settings, catalog, choice, docker, home, knowledge, store, shutdown, tasks }), None))
+        let under_way = Mutex::default();
+        Ok(Runs(
+            Arc::new(Context { settings, catalog, choice, docker, home, knowledge, store, shutdown, tasks, under_way }),
+            None,
+        ))
     }
 
     /// The same runs, but what is started, executed or digested through the answer is confined.
@@ -116,6 +120,7 @@ impl Runs {
         let claim = claim.await?;
         let controls = Controls { cancel: self.0.shutdown.child_token(), progress: Progress::default() };
         let (runs, run_id, of_task) = (self.clone(), run.id.clone(), controls.clone());
+        self.0.under_way().insert(run.id.clone(), controls.progress.clone());
         let task = self.0.tasks.spawn(async move {
             let capture = capture.writing_to(claim.files());
             let captured = async { capture.run(command, ScratchFolder::create()?, &runs.0.docker, of_task).await };
@@ -130,6 +135,7 @@ impl Runs {
             }
             let id = run_id.clone();
             let finished = runs.blocking(move |context| {
+                context.under_way().remove(&id);
                 // Removing it may take long, and so belongs on this thread.
                 drop(scratch);
                 context.conclude(&id, &plugins, captured)
@@ -214,9 +220,15 @@ impl Runs {
     pub async fn query(&self, run_id: &str, query: Query, wait: Option<Duration>) -> Result<Reply> {
         let run = self.wait_for(run_id, wait).await?;
         if run.status == Status::Running {
-            return Ok(Reply::Json(still_running(&run)));
+            return self.still_running(run).await.map(Reply::Json);
         }
         self.blocking(move |context| context.answer(run, &query)).await
+    }
+
+    /// The reply about a run that is under way. Of another process's run, only its time is known.
+    pub async fn still_running(&self, run: Run) -> Result<String> {
+        let progress = self.0.under_way().get(&run.id).cloned().unwrap_or_default();
+        self.blocking(move |_| Ok(still_running(&run, &progress))).await
     }
 
     /// What a query for the summary renders. None if the run is still under way after `wait`.
@@ -269,6 +281,6 @@ impl Runs {
     }
 }
 
-fn still_running(run: &Run) -> String {
-    reply::still_running(run, glassbox_model::now().saturating_sub(run.started) / MILLISECOND)
+fn still_running(run: &Run, progress: &Progress) -> String {
+    reply::still_running(run, glassbox_model::now().saturating_sub(run.started) / MILLISECOND, &progress.so_far())
 }

@@ -5,6 +5,7 @@
 
 mod file;
 mod last_words;
+mod listeners;
 mod reach;
 mod spool;
 
@@ -12,6 +13,7 @@ use glassbox_model::Event;
 
 pub use file::FileFollower;
 pub use last_words::{LAST_WORDS_LINES, continues_record, last_words_start};
+pub use listeners::{Listener, OutputFile, OutputFiles, listener_on};
 pub use reach::{Located, Reach};
 pub use spool::{Spool, Spooled};
 

@@ -30,6 +30,14 @@ names! {
     TRACE_ID = "trace-id";
     /// How many tests the more confident adapters have reported.
     TESTS_REPORTED = "tests-reported";
+    /// Repeats: the name of a runner, once for each start of it that a hook saw.
+    INVOCATION = "invocation";
+    /// Repeats: the name, message and output of a failure that a more confident adapter has reported.
+    REPORTED_FAILURE = "reported-failure";
+    /// Repeats, as `START-END` in milliseconds since the epoch: when such a failed test ran.
+    FAILURE_TIME = "failure-time";
+    /// Flag: processes were still running when the command exited, and had to be ended.
+    LEFT_RUNNING = "left-running";
     /// Flag: the bundled hooks undo this launch's edits in the processes that run tests.
     HIDDEN_FROM_TESTS = "hidden-from-tests";
     /// Repeats, as `NAME=TEXT`: the edits of `NAME` are left out if its value holds the text.
@@ -40,12 +48,24 @@ names! {
     RUNNER = "runner";
     /// How many tests passed that the report does not list; empty if unknown.
     UNNAMED_PASSES = "unnamed-passes";
+    /// How many tests failed that the report does not list.
+    UNNAMED_FAILURES = "unnamed-failures";
+    /// How many tests were skipped that the report does not list.
+    UNNAMED_SKIPS = "unnamed-skips";
     /// How many of the tests that the runner counted never began.
     NOT_RUN = "not-run";
     /// As [`NOT_RUN`], if there may be more.
     AT_LEAST_NOT_RUN = "at-least-not-run";
     /// How many of its files the runner never loaded.
     FILES_NOT_RUN = "files-not-run";
+    /// Flag: the runner was stopped before its last test, although the command was not.
+    STOPPED = "stopped";
+    /// Flag: the report was read from the command's output, and gives way to report files.
+    PRINTED = "printed";
+    /// Repeats: a local port whose server's output the report has.
+    SERVED_PORT = "served-port";
+    /// Repeats: a local port to which such a server connected.
+    UPSTREAM_PORT = "upstream-port";
 
     // Tests
     /// The file that declares a test, or that a problem is about.
@@ -68,6 +88,10 @@ names! {
     FUNCTION = "function";
     /// What a failed test printed.
     OUTPUT = "output";
+    /// The shell line that runs just this test, or the file of this problem.
+    RERUN = "rerun";
+    /// In a journal, repeats: the arguments by which the runner selects this test.
+    SELECTOR = "selector";
     /// Shared by the attempts of one test in different report files.
     TEST_ID = "test-id";
     /// The id of one result, by which its copies are known.
@@ -134,6 +158,14 @@ names! {
     REQUEST_BODY = "request-body";
     /// Why the response body was not kept.
     BODY_MISSING = "body-missing";
+    /// Flag: the test's own process answered the request.
+    IN_PROCESS = "in-process";
+
+    // SQL
+    /// In a journal, repeats: a parameter of an SQL statement, as `NAME=value` or `=value`.
+    PARAMETER = "parameter";
+    /// How many rows an SQL statement changed, or gave.
+    ROWS = "rows";
 
     // Logs
     /// Where a log comes from: see [`stream`](crate::value::stream).

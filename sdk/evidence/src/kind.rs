@@ -17,6 +17,10 @@ names! {
     ACTION = "action";
     /// One request and its response.
     NETWORK = "network";
+    /// One SQL statement, with its parameters and its result.
+    SQL = "sql";
+    /// What a server wrote. The host makes a log of these events.
+    SERVER_OUTPUT = "server-output";
     /// A message on a page's console.
     CONSOLE = "console";
     /// An error that a page did not catch.

@@ -88,6 +88,8 @@ pub mod stream {
         STDERR = "stderr";
         CONTAINER = "container";
         FILE = "file";
+        /// The output of a server that the command started.
+        SERVER = "server";
     }
 }
 

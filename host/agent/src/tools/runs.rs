@@ -82,6 +82,7 @@ pub async fn query(round: &Round<'_>, arguments: &Arguments) -> Result<Output> {
         text: arguments.text("text"),
         at_ms: arguments.number("at_ms")?.map(|at| at as u64),
         offset: arguments.number("offset")?.unwrap_or(0),
+        from_end: arguments.is_set("from_end"),
         options: SummaryOptions {
             budget: Some(Budget::new(round.output_bytes() as u64 / 4)?),
             levels: arguments.text("levels").map(|levels| Levels::parse(&levels.replace('\n', ","))).transpose()?,

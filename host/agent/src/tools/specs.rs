@@ -103,7 +103,7 @@ static TOOLS: LazyLock<Vec<(Needs, Tool)>> = LazyLock::new(|| {
             ("status", "integer", "For network_by_status"), ("request_url", "string", "For network_request_full"),
             ("levels", "string", "For backend_logs, such as INFO,WARN,ERROR"),
             ("at_ms", "integer", "For dom, the time since the run began"),
-            ("offset", "integer", "The next_offset of the page before"),
+            ("offset", "integer", "The next_offset of the page before"), ("from_end", "boolean", "For output, begin at its end"),
         ])),
         (Needs::Nothing, tool("search_knowledge", "Finds reviewed diagnoses of earlier problems in this repository.", &[
             ("query!", "string", "An error message or a symptom"),

@@ -1,8 +1,10 @@
 //! Which test an event or a moment belongs to.
 
 use super::windows::{Window, Windows};
+use glassbox_model::value::resource;
+use glassbox_model::view::Request;
 use glassbox_model::{Event, MILLISECOND, Outcome, Test, Timestamp, key, kind};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// Runners stamp in whole milliseconds, and some leave set-up and teardown out of a test's time.
 const EDGE: u64 = 2 * MILLISECOND;
@@ -22,6 +24,31 @@ pub fn tie_events(tests: &[Test], events: &mut [Event]) {
     let windows = TestWindows::new(tests, events);
     for event in events.iter_mut().filter(|event| event.test.is_none() && event.kind != kind::PROBLEM) {
         event.test = windows.owner(event, tests);
+    }
+    tie_statements(events);
+}
+
+/// Among parallel tests, a server's statement is of the one whose request was in flight, or of the one that failed with it.
+fn tie_statements(events: &mut [Event]) {
+    let is_untied = |event: &Event| event.kind == kind::SQL && event.test.is_none();
+    if !events.iter().any(is_untied) {
+        return;
+    }
+    let is_call =
+        |request: Request<'_>| matches!(request.resource(), Some(resource::DOCUMENT | resource::FETCH | resource::API));
+    let calls = events.iter().enumerate().filter(|(_, event)| event.as_request().is_some_and(is_call));
+    let windows = Windows::new(calls.map(|(index, event)| {
+        let duration = event.attrs.number::<f64>(key::DURATION_MS).unwrap_or_default() * MILLISECOND as f64;
+        Window { start: event.time, end: event.time.saturating_add(duration as u64), index }
+    }));
+    for index in 0..events.len() {
+        let statement = &events[index];
+        let fits = |request: &&Event| !statement.attrs.has(key::FAILURE) || Request::new(&request.attrs).is_failure();
+        let requests = windows.at(statement.time, EDGE).map(|window| &events[window.index]).filter(fits);
+        let tests = HashSet::<u32>::from_iter(requests.filter_map(|request| request.test));
+        if is_untied(statement) && tests.len() == 1 {
+            events[index].test = tests.into_iter().next();
+        }
     }
 }
 

@@ -54,7 +54,8 @@ impl<'a> Checkout<'a> {
             test.location.iter().for_each(|place| self.add(&place.file, place.line, recorded));
             self.add_frames(&format!("{}\n{}", test.message, test.stack), recorded);
         }
-        let has_frames = |event: &&Event| ![kind::NETWORK, kind::DOM, kind::ACCESSIBILITY_TREE].contains(&&*event.kind);
+        let has_frames =
+            |event: &&Event| ![kind::NETWORK, kind::SQL, kind::DOM, kind::ACCESSIBILITY_TREE].contains(&&*event.kind);
         let mut events = Vec::from_iter(events.iter().filter(has_frames));
         events.sort_by_key(|event| event.test.is_some_and(|test| !tests[test as usize].outcome.had_failure()));
         for Event { text, attrs, .. } in events {

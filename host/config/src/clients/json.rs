@@ -1,4 +1,4 @@
-use super::{Edit, SERVER};
+use super::{Edit, SERVER, McpServer};
 use crate::document;
 use jsonc_parser::ParseOptions;
 use serde_json::json;
@@ -18,14 +18,14 @@ const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
 };
 
 /// `list` names the object that holds the servers.
-pub fn edit(text: &str, list: &str, command: &str, args: &[String]) -> Result<Edit, String> {
+pub fn edit(text: &str, list: &str, server: &McpServer<'_>) -> Result<Edit, String> {
     let root = document::tree_of_dialect(text, &JSON_WITH_COMMENTS)?;
     let top = root.object_value_or_create().ok_or("it does not hold a JSON object")?;
     if top.properties().iter().filter(|field| field.decoded_name().as_deref() == Some(list)).count() > 1 {
         return Err(format!("{list:?} comes twice"));
     }
     let servers = top.object_value_or_create(list).ok_or_else(|| format!("{list:?} is not an object"))?;
-    let wanted = json!({"type": "stdio", "command": command, "args": args});
+    let wanted = json!({"type": "stdio", "command": server.command, "args": server.args});
     let Some(field) = servers.get(SERVER) else {
         servers.append(SERVER, document::input(&wanted));
         return Ok(Edit::New(root.to_string()));
@@ -42,5 +42,6 @@ pub fn edit(text: &str, list: &str, command: &str, args: &[String]) -> Result<Ed
             None => drop(entry.append(name, document::input(value))),
         }
     }
-    Ok(Edit::Replacing(root.to_string()))
+    let is_earlier = old["command"] == wanted["command"] && old["args"] == json!(server.earlier_args);
+    Ok(if is_earlier { Edit::New(root.to_string()) } else { Edit::Replacing(root.to_string()) })
 }

@@ -7,6 +7,7 @@ mod json;
 mod toml;
 
 use crate::{Error, Result, file};
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -24,6 +25,16 @@ pub enum McpClient {
     Codex,
 }
 
+/// How a client is to start glassbox.
+pub struct McpServer<'a> {
+    pub command: &'a str,
+    pub args: &'a [String],
+    /// An entry that has these in place of `args` is brought up to date, unasked.
+    pub earlier_args: &'a [String],
+    /// The names of the variables to pass on, for a client that passes on only those that it is told to.
+    pub variables: BTreeSet<String>,
+}
+
 pub enum Added {
     Now,
     Before,
@@ -32,6 +43,7 @@ pub enum Added {
 enum Edit {
     /// The entry starts this command already.
     Needless,
+    /// Also of an entry that only lacked something.
     New(String),
     /// Of an entry that started something else.
     Replacing(String),
@@ -61,7 +73,7 @@ impl McpClient {
     }
 
     /// With `force`, an entry that starts something else is changed, and keeps its other fields.
-    pub fn add_server(self, path: &Path, command: &str, args: &[String], force: bool) -> Result<Added> {
+    pub fn add_server(self, path: &Path, server: &McpServer<'_>, force: bool) -> Result<Added> {
         let unwritable = |source| Error::Write { path: path.to_owned(), source };
         let refused = |problem, remedy| file::bad(path, format!("{problem}; nothing was changed\n  {remedy}"));
         let target = file::behind_links(path).map_err(unwritable)?;
@@ -69,9 +81,9 @@ impl McpClient {
         let bytes = file::read_bytes(path, MAX_BYTES)?.unwrap_or_default();
         let text = glassbox_model::saved_text(&bytes);
         let edit = match self {
-            McpClient::ClaudeCode | McpClient::Cursor => json::edit(&text, "mcpServers", command, args),
-            McpClient::VsCode => json::edit(&text, "servers", command, args),
-            McpClient::Codex => toml::edit(&text, command, args),
+            McpClient::ClaudeCode | McpClient::Cursor => json::edit(&text, "mcpServers", server),
+            McpClient::VsCode => json::edit(&text, "servers", server),
+            McpClient::Codex => toml::edit(&text, server),
         };
         let text = match edit.map_err(|problem| refused(problem, "mend the file, and try again"))? {
             Edit::Needless => return Ok(Added::Before),

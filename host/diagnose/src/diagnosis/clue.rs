@@ -34,6 +34,8 @@ pub enum ClueKind {
     },
     /// What its cause's test printed.
     TestOutput,
+    /// A statement of its cause's test, or of a server that this called.
+    Sql,
     /// What covered the target of its cause's failed step.
     Obstruction,
     /// An accessibility tree.

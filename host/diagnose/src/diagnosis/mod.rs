@@ -45,6 +45,7 @@ pub struct Cause {
     pub fingerprint: Option<String>,
     /// A problem's type, or a test's outcome unless it simply failed.
     pub failure_type: Option<String>,
+    /// Those of the first failure, joined by commas.
     pub project: Option<String>,
     pub phase: Option<String>,
     pub history: Option<String>,
@@ -54,6 +55,8 @@ pub struct Cause {
     pub function: Option<String>,
     /// The statement at `location`.
     pub code: Option<String>,
+    /// The shell line that runs just its first test.
+    pub rerun: Option<String>,
     /// One for each wording; never empty.
     pub failures: Vec<Failure>,
     /// How many more it explains than `failures` had room for.
@@ -73,6 +76,8 @@ pub struct Failure {
     pub names: Vec<String>,
     /// Only if it is not that of its cause.
     pub location: Option<String>,
+    /// The same.
+    pub project: Option<String>,
     pub error: String,
 }
 
@@ -146,11 +151,11 @@ impl Diagnosis {
     /// For a reader who knows more secrets than the run did.
     #[must_use]
     pub fn masked(mut self, masker: &Masker) -> Diagnosis {
-        let causes = self.causes.iter_mut().flat_map(|Cause { location, function, code, failures, .. }| {
+        let causes = self.causes.iter_mut().flat_map(|Cause { location, function, code, rerun, failures, .. }| {
             let failures = failures
                 .iter_mut()
                 .flat_map(|Failure { names, location, error, .. }| names.iter_mut().chain(location).chain([error]));
-            location.iter_mut().chain(function).chain(code).chain(failures)
+            location.iter_mut().chain(function).chain(code).chain(rerun).chain(failures)
         });
         let issues = self
             .known_issues

@@ -5,10 +5,13 @@ use crate::recall::CauseKey;
 use crate::{Cause, Failure};
 use glassbox_model::value::outcome;
 use glassbox_model::{CUT_MARK, Item, cut_middle, key, view};
+use std::collections::HashSet;
 
 const NAMES_PER_FAILURE: usize = 3;
 /// Above what an item holds of one, so that it is not cut twice.
 const LONGEST_NAME: usize = 210;
+const PROJECTS_NAMED: usize = 12;
+const LONGEST_RERUN: usize = 500;
 /// For the run's page, which lists them.
 const TESTS_KEPT: usize = 50;
 
@@ -32,7 +35,8 @@ impl Draft<'_> {
             match causes.iter_mut().find(|(key, _)| key.is_some() && *key == item.cause) {
                 Some((_, cause)) => {
                     let location = item.attrs.get(key::LOCATION).filter(|&own| Some(own) != cause.location.as_deref());
-                    cause.failures.push(Failure { location: location.map(String::from), ..failure(item) });
+                    let project = projects(item).filter(|own| Some(own) != cause.project.as_ref());
+                    cause.failures.push(Failure { location: location.map(String::from), project, ..failure(item) });
                     cause.unlisted = cause.unlisted.saturating_sub(item.count);
                 }
                 None => causes.push((item.cause, self.cause(item))),
@@ -49,12 +53,14 @@ impl Draft<'_> {
         Cause {
             fingerprint: recalled.map(|recalled| recalled.fingerprint.id()),
             failure_type: owned(first.attrs.get(key::TYPE).or(test.outcome().filter(|&name| name != outcome::FAILED))),
-            project: owned(test.project()),
+            project: projects(first),
             phase: owned(test.phase()),
             history: owned(test.history()),
             location: owned(test.location().or(test.file())),
             function: owned(first.attrs.get(key::FUNCTION)),
             code: test.statement().map(|code| cut_middle(code.trim(), LONGEST_STATEMENT).into_owned()),
+            // Half a line would run something else.
+            rerun: owned(first.attrs.get(key::RERUN).filter(|line| line.len() <= LONGEST_RERUN)),
             failures: vec![failure(first)],
             unlisted: explained.map_or(0, |count| count.saturating_sub(first.count)),
         }
@@ -66,10 +72,23 @@ fn failure(item: &Item) -> Failure {
         evidence: item.id,
         count: item.count,
         tests: item.tests.iter().copied().take(TESTS_KEPT).collect(),
-        names: first_names(item.attrs.all(key::NAME), NAMES_PER_FAILURE, LONGEST_NAME),
+        names: first_names(names(item), NAMES_PER_FAILURE, LONGEST_NAME),
         location: None,
+        project: None,
         error: item.text.clone(),
     }
+}
+
+/// A test that fails alike in several projects is named once.
+fn names(item: &Item) -> impl Iterator<Item = &str> {
+    let (mut seen, has_projects) = (HashSet::new(), item.attrs.has(key::PROJECT));
+    item.attrs.all(key::NAME).filter(move |name| !has_projects || seen.insert(*name))
+}
+
+fn projects(item: &Item) -> Option<String> {
+    let mut seen = HashSet::new();
+    let distinct = item.attrs.all(key::PROJECT).filter(|project| !project.is_empty() && seen.insert(*project));
+    Some(first_names(distinct, PROJECTS_NAMED, LONGEST_NAME).join(", ")).filter(|names| !names.is_empty())
 }
 
 /// At most `most` names of `longest` bytes, and a cut mark if there are more.

@@ -27,6 +27,10 @@ impl Draft<'_> {
                 ClueKind::Step { state: state.map(String::from) }
             }
             kind::TEST_OUTPUT if cause.is_some() => ClueKind::TestOutput,
+            kind::SQL if cause.is_some() => {
+                text = Vec::from_iter(text.lines()).join(" ");
+                ClueKind::Sql
+            }
             kind::OBSTRUCTION if cause.is_some() => ClueKind::Obstruction,
             kind::ACCESSIBILITY_TREE => {
                 if let Some(reason) = item.attrs.get(key::MISSING).filter(|_| text.is_empty()) {

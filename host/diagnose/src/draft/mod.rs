@@ -199,7 +199,7 @@ pub fn overhead(item: &Item) -> u32 {
     const LONGEST_SHOWN: usize = 300;
     let (fixed, shown): (u32, &[&str]) = match item.kind.as_str() {
         kind::TEST | kind::PROBLEM => {
-            (22, &[key::NAME, key::LOCATION, key::FUNCTION, key::CODE, key::PROJECT, key::HISTORY])
+            (22, &[key::NAME, key::LOCATION, key::FUNCTION, key::CODE, key::PROJECT, key::HISTORY, key::RERUN])
         }
         kind::NETWORK => (22, &[key::URL, key::FAILURE, key::LOCATION]),
         kind::ACCESSIBILITY_TREE => (9, &[key::URL]),

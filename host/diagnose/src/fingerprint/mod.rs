@@ -84,7 +84,9 @@ impl Symptoms {
     /// `items` are the cause's failures and evidence, the most telling first. None if they say nothing.
     pub fn new(items: &[&Item], noise: &HashSet<String>, run: &Run, tests: &[Test]) -> Option<Symptoms> {
         let (failures, mut leads): (Vec<&Item>, Vec<&Item>) = items.iter().partition(|item| item.is_failure());
-        leads.retain(|lead| ![kind::ACTION, kind::REQUEST_BODY].contains(&lead.kind.as_str()) && !is_noise(lead));
+        leads.retain(|lead| {
+            ![kind::ACTION, kind::REQUEST_BODY, kind::SQL].contains(&lead.kind.as_str()) && !is_noise(lead)
+        });
         // A page and a test's prints hold data that may differ each time, so they are the last resort.
         leads.sort_by_key(|lead| [kind::ACCESSIBILITY_TREE, kind::TEST_OUTPUT].contains(&lead.kind.as_str()));
         leads.truncate(LEADS_KEPT);

@@ -57,7 +57,8 @@ pub fn collect(sealed: &SealedRun, parsers: &dyn Parsers, chain: &mut Chain<'_>,
     let project = ProjectPaths::new(&sealed.run.cwd);
     for item in &mut items {
         project.shorten(&mut item.text);
-        item.attrs.0.iter_mut().for_each(|(_, value)| project.shorten(value));
+        // A line that changes its folder needs its paths as they are.
+        item.attrs.0.iter_mut().filter(|(key, _)| key != key::RERUN).for_each(|(_, value)| project.shorten(value));
         item.overhead = crate::draft::overhead(item);
     }
     Ok(Items { items, totals, templates: recurrence.into_templates() })

@@ -19,6 +19,10 @@ pub fn unsupported(host: &str) -> Option<&'static str> {
     }
 }
 
+pub fn is_local(host: &str) -> bool {
+    ["unix://", "tcp://localhost:", "tcp://127.0.0.1:", "tcp://[::1]:"].iter().any(|start| host.starts_with(start))
+}
+
 fn of_current_context() -> Option<String> {
     let folder =
         variable("DOCKER_CONFIG").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".docker")))?;

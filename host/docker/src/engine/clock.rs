@@ -34,6 +34,11 @@ impl Clock {
         (now().saturating_add_signed(-self.most), now().saturating_add_signed(-self.least))
     }
 
+    /// The earliest that the engine's clock can have shown at a time of the host's.
+    pub fn engine_time(&self, time: Timestamp) -> Timestamp {
+        time.saturating_add_signed(-self.most)
+    }
+
     /// The host's time for a stamp that had arrived by `received`. Each one that arrives promptly narrows the estimate.
     pub fn host_time(&mut self, stamp: Timestamp, received: Timestamp) -> Timestamp {
         self.most = self.most.min(ahead(received, stamp));

@@ -28,7 +28,10 @@ pub struct State {
     pub out_of_memory: bool,
     pub exit_code: i64,
     pub error: String,
+    /// Of its first process, as the engine sees it.
+    pub pid: u32,
     started_at: String,
+    finished_at: String,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -63,5 +66,10 @@ impl Container {
     /// By the engine's clock; `None` if it never ran.
     pub fn started(&self) -> Option<Timestamp> {
         parse_time(&self.state.started_at)
+    }
+
+    /// When it last exited, by the engine's clock.
+    pub fn finished(&self) -> Option<Timestamp> {
+        parse_time(&self.state.finished_at)
     }
 }

@@ -25,6 +25,8 @@ const WORK_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 #[derive(Clone)]
 pub struct Engine {
     pub api: bollard::Docker,
+    /// Whether its containers' ports are this machine's.
+    pub is_local: bool,
     clock: Arc<Mutex<Option<Clock>>>,
 }
 
@@ -40,7 +42,7 @@ impl Engine {
             api.negotiate_version().await
         };
         match connect.await.map_err(|error| reason(&error)) {
-            Ok(api) => Ok(Engine { api, clock: Arc::default() }),
+            Ok(api) => Ok(Engine { api, is_local: address::is_local(&host), clock: Arc::default() }),
             Err(why) if why.contains("ermission denied") => Err(unreachable(why, "add this user to the docker group")),
             Err(why) => Err(unreachable(why, START)),
         }
@@ -48,7 +50,7 @@ impl Engine {
 
     /// The same engine, for requests that take long.
     pub fn with_long_timeout(&self) -> Engine {
-        Engine { api: self.api.clone().with_timeout(WORK_TIMEOUT), clock: self.clock.clone() }
+        Engine { api: self.api.clone().with_timeout(WORK_TIMEOUT), ..self.clone() }
     }
 
     pub async fn clock(&self) -> Result<Clock, Error> {

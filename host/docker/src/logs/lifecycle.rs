@@ -37,6 +37,19 @@ impl Lifecycle {
         self.not_running = Some(event(&container.name, container::NOT_RUNNING, Level::ERROR, time, &text));
     }
 
+    /// For a container that has exited during the run, and was not watched. One that runs again has forgotten its code.
+    pub fn found_exited(&mut self, container: &Container, time: Timestamp) {
+        let Container { id, name, state, .. } = container;
+        if state.running && !state.restarting {
+            return self.add(event(name, container::RESTARTED, Level::WARN, time, container::RESTARTED));
+        }
+        if state.out_of_memory {
+            self.ran_out_of_memory(name, time);
+        }
+        self.running.insert(id.clone());
+        self.exited(id, name, state.exit_code, time);
+    }
+
     pub fn created(&mut self, name: &str, time: Timestamp) {
         self.not_running =
             Some(event(name, container::NOT_RUNNING, Level::ERROR, time, "was created, but did not start"));

@@ -6,6 +6,7 @@ mod burst;
 mod cursor;
 mod entries;
 mod lifecycle;
+mod past;
 mod reader;
 mod records;
 mod watch;
@@ -18,6 +19,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use watch::Watch;
 
 pub use entries::Log;
+pub use past::read_since;
 
 /// Dropping it stops the following.
 pub struct ContainerFollower {

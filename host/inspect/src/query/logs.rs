@@ -5,12 +5,17 @@ use super::{Asked, Reply};
 use crate::Result;
 use crate::search::search_pattern;
 use console::strip_ansi_codes;
+use glassbox_budget::largest;
 use glassbox_model::{CUT_MARK, Event, Levels, cut, key, kind};
 use glassbox_sealed::SealedRun;
 use serde_json::{Value, json};
+use std::collections::VecDeque;
 
 /// What a search shows on each side of a match.
 const AROUND_A_MATCH: usize = 300;
+/// A search also shows the starts of so many records on each side of one that matches.
+const RECORDS_AROUND: usize = 2;
+const LONGEST_NEIGHBOUR: usize = 200;
 /// Ordinary text of this many bytes fits the default budget.
 const LONGEST_ENTRY: usize = 6_000;
 
@@ -36,13 +41,17 @@ pub fn backend(sealed: &SealedRun, mut list: List, levels: &Levels) -> Result<Li
     Ok(list)
 }
 
+fn offer_record(list: &mut List, text: &str, reword: impl Fn(&str) -> String) {
+    entries(text).for_each(|entry| list.offer(|| reword(&strip_ansi_codes(entry)).into()));
+}
+
 /// A record too long for one page becomes several entries, so that paging reaches its end.
-fn offer_record(list: &mut List, mut text: &str, reword: impl Fn(&str) -> String) {
-    while !text.is_empty() {
-        let (entry, rest) = text.split_at(text.floor_char_boundary(LONGEST_ENTRY));
-        list.offer(|| reword(&strip_ansi_codes(entry)).into());
-        text = rest;
-    }
+fn entries(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let entry;
+        (entry, text) = text.split_at(text.floor_char_boundary(LONGEST_ENTRY));
+        Some(entry).filter(|entry| !entry.is_empty())
+    })
 }
 
 pub fn output(asked: &Asked<'_>) -> Result<Reply> {
@@ -52,6 +61,39 @@ pub fn output(asked: &Asked<'_>) -> Result<Reply> {
         asked.sealed.scan(log, |record| offer_record(&mut list, record.text, str::to_owned))?;
     }
     Ok(asked.page(json!({}), vec![list]))
+}
+
+/// A page in the output's own order. Its offset counts the entries after it, so the next page is the one before.
+pub fn end_of_output(asked: &Asked<'_>) -> Result<Reply> {
+    let (sealed, skipped) = (asked.sealed, asked.query.offset);
+    let logs = || sealed.details.logs.iter().filter(|log| log.info.is_output);
+    let mut total = 0;
+    for log in logs() {
+        sealed.scan(log, |record| total += entries(record.text).count())?;
+    }
+    let end = total.saturating_sub(skipped);
+    let (wanted, mut number, mut held) = (end.saturating_sub(asked.budget.0 as usize)..end, 0, Vec::new());
+    for log in logs() {
+        sealed.scan(log, |record| {
+            for entry in entries(record.text) {
+                held.extend(wanted.contains(&number).then(|| (&log.info.name, strip_ansi_codes(entry).into_owned())));
+                number += 1;
+            }
+        })?;
+    }
+    let page = |count: usize| {
+        let mut output = Vec::new();
+        for stretch in held[held.len() - count..].chunk_by(|one, other| one.0 == other.0) {
+            output.push(format!("[{}]", stretch[0].0));
+            output.extend(stretch.iter().map(|(_, entry)| entry.clone()));
+        }
+        match end - count {
+            0 => json!({"output": output}),
+            earlier => json!({"output": output, "omitted": {"output": earlier}, "next_offset": skipped + count}),
+        }
+    };
+    let count = largest(held.len(), |count| asked.budget.holds(&page(count).to_string()));
+    Ok(Reply::Json(asked.budget.fit_json(page(count.max(held.len().min(1))))))
 }
 
 /// Looks for literal text, in any letter case, in everything that the run stored.
@@ -78,13 +120,57 @@ pub fn search(asked: &Asked<'_>) -> Result<Reply> {
         }
     }
     for log in &sealed.details.logs {
+        let mut context = Context::default();
         sealed.scan(log, |record| {
-            if let Some(at) = pattern.find(record.text) {
-                list.offer(|| json!({"in": log.info.name, "line": record.line, "text": excerpt(record.text, at)}));
-            }
+            let found = pattern.find(record.text);
+            let entry = |at| json!({"in": log.info.name, "line": record.line, "text": excerpt(record.text, at)});
+            context.pass(record.text, found.map(entry), &mut list);
         })?;
+        context.finish(&mut list);
     }
     Ok(asked.page(json!({}), vec![list]))
+}
+
+/// Gives each match in a log the records around it, up to the next match.
+#[derive(Default)]
+struct Context {
+    before: VecDeque<String>,
+    /// The last match, with the records after it so far.
+    open: Option<(Value, Vec<String>)>,
+}
+
+impl Context {
+    fn pass(&mut self, record: &str, found: Option<Value>, list: &mut List) {
+        if found.is_some() || self.open.as_ref().is_some_and(|(_, after)| after.len() == RECORDS_AROUND) {
+            self.finish(list);
+        }
+        let start = || cut(record.trim_end(), LONGEST_NEIGHBOUR).into_owned();
+        match (found, &mut self.open) {
+            (Some(mut entry), _) => {
+                add_neighbours(&mut entry, "before", self.before.drain(..));
+                self.open = Some((entry, Vec::new()));
+            }
+            _ if record.trim().is_empty() => {}
+            (None, Some((_, after))) => after.push(start()),
+            (None, None) => {
+                self.before.push_back(start());
+                self.before.drain(..self.before.len().saturating_sub(RECORDS_AROUND));
+            }
+        }
+    }
+
+    fn finish(&mut self, list: &mut List) {
+        if let Some((mut entry, after)) = self.open.take() {
+            add_neighbours(&mut entry, "after", after.into_iter());
+            list.offer(|| entry);
+        }
+    }
+}
+
+fn add_neighbours(entry: &mut Value, field: &str, records: impl ExactSizeIterator<Item = String>) {
+    if records.len() > 0 {
+        entry[field] = records.map(|record| strip_ansi_codes(&record).into_owned()).collect();
+    }
 }
 
 fn event_match(sealed: &SealedRun, event: &Event, text: String) -> Value {

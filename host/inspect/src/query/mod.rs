@@ -88,6 +88,8 @@ pub struct Query {
     pub at_ms: Option<u64>,
     /// How many entries to skip: the `next_offset` of the page before.
     pub offset: usize,
+    /// For `output`: begin at its end, and page backwards.
+    pub from_end: bool,
     pub options: SummaryOptions,
 }
 
@@ -146,6 +148,7 @@ pub fn answer(
         QueryType::Tests => Ok(tests::all(&asked)),
         QueryType::Timeline => timeline::of_run(&asked),
         QueryType::Search => logs::search(&asked),
+        QueryType::Output if query.from_end => logs::end_of_output(&asked),
         QueryType::Output => logs::output(&asked),
         QueryType::NetworkByStatus => Ok(network::by_status(&asked)),
         QueryType::NetworkRequestFull => Ok(network::full(&asked)),

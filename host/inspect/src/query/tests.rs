@@ -45,6 +45,7 @@ pub fn one(asked: &Asked<'_>) -> Result<Reply> {
     let trees = sealed.events_of(kind::ACCESSIBILITY_TREE);
     let tree = trees.filter(|tree| tree.test_of_shown_attempt(&sealed.tests) == Some(number)).last();
     let texts = [
+        ("rerun", test.attrs.get(key::RERUN).unwrap_or_default()),
         ("message", test.message.as_str()),
         ("stack", &test.stack),
         ("output", test.attrs.get(key::OUTPUT).unwrap_or_default()),

@@ -13,7 +13,7 @@ use std::sync::RwLockWriteGuard;
 const MAX_CERTAIN_VALUES: usize = 2_000;
 
 /// Values known to be secret.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Secrets(Masker);
 
 impl Secrets {

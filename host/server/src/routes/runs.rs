@@ -85,6 +85,8 @@ struct RunQuery {
     body_chars: Option<i32>,
     /// The `next_offset` of the page before.
     offset: Option<u32>,
+    /// For `output`: begin at its end, and page backwards.
+    from_end: Option<bool>,
 }
 
 async fn start(app: App, Body(asked): Body<NewRun>) -> Result<Summary> {
@@ -102,11 +104,11 @@ async fn start(app: App, Body(asked): Body<NewRun>) -> Result<Summary> {
     let workspace = app.workspaces.open(&asked.repo)?;
     let turn = app.queue.enter().await?;
     let mut started = workspace.start(request).await?;
-    let still_running = started.still_running();
+    let run = started.run.clone();
     let finished = tokio::spawn(turn.lasting(async move { started.finished().await }));
     match tokio::time::timeout(asked.reply.wait(&app).unwrap_or(Duration::MAX), finished).await {
         Ok(finished) => Ok(Summary(finished.map_err(Failure::internal)??.diagnosis.to_json())),
-        Err(_) => Ok(Summary(still_running)),
+        Err(_) => Ok(Summary(app.runs.still_running(run).await?)),
     }
 }
 
@@ -162,6 +164,7 @@ async fn query(
         text: asked.text,
         at_ms: asked.at_ms.map(u64::from),
         offset: asked.offset.unwrap_or_default() as usize,
+        from_end: asked.from_end.unwrap_or_default(),
         options: SummaryOptions { levels, body_chars: asked.body_chars.map(i64::from), ..reply.summary()? },
     };
     Ok(Queried(app.runs.query(&id, query, reply.wait(&app)).await?))

@@ -91,7 +91,9 @@ impl Write for Spool {
         Ok(bytes.len())
     }
 
+    /// For a reader of the file itself.
     fn flush(&mut self) -> io::Result<()> {
+        self.state().storage.iter_mut().for_each(Storage::flush);
         Ok(())
     }
 }

@@ -101,7 +101,7 @@ impl Storage {
         Ok(Kept { parts, gap: Some(Gap { lines_before, line_breaks_after }), warnings })
     }
 
-    fn flush(&mut self) {
+    pub fn flush(&mut self) {
         let mut buffer = std::mem::take(&mut self.buffer);
         self.store(&buffer);
         buffer.clear();

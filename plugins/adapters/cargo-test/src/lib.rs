@@ -7,9 +7,9 @@ mod panic;
 
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
 use glassbox_sdk::value::problem;
-use glassbox_sdk::{AttrsExt, Confidence, Event, Manifest, Plugin, Report, Result, export, key, manifest};
+use glassbox_sdk::{AttrsExt, Confidence, Event, Manifest, Plugin, Report, Result, Test, export, key, manifest};
 use journal::command;
-use runner::{output, source};
+use runner::{output, rerun, source};
 
 struct CargoTest;
 
@@ -61,9 +61,25 @@ impl TestAdapter for CargoTest {
             report.events.push(Event::problem(problem::NO_TESTS, "cargo ran no tests"));
         }
         source::add_code(&mut report.tests);
+        if is_named(&run.command) {
+            report.tests.iter_mut().filter(|test| !test.message.is_empty()).for_each(|test| add_rerun(test, &run));
+        }
         report.attrs.add(key::RUNNER, name);
         Ok(report)
     }
+}
+
+/// The options that choose packages and features stay, or cargo would build anew.
+fn add_rerun(test: &mut Test, run: &Run) {
+    const OPTIONS: [&str; 8] =
+        ["--workspace", "--all", "--release", "--all-features", "-p=", "--package=", "--features=", "--manifest-path="];
+    let name = test.name.replace(" › ", "::");
+    // rustdoc splits its filters at spaces, so a doc test goes by its item: `src/lib.rs - add (line 3)`.
+    let selector = match name.split(' ').nth(2) {
+        Some(item) => vec!["--doc".to_owned(), item.to_owned()],
+        None => vec![name, "--".to_owned(), "--exact".to_owned()],
+    };
+    test.attrs.add(key::RERUN, rerun::beside(run, "cargo", &["cargo", "test"], &OPTIONS, &selector));
 }
 
 fn is_named(line: &Command) -> bool {

@@ -5,9 +5,9 @@ mod transcript;
 
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
 use glassbox_sdk::files::{self, Root};
-use glassbox_sdk::{AttrsExt, Confidence, Manifest, Plugin, Report, Result, export, key, manifest};
+use glassbox_sdk::{AttrsExt, Confidence, Manifest, Plugin, Report, Result, Test, export, key, manifest};
 use journal::command;
-use runner::{output, source};
+use runner::{output, rerun, source};
 
 const MAX_GO_MOD_BYTES: u32 = 16 * 1024;
 const MARKS: [&str; 5] = ["ok  \\t", "ok  \t", "FAIL\t", "FAIL\\t", "=== RUN   "];
@@ -39,8 +39,18 @@ impl TestAdapter for GoTest {
         }
         let mut report = transcript.finish(exit_code.is_some());
         source::add_code(&mut report.tests);
+        if is_named(&run.command) {
+            report.tests.iter_mut().filter(|test| !test.message.is_empty()).for_each(|test| add_rerun(test, &run));
+        }
         Ok(report)
     }
+}
+
+fn add_rerun(test: &mut Test, run: &Run) {
+    let Some(package) = test.attrs.value(key::PROJECT).map(str::to_owned) else { return };
+    let pattern = Vec::from_iter(test.name.split(" › ").map(rerun::exactly)).join("/");
+    let line = rerun::beside(run, "go", &["go", "test"], &["-tags=", "-race"], &[package, "-run".to_owned(), pattern]);
+    test.attrs.add(key::RERUN, line);
 }
 
 fn is_named(line: &Command) -> bool {

@@ -5,6 +5,7 @@
 
 const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
+const { ports } = require("../../../lib/runner/hooks/servers.cjs");
 
 const MAX_BODY_BYTES = 64 * 1024;
 const MAX_DECOMPRESSED_BYTES = 16 * 1024 * 1024;
@@ -12,6 +13,7 @@ const TRACE_HEADER = "X-Agent-Trace-Id";
 /** What the test's tools say to a browser or its driver. */
 const DRIVER_PATH = /\/json\/(?:version|list)\/?$/;
 const DRIVER_HEADER = /^(?:upgrade:|user-agent: (?:selenium|webdriver)\/)/i;
+const LOCAL_PORT = /^\w+:\/\/(?:localhost|127\.0\.0\.1|\[::1?\]|0\.0\.0\.0):(\d+)/;
 
 const journal = open("http-client");
 let exchanges = 0;
@@ -82,6 +84,7 @@ class Exchange {
   /** @param {{ worker: number, method: string, url: string, headers: string[] }} request */
   constructor(request) {
     this.request = request;
+    this.isInProcess = ports.has(Number(LOCAL_PORT.exec(request.url)?.[1]));
   }
 
   /** @type {(status: number, headers: unknown[]) => void} */
@@ -137,6 +140,7 @@ class Exchange {
         "response-header": this.responseHeaders,
         "request-body": this.sent.read(headers).text,
         "body-missing": body.missing,
+        "in-process": this.isInProcess,
       },
     });
   }

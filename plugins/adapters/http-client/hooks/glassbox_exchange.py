@@ -7,18 +7,21 @@ from __future__ import annotations
 
 import itertools
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterable
 from types import FrameType
 
-from glassbox_journal import Journal, current, now
+import glassbox_state as state
+from glassbox_journal import Journal, now
 
 MAX_BODY_BYTES = 64 * 1024
 TRACE_HEADER = "X-Agent-Trace-Id"
 TRACE_ID = os.environ.get("GLASSBOX_TRACE_ID")
 #: Packages whose calls steer the test's tools, and are not the test's own.
 DRIVERS = ("selenium.", "appium.", "docker.", "testcontainers.")
+LOCAL_PORT = re.compile(r"\w+://(?:localhost|127\.0\.0\.1|\[::1?\]|0\.0\.0\.0):(\d+)")
 
 journal = Journal("http-client")
 _ids = itertools.count()
@@ -50,8 +53,10 @@ def _text(body: bytearray, headers: list[str]) -> tuple[str | None, str | None]:
 
 
 class Exchange:
-    def __init__(self, method: str, url: str) -> None:
-        self._id, self._time, self._attempt = str(next(_ids)), now(), current.attempt
+    def __init__(self, method: str, url: str, *, is_in_process: bool = False) -> None:
+        port = LOCAL_PORT.match(url)
+        self._is_in_process = is_in_process or bool(port and int(port[1]) in state.ports)
+        self._id, self._time, self._attempt = str(next(_ids)), now(), state.attempt
         self._method, self._url = method, url
         self._request_headers: list[str] = []
         self._response_headers: list[str] = []
@@ -67,6 +72,11 @@ class Exchange:
     def respond(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
         self._status, self._response_headers = status, _lines(headers)
         self.write()
+
+    def answer(self, status: int, headers: Iterable[tuple[str, str]], body: bytes) -> None:
+        """With the whole response at once."""
+        self._received += body[:MAX_BODY_BYTES]
+        self.respond(status, headers)
 
     def receive(self, chunk: bytes, last: bool) -> None:
         """A test may stop reading at any point, so the body is written each time that it has doubled."""
@@ -105,5 +115,6 @@ class Exchange:
                 "response-header": self._response_headers,
                 "request-body": _text(self._sent, self._request_headers)[0],
                 "body-missing": missing,
+                "in-process": self._is_in_process,
             },
         )

@@ -1,4 +1,4 @@
-"""The pytest plugin that records the HTTP calls of tests."""
+"""Records the HTTP calls of a process that runs tests."""
 
 from __future__ import annotations
 
@@ -6,37 +6,27 @@ import functools
 from typing import Any
 
 import glassbox_variables
-from glassbox_journal import Journal, when_imported
+from glassbox_journal import Journal
 
-# Now, as a conftest.py is loaded before `pytest_configure`.
-glassbox_variables.watch()
-
-
-def _watch_http_client(module: Any) -> None:
-    import glassbox_http_client
-
-    glassbox_http_client.watch(module)
-
-
-def _watch_urllib3(module: Any) -> None:
-    import glassbox_http_client
-
-    glassbox_http_client.watch_urllib3(module)
+#: A client's module, and the hook that gets it.
+_CLIENTS = {
+    "http.client": "glassbox_http_client.watch",
+    "urllib3.response": "glassbox_http_client.watch_urllib3",
+    "httpx": "glassbox_httpx.watch",
+    "httpx2": "glassbox_httpx.watch",
+    "starlette.testclient": "glassbox_httpx.watch_starlette",
+    "django.test.client": "glassbox_test_clients.watch_django",
+    "werkzeug.test": "glassbox_test_clients.watch_werkzeug",
+}
 
 
-def _watch_httpx(module: Any) -> None:
-    import glassbox_httpx
+def _hook(path: str, client: Any) -> None:
+    module, _, function = path.partition(".")
+    getattr(__import__(module), function)(client)
 
-    glassbox_httpx.watch(module)
 
-
-@functools.lru_cache
-def _watch() -> None:
+def watch(_attempts: object) -> None:
+    glassbox_variables.watch()
     journal = Journal("http-client")
-    when_imported(journal, "http.client", _watch_http_client)
-    when_imported(journal, "urllib3.response", _watch_urllib3)
-    when_imported(journal, "httpx", _watch_httpx)
-
-
-def pytest_configure() -> None:
-    _watch()
+    for client, hook in _CLIENTS.items():
+        journal.when_imported(client, functools.partial(_hook, hook))

@@ -1,4 +1,4 @@
-"""Watches the transports of httpx: those that use the network, and those that call an app in the test's process."""
+"""Watches the transports of httpx and httpx2: those that use the network, and those that call an app in the test's process."""
 
 from __future__ import annotations
 
@@ -6,21 +6,25 @@ import functools
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
+import glassbox_state as state
 from glassbox_exchange import TRACE_HEADER, TRACE_ID, Exchange, journal
 
 
-def _start(request: Any) -> Exchange:
-    exchange = Exchange(request.method, str(request.url))
+def _start(request: Any, is_in_process: bool) -> Exchange:
+    exchange = Exchange(request.method, str(request.url), is_in_process=is_in_process)
     with journal.quietly():
         if TRACE_ID:
             request.headers.setdefault(TRACE_HEADER, TRACE_ID)
         exchange.send(request.headers.multi_items(), getattr(request, "_content", None))
-        exchange.write()
+        # Where an app hangs in the test's own process, the test's stack tells.
+        if not is_in_process:
+            exchange.write()
     return exchange
 
 
-def watch(httpx: Any) -> None:
-    class Tee(httpx.SyncByteStream):  # type: ignore[misc]
+@functools.lru_cache
+def _tee(httpx: Any) -> type:
+    class Tee(httpx.SyncByteStream, httpx.AsyncByteStream):  # type: ignore[misc]
         def __init__(self, stream: Any, exchange: Exchange) -> None:
             self._stream, self._exchange = stream, exchange
 
@@ -29,56 +33,75 @@ def watch(httpx: Any) -> None:
                 self._exchange.receive(chunk, last=False)
                 yield chunk
 
-        def close(self) -> None:
-            self._exchange.write()
-            self._stream.close()
-
-    class AsyncTee(httpx.AsyncByteStream):  # type: ignore[misc]
-        def __init__(self, stream: Any, exchange: Exchange) -> None:
-            self._stream, self._exchange = stream, exchange
-
         async def __aiter__(self) -> AsyncIterator[bytes]:
             async for chunk in self._stream:
                 self._exchange.receive(chunk, last=False)
                 yield chunk
 
+        def close(self) -> None:
+            self._exchange.write()
+            self._stream.close()
+
         async def aclose(self) -> None:
             self._exchange.write()
             await self._stream.aclose()
 
-    def follow(exchange: Exchange, response: Any, tee: type) -> Any:
-        with journal.quietly():
+    return Tee
+
+
+def _follow(httpx: Any, exchange: Exchange, response: Any) -> Any:
+    with journal.quietly():
+        if isinstance(response.stream, httpx.ByteStream):
+            exchange.answer(response.status_code, response.headers.multi_items(), b"".join(response.stream))
+        else:
             exchange.respond(response.status_code, response.headers.multi_items())
-            response.stream = tee(response.stream, exchange)
-        return response
+            response.stream = _tee(httpx)(response.stream, exchange)
+    return response
 
-    def wrap(handle: Any) -> Any:
-        @functools.wraps(handle)
-        def wrapper(self: Any, request: Any) -> Any:
-            __tracebackhide__ = True
-            exchange = _start(request)
-            try:
-                return follow(exchange, handle(self, request), Tee)
-            except BaseException as error:
-                exchange.fail(error)
-                raise
 
-        return wrapper
+def _watch_transport(httpx: Any, transport: Any, *, is_in_process: bool) -> None:
+    handle = transport.handle_request
 
-    def wrap_async(handle: Any) -> Any:
-        @functools.wraps(handle)
-        async def wrapper(self: Any, request: Any) -> Any:
-            __tracebackhide__ = True
-            exchange = _start(request)
-            try:
-                return follow(exchange, await handle(self, request), AsyncTee)
-            except BaseException as error:
-                exchange.fail(error)
-                raise
+    @functools.wraps(handle)
+    def wrapper(self: Any, request: Any) -> Any:
+        __tracebackhide__ = True
+        if request.url.scheme in ("ws", "wss"):
+            return handle(self, request)
+        exchange = _start(request, is_in_process)
+        try:
+            return _follow(httpx, exchange, handle(self, request))
+        except BaseException as error:
+            exchange.fail(error)
+            state.hide_frame(error)
+            raise
 
-        return wrapper
+    transport.handle_request = wrapper
 
-    for transport in (httpx.HTTPTransport, httpx.WSGITransport):
-        transport.handle_request = wrap(transport.handle_request)
-    for transport in (httpx.AsyncHTTPTransport, httpx.ASGITransport):
-        transport.handle_async_request = wrap_async(transport.handle_async_request)
+
+def _watch_async_transport(httpx: Any, transport: Any, *, is_in_process: bool) -> None:
+    handle = transport.handle_async_request
+
+    @functools.wraps(handle)
+    async def wrapper(self: Any, request: Any) -> Any:
+        __tracebackhide__ = True
+        exchange = _start(request, is_in_process)
+        try:
+            return _follow(httpx, exchange, await handle(self, request))
+        except BaseException as error:
+            exchange.fail(error)
+            state.hide_frame(error)
+            raise
+
+    transport.handle_async_request = wrapper
+
+
+def watch(httpx: Any) -> None:
+    _watch_transport(httpx, httpx.HTTPTransport, is_in_process=False)
+    _watch_transport(httpx, httpx.WSGITransport, is_in_process=True)
+    _watch_async_transport(httpx, httpx.AsyncHTTPTransport, is_in_process=False)
+    _watch_async_transport(httpx, httpx.ASGITransport, is_in_process=True)
+
+
+def watch_starlette(testclient: Any) -> None:
+    """FastAPI's `TestClient` is Starlette's."""
+    _watch_transport(testclient.httpx, testclient._TestClientTransport, is_in_process=True)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from glassbox_journal import Journal, when_imported
+from glassbox_journal import Journal
 
 #: Wider than the host's rules, which decide. A URL, a DSN or JSON may hold a secret under any name.
 _MAY_BE_SECRET = re.compile(r"pass|pwd|_pw|secret|token|key|auth|cred|cookie|sig|srf|://|@tcp\(|bearer ", re.IGNORECASE)
@@ -55,4 +55,4 @@ def watch() -> None:
 
     os.putenv = put_and_report
     _report(os.environ.items())
-    when_imported(_journal, "dotenv.main", _watch_dotenv)
+    _journal.when_imported("dotenv.main", _watch_dotenv)

@@ -1,13 +1,13 @@
 // @ts-check
 // Records HTTP calls in the processes that run tests, and in no others.
 
-const { isHidden } = require("../../../lib/journal/hooks/environment.cjs");
+const { isHidden, isLent } = require("../../../lib/journal/hooks/environment.cjs");
 const variables = require("../../../lib/runner/hooks/variables.cjs");
 
 const script = process.argv[1] ?? "";
 /** Runners whose adapters, if they have one, do not announce their test processes. */
 const TEST_PROCESS =
-  /playwright\/lib\/(?:common\/process|worker\/workerProcessEntry)\.js$|\/(?:_?mocha|jasmine|cucumber-js)(?:\.js)?$/;
+  /playwright\/lib\/(?:common\/process|worker\/workerProcessEntry)\.js$|\/(?:jasmine|cucumber-js)(?:\.js)?$/;
 
 /** @param {number} worker */
 function record(worker) {
@@ -15,6 +15,7 @@ function record(worker) {
     const recorder = require("./exchange.cjs").recorder(worker);
     require("./node-http.cjs").watch(recorder);
     require("./undici.cjs").watch(recorder);
+    require("./inject.cjs").watch(recorder);
   } catch {
     // The tests run without the record.
   }
@@ -22,7 +23,7 @@ function record(worker) {
 
 // Playwright for Python makes its calls from a Node driver, on behalf of the test's process.
 if (process.argv[2] === "run-driver") record(process.ppid);
-else if (TEST_PROCESS.test(script) || isHidden()) record(process.pid);
+else if (TEST_PROCESS.test(script) || (isHidden() && !isLent)) record(process.pid);
 else process.once("glassbox:test-process", () => record(process.pid));
 
 // For scripts, for runners without an adapter, and for what fails before its first test.

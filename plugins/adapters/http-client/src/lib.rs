@@ -1,23 +1,29 @@
-//! Records the HTTP calls that tests make without a browser, in Node and in pytest, and the variables that their
+//! Records the HTTP calls that tests make without a browser, in Node and in Python, and the variables that their
 //! processes load, which hold the secrets of those calls.
 
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
 use glassbox_sdk::{Confidence, Manifest, Plugin, Report, Result, export, manifest};
-use runner::hooks;
+use runner::hooks::{self, Python};
 
 const NAME: &str = "http-client";
-const NODE_MODULES: [(&str, &str); 3] = [
+const NODE_MODULES: [(&str, &str); 4] = [
     ("exchange.cjs", include_str!("../hooks/exchange.cjs")),
+    ("inject.cjs", include_str!("../hooks/inject.cjs")),
     ("node-http.cjs", include_str!("../hooks/node-http.cjs")),
     ("undici.cjs", include_str!("../hooks/undici.cjs")),
 ];
-const PYTHON_MODULES: [(&str, &str); 5] = [
-    ("glassbox_http", include_str!("../hooks/glassbox_http.py")),
-    ("glassbox_exchange", include_str!("../hooks/glassbox_exchange.py")),
-    ("glassbox_http_client", include_str!("../hooks/glassbox_http_client.py")),
-    ("glassbox_httpx", include_str!("../hooks/glassbox_httpx.py")),
-    ("glassbox_variables", include_str!("../hooks/glassbox_variables.py")),
-];
+const PYTHON: Python<'_> = Python {
+    modules: &[
+        ("glassbox_http", include_str!("../hooks/glassbox_http.py")),
+        ("glassbox_exchange", include_str!("../hooks/glassbox_exchange.py")),
+        ("glassbox_http_client", include_str!("../hooks/glassbox_http_client.py")),
+        ("glassbox_httpx", include_str!("../hooks/glassbox_httpx.py")),
+        ("glassbox_test_clients", include_str!("../hooks/glassbox_test_clients.py")),
+        ("glassbox_variables", include_str!("../hooks/glassbox_variables.py")),
+    ],
+    on_import: &[("glassbox_attempts", "glassbox_http.watch")],
+    pytest_plugin: None,
+};
 
 struct HttpClient;
 
@@ -34,7 +40,7 @@ impl TestAdapter for HttpClient {
 
     fn prepare(run: Run) -> Result<Launch> {
         let launch = hooks::node(Launch::default(), &run, NAME, include_str!("../hooks/preload.cjs"), &NODE_MODULES);
-        Ok(hooks::pytest(launch, &run, &PYTHON_MODULES))
+        Ok(hooks::python(launch, &run, &PYTHON))
     }
 
     fn parse(run: Run, _: Option<i32>) -> Result<Report> {

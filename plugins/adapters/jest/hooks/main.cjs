@@ -4,12 +4,16 @@
 "use strict";
 
 const { reveal } = require("../../../lib/journal/hooks/environment.cjs");
+const { command } = require("../../../lib/runner/hooks/command.cjs");
 const { describe, textOf } = require("../../../lib/runner/hooks/failure.cjs");
 const { isRunningFile, journal, projectOf } = require("./worker.cjs");
 
 const WORKER_DIED = /child process exceptions|worker process .* was terminated|ran out of memory|worker .* crashed/i;
 /** The advice that Jest puts before a syntax error. */
 const PREAMBLE = /^.*?Jest encountered an unexpected token.*?Details:\S*\s*/s;
+
+/** Those that a single test needs too. */
+const OPTIONS = ["--config", "-c", "--rootDir", "--env", "--testEnvironment", "--preset", "--testTimeout"];
 
 /** @type {Set<string>} */
 const reportedFiles = new Set();
@@ -64,7 +68,7 @@ function runner({ exports }) {
 function start() {
   if (started) return;
   started = true;
-  journal.started("jest");
+  journal.started("jest", command("jest", OPTIONS));
   process.on("uncaughtExceptionMonitor", (error) => {
     // While a file runs, Jest has a handler, and blames the test.
     if (process.listenerCount("uncaughtException") === 0) journal.problem("crash", textOf([error]));

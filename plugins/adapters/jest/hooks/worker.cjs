@@ -6,6 +6,7 @@ const { threadId } = require("node:worker_threads");
 const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
 const { appendOutput, describe, locationOf, textOf } = require("../../../lib/runner/hooks/failure.cjs");
+const modules = require("../../../lib/runner/hooks/modules.cjs");
 const variables = require("../../../lib/runner/hooks/variables.cjs");
 
 const TIMEOUT = /^(?:\w*Error: )?(?:thrown: "?)?(Exceeded timeout of .*)/;
@@ -36,20 +37,22 @@ function errorOf(entry) {
   return { message, stack: declaration?.stack };
 }
 
-/** @type {(config: any, file: string) => Record<string, (event: any, state: any) => any>} */
-function eventHandlers(config, file) {
+/** @type {(environment: any, config: any, file: string) => Record<string, (event: any, state: any) => any>} */
+function eventHandlers(environment, config, file) {
   const project = projectOf(config);
   /** Tests may share a name. @type {Map<string, unknown[]>} */
   const namesakes = new Map();
   /** Tests that a `beforeAll` has failed. @type {Set<unknown>} */
   const doomed = new Set();
+  /** Before 29.5, only its first hook or its body tells that this test is not skipped. @type {unknown} */
+  let next;
 
   /** @type {(test: any, attempt?: Attempt) => import("../../../lib/journal/hooks/journal.cjs").Begin} */
   function identify(test, attempt) {
     const name = titles(test).join(" › ");
     const others = namesakes.get(name) ?? [];
     if (!others.includes(test)) namesakes.set(name, [...others, test]);
-    const id = `${config.id}:${file}:${name}:${namesakes.get(name)?.indexOf(test)}`;
+    const id = `${config.id ?? config.name}:${file}:${name}:${namesakes.get(name)?.indexOf(test)}`;
     return {
       id,
       name,
@@ -60,11 +63,13 @@ function eventHandlers(config, file) {
 
   /** @param {any} test */
   function begin(test) {
+    if (!test || running.has(test)) return;
+    next = undefined;
     const attempt = { key: `jest-${process.pid}.${threadId}-${++attemptCount}`, started: now() };
     if (test.errors.length > 0) doomed.add(test);
     running.set(test, attempt);
     journal.begin(identify(test, attempt));
-    attempts.begin(attempt.key);
+    attempts.begin(attempt.key, { journal, Error: environment.global.Error });
   }
 
   /** @param {any} test */
@@ -101,7 +106,10 @@ function eventHandlers(config, file) {
 
   return {
     run_start: (_, { rootDescribeBlock }) => journal.plan({ file, tests: countTests(rootDescribeBlock) }),
+    test_start: ({ test }) => void (next = test),
     test_started: ({ test }) => begin(test),
+    hook_start: ({ hook }) => (hook.type === "beforeEach" ? begin(next) : undefined),
+    test_fn_start: ({ test }) => begin(test),
     test_skip: skip,
     test_todo: skip,
     test_fn_success: ({ test }) => pass(test),
@@ -120,7 +128,7 @@ function eventHandlers(config, file) {
 /** @type {(environment: any, config: any, file: string) => void} */
 function listen(environment, config, file) {
   const theirs = environment.handleTestEvent;
-  const ours = eventHandlers(config, file);
+  const ours = eventHandlers(environment, config, file);
   const warn = (/** @type {unknown} */ error) => journal.warning(`the Jest hook failed: ${error}`);
   environment.handleTestEvent = (/** @type {any} */ event, /** @type {unknown} */ state) => {
     let pending;
@@ -137,15 +145,30 @@ function listen(environment, config, file) {
   };
 }
 
+/** Jest loads a test's modules itself, since 30.5 through a class of its own. @param {any} runtime */
+function announceModules(runtime) {
+  const executor = Object.values(runtime).find((part) => part?.constructor?.name === "ModuleExecutor");
+  const [owner, name] = executor ? [executor, "exec"] : [runtime, "_execModule"];
+  if (!owner[name]) return;
+  owner[name] = new Proxy(owner[name], {
+    apply(execute, self, args) {
+      const result = Reflect.apply(execute, self, args);
+      modules.loaded(args[0]);
+      return result;
+    },
+  });
+}
+
 /** Hooks the function of jest-circus that runs one file. @param {NodeJS.Module} loaded */
 function circus(loaded) {
   const runFile = loaded.exports.default ?? loaded.exports;
   // Jest is about to copy `process.env` for the first file.
   attempts.claim();
   loaded.exports = (/** @type {any[]} */ ...args) => {
-    const [, config, environment, , file] = args;
+    const [, config, environment, runtime, file] = args;
     attempts.claim();
     listen(environment, config, file);
+    announceModules(runtime);
     openFiles++;
     // An `await` would put this function into the stacks that Jest prints.
     return runFile(...args).finally(() => {

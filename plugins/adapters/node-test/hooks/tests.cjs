@@ -8,6 +8,10 @@ const { share } = require("../../../lib/journal/hooks/environment.cjs");
 const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
 const { appendOutput, describe, pathOf, textOf } = require("../../../lib/runner/hooks/failure.cjs");
+const { watchOutput } = require("../../../lib/runner/hooks/printed.cjs");
+
+/** The options of which a single test needs none. */
+const OF_THE_WHOLE_RUN = /^--(?:experimental-)?(?:test-(?!timeout|isolation|global-setup|module-mocks|force-exit)|watch)/;
 
 const journal = open("node-test");
 /** @typedef {{ id: string, started: number, failed?: boolean, output?: string }} Attempt */
@@ -33,8 +37,22 @@ const identify = (test, { id, started }) => ({
   name: titles(test).join(" › "),
   started,
   location: test.loc && { ...test.loc, file: fileOf(test) },
-  attrs: { file: fileOf(test), attempt: id, worker: process.pid },
+  attrs: { file: fileOf(test), attempt: id, worker: process.pid, selector: !test.passed && selectorOf(test) },
 });
+
+/** A subtest runs only with the test around it. @type {(test: any) => string[]} */
+function selectorOf(test) {
+  if (isTest(test.parent)) return selectorOf(test.parent);
+  return [`--test-name-pattern=^${test.name.replace(/[\\^$*+?.()|[\]{}]/g, "\\$&")}$`, process.argv[1] ?? fileOf(test)];
+}
+
+/** The words that start Node again as it was started, for other tests. */
+function command() {
+  const options = process.execArgv;
+  const isDropped = (/** @type {string} */ word, /** @type {number} */ at) =>
+    word === "--test" || OF_THE_WHOLE_RUN.test(word.startsWith("-") ? word : (options[at - 1] ?? "").replace(/.*=.*/s, ""));
+  return ["node", ...options.filter((word, at) => !isDropped(word, at)), "--test"];
+}
 
 /** @returns {Attempt} */
 const newAttempt = () => ({ id: `node-test-${process.pid}-${++count}`, started: now() });
@@ -45,7 +63,7 @@ function begin(test) {
   const attempt = newAttempt();
   running.set(test, attempt);
   journal.begin(identify(test, attempt));
-  attempts.begin(attempt.id);
+  attempts.begin(attempt.id, { journal });
 }
 
 /** @param {any} test */
@@ -64,6 +82,7 @@ function end(test) {
   }
   const attempt = running.get(test) ?? newAttempt();
   running.delete(test);
+  if (test.error && !attempt.failed) /** @type {NodeJS.EventEmitter} */ (process).emit("glassbox:failure", attempt.id);
   attempts.end(attempt.id);
   if (running.size === 0) attempts.disconnect();
   const result = { ...identify(test, attempt), duration: now() - attempt.started };
@@ -84,14 +103,10 @@ function quietly(work) {
   }
 }
 
-/** Under `node --test`, the runner's own reports go to stdout as bytes; what tests print is text. @param {any} stream */
-function watchOutput(stream) {
-  const { write } = stream;
-  stream.write = function (/** @type {unknown[]} */ ...args) {
-    if (typeof args[0] === "string")
-      for (const attempt of running.values()) attempt.output = appendOutput(attempt.output, args[0]);
-    return write.apply(this, args);
-  };
+/** Under `node --test`, the runner's own reports go to stdout as bytes; what tests print is text. @param {unknown} chunk */
+function printed(chunk) {
+  if (typeof chunk !== "string") return;
+  for (const attempt of running.values()) attempt.output = appendOutput(attempt.output, chunk);
 }
 
 /** @param {any} prototype */
@@ -122,16 +137,16 @@ function hook(prototype) {
  * @param {boolean} isChild `node --test` has started it for one file
  */
 function install(isRunner, isChild) {
-  const isolated = !process.execArgv.some((option) => /^--(?:experimental-)?test-isolation=none$/.test(option));
+  const isolated = !/--(?:experimental-)?test[-_]isolation[= ]none\b/.test(process.execArgv.join(" "));
   if (isRunner && isolated) {
     share("GLASSBOX_NODE_TEST", String(process.pid));
-    return journal.runner("node-test");
+    return journal.runner("node-test", command());
   }
   let loaded = false;
   const start = () => {
-    journal.started("node-test");
+    journal.started("node-test", isChild ? undefined : command());
     attempts.claim();
-    if (isChild) [process.stdout, process.stderr].forEach(watchOutput);
+    if (isChild) watchOutput(printed);
     // Before the listener by which Node ends the tests that a `process.exit` has cut off.
     process.prependListener("exit", (code) => (running.size > 0 && code !== 0 ? undefined : journal.finished()));
     process.on("uncaughtExceptionMonitor", (error) => {

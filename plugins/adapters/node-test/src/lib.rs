@@ -1,7 +1,5 @@
 //! Node's own test runner, `node --test`.
 
-mod printed;
-
 use glassbox_sdk::adapter::{Launch, Run};
 use journal::command;
 use runner::{Hooked, export_hooked, hooks};
@@ -10,7 +8,8 @@ const RUNNER: Hooked = Hooked {
     name: "node-test",
     is_named: |line| command::names_with(line, "node", "--test"),
     no_tests: &["Could not find "],
-    read_printed: printed::read,
+    // Node takes its options before the file, and the hook knows which title to match.
+    select: |_, file| vec![file.to_owned()],
 };
 const MODULES: &[(&str, &str)] = &[("tests.cjs", include_str!("../hooks/tests.cjs"))];
 

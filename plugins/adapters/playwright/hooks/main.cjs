@@ -7,6 +7,7 @@ const { realpathSync } = require("node:fs");
 const Module = require("node:module");
 const { join } = require("node:path");
 const { share } = require("../../../lib/journal/hooks/environment.cjs");
+const { command } = require("../../../lib/runner/hooks/command.cjs");
 const journal = require("../../../lib/journal/hooks/journal.cjs").open("playwright");
 
 const REPORTER = realpathSync(join(__dirname, "reporter.cjs"));
@@ -15,7 +16,9 @@ const REPORTER = realpathSync(join(__dirname, "reporter.cjs"));
 require.cache[REPORTER] = Object.assign(new Module(REPORTER), { exports: require("./reporter.cjs"), loaded: true });
 
 // A broken configuration ends the run before any reporter is made.
-journal.runner("playwright");
+const words = command("playwright", ["--config", "-c", "--timeout"]);
+words?.splice(words.findIndex((word) => word.includes("playwright")) + 1, 0, "test");
+journal.runner("playwright", words);
 
 for (let at; (at = process.argv.findIndex((argument) => /^--ui(?:-host|-port)?(?:=|$)/.test(argument))) >= 0;) {
   process.argv.splice(at, ["--ui-host", "--ui-port"].includes(process.argv[at]) ? 2 : 1);

@@ -2,7 +2,7 @@
 // A Playwright reporter that prints nothing, and writes tests, actions and errors to the journal.
 "use strict";
 
-const { resolve } = require("node:path");
+const { relative, resolve } = require("node:path");
 const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
 const { appendOutput, describe, textOf } = require("../../../lib/runner/hooks/failure.cjs");
 const { Actions } = require("./actions.cjs");
@@ -62,13 +62,23 @@ class JournalReporter {
   write(test, retry, fields, attrs) {
     const { id, attempt } = keys(process.pid, test.id, retry);
     const [, project, , ...titles] = test.titlePath();
+    const hasProjects = this.config.projects.length > 1;
+    const selector = fields.message && [...this.select(test), ...(hasProjects ? [`--project=${project}`] : [])];
     journal.test({
       ...fields,
       id,
       name: titles.filter(Boolean).join(" › "),
       location: fields.location ?? test.location,
-      attrs: { ...attrs, attempt, file: test.location.file, project: this.config.projects.length > 1 && project },
+      attrs: { ...attrs, attempt, file: test.location.file, project: hasProjects && project, selector },
     });
+  }
+
+  /** Its line, and its title too if a loop declares several tests there. @param {any} test */
+  select({ title, location: { file, line }, parent }) {
+    const isNeighbour = (/** @type {any} */ other) => other.title !== title && other.location.line === line;
+    const place = `${relative(process.cwd(), file).replace(/[[\]()+$]/g, "\\$&")}:${line}`;
+    if (!parent.tests.some(isNeighbour)) return [place];
+    return [place, "-g", `${title.replace(/[\\^$*+?.()|[\]{}]/g, "\\$&")}( @|$)`];
   }
 
   /** @param {any} error */

@@ -28,7 +28,7 @@ function begin() {
   const project = info.config.projects.length > 1 && info.project.name;
   const name = info.titlePath.slice(1).join(" › ");
   journal.begin({ id, name, location: { file, line, column }, attrs: { attempt, worker: process.pid, file, project } });
-  attempts.begin(attempt);
+  attempts.begin(attempt, { journal });
   running = { attempt, info, isBodyOver: false, hasFailed: false, isTraced: tracing.start(info, attempt) };
 }
 

@@ -3,7 +3,6 @@
 //!
 //! Invariant (the user's run): their reporters, trace setting and output folder stay as they are.
 
-mod printed;
 mod traces;
 
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
@@ -14,7 +13,8 @@ const PLAYWRIGHT: Hooked = Hooked {
     name: "playwright",
     is_named: |command| journal::command::names_with(command, "playwright", "test"),
     no_tests: &["No tests found"],
-    read_printed: printed::read,
+    // The hooks know the line that declares a test.
+    select: |_, file| vec![file.to_owned()],
 };
 const MODULES: [(&str, &str); 6] = [
     ("actions.cjs", include_str!("../hooks/actions.cjs")),

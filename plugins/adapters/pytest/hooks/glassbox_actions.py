@@ -11,8 +11,9 @@ from collections.abc import Callable
 from json import dumps
 from typing import Any
 
+import glassbox_state as state
 from glassbox_failure import is_own
-from glassbox_journal import Journal, current, now, when_imported
+from glassbox_journal import Journal, now
 
 _PLAYWRIGHT_ACTIONS = (
     *("goto", "reload", "go_back", "click", "dblclick", "fill", "press", "press_sequentially", "check", "uncheck"),
@@ -53,7 +54,7 @@ def _report(journal: Journal, owner: type, name: str, describe: Callable[..., st
         if text is None:
             return original(*args, **kwargs)
         started = now()
-        attrs = {"attempt": current.attempt, "worker": os.getpid(), "location": _caller()}
+        attrs = {"attempt": state.attempt, "worker": os.getpid(), "location": _caller()}
         write = functools.partial(journal.write, "event", kind="action", id=f"a{next(_ids)}", time=started, text=text)
         write(attrs={**attrs, "unfinished": True})
         try:
@@ -106,5 +107,5 @@ def _watch_selenium(journal: Journal, remote: Any) -> None:
 
 @functools.lru_cache
 def watch(journal: Journal) -> None:
-    when_imported(journal, "playwright.sync_api", functools.partial(_watch_playwright, journal))
-    when_imported(journal, "selenium.webdriver.remote.webdriver", functools.partial(_watch_selenium, journal))
+    journal.when_imported("playwright.sync_api", functools.partial(_watch_playwright, journal))
+    journal.when_imported("selenium.webdriver.remote.webdriver", functools.partial(_watch_selenium, journal))

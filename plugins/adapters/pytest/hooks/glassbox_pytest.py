@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-import itertools
 import os
+import re
+import sys
+import threading
 from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Any
 
 import glassbox_actions
+import glassbox_attempts
 import pytest
-from glassbox_failure import Failure, describe, describe_exception
-from glassbox_journal import Journal, current, now
-from glassbox_recorder import Recorder
+from glassbox_failure import Failure, describe_exception, describe_running
+from glassbox_journal import Journal, now
 
 MAX_OUTPUT_CHARS = 32 * 1024
 MAX_FAILURES = 5
+#: Those that a single test needs too.
+OPTIONS = ("-c", "--config-file", "--rootdir", "-p", "-o", "--override-ini", "--import-mode", "--ds", "--timeout")
+#: pytest prints a letter for each subtest, into the output that it is capturing.
+PROGRESS = re.compile(r"^[u,y-]+$")
 
 journal = Journal("pytest")
-_numbers = itertools.count(1)
+_project = glassbox_attempts.project()
 
 
 @dataclass
@@ -31,14 +37,34 @@ class Attempt:
     failures: list[Failure] = field(default_factory=list)
 
 
+def _describe(item: Any, call: Any, report: Any) -> Failure:
+    if call.excinfo is None:
+        failure = Failure(report.longreprtext)
+    elif hasattr(report.longrepr, "errorstring"):
+        failure = Failure(report.longrepr.errorstring.splitlines()[0])
+    elif type(item).__name__ == "DoctestItem":
+        failure = Failure(report.longreprtext)
+    else:
+        failure = describe_exception(call.excinfo.value)
+    if failure.file is not None:
+        return failure
+    path, line, _ = item.location
+    return failure._replace(file=os.path.join(item.config.rootpath, path), line=0 if line is None else line + 1)
+
+
+def _invocation(config: pytest.Config) -> dict[str, object]:
+    options = glassbox_attempts.options([str(word) for word in config.invocation_params.args], OPTIONS)
+    return glassbox_attempts.invocation("pytest", glassbox_attempts.program("pytest") + options)
+
+
 def _identify(attempt: Attempt, **attrs: object) -> dict[str, object]:
     item = attempt.item
     path, bracket, parameters = item.nodeid.partition("::")[2].partition("[")
     return {
-        "id": f"{item.config.rootpath}:{item.nodeid}",
+        "id": f"{_project}:{item.config.rootpath}:{item.nodeid}",
         "name": path.replace("::", " › ") + bracket + parameters or item.name,
         "started": attempt.started,
-        "attrs": {"file": str(item.path), "attempt": attempt.key, "worker": os.getpid(), **attrs},
+        "attrs": {"file": str(item.path), "project": _project, "attempt": attempt.key, "worker": os.getpid(), **attrs},
     }
 
 
@@ -46,17 +72,17 @@ class Attempts:
     """An attempt runs from a test's setup to its teardown; a rerun is another."""
 
     def __init__(self) -> None:
-        self._recorder = Recorder()
+        self._attempts = glassbox_attempts.Attempts("pytest")
         self._attempt: Attempt | None = None
+        self._thread = threading.get_ident()
+        journal.when_imported("pytest_timeout", self._watch_timeouts)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, Any, None]:
         with journal.quietly():
-            self._attempt = Attempt(item, f"pytest-{os.getpid()}-{next(_numbers)}", now())
-            current.attempt = self._attempt.key
+            self._attempt = Attempt(item, self._attempts.begin(), now())
             journal.write("begin", **_identify(self._attempt))
             journal.note_progress()
-            self._recorder.send(op="begin", attempt=self._attempt.key, pid=os.getpid())
         yield
 
     # The outermost wrapper sees the outcome after `xfail` has had its say.
@@ -69,21 +95,28 @@ class Attempts:
 
     def _record(self, call: Any, report: pytest.TestReport, attempt: Attempt) -> None:
         if report.failed and not attempt.failures:
-            self._recorder.await_snapshot(attempt.key)
+            self._attempts.failed(attempt.key)
             attempt.outcome, attempt.phase = ("failed", None) if report.when == "call" else ("errored", report.when)
         if report.failed and len(attempt.failures) < MAX_FAILURES:
-            attempt.failures.append(describe(attempt.item, call, report))
+            attempt.failures.append(_describe(attempt.item, call, report))
         elif report.when != "teardown" and not attempt.failures:
             # Subtests report before their test does, which has the last word.
             attempt.outcome = "skipped" if report.skipped else "passed"
             if report.when == "call":
-                self._recorder.send(op="passed", attempt=attempt.key)
+                self._attempts.passed(attempt.key)
         # A failure is written at once, in case its teardown hangs.
         if report.failed or report.when == "teardown":
             self._write(report, attempt)
         if report.when == "teardown":
-            self._recorder.send(op="end", attempt=attempt.key)
-            self._attempt = current.attempt = None
+            self._attempts.end(attempt.key)
+            self._attempt = None
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """Only here does the report of a subtest say which it is."""
+        attempt = self._attempt
+        if report.failed and attempt and hasattr(report, "context") and "(subtest " not in attempt.failures[-1].message:
+            with journal.quietly():
+                attempt.failures[-1] = attempt.failures[-1].of_subtest(report.head_line.partition(report.location[2])[2])  # type: ignore[union-attr]
 
     def _write(self, report: pytest.TestReport, attempt: Attempt) -> None:
         duration = now() - attempt.started
@@ -91,7 +124,7 @@ class Attempts:
             journal.write("test", **_identify(attempt), outcome=attempt.outcome, duration=duration)
             return
         first = attempt.failures[0]
-        output = "\n".join(text.rstrip() for _, text in report.sections)[-MAX_OUTPUT_CHARS:]
+        output = "\n".join(text.rstrip() for _, text in report.sections if not PROGRESS.match(text))[-MAX_OUTPUT_CHARS:]
         journal.write(
             "test",
             **_identify(attempt, phase=attempt.phase, code=first.code, output=output or None),
@@ -105,19 +138,39 @@ class Attempts:
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         """A run that times out is interrupted first, which tells where its test hangs."""
         with journal.quietly():
-            if self._attempt is not None and not self._attempt.failures:
-                place = describe_exception(excinfo.value)
-                journal.write(
-                    "test",
-                    **_identify(self._attempt, code=place.code),
-                    outcome="interrupted",
-                    duration=now() - self._attempt.started,
-                    stack=place.stack,
-                    location=place.file and {"file": place.file, "line": place.line},
-                )
+            self._cut_short("interrupted", describe_exception(excinfo.value)._replace(message=""))
+
+    def _watch_timeouts(self, plugin: Any) -> None:
+        """By its `thread` method, pytest-timeout ends the whole process from a timer."""
+        expire = plugin.timeout_timer
+
+        def report_and_expire(item: pytest.Item, settings: Any) -> None:
+            with journal.quietly():
+                if getattr(settings, "disable_debugger_detection", False) or not plugin.is_debugging():
+                    place = describe_running(sys._current_frames()[self._thread])
+                    self._cut_short("timed-out", place._replace(message=f"Timeout (>{settings.timeout}s) from pytest-timeout"))
+                    if not hasattr(item.config, "workerinput"):
+                        journal.write("finished", early=True)
+            expire(item, settings)
+
+        plugin.timeout_timer = report_and_expire
+
+    def _cut_short(self, outcome: str, place: Failure) -> None:
+        if self._attempt is None or self._attempt.failures:
+            return
+        self._attempts.failed(self._attempt.key, waits=False)
+        journal.write(
+            "test",
+            **_identify(self._attempt, code=place.code),
+            outcome=outcome,
+            duration=now() - self._attempt.started,
+            message=place.message,
+            stack=place.stack,
+            location=place.file and {"file": place.file, "line": place.line},
+        )
 
     def pytest_unconfigure(self) -> None:
-        self._recorder.close()
+        self._attempts.close()
 
 
 class Problems:
@@ -129,9 +182,9 @@ class Problems:
         self._is_planned = False
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionstart(self) -> None:
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._started = True
-        journal.write("started", name="pytest")
+        journal.write("started", **_invocation(session.config))
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         journal.write("plan", tests=len(session.items))

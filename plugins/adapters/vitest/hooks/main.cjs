@@ -6,12 +6,15 @@ const { readdirSync, readFileSync, realpathSync } = require("node:fs");
 const { join } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { share } = require("../../../lib/journal/hooks/environment.cjs");
+const { command } = require("../../../lib/runner/hooks/command.cjs");
 const { appendOutput, describe, textOf } = require("../../../lib/runner/hooks/failure.cjs");
 const { classOf, identify, journal } = require("./worker.cjs");
 
 const TIMEOUT = /^(?:Error: )?(?:Test|Hook) timed out in/;
 const TIMEOUT_ADVICE = /\nIf this is a long-running .*/;
 const WORKER_DIED = /Worker exited unexpectedly|Worker \S+ emitted error|Channel closed/;
+/** Those that a single test needs too. */
+const OPTIONS = ["--config", "-c", "--root", "-r", "--environment", "--mode", "--pool", "--testTimeout"];
 const NOT_A_TEST_RUN = ["list", "bench", "init", "--help", "-h", "--version", "-v"];
 
 /** By the id of the task. @type {Map<string, string>} */
@@ -107,7 +110,7 @@ function hook(prototype) {
     }
     return report.call(this, event, ...args);
   };
-  journal.started("vitest");
+  journal.started("vitest", command("vitest", OPTIONS, ["--globals", "--dom"])?.concat("--run"));
   process.on("exit", () => journal.finished());
 }
 

@@ -65,7 +65,7 @@ function hook(prototype, main) {
     begun.add(task);
     const test = identify(task, main);
     journal.begin({ ...test, attrs: { ...test.attrs, worker: process.pid } });
-    attempts.begin(test.id);
+    attempts.begin(test.id, { journal });
   });
   before(prototype, "onTaskFinished", (task) => {
     const { id } = identify(task, main);

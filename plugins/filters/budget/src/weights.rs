@@ -93,6 +93,10 @@ pub const SHARED_WORDS_OF_A_TELLING_PRINT: usize = 2;
 pub const SPARE_PRINTS: usize = 30;
 pub const OUTPUT_LINE: Falling = Falling::new(1.0, 0.002, SPARE);
 
+// SQL. The statement and its result have 1.
+
+pub const SQL_PARAMETERS: f32 = 0.95;
+
 // Accessibility trees.
 
 pub const NEAR_MATCH: f32 = 1.0;

@@ -17,7 +17,7 @@ mod picks;
 mod report;
 
 use glassbox_sdk::filter::{Filter, Item, Pick, Request};
-use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, key, kind, manifest, value};
+use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, key, kind, level, manifest, value};
 use output::Output;
 use packing::Packer;
 
@@ -54,6 +54,9 @@ impl Filter for Excerpt {
         } else {
             let texts = reported.iter().flat_map(|item| item.attrs.iter().map(|(_, value)| value).chain([&item.text]));
             texts.for_each(|text| packer.seen.add(text));
+            // A server that the command started prints to its output too, and is better told by its own log.
+            let records = items.iter().filter(|item| item.kind == kind::LOG && item.level >= level::WARN);
+            records.for_each(|record| packer.seen.add(&record.text));
             let leads = leads::beyond_report(&output, &packer.seen, cut_short);
             let has_crash = leads.iter().any(|lead| output.lines[lead.line].kind == diagnostics::Kind::Crash);
             packer.fill(leads, if has_crash { CRASH_SUPPLEMENT_TOKENS } else { SUPPLEMENT_TOKENS });

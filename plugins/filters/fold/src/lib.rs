@@ -48,10 +48,11 @@ fn wording(body: &str) -> String {
 }
 
 /// The one that stands for the rest: from a failed test, and the first, except that of successful
-/// requests the last is what the page was left with.
+/// requests and statements the last is what the test was left with.
 fn pick(mut group: Vec<usize>, items: &[Item]) -> Pick {
     let first = &items[group[0]];
-    if first.kind == kind::NETWORK && !is_failed_request(first) {
+    if first.kind == kind::NETWORK && !is_failed_request(first) || first.kind == kind::SQL && first.level < level::WARN
+    {
         group.reverse();
     }
     let rank = |&position: &usize| {

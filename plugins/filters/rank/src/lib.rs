@@ -9,6 +9,7 @@
 mod causes;
 mod scores;
 mod scoring;
+mod statements;
 mod strength;
 #[cfg(test)]
 mod tests;

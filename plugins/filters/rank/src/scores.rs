@@ -61,6 +61,8 @@ pub const CONSOLE_ERROR: ByNoise = ByNoise { lead: 80, noise: 32 };
 pub const CONSOLE_WARNING: ByNoise = ByNoise { lead: 56, noise: 0 };
 pub const CONSOLE_SOUNDS_WRONG: ByNoise = ByNoise { lead: 52, noise: 0 };
 pub const CONSOLE_OTHER: ByNoise = ByNoise { lead: 30, noise: 0 };
+/// Below `STRONG`, as programs provoke and catch such errors, and those must not merge causes.
+pub const FAILED_STATEMENT: ByNoise = ByNoise { lead: 77, noise: 30 };
 pub const UNKNOWN_KIND_ERROR: ByNoise = ByNoise { lead: 80, noise: 20 };
 pub const UNKNOWN_KIND: ByNoise = ByNoise { lead: 40, noise: 20 };
 
@@ -121,6 +123,9 @@ pub const TEST_OUTPUT: [i32; 3] = [68, 58, 40];
 /// Successful responses, the most relevant first, and what they lose.
 pub const RESPONSES: [i32; 5] = [72, 56, 48, 42, 36];
 pub const RESPONSE_LOSS: [i32; 3] = [0, 18, 26];
+/// Statements that succeeded, the most relevant first, and what they lose.
+pub const STATEMENTS: [i32; 4] = [66, 56, 48, 40];
+pub const STATEMENT_LOSS: [i32; 3] = [0, 14, 30];
 /// A request's body scores this much below its request.
 pub const REQUEST_BODY_LOSS: i32 = 25;
 pub const EXPLAINED_REQUEST_BODY_LOSS: i32 = 38;

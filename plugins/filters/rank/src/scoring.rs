@@ -3,6 +3,7 @@
 
 use crate::causes::Cause;
 use crate::scores::*;
+use crate::statements;
 use crate::strength::Leads;
 use clues::{Keywords, is_failed_request, is_noise, is_redirect};
 use glassbox_sdk::filter::{Item, Pick};
@@ -94,6 +95,8 @@ impl Scorer<'_> {
         for (index, score) in answered.into_iter().zip(RESPONSES) {
             scores.insert(index, scores[&index].max(score - RESPONSE_LOSS[clarity as usize]));
         }
+        let statements = statements::telling(items, latest(kind::SQL)).into_iter().zip(STATEMENTS);
+        scores.extend(statements.map(|(index, score)| (index, score - STATEMENT_LOSS[clarity as usize])));
         for &index in &own {
             let requests =
                 self.leads.requests_of(&items[index]).filter_map(|request| Some((*scores.get(&request)?, request)));

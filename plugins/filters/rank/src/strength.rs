@@ -49,6 +49,8 @@ impl<'a> Leads<'a> {
             kind::CONSOLE if item.level >= level::WARN => unless_noise(CONSOLE_WARNING),
             kind::CONSOLE => unless_noise(if sounds_wrong(&item.text) { CONSOLE_SOUNDS_WRONG } else { CONSOLE_OTHER }),
             kind::PAGE_ERROR => unless_noise(PAGE_ERROR),
+            kind::SQL if item.attrs.has(key::FAILURE) => unless_noise(FAILED_STATEMENT),
+            kind::SQL => 0,
             kind::OBSTRUCTION => OBSTRUCTION,
             kind::CONTAINER => CONTAINER,
             kind::BROWSER_ISSUE if item.attrs.value(key::TYPE) == Some(value::browser_issue::DIALOG) => {

@@ -8,8 +8,8 @@ const { edits, hide, isHidden, preload, redo, undo } = require("./environment.cj
 
 /** Programs whose job is to run a package's scripts, or a command with other variables. */
 const LAUNCHER = /\/(?:np[mx](?:-cli)?|pnp[mx]|yarn(?:pkg|-[\d.]+)?|cross-env(?:-shell)?|env-cmd|dotenvx?)(?:\.c?js)?$/;
-const RUNNER = /(?:^|\/)(?:jest|vitest|playwright)(?:\.m?js)?$/;
-/** Runners without an adapter, which run tests in each of their processes. */
+const RUNNER = /(?:^|\/)(?:jest|vitest|playwright|mocha)(?:\.m?js)?$/;
+/** Runners that run tests in each of their processes. */
 const PLAIN_RUNNER = /\/node_modules\/(?:\.bin\/(?:_?mocha|jasmine)$|(?:mocha|jasmine)\/)/;
 /** Before 22.17, Node's permission model denies it its own preloads. */
 const PERMISSION = /(?:^|[\s="'])--(?:experimental-)?permission\b/;
@@ -67,12 +67,17 @@ function adjust(words, variables) {
   return "given";
 }
 
+/** @type {(options: { envPairs: string[] }) => Record<string, string | undefined>} */
+const variablesOf = ({ envPairs }) => Object.fromEntries(envPairs.map((pair) => pair.split(/=(.*)/s, 2)));
+/** @param {Record<string, string | undefined>} variables */
+const pairsOf = (variables) => Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+
 /** @param {{ args: string[], envPairs: string[] }} options */
 function beforeSpawn(options) {
-  const variables = Object.fromEntries(options.envPairs.map((pair) => pair.split(/=(.*)/s, 2)));
+  const variables = variablesOf(options);
   const hooks = adjust(options.args, variables);
   if (!hooks) return;
-  options.envPairs = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+  options.envPairs = pairsOf(variables);
   const [shell, flag, script] = options.args;
   if (hooks === "given" && isLauncher && shell.endsWith("sh") && flag === "-c") {
     options.args[2] = extendAssignments(script);
@@ -104,3 +109,5 @@ function before(target, name, prepare) {
 before(childProcess.ChildProcess.prototype, "spawn", ([options]) => beforeSpawn(options));
 for (const name of ["spawnSync", "execSync", "execFileSync"]) before(childProcess, name, beforeSpawnSync);
 if (isPlainRunner) hide();
+
+module.exports = { cannotLoad, pairsOf, variablesOf };

@@ -8,6 +8,8 @@ const { join } = require("node:path");
 const SCRATCH = join(__dirname, "../../..");
 /** Holds what `share` has replaced, as JSON. */
 const SHARED = "GLASSBOX_HOOKS";
+/** Tells a server that a test has lent it the hooks, which it hides again at once. */
+const LENT = "GLASSBOX_HOOKS_LENT";
 
 /**
  * @typedef {{ name: string, value: string, mode: string, separator: string, before: string | null }} Edit
@@ -73,4 +75,19 @@ function reveal() {
 
 const isHidden = () => hidden !== undefined;
 
-module.exports = { edits, hide, isHidden, preload, redo, reveal, share, undo };
+/** For the variables of a server that a test starts. @param {Variables} variables */
+function lend(variables) {
+  for (const edit of edits.filter(({ name }) => name !== "PATH")) {
+    if (edit.mode === "set") variables[edit.name] ??= edit.value;
+    else redo(variables, edit);
+  }
+  variables[LENT] = "1";
+}
+
+const isLent = LENT in process.env;
+if (isLent) {
+  delete process.env[LENT];
+  hide();
+}
+
+module.exports = { edits, hide, isHidden, isLent, lend, preload, redo, reveal, share, undo };

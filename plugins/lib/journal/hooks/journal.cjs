@@ -4,15 +4,19 @@
 "use strict";
 
 // Taken now, as tests mock `fs` and fake the clock.
-const { mkdirSync, openSync, writeSync } = require("node:fs");
+const { closeSync, mkdirSync, openSync, rmSync, writeSync } = require("node:fs");
 const { join } = require("node:path");
 const { stringify } = JSON;
 const hrtime = process.hrtime.bigint;
+// A runner may move to its root later.
+const cwd = process.cwd();
 const origin = { wall: Date.now() + 0.5, monotonic: hrtime() };
 
 const MAX_TEXT_CHARS = 256 * 1024;
 const CONTEXT_LINES = 4;
 const PROGRESS_INTERVAL_MS = 500;
+/** A rolling journal keeps its last two files of this size. */
+const ROLLING_BYTES = 16 << 20;
 
 /**
  * `true` is a flag, an array repeats the key, and `false` and `undefined` leave it out.
@@ -46,22 +50,37 @@ function bounded(_, value) {
   return text.replace(/\p{Surrogate}/gu, "\ufffd");
 }
 
-/** @param {string} adapter */
-function open(adapter) {
+/** `command` starts the runner again, without its choice of tests. @type {(name: string, command?: string[]) => object} */
+const invocation = (name, command) => ({ name, command, time: now(), cwd, script: process.env.npm_lifecycle_script });
+
+/**
+ * @param {string} adapter
+ * @param {boolean} [isRolling] for a process that may write without end, such as a server
+ */
+function open(adapter, isRolling) {
   /** @type {number | undefined} */
   let file;
+  /** @type {string[]} */
+  const paths = [];
+  let bytes = 0;
   /** @param {object} line */
   function write(line) {
     try {
       if (file === undefined) {
         const folder = join(__dirname, "../../../journal", adapter);
         mkdirSync(folder, { recursive: true });
-        file = openSync(join(folder, `${process.pid}-${hrtime()}.jsonl`), "a");
+        paths.unshift(join(folder, `${process.pid}-${hrtime()}.jsonl`));
+        file = openSync(paths[0], "a");
+        paths.splice(2).forEach((path) => rmSync(path));
       }
       const text = stringify(line);
       // A replacer is slow, and seldom has anything to do.
       const isPlain = text.length <= MAX_TEXT_CHARS && !text.includes("\\ud");
-      writeSync(file, `${isPlain ? text : stringify(line, bounded)}\n`);
+      bytes += writeSync(file, `${isPlain ? text : stringify(line, bounded)}\n`);
+      if (isRolling && bytes > ROLLING_BYTES) {
+        closeSync(file);
+        [file, bytes] = [undefined, 0];
+      }
     } catch {
       // A full disk costs the evidence, not the test.
     }
@@ -84,15 +103,17 @@ function open(adapter) {
   return {
     /** What is to run: a count of tests, those of one `file`, or the `files`. @param {{ tests?: number, file?: string, files?: string[] }} plan */
     plan: (plan) => write({ type: "plan", ...plan }),
-    /** The runner was seen, even if it runs no test. @param {string} name */
-    runner: (name) => write({ type: "runner", name }),
-    /** Like `runner`, but the process crashed unless it calls `finished`. @param {string} name */
-    started: (name) => write({ type: "started", name }),
+    /** The runner was seen, even if it runs no test. @type {(name: string, command?: string[]) => void} */
+    runner: (name, command) => write({ type: "runner", ...invocation(name, command) }),
+    /** Like `runner`, but the process crashed unless it calls `finished`. @type {(name: string, command?: string[]) => void} */
+    started: (name, command) => write({ type: "started", ...invocation(name, command) }),
     finished: () => write({ type: "finished" }),
     /** An attempt that no `test` line ends was interrupted. @param {Begin} test */
     begin: (test) => advance({ type: "begin", started: now(), ...test }),
     /** One attempt, told from the test's others by `attrs.attempt`. @param {Test} test */
     test: (test) => advance({ type: "test", ...test }),
+    /** Where an attempt is now, in case it never ends. @param {{ stack: string, location?: Location, attrs: Attrs }} sample */
+    sample: (sample) => write({ type: "sample", ...sample }),
     /** A later event with the same `id` replaces this one. @param {Event} event */
     event: (event) => write({ type: "event", time: now(), ...event }),
     /** What failed outside any test. @type {(type: string, text: string, attrs?: Attrs) => void} */
@@ -102,6 +123,8 @@ function open(adapter) {
     variables: (values) => write({ type: "variables", values }),
     /** @param {string} text */
     warning: (text) => write({ type: "warning", text }),
+    /** A line that only the adapter's own reader knows. */
+    write,
   };
 }
 

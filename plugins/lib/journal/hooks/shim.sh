@@ -7,7 +7,7 @@ run=${GLASSBOX_SCRATCH-}
 starts_node_runner() {
   case " $* " in *" --permission "* | *" --experimental-permission "*) return 1 ;; esac
   case " $* " in *" --test "* | *node_modules/*) return 0 ;; esac
-  case ${1##*/} in np[mx]* | pnp[mx]* | yarn* | jest | vitest | playwright | *[._-]test.* | *.spec.*) return 0 ;; esac
+  case ${1##*/} in np[mx]* | pnp[mx]* | yarn* | jest | vitest | playwright | mocha | *[._-]test.* | *.spec.*) return 0 ;; esac
   return 1
 }
 
@@ -22,7 +22,7 @@ if [ -O "$run" ] && [ "$name" = node ]; then
 elif [ -O "$run" ]; then
   case "$name $* :${PYTHONPATH-}:" in
     *":$run/python:"*) ;;
-    *pytest*) export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$run/python" ;;
+    *pytest* | *unittest* | *manage.py*) export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$run/python" ;;
   esac
 fi
 

@@ -8,7 +8,8 @@
 
 mod attempts;
 pub mod command;
-mod lasting;
+pub mod invocation;
+pub mod lasting;
 mod line;
 pub mod node;
 mod plan;
@@ -17,4 +18,4 @@ pub mod scripts;
 pub mod shim;
 pub mod text;
 
-pub use reader::{Reader, read};
+pub use reader::{Journal, Reader, each_line, read, read_all};

@@ -1,11 +1,13 @@
 //! Turns an adapter's journal files into a report.
 
 use crate::attempts::Attempts;
+use crate::invocation::Invocation;
 use crate::line::Line;
 use crate::plan::Plan;
 use glassbox_sdk::adapter::Run;
 use glassbox_sdk::files::{self, File, Root};
-use glassbox_sdk::{AttrsExt, Event, Report, Result, key, level};
+use glassbox_sdk::value::outcome;
+use glassbox_sdk::{AttrsExt, Event, Report, Result, Test, key, level};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
@@ -19,14 +21,35 @@ const ROUTINE_EVENT_BYTES: usize = 20 << 20;
 const MAX_REPORT_BYTES: usize = 40 << 20;
 const MAX_WARNINGS: usize = 20;
 
+pub struct Journal {
+    pub report: Report,
+    pub invocations: Vec<Invocation>,
+}
+
 /// What the hooks of `adapter` wrote. The attr `runner` is absent if none of them saw its runner;
 /// the flag `unfinished` says that a process started and never finished.
 pub fn read(run: &Run, adapter: &str) -> Result<Report> {
+    Ok(read_all(run, adapter, |_| true)?.report)
+}
+
+/// As [`read`], of the lines that are `wanted`.
+pub fn read_all(run: &Run, adapter: &str, wanted: impl Fn(&Value) -> bool) -> Result<Journal> {
     let mut reader = Reader::new(run.attrs.value(key::CWD).unwrap_or_default());
     for info in files::find(Root::Run, &format!("journal/{adapter}/*.jsonl"))? {
-        reader.add_file(File::buffered(Root::Run, info));
+        reader.add_lines(File::buffered(Root::Run, info), &wanted);
     }
-    Ok(reader.finish())
+    let invocations = std::mem::take(&mut reader.invocations);
+    Ok(Journal { report: reader.finish(), invocations })
+}
+
+/// For an adapter whose lines are its own. A damaged line is passed over.
+pub fn each_line(adapter: &str, mut each: impl FnMut(Value)) -> Result<()> {
+    for info in files::find(Root::Run, &format!("journal/{adapter}/*.jsonl"))? {
+        let visit = |line: &str| serde_json::from_str(line).into_iter().for_each(&mut each);
+        // What was read before an error is still worth reporting.
+        let _ = files::each_line(File::buffered(Root::Run, info), MAX_LINE_BYTES, visit);
+    }
+    Ok(())
 }
 
 #[derive(Default)]
@@ -39,7 +62,11 @@ pub struct Reader {
     events: Vec<(Event, String)>,
     /// Ids of events hold within one file.
     event_by_id: BTreeMap<String, usize>,
+    /// By attempt: where it was when it was last looked at.
+    samples: BTreeMap<String, Test>,
     plan: Plan,
+    invocations: Vec<Invocation>,
+    is_stopped: bool,
     unfinished: isize,
     bytes: usize,
     variables: BTreeSet<String>,
@@ -53,22 +80,37 @@ impl Reader {
     }
 
     pub fn add_file(&mut self, file: impl BufRead) {
+        self.add_lines(file, &|_| true);
+    }
+
+    fn add_lines(&mut self, file: impl BufRead, wanted: &dyn Fn(&Value) -> bool) {
         self.event_by_id.clear();
-        if let Err(error) = files::each_line(file, MAX_LINE_BYTES, |line| self.add_line(line)) {
+        if let Err(error) = files::each_line(file, MAX_LINE_BYTES, |line| self.add_line(line, wanted)) {
             self.warn(format!("a journal file could not be read to its end: {error}"));
         }
     }
 
     pub fn finish(mut self) -> Report {
         self.report.tests = self.tests.into_iter().filter_map(Attempts::fold).collect();
+        for test in self.report.tests.iter_mut().filter(|test| test.outcome == outcome::INTERRUPTED) {
+            let sample = test.attrs.value(key::ATTEMPT).and_then(|attempt| self.samples.remove(attempt));
+            if let Some(sample) = sample.filter(|sample| test.stack.is_empty() && sample.location.is_some()) {
+                test.attrs.retain(|(key, _)| key != key::CODE);
+                test.attrs.extend(sample.attrs.into_iter().filter(|(key, _)| key == key::CODE));
+                (test.stack, test.location) = (sample.stack, sample.location);
+            }
+        }
         for (mut event, test) in self.events {
             event.test = self.test_by_id.get(&test).map(|&index| index as u32);
             self.report.events.push(event);
         }
         self.report.attrs.extend(self.variables.into_iter().map(|pair| (key::ENVIRONMENT_VARIABLE.to_owned(), pair)));
         self.plan.describe(self.report.tests.len(), &mut self.report.attrs);
-        if self.unfinished > 0 {
-            self.report.attrs.add(key::UNFINISHED, "");
+        if let Some(name) = self.report.attrs.value(key::INVOCATION).map(str::to_owned) {
+            self.report.attrs.add(key::RUNNER, name);
+        }
+        for (flag, is_set) in [(key::UNFINISHED, self.unfinished > 0), (key::STOPPED, self.is_stopped)] {
+            self.report.attrs.extend(is_set.then(|| (flag.to_owned(), String::new())));
         }
         if self.damaged > 0 {
             self.report.warnings.push(format!("skipped {} damaged or cut line(s) of the journal", self.damaged));
@@ -80,7 +122,7 @@ impl Reader {
         self.report
     }
 
-    fn add_line(&mut self, text: &str) {
+    fn add_line(&mut self, text: &str, wanted: &dyn Fn(&Value) -> bool) {
         if text.trim().is_empty() {
             return;
         }
@@ -88,6 +130,9 @@ impl Reader {
             return self.shortened += 1;
         }
         let Ok(json @ Value::Object(_)) = serde_json::from_str(text) else { return self.damaged += 1 };
+        if !wanted(&json) {
+            return;
+        }
         let cwd = self.cwd.clone();
         let line = Line { json: &json, cwd: &cwd };
         match json["type"].as_str() {
@@ -96,11 +141,19 @@ impl Reader {
             Some("warning") => self.warn(line.text("text")),
             Some(kind @ ("runner" | "started")) => {
                 self.unfinished += isize::from(kind == "started");
-                self.report.attrs = vec![(key::RUNNER.to_owned(), line.text("name"))];
+                self.report.attrs.add(key::INVOCATION, line.text("name"));
+                self.invocations.extend(Invocation::of(&json));
+            }
+            Some("sample") => {
+                let sample = line.test();
+                self.samples.insert(sample.attrs.value(key::ATTEMPT).unwrap_or_default().to_owned(), sample);
             }
             Some("variables") => self.add_variables(&json["values"]),
             Some("plan") => self.plan.add(&json),
-            Some("finished") => self.unfinished -= 1,
+            Some("finished") => {
+                self.unfinished -= 1;
+                self.is_stopped |= json["early"] == true;
+            }
             _ => {}
         }
     }

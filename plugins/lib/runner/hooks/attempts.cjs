@@ -8,6 +8,7 @@ const { connect } = require("node:net");
 const { setTimeout, clearTimeout } = require("node:timers");
 const { hide } = require("../../journal/hooks/environment.cjs");
 const variables = require("./variables.cjs");
+const watchdog = require("./watchdog.cjs");
 
 const RECEIPT_MS = 1000;
 const SNAPSHOT_MS = 5000;
@@ -61,17 +62,19 @@ function send(request) {
   socket.write(`${JSON.stringify(request)}\n`);
 }
 
-/** @param {string} attempt */
-function begin(attempt) {
+/** @type {(attempt: string, runner: import("./watchdog.cjs").Runner) => void} */
+function begin(attempt, runner) {
   running.add(attempt);
   variables.report();
   send({ op: "begin", attempt, pid: process.pid });
+  watchdog.begin(attempt, runner);
 }
 
 /** Resolves when the recorder has looked at the attempt's pages. @type {(attempt: string, stack?: string) => Promise<void>} */
 const failed = (attempt, stack) =>
   new Promise((resolve) => {
     variables.report();
+    /** @type {NodeJS.EventEmitter} */ (process).emit("glassbox:failure", attempt);
     if (!address) return resolve();
     const id = ++requests;
     let timer = setTimeout(giveUp, RECEIPT_MS);
@@ -95,10 +98,11 @@ function passed(attempt) {
 
 /** @param {string} attempt */
 function end(attempt) {
+  watchdog.end(attempt);
   if (running.delete(attempt)) send({ op: "end", attempt });
 }
 
-/** @param {string} attempt */
-const isRunning = (attempt) => running.has(attempt);
+/** Without an attempt, whether any is. @param {string} [attempt] */
+const isRunning = (attempt) => (attempt ? running.has(attempt) : running.size > 0);
 
 module.exports = { begin, claim, current, disconnect, end, failed, isRunning, passed };

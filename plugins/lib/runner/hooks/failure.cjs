@@ -18,7 +18,7 @@ const PLACE = /(?:\(|at (?:async )?)((?:file:\/\/)?\/.*):(\d+):(\d+)\)?$/;
 const LIBRARY = /\/node_modules\//;
 /** Frames of the runtime, of runners and of these hooks, which say nothing about the test. */
 const MACHINERY =
-  /[( ]node:|\((?:<anonymous>|native|index \d+)\)$|node_modules\/(?:@?jest|@?vitest|expect\/|tiny|p-limit)/;
+  /[( ]node:|\((?:<anonymous>|native|index \d+)\)$|node_modules\/(?:@?jest|@?vitest|mocha\/|expect\/|tiny|p-limit)/;
 
 /** @typedef {{ file: string, line: number, column: number }} Location */
 

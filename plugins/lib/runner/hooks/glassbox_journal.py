@@ -7,24 +7,23 @@ from __future__ import annotations
 
 import contextlib
 import os
-import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from importlib.machinery import ModuleSpec
+from collections.abc import Callable, Iterator
 from json import JSONEncoder
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any
+
+from glassbox_loader import FOLDER, when_imported
 
 MAX_TEXT_CHARS = 256 * 1024
 CONTEXT_LINES = 4
+#: A rolling journal keeps its last two files of this size.
+ROLLING_BYTES = 16 << 20
 
-SCRATCH = os.path.dirname(os.path.dirname(str(__spec__.origin)))
+SCRATCH = os.path.dirname(FOLDER)
 # Tests fake the clock and the file system by replacing module attributes. They do not look in here.
 _real = SimpleNamespace(clock=time.clock_gettime, open=os.open, write=os.write, getpid=os.getpid)
 _encode = JSONEncoder(ensure_ascii=False, default=str).encode
-
-#: The key of the attempt that runs in this process, if the pytest adapter is there to say.
-current = SimpleNamespace(attempt=None)
 
 
 def now() -> float:
@@ -51,7 +50,10 @@ def _bounded(value: object) -> object:
 
 
 class Journal:
-    def __init__(self, adapter: str) -> None:
+    def __init__(self, adapter: str, *, is_rolling: bool = False) -> None:
+        """A journal rolls for a process that may write without end, such as a server."""
+        self._is_rolling, self._bytes = is_rolling, 0
+        self._paths: list[str] = []
         self._folder = os.path.join(SCRATCH, "journal", adapter)
         self._files: dict[int, int] = {}
         self._progress: int | None = None
@@ -61,14 +63,22 @@ class Journal:
     def write(self, line_type: str, **fields: object) -> None:
         with contextlib.suppress(Exception):
             pid = _real.getpid()
-            if pid not in self._files:
-                flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
-                self._files[pid] = _real.open(f"{self._folder}/{pid}-{now():.0f}.jsonl", flags, 0o600)
+            if pid not in self._files or (self._is_rolling and self._bytes > ROLLING_BYTES):
+                self._open(pid)
             fields = {"type": line_type, **fields}
             line = _encode(fields)
             if len(line) > MAX_TEXT_CHARS:
                 line = _encode(_bounded(fields))
-            _real.write(self._files[pid], f"{line}\n".encode(errors="replace"))
+            self._bytes += _real.write(self._files[pid], f"{line}\n".encode(errors="replace"))
+
+    def _open(self, pid: int) -> None:
+        full, path = self._files.get(pid), f"{self._folder}/{pid}-{now():.0f}.jsonl"
+        self._files[pid] = _real.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        self._paths, self._bytes = [path, *self._paths] if full is not None else [path], 0
+        if full is not None:
+            os.close(full)
+        if len(self._paths) > 2:
+            os.unlink(self._paths.pop())
 
     def note_progress(self) -> None:
         """Tells the host that the tests move on, which keeps a quiet suite from being ended."""
@@ -87,47 +97,13 @@ class Journal:
         try:
             yield
         except Exception as error:  # noqa: BLE001
-            self.write("warning", text=f"a hook in pytest failed: {error!r}")
+            self.write("warning", text=f"a hook in Python failed: {error!r}")
 
+    def when_imported(self, name: str, patch: Callable[[Any], None]) -> None:
+        """Patches a module without importing it. A patch that fails is a warning."""
 
-class _ImportWatcher:
-    def __init__(self, name: str, patch: Callable[[ModuleType], None]) -> None:
-        self._name, self._patch = name, patch
+        def patch_quietly(module: object) -> None:
+            with self.quietly():
+                patch(module)
 
-    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name != self._name:
-            return None
-        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        specs = (finder.find_spec(name, path, target) for finder in later if hasattr(finder, "find_spec"))
-        spec = next(filter(None, specs), None)
-        if spec is not None and spec.loader is not None:
-            spec.loader = _PatchingLoader(spec.loader, self._patch)  # type: ignore[assignment]
-        return spec
-
-
-class _PatchingLoader:
-    def __init__(self, loader: Any, patch: Callable[[ModuleType], None]) -> None:
-        self._loader, self._patch = loader, patch
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._loader, name)
-
-    def exec_module(self, module: ModuleType) -> None:
-        module.__loader__ = self._loader
-        if module.__spec__ is not None:
-            module.__spec__.loader = self._loader
-        self._loader.exec_module(module)
-        self._patch(module)
-
-
-def when_imported(journal: Journal, name: str, patch: Callable[[Any], None]) -> None:
-    """Patches a module without importing it, which would cost time and change the order of imports."""
-
-    def patch_quietly(module: ModuleType) -> None:
-        with journal.quietly():
-            patch(module)
-
-    if name in sys.modules:
-        patch_quietly(sys.modules[name])
-    else:
-        sys.meta_path.insert(0, _ImportWatcher(name, patch_quietly))
+        when_imported(name, patch_quietly)

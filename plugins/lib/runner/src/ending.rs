@@ -1,13 +1,34 @@
 //! The report of a runner that has hooks, with what the hooks could not say themselves.
 
-use crate::{output, source};
+use crate::{output, rerun, source};
 use glassbox_sdk::adapter::{Command, Run};
 use glassbox_sdk::value::{outcome, problem};
 use glassbox_sdk::{AttrsExt, Confidence, Event, Report, Result, key, kind};
+use journal::Journal;
+use journal::scripts::Scripts;
 
 /// What runtimes print as they die.
 const LAST_WORDS: [&str; 5] =
     ["FATAL ERROR:", "Fatal Python error", "process.exit called", "Segmentation fault", "+ Timeout +"];
+
+/// How programs tell of a child that was not stopped, but died.
+const DEATHS: [&str; 4] = ["SIGKILL", "SIGSEGV", "SIGABRT", "SIGBUS"];
+/// Programs that run several commands at once, and stop the others when one fails.
+const TASK_RUNNERS: [&str; 11] = [
+    "pnpm",
+    "turbo",
+    "nx",
+    "lerna",
+    "concurrently",
+    "conc",
+    "run-p",
+    "npm-run-all",
+    "workspaces",
+    "wireit",
+    "parallel",
+];
+/// Of `timeout`, and of a command that SIGINT or SIGTERM ended. Its test may well hang.
+const STOP_CODES: [i32; 3] = [124, 130, 143];
 
 /// Of a process that SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGKILL or SIGSEGV ended, as native code does at shutdown.
 const FATAL_SIGNAL_CODES: [i32; 6] = [132, 134, 135, 136, 137, 139];
@@ -18,8 +39,7 @@ pub struct Hooked {
     pub is_named: fn(&Command) -> bool,
     /// What the runner prints when it finds no test.
     pub no_tests: &'static [&'static str],
-    /// Reads the end of the command's output, for when the hooks did not get in.
-    pub read_printed: fn(&str) -> Report,
+    pub select: rerun::Select,
 }
 
 /// Makes a constant [`Hooked`], and the function that installs its hooks, the component's adapter.
@@ -58,31 +78,33 @@ impl Hooked {
     }
 
     pub fn parse(&self, run: &Run, exit_code: Option<i32>) -> Result<Report> {
-        let mut report = journal::read(run, self.name)?;
+        let Journal { mut report, invocations } = journal::read_all(run, self.name, |_| true)?;
         if report.attrs.has(key::RUNNER) {
             source::add_statements(&mut report.tests);
-            self.explain_ending(&mut report, exit_code);
-        } else if (self.is_named)(&run.command) && run.attrs.number(key::TESTS_REPORTED).unwrap_or(0) == 0 {
-            report = self.fall_back();
+            if exit_code.is_some_and(|code| was_stopped_by_parent(run, &report, code)) {
+                self.excuse(&mut report);
+            } else {
+                self.explain_ending(&mut report, exit_code);
+            }
+            let program = self.name.strip_suffix("-test").unwrap_or(self.name);
+            rerun::add(&mut report, &invocations, run, program, self.select);
         }
         Ok(report)
     }
 
-    fn fall_back(&self) -> Report {
-        let printed = output::tail("stdout") + &output::tail("stderr");
-        let mut report = (self.read_printed)(&printed);
-        source::add_code(&mut report.tests);
-        report
-            .events
-            .extend(output::excerpt(&printed, self.no_tests).map(|text| Event::problem(problem::NO_TESTS, text)));
-        let mut warning = format!("the {} hook never reported", self.name);
-        if !report.tests.is_empty() || !report.events.is_empty() {
-            report.attrs.add(key::RUNNER, self.name);
-            report.attrs.add(key::UNNAMED_PASSES, "");
-            warning += ", so these results come from the printed output and may lack passing tests";
+    /// The tests that were under way have not failed, and count as never run.
+    fn excuse(&self, report: &mut Report) {
+        let is_cut_off = Vec::from_iter(report.tests.iter().map(|test| test.outcome == outcome::INTERRUPTED));
+        report.tests.retain(|test| test.outcome != outcome::INTERRUPTED);
+        report.events.retain(|event| event.attrs.value(key::TYPE) != Some(problem::CRASH));
+        for event in &mut report.events {
+            let kept_before = |index: u32| is_cut_off[..index as usize].iter().filter(|is| !**is).count() as u32;
+            event.test = event.test.filter(|&index| !is_cut_off[index as usize]).map(kept_before);
         }
-        report.warnings.insert(0, warning);
-        report
+        report.attrs.retain(|(key, _)| key != key::UNFINISHED);
+        report.attrs.add(key::AT_LEAST_NOT_RUN, is_cut_off.len() - report.tests.len());
+        report.attrs.add(key::STOPPED, "");
+        report.warnings.push(format!("{} was stopped before its last test, as the command ended", self.name));
     }
 
     fn explain_ending(&self, report: &mut Report, exit_code: Option<i32>) {
@@ -91,14 +113,17 @@ impl Hooked {
         for test in
             report.tests.iter_mut().filter(|test| test.outcome == outcome::INTERRUPTED && test.message.is_empty())
         {
-            let end = if exit_code.is_some() { "its process ended" } else { "the command was stopped" };
+            let is_stopped = exit_code.is_none_or(|code| STOP_CODES.contains(&code));
+            let end = if is_stopped { "the command was stopped" } else { "its process ended" };
             test.message = format!("still running when {end}");
         }
         let problems: Vec<_> = report.events.iter().filter(|event| event.kind == kind::PROBLEM).collect();
         let crash_is_known = problems.iter().any(|event| event.attrs.value(key::TYPE) == Some(problem::CRASH));
         let nothing_ran = problems.is_empty() && report.tests.is_empty();
         let Some(code) = exit_code else { return };
-        if unfinished && !crash_is_known {
+        if unfinished && STOP_CODES.contains(&code) && !crash_is_known {
+            report.attrs.add(key::STOPPED, "");
+        } else if unfinished && !crash_is_known {
             let text = format!("{} ended in the middle of its run (exit code {code})\n{}", self.name, last_words());
             report.events.push(Event::problem(problem::CRASH, text.trim_end()));
         } else if FATAL_SIGNAL_CODES.contains(&code) && !crash_is_known && !report.tests.is_empty() {
@@ -113,6 +138,20 @@ impl Hooked {
             });
         }
     }
+}
+
+/// Whether a runner that did not get to its end was told to stop, by a task runner or by the end of the command.
+fn was_stopped_by_parent(run: &Run, report: &Report, code: i32) -> bool {
+    let is_cut_short =
+        report.attrs.has(key::UNFINISHED) || report.tests.iter().any(|test| test.outcome == outcome::INTERRUPTED);
+    if !is_cut_short || FATAL_SIGNAL_CODES.contains(&code) || STOP_CODES.contains(&code) {
+        return false;
+    }
+    // A runner may outlive its workers long enough to report the signal that ended them.
+    let mut crashes = report.events.iter().filter(|event| event.attrs.value(key::TYPE) == Some(problem::CRASH));
+    crashes.all(|crash| crash.text.contains("SIGTERM") || crash.text.contains("SIGINT"))
+        && (run.attrs.has(key::LEFT_RUNNING) || Scripts::of(run).names_any(&TASK_RUNNERS))
+        && !output::holds_any(&[&LAST_WORDS[..], &DEATHS].concat())
 }
 
 fn last_words() -> String {

@@ -4,6 +4,7 @@
 mod ending;
 pub mod hooks;
 pub mod output;
+pub mod rerun;
 pub mod source;
 
 pub use ending::Hooked;

@@ -18,6 +18,7 @@ pub fn location(text: &str) -> Option<Location> {
 /// Gives failed tests the attr `code`, and what [`add_statements`] does.
 pub fn add_code(tests: &mut [Test]) {
     with_sources(tests, |test, lines, at| {
+        test.attrs.retain(|(key, _)| ![key::CODE, key::STATEMENT].contains(&key.as_str()));
         test.attrs.add(key::CODE, String::from_iter(lines[at].trim().chars().take(MAX_CODE_CHARS)));
         add_statement(test, lines, at);
     });

@@ -50,7 +50,7 @@ const RUNNER_OPENINGS: &[&str] =
 
 pub fn confidence(source: &Attrs, sample: &[u8]) -> Confidence {
     match source.value(key::STREAM) {
-        Some(stream::CONTAINER) => 0,
+        Some(stream::CONTAINER | stream::SERVER) => 0,
         _ if document(source, sample).is_some() => UNKNOWN_DOCUMENT,
         _ if is_job_log(sample) => JOB_LOG,
         Some(stream::STDOUT | stream::STDERR) => COMMAND_STREAM,

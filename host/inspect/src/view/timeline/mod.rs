@@ -159,7 +159,7 @@ impl RunView {
         match self.sealed.events[index].kind.as_str() {
             kind::ACTION | kind::OBSTRUCTION | kind::PROBLEM => Lane::Steps,
             kind::NETWORK => Lane::Network,
-            kind::CONTAINER => Lane::Backend,
+            kind::CONTAINER | kind::SQL => Lane::Backend,
             _ => Lane::Console,
         }
     }

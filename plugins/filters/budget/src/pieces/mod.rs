@@ -4,6 +4,7 @@ mod body;
 mod diff;
 mod page;
 mod prose;
+mod sql;
 mod stack;
 
 use crate::weights::*;
@@ -69,6 +70,7 @@ pub fn of(item: &Item, context: &Context<'_>) -> Vec<Piece> {
     let mut lines = lines(text);
     match item.kind.as_str() {
         kind::NETWORK | kind::REQUEST_BODY => return body::pieces(item, context),
+        kind::SQL => return sql::pieces(item),
         kind::ACCESSIBILITY_TREE => page::weigh(&mut lines, context.keywords, context.sought),
         // An earlier filter has chosen these lines.
         kind::OUTPUT => {

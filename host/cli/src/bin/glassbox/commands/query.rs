@@ -33,6 +33,9 @@ pub struct Args {
     /// The next_offset of the page before
     #[arg(long, default_value_t = 0, value_name = "N")]
     offset: u32,
+    /// For output: begin at its end, and page backwards
+    #[arg(long)]
+    from_end: bool,
     /// For screenshot: the file to write [default: screenshot.jpeg or .png]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -53,6 +56,7 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()
         text: args.text,
         at_ms: None,
         offset: args.offset as usize,
+        from_end: args.from_end,
         options: args.reply.options(),
     };
     if let Some(subject) = args.subject {

@@ -98,15 +98,19 @@ impl Page<'_> {
             self.row("error", Style::new(), &first.error);
         }
         for other in cause.failures.iter().skip(1) {
-            let lines = other.names.iter().chain(&other.location).chain([&other.error]);
+            let lines = other.names.iter().chain(&other.project).chain(&other.location).chain([&other.error]);
             self.row("also", Style::new().dim(), &Vec::from_iter(lines.map(String::as_str)).join("\n"));
         }
         self.row("steps", Style::new(), &Vec::from_iter(clues.iter().filter_map(|clue| clue.step())).join("\n"));
         let last = |kind: ClueKind| clues.iter().rfind(|clue| clue.kind == kind).map_or("", |clue| &clue.text);
         self.row("printed", Style::new(), last(ClueKind::TestOutput));
         self.row("covered", Style::new().red(), last(ClueKind::Obstruction));
+        for clue in clues.iter().filter(|clue| clue.kind == ClueKind::Sql) {
+            self.row("sql", Style::new(), &(clue.text.clone() + &clue.times()));
+        }
         self.evidence(clues);
         self.known_issues(Some(number));
+        self.row("rerun", Style::new().dim(), cause.rerun.as_deref().unwrap_or_default());
     }
 
     fn evidence(&mut self, clues: &[&Clue]) {

@@ -1,8 +1,21 @@
 use crate::output;
 use anyhow::Context;
-use glassbox_config::{Added, McpClient};
+use glassbox_config::{Added, McpClient, McpServer};
+use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
+
+/// VS Code and Cursor put the open folder in its place.
+pub const WORKSPACE: &str = "${workspaceFolder}";
+/// Variables that tests often need, and that may be set only later, or only in some folders.
+#[rustfmt::skip]
+const USUAL_VARIABLES: [&str; 24] = [
+    "BASE_URL", "CARGO_HOME", "CI", "CONDA_PREFIX", "DATABASE_URL", "DISPLAY", "DJANGO_SETTINGS_MODULE", "DOCKER_HOST",
+    "GEM_HOME", "GOPATH", "JAVA_HOME", "NODE_ENV", "NODE_OPTIONS", "PGDATABASE", "PGHOST", "PGPASSWORD", "PGPORT", "PGUSER",
+    "PLAYWRIGHT_BROWSERS_PATH", "PYTHONPATH", "REDIS_URL", "RUSTUP_HOME", "TEST_DATABASE_URL", "VIRTUAL_ENV",
+];
+/// A shell sets these anew.
+const SHELL_VARIABLES: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
 
 /// Add this server to a client's config, and keep the rest of that file
 #[derive(clap::Args)]
@@ -49,12 +62,35 @@ pub fn execute(args: &Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
     if let Some(base_dir) = base_dir {
         words.extend(["--base-dir".to_owned(), unicode(&std::path::absolute(base_dir)?)?]);
     }
+    let earlier_args = words[1..].to_vec();
+    // These start a user's servers in the home folder.
+    if args.user && matches!(client, McpClient::Cursor | McpClient::VsCode) && !words.iter().any(|word| word == "--cwd")
+    {
+        words.extend(["--cwd".to_owned(), WORKSPACE.to_owned()]);
+    }
     let file = if args.user { client.user_file()? } else { client.project_file().into() };
     let (place, line) = (file.display(), shlex::try_join(words.iter().map(String::as_str))?);
-    Ok(output::print(&match client.add_server(&file, &words[0], &words[1..], args.force)? {
-        Added::Now => format!("{place} now starts: {line}\n  {next_step}"),
+    let server =
+        McpServer { command: &words[0], args: &words[1..], earlier_args: &earlier_args, variables: variable_names() };
+    let passes = match client {
+        McpClient::Codex => {
+            "\n  Codex passes on only the variables that env_vars names; after you set a new one, install again"
+        }
+        _ => "",
+    };
+    Ok(output::print(&match client.add_server(&file, &server, args.force)? {
+        Added::Now => format!("{place} now starts: {line}{passes}\n  {next_step}"),
         Added::Before => format!("{place} already starts: {line}"),
     })?)
+}
+
+/// Those that the user has now, and the usual ones. npm sets its own for the script that may have started this.
+fn variable_names() -> BTreeSet<String> {
+    let is_plain =
+        |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') && !name.starts_with("npm_");
+    let present = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let present = present.filter(|name| is_plain(name) && !SHELL_VARIABLES.contains(&name.as_str()));
+    present.chain(USUAL_VARIABLES.map(String::from)).collect()
 }
 
 /// No shell stands between a client and its server, so `~/` is expanded here.

@@ -1,11 +1,36 @@
 //! The failures that `node --test` prints, as TAP or in its `spec` format.
 
+use crate::shape::{Shape, Totals};
 use glassbox_sdk::Report;
+use journal::command;
 use runner::{output, source};
 
-pub fn read(printed: &str) -> Report {
+pub const SHAPE: Shape = Shape {
+    runner: "node-test",
+    programs: &["--test"],
+    is_named: |line| command::names_with(line, "node", "--test"),
+    no_tests: &["Could not find "],
+    totals,
+    failures,
+};
+
+/// Lines such as `# pass 2` or `ℹ pass 2`, of which the last tells the time.
+fn totals(printed: &str) -> Vec<Totals> {
+    let (mut all, mut open) = (Vec::new(), Totals::default());
+    for line in printed.lines() {
+        match line.strip_prefix("# ").or_else(|| line.strip_prefix("ℹ ")).and_then(|rest| rest.split_once(' ')) {
+            Some(("tests", _)) => open = Totals::default(),
+            Some(("duration_ms", _)) => all.push(Totals { line: line.to_owned(), ..std::mem::take(&mut open) }),
+            Some((word, count)) => _ = open.add(word, count.parse().unwrap_or(0)),
+            None => {}
+        }
+    }
+    all
+}
+
+fn failures(printed: &str) -> Report {
     let blocks = match printed.split_once("✖ failing tests:") {
-        Some((_, failures)) => output::blocks(failures, spec_title, |line| line.starts_with("test at ")),
+        Some((_, failures)) => output::blocks(failures, spec_title, |line| !line.is_empty() && !line.starts_with(' ')),
         None => output::blocks(printed, tap_title, |line| line.trim() == "..."),
     };
     let own_failures = blocks.iter().filter(|(_, body)| !body.contains("subtestsFailed"));

@@ -2,8 +2,12 @@
 //!
 //! Invariant (one rendering): [`Diagnosis::to_json`] makes both the bytes that are sent and those that the budget counts.
 
+mod running;
+
 use crate::{Cause, Clue, ClueKind, Diagnosis, Failure, KnownIssue, List, Request, SourcePlace};
-use glassbox_model::{KnownCounts, Run, Status, cut};
+use glassbox_budget::{Budget, largest};
+use glassbox_model::{KnownCounts, Run, SoFar, Status, cut};
+use running::RunningSummary;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -76,14 +80,6 @@ struct VerdictSummary {
     omitted: Map<String, Value>,
 }
 
-/// For a caller that cannot wait until the run ends.
-#[derive(Serialize, JsonSchema)]
-struct RunningSummary {
-    status: Status,
-    execution_time_ms: u64,
-    next: &'static str,
-}
-
 /// The lengths of the summary's lists.
 #[derive(Default, Serialize, JsonSchema)]
 struct SummaryCounts {
@@ -123,6 +119,9 @@ struct SummaryCause<'a> {
     also: Vec<SummaryFailure<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     steps: Vec<String>,
+    /// The SQL statement that failed, or the last ones, each with its parameters and its result.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    sql: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     obstruction: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -132,12 +131,17 @@ struct SummaryCause<'a> {
     accessibility_tree: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     output: Option<&'a str>,
+    /// The shell line that runs just its first test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rerun: Option<&'a str>,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
 struct SummaryFailure<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     tests: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    project: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     at: Option<&'a str>,
     error: &'a str,
@@ -196,10 +200,12 @@ impl Diagnosis {
 }
 
 /// The reply about a run that is under way, as compact JSON.
-pub fn still_running(run: &Run, execution_time_ms: u64) -> String {
-    let next = "call query_telemetry with the type summary, which waits for the run";
-    let summary = Summary::Running(RunningSummary { status: Status::Running, execution_time_ms, next });
-    to_json(&SummaryReply { run_id: &run.id, summary, trace_id: run.trace_id.as_deref() })
+pub fn still_running(run: &Run, execution_time_ms: u64, so_far: &SoFar) -> String {
+    let reply = |failures: usize| {
+        let summary = Summary::Running(RunningSummary::of(so_far, execution_time_ms, failures));
+        to_json(&SummaryReply { run_id: &run.id, summary, trace_id: run.trace_id.as_deref() })
+    };
+    reply(largest(running::MOST_FAILURES, |failures| Budget::SUMMARY.holds(&reply(failures))))
 }
 
 fn to_json(reply: &SummaryReply<'_>) -> String {
@@ -265,6 +271,7 @@ impl<'a> FullSummary<'a> {
             }
             (ClueKind::Step { .. }, Some(cause)) => cause.steps.extend(clue.step()),
             (ClueKind::TestOutput, Some(cause)) => cause.output = Some(&clue.text),
+            (ClueKind::Sql, Some(cause)) => cause.sql.push(clue.text.clone() + &clue.times()),
             (ClueKind::Obstruction, Some(cause)) => cause.obstruction = Some(&clue.text),
             (ClueKind::Page { url }, cause) => {
                 let is_first = self.accessibility_tree.is_none();
@@ -281,10 +288,8 @@ impl<'a> FullSummary<'a> {
 
 impl<'a> SummaryCause<'a> {
     fn of(id: usize, cause: &'a Cause) -> SummaryCause<'a> {
-        let mut failures = cause.failures.iter().map(|Failure { names, location, error, .. }| SummaryFailure {
-            tests: names,
-            at: location.as_deref(),
-            error,
+        let mut failures = cause.failures.iter().map(|Failure { names, project, location, error, .. }| {
+            SummaryFailure { tests: names, project: project.as_deref(), at: location.as_deref(), error }
         });
         let SummaryFailure { tests, error, .. } = failures.next().unwrap_or_default();
         SummaryCause {
@@ -301,6 +306,7 @@ impl<'a> SummaryCause<'a> {
             code: cause.code.as_deref(),
             error,
             also: failures.collect(),
+            rerun: cause.rerun.as_deref(),
             ..SummaryCause::default()
         }
     }

@@ -1,11 +1,39 @@
-//! Reads the failures that Playwright's own reporters print, for a run that the hooks could not enter,
-//! such as one inside a container.
+//! The failures that Playwright's own reporters print.
 
+use crate::shape::{Shape, Totals, tally};
 use glassbox_sdk::value::outcome;
 use glassbox_sdk::{AttrsExt, Report, Test, key, stack};
+use journal::command;
 use runner::source;
 
-pub fn read(printed: &str) -> Report {
+pub const SHAPE: Shape = Shape {
+    runner: "playwright",
+    programs: &["playwright"],
+    is_named: |line| command::names_with(line, "playwright", "test"),
+    no_tests: &["No tests found"],
+    totals,
+    failures,
+};
+
+/// Lines such as `  2 passed (1.2s)`, which follow `Running 3 tests using 1 worker`.
+fn totals(printed: &str) -> Vec<Totals> {
+    let mut all = Vec::<Totals>::new();
+    for line in printed.lines() {
+        if line.starts_with("Running ") && line.contains(" using ") && line.contains(" worker") {
+            all.push(Totals::default());
+        } else if let Some((totals, (count, word))) = all.last_mut().zip(tally(line))
+            && line.strip_prefix("  ").is_some_and(|rest| !rest.starts_with(' '))
+            && !["passing", "failing", "pending"].contains(&word)
+            && totals.add(word, count)
+        {
+            line.trim().clone_into(&mut totals.line);
+        }
+    }
+    all.retain(|totals| !totals.line.is_empty());
+    all
+}
+
+fn failures(printed: &str) -> Report {
     let mut tests: Vec<Test> = Vec::new();
     let mut is_in_message = false;
     let mut is_in_flaky_list = false;
@@ -104,7 +132,7 @@ mod tests {
             format!("{} {} {}: {}", test.outcome, test.name, test.location.as_ref().unwrap().line, test.message)
         };
         assert_eq!(
-            read(printed).tests.iter().map(describe).collect::<Vec<_>>(),
+            failures(printed).tests.iter().map(describe).collect::<Vec<_>>(),
             [
                 "failed cart › adds 5: Error: expect(received).toBe(expected)\n\nReceived: 1",
                 "flaky pays 1: Error: once"

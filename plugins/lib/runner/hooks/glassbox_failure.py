@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import linecache
-import os
 import re
 import traceback
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from types import FrameType
+from typing import NamedTuple
 
 MAX_CAUSES = 8
 MAX_FRAMES = 20
@@ -28,6 +29,12 @@ class Failure(NamedTuple):
     def code(self) -> str | None:
         return linecache.getline(self.file or "", self.line).strip()[:MAX_CODE_CHARS] or None
 
+    def of_subtest(self, description: str) -> Failure:
+        """Names the subtest in the first line, which a summary always shows."""
+        first, line_break, rest = self.message.partition("\n")
+        label = re.sub(r"^\((.*)\)$", r"\1", description.strip())
+        return self._replace(message=f"{first} (subtest {label}){line_break}{rest}")
+
     def text(self) -> str:
         return f"{self.message}\n{self.stack}".strip()
 
@@ -37,10 +44,14 @@ def is_own(file: str) -> bool:
 
 
 def _frames(error: BaseException) -> list[tuple[str, str, int]]:
+    return _shown(traceback.walk_tb(error.__traceback__))
+
+
+def _shown(outermost_first: Iterable[tuple[FrameType, int]]) -> list[tuple[str, str, int]]:
     """Innermost first: where it was raised, then the frames of the user's own code."""
     frames = [
         (frame.f_code.co_name, frame.f_code.co_filename, line)
-        for frame, line in traceback.walk_tb(error.__traceback__)
+        for frame, line in outermost_first
         if not _MACHINERY.search(frame.f_code.co_filename)
     ][::-1]
     return (frames[:1] + [frame for frame in frames[1:] if is_own(frame[1])])[:MAX_FRAMES]
@@ -69,16 +80,8 @@ def describe_exception(error: BaseException) -> Failure:
     return Failure(_message(error), "\n".join(lines), file, line)
 
 
-def describe(item: Any, call: Any, report: Any) -> Failure:
-    if call.excinfo is None:
-        failure = Failure(report.longreprtext)
-    elif hasattr(report.longrepr, "errorstring"):
-        failure = Failure(report.longrepr.errorstring.splitlines()[0])
-    elif type(item).__name__ == "DoctestItem":
-        failure = Failure(report.longreprtext)
-    else:
-        failure = describe_exception(call.excinfo.value)
-    if failure.file is not None:
-        return failure
-    path, line, _ = item.location
-    return failure._replace(file=os.path.join(item.config.rootpath, path), line=0 if line is None else line + 1)
+def describe_running(frame: FrameType) -> Failure:
+    """Where a thread is."""
+    frames = _shown(reversed(list(traceback.walk_stack(frame))))
+    file, line = next(((file, line) for _, file, line in frames if is_own(file)), (None, 0))
+    return Failure("", "\n".join(f"    at {name} ({file}:{line})" for name, file, line in frames), file, line)

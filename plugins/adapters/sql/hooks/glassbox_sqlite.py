@@ -1,0 +1,104 @@
+"""Watches sqlite3. Its classes cannot be changed, so subclasses take their names before any other module sees them."""
+
+from __future__ import annotations
+
+import functools
+
+import glassbox_state as state
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+#: The place of `factory` among the arguments of `connect`.
+FACTORY = 5
+
+
+def _executing(base: Any, name: str) -> Any:
+    execute = getattr(base, name)
+
+    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        statement = None
+        if args and (state.attempt or state.is_server):
+            start = __import__("glassbox_statements").start
+            statement = start(args[0], args[1] if len(args) > 1 else None, is_batch=name == "executemany")
+        self._glassbox = statement
+        try:
+            result = execute(self, *args, **kwargs)
+        except BaseException as error:
+            if statement:
+                statement.end(None, error)
+            state.hide_frame(error)
+            raise
+        if statement:
+            statement.end(None if self.description else self.rowcount)
+        return result
+
+    return functools.wraps(execute)(method)
+
+
+def _fetching(base: Any, name: str) -> Any:
+    fetch = getattr(base, name)
+
+    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        statement = getattr(self, "_glassbox", None)
+        try:
+            result = fetch(self, *args, **kwargs)
+        except BaseException as error:
+            if statement and isinstance(error, StopIteration):
+                statement.count(0, is_last=True)
+            elif statement:
+                statement.end(None, error)
+            state.hide_frame(error)
+            raise
+        if statement and self.description:
+            rows = len(result) if name in ("fetchall", "fetchmany") else int(result is not None)
+            statement.count(rows, is_last=name == "fetchall" or not rows)
+        return result
+
+    return functools.wraps(fetch)(method)
+
+
+def _subclass(base: type, members: dict[str, Any], slots: tuple[str, ...] = ()) -> type:
+    return type(base.__name__, (base,), {"__slots__": slots, "__module__": "sqlite3", "__doc__": base.__doc__, **members})
+
+
+def watch(dbapi: Any) -> None:
+    connect, cursors = dbapi.connect, dbapi.Cursor
+    open_cursor = dbapi.Connection.cursor
+    methods = {name: _executing(cursors, name) for name in ("execute", "executemany", "executescript")}
+    methods.update({name: _fetching(cursors, name) for name in ("fetchone", "fetchmany", "fetchall", "__next__")})
+    dbapi.Cursor = _subclass(cursors, methods, ("_glassbox",))
+
+    def cursor(self: Any, factory: Any = dbapi.Cursor) -> Any:
+        __tracebackhide__ = True
+        return open_cursor(self, factory)
+
+    def shortcut(name: str) -> Any:
+        """From Python 3.11, the connection's own would not call `cursor`."""
+
+        def method(self: Any, *args: Any) -> Any:
+            __tracebackhide__ = True
+            try:
+                return getattr(cursor(self), name)(*args)
+            except BaseException as error:
+                state.hide_frame(error)
+                raise
+
+        return functools.wraps(getattr(dbapi.Connection, name))(method)
+
+    shortcuts = {name: shortcut(name) for name in ("execute", "executemany", "executescript")}
+    connections = dbapi.Connection = _subclass(dbapi.Connection, {"cursor": cursor, **shortcuts})
+
+    @functools.wraps(connect)
+    def connect_and_watch(*args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        try:
+            return connect(*args, **({"factory": connections, **kwargs} if len(args) <= FACTORY else kwargs))
+        except BaseException as error:
+            state.hide_frame(error)
+            raise
+
+    dbapi.connect = connect_and_watch

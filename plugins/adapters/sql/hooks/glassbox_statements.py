@@ -1,0 +1,104 @@
+"""SQL statements as `sql` events. A server writes each; a test's are held, and written only if it fails."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+import glassbox_state as state
+from glassbox_journal import Journal, now
+
+MOST_HELD = 50
+MOST_PARAMETERS = 100
+#: A longer value is left out whole, as half a secret is not recognised.
+LONGEST_VALUE = 2000
+#: Their `str` is the standard library's.
+PLAIN_MODULES = ("datetime", "decimal", "uuid", "ipaddress")
+
+_journal = Journal("sql", is_rolling=True)
+_held: deque[Statement] = deque(maxlen=MOST_HELD)
+_ids = itertools.count()
+
+
+def _spell(value: object) -> str:
+    """Runs none of the user's code."""
+    if isinstance(value, str):
+        return f"<{str.__len__(value)} characters>" if str.__len__(value) > LONGEST_VALUE else f"'{str.__str__(value)}'"
+    if value is None or isinstance(value, bool):
+        return "NULL" if value is None else str(value)
+    if isinstance(value, (int, float)):
+        return int.__repr__(value) if isinstance(value, int) else float.__repr__(value)
+    if type(value) in (list, tuple):
+        return f"[{', '.join(map(_spell, value[:MOST_PARAMETERS]))}]"  # type: ignore[index]
+    return f"'{value}'" if type(value).__module__ in PLAIN_MODULES else f"<{type(value).__name__}>"
+
+
+class Statement:
+    __slots__ = ("attempt", "duration", "failure", "id", "parameters", "rows", "text", "time")
+
+    def __init__(self, text: str | bytes, parameters: object) -> None:
+        self.id, self.time, self.text = next(_ids), now(), text
+        self.attempt = None if state.is_server else state.attempt
+        # A copy, as the caller may use its list again.
+        self.parameters: Any = parameters.copy() if type(parameters) in (list, dict) else parameters  # type: ignore[attr-defined]
+        self.rows: int | None = None
+        self.failure: str | None = None
+        self.duration: float | None = None
+
+    def end(self, rows: int | None, error: BaseException | None = None) -> None:
+        self.rows, self.duration = rows if rows is not None and rows >= 0 else None, now() - self.time
+        self.failure = None if error is None else f"{type(error).__name__}: {error}"
+        if state.is_server:
+            self.write()
+
+    def count(self, rows: int, *, is_last: bool) -> None:
+        """For a driver that tells how many rows there are only as they are read."""
+        is_first, self.rows = self.rows is None, (self.rows or 0) + rows
+        if state.is_server and (is_first or is_last):
+            self.write()
+
+    def write(self) -> None:
+        with _journal.quietly():
+            given = self.parameters if type(self.parameters) in (list, tuple, dict) else ()
+            pairs = given.items() if isinstance(given, Mapping) else (("", value) for value in given)
+            _journal.write(
+                "event",
+                kind="sql",
+                id=str(self.id),
+                time=self.time,
+                level="error" if self.failure else "info",
+                text=self.text.decode(errors="replace") if isinstance(self.text, bytes) else self.text,
+                attrs={
+                    "parameter": [f"{name}={_spell(value)}" for name, value in itertools.islice(pairs, MOST_PARAMETERS)],
+                    "rows": self.rows,
+                    "failure": self.failure,
+                    "duration-ms": None if self.duration is None else round(self.duration),
+                    "attempt": self.attempt,
+                    "worker": os.getpid(),
+                },
+            )
+
+
+def start(text: object, parameters: object, *, is_batch: bool = False) -> Statement | None:
+    """Of a batch, the first row's parameters are kept, unless only an iterator has them."""
+    if not isinstance(text, (str, bytes)):
+        return None
+    if is_batch:
+        parameters = parameters[0] if isinstance(parameters, (list, tuple)) and parameters else None
+    statement = Statement(text, parameters)
+    if not state.is_server:
+        _held.append(statement)
+    return statement
+
+
+def _write_held(attempt: str) -> None:
+    for statement in list(_held):
+        if statement.attempt == attempt:
+            statement.write()
+    _held.clear()
+
+
+state.on_failure.append(_write_held)

@@ -1,0 +1,71 @@
+"""Tells the browser recorder and the other hooks which attempt runs in this process."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+
+import glassbox_environment
+import glassbox_state as state
+from glassbox_journal import now
+from glassbox_recorder import Recorder
+
+_numbers = itertools.count(1)
+# A runner may move to its root later.
+_cwd = os.getcwd()
+
+
+def claim() -> None:
+    """Marks this process as one that runs tests. What it starts from now on is part of a test, and gets no hooks."""
+    state.test_process = os.getpid()
+    glassbox_environment.hide()
+
+
+def project() -> str | None:
+    """tox and nox run the same tests in several environments."""
+    return os.environ.get("TOX_ENV_NAME") or os.environ.get("NOX_CURRENT_SESSION")
+
+
+def invocation(name: str, command: list[str] | None) -> dict[str, object]:
+    """The fields of a `started` line. `command` starts the runner again, without its choice of tests."""
+    return {"name": name, "command": command, "time": now(), "cwd": _cwd, "script": os.environ.get("npm_lifecycle_script")}  # noqa: SIM112
+
+
+def options(args: list[str], with_value: tuple[str, ...]) -> list[str]:
+    """Those of the arguments that are one of these options, with their values."""
+    return [word for before, word in zip(["", *args], args) if word.partition("=")[0] in with_value or before in with_value]
+
+
+def program(module: str) -> list[str]:
+    """How this process was started, if that was by the module's own script."""
+    is_script = os.path.basename(sys.argv[0]) == module
+    return [os.path.join(_cwd, sys.argv[0]).replace("/./", "/")] if is_script else [sys.executable, "-m", module]
+
+
+class Attempts:
+    def __init__(self, runner: str) -> None:
+        self._runner, self._recorder = runner, Recorder()
+
+    def begin(self) -> str:
+        """Returns the attempt's key."""
+        state.attempt = f"{self._runner}-{os.getpid()}-{next(_numbers)}"
+        self._recorder.send(op="begin", attempt=state.attempt, pid=os.getpid())
+        return state.attempt
+
+    def failed(self, attempt: str, *, waits: bool = True) -> None:
+        """Returns when the recorder has looked at the attempt's pages."""
+        for listener in state.on_failure:
+            listener(attempt)
+        if waits:
+            self._recorder.await_snapshot(attempt)
+
+    def passed(self, attempt: str) -> None:
+        self._recorder.send(op="passed", attempt=attempt)
+
+    def end(self, attempt: str) -> None:
+        self._recorder.send(op="end", attempt=attempt)
+        state.attempt = None
+
+    def close(self) -> None:
+        self._recorder.close()

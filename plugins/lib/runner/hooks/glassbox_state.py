@@ -1,0 +1,24 @@
+"""What the hooks of one process tell each other."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+#: The process that runs tests. It is not this one after a fork.
+test_process: int | None = None
+#: The key of the attempt that runs.
+attempt: str | None = None
+#: Each is called with the key of an attempt as it fails.
+on_failure: list[Callable[[str], None]] = []
+#: Whether this process listens on a port, and runs no tests.
+is_server = False
+#: The ports on which it listens, or did.
+ports: set[int] = set()
+
+
+def hide_frame(error: Any) -> None:
+    """Takes the hook that has caught an error out of its traceback, for a bare `raise`. Python does so from 3.11."""
+    error.__traceback__ = error.__traceback__.tb_next
