@@ -8,6 +8,7 @@ mod accessibility;
 mod actions;
 mod archive;
 mod dom;
+mod firefox;
 mod outline;
 mod page_events;
 mod trace;

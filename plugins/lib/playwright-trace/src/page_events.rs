@@ -1,5 +1,6 @@
 //! What a page said and what happened to it.
 
+use crate::firefox;
 use glassbox_sdk::value::browser_issue;
 use glassbox_sdk::{Event, key, kind, level, stack};
 use reporting::json::{Fields, Value};
@@ -21,11 +22,11 @@ pub fn event(record: &Value) -> Option<Event> {
 fn console(record: &Value) -> Event {
     let level = match record.text("messageType") {
         "error" | "assert" => level::ERROR,
-        "warning" => level::WARN,
+        "warning" | "warn" => level::WARN,
         "debug" | "trace" => level::DEBUG,
         _ => level::INFO,
     };
-    let (event, at) = (Event::new(kind::CONSOLE, level, record.text("text")), &record["location"]);
+    let (event, at) = (Event::new(kind::CONSOLE, level, firefox::spelled_out(record)), &record["location"]);
     let (line, column) = (at.number("lineNumber") as u32, at.number("columnNumber") as u32);
     match at.text("url") {
         "" => event,
@@ -42,8 +43,11 @@ fn page_error(thrown: &Value) -> Event {
         ("", message) => message.to_owned(),
         (name, message) => format!("{name}: {message}"),
     };
-    let frames: Vec<&str> =
-        error.text("stack").lines().filter(|line| stack::syntax(line) == Some(stack::Syntax::V8)).collect();
+    if let Some(event) = firefox::complaint(error, &text) {
+        return event;
+    }
+    let is_frame = |line: &&str| stack::syntax(line) == Some(stack::Syntax::V8) && !firefox::is_built_in(line);
+    let frames: Vec<&str> = error.text("stack").lines().filter(is_frame).collect();
     let event = Event::new(kind::PAGE_ERROR, level::ERROR, text);
     if frames.is_empty() { event } else { event.attr(key::STACK, frames.join("\n")) }
 }

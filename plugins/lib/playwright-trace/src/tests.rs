@@ -238,3 +238,101 @@ fn damage_never_panics() {
     survives_damage(library_trace().as_bytes(), |_| true, read_records);
     survives_damage(&archive(&[("trace.trace", library_trace().as_bytes())]), |_| false, |zip| read(Cursor::new(zip)));
 }
+
+/// A page error as Playwright makes it of an entry in Firefox's log.
+fn firefox_error(time: usize, text: &str, frames: &str) -> String {
+    let (name, message) = text.split_once(": ").unwrap_or(("", text));
+    let error = format!(r#"{{"name":"{name}","message":"{message}","stack":"{text}\n{frames}"}}"#);
+    format!(r#"{{"type":"event","method":"pageError","time":{time},"params":{{"error":{{"error":{error}}}}}}}"#)
+}
+
+#[test]
+fn firefoxs_own_complaints_are_no_page_errors() {
+    let records = [
+        CONTEXT,
+        &firefox_error(1, "SecurityError: before any init script", "undefined"),
+        r#"{"type":"before","callId":"1","startTime":2,"method":"addInitScript","params":{"source":"localStorage.a = 1"}}"#,
+        &firefox_error(3, "SecurityError: The operation is insecure.", "undefined"),
+        &firefox_error(4, "Cookie “a” rejected", "undefined"),
+        &firefox_error(5, "Content-Security-Policy: blocked a script at http://b.test/a.js from running", "undefined"),
+        &firefox_error(6, "Loading module from “http://a.test/a.js” was blocked", "undefined"),
+        &firefox_error(7, "uncaught exception: 42", "undefined"),
+        &firefox_error(8, "RangeError: no", r"    at repeat (self-hosted:4:2)\n    at f (http://a.test/a.js:1:2)"),
+    ];
+    expect![[r#"
+        action @1000002
+          text: addInitScript
+          unfinished:
+        page-error @1000001
+          text: SecurityError: before any init script
+        browser-issue @1000004
+          text: Cookie “a” rejected
+          type: cookie
+        browser-issue @1000005
+          text: Content-Security-Policy: blocked a script at http://b.test/a.js from running
+          type: csp
+          url: http://b.test/a.js
+        console @1000006
+          text: Loading module from “http://a.test/a.js” was blocked
+        page-error @1000007
+          text: uncaught exception: 42
+        page-error @1000008
+          text: RangeError: no
+          stack:     at f (http://a.test/a.js:1:2)
+        warning: Firefox gave no stack for a page error. For rejections it does with `javascript.options.asyncstack_capture_debuggee_only: false` in `firefoxUserPrefs`
+    "#]].assert_eq(&render(&read_records(records.join("\n").as_bytes())));
+}
+
+#[test]
+fn only_the_response_that_firefox_blocked_is_a_failure() {
+    let request = |millis: usize| {
+        format!(
+            r#"{{"snapshot":{{"startedDateTime":"1970-01-01T00:16:40.00{millis}Z","_resourceType":"fetch",
+            "request":{{"method":"POST","url":"http://b.test/","bodySize":9}},
+            "response":{{"status":200,"content":{{"text":"hidden"}}}}}}}}"#
+        )
+        .replace('\n', "")
+    };
+    let blocked =
+        "Cross-Origin Request Blocked: no reading at http://b.test/. (Reason: header missing). Status code: 200.";
+    let (records, requests) = ([CONTEXT, &firefox_error(5, blocked, "undefined")].join("\n"), [1, 3, 7].map(request));
+    let zip = archive(&[("trace.trace", records.as_bytes()), ("trace.network", requests.join("\n").as_bytes())]);
+    expect![[r#"
+        console @1000005
+          text: Cross-Origin Request Blocked: no reading at http://b.test/. (Reason: header missing). Status code: 200.
+          url: http://b.test/
+        network @1000007
+          text: hidden
+          method: POST
+          url: http://b.test/
+          resource: fetch
+          status: 200
+          request-body: (9 bytes, not recorded)
+        network @1000001
+          text: hidden
+          method: POST
+          url: http://b.test/
+          resource: fetch
+          status: 200
+          request-body: (9 bytes, not recorded)
+        network @1000003
+          method: POST
+          url: http://b.test/
+          resource: fetch
+          request-body: (9 bytes, not recorded)
+          failure: blocked by CORS: header missing
+    "#]]
+    .assert_eq(&render(&read(Cursor::new(zip))));
+}
+
+#[test]
+fn a_console_messages_objects_are_spelled_out() {
+    let check = |text: &str, argument: &str, expected: &str| {
+        let message = format!(r#"{{"type":"console","text":"{text}","args":[{{"value":"got"}},{argument}]}}"#);
+        assert_eq!(read_records([CONTEXT, &message].join("\n").as_bytes()).events[0].text, expected);
+    };
+    check("got {a: Array(1)}", r#"{"preview":"{a: Array(1)}","value":{"a":[1]}}"#, r#"got {"a":[1]}"#);
+    let entries = r#"[["a",{"type":"array","value":[{"type":"number","value":1},{"type":"undefined"}]}]]"#;
+    check("got Object(1)", &format!(r#"{{"preview":"a,","value":{entries}}}"#), r#"got {"a":[1,"undefined"]}"#);
+    check("got Error: no", r#"{"preview":"[object Object]","value":{}}"#, "got Error: no");
+}

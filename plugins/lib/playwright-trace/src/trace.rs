@@ -3,6 +3,7 @@
 use crate::actions::{self, Calls};
 use crate::archive::{self, Archive};
 use crate::dom::Snapshots;
+use crate::firefox::{self, Block};
 use crate::{accessibility, outline, page_events};
 use glassbox_sdk::value::outcome;
 use glassbox_sdk::{AttrsExt, Event, Test, Timestamp, key, kind, level};
@@ -13,6 +14,8 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 const FORMATS: RangeInclusive<u64> = 8..=10;
+/// Each is compared with every request.
+const MAX_BLOCKS: usize = 200;
 const HIDDEN: &str = "***";
 
 #[derive(Default)]
@@ -29,6 +32,8 @@ struct Trace {
     calls: Calls,
     snapshots: Snapshots,
     events: Vec<Event>,
+    presets_storage: bool,
+    has_unplaced_error: bool,
 }
 
 pub fn read(archive: &mut Archive, findings: &mut Findings) {
@@ -49,6 +54,10 @@ pub fn read(archive: &mut Archive, findings: &mut Findings) {
     if trace.snapshots.is_full() {
         findings.warn("the pages' snapshots are too large; the later ones were skipped");
     }
+    if trace.has_unplaced_error {
+        findings.warn(firefox::NO_STACK);
+    }
+    let blocks: Vec<Block> = trace.events.iter().filter_map(Block::told_by).take(MAX_BLOCKS).collect();
     let context = trace.error_context.as_ref().and_then(|name| archive.text(name)).unwrap_or_default();
     let test = trace.test(&context).and_then(|test| findings.test(test));
     if let Some(index) = test {
@@ -59,6 +68,7 @@ pub fn read(archive: &mut Archive, findings: &mut Findings) {
     for event in trace.page_story(&context) {
         add(findings, event);
     }
+    let mut suspects = Vec::new();
     for name in archive.names_ending(".network") {
         let mut entries = Vec::new();
         archive.each_record(&name, findings, &mut |mut record| {
@@ -66,12 +76,27 @@ pub fn read(archive: &mut Archive, findings: &mut Findings) {
         });
         // Kept as text meanwhile, which is a tenth of the size.
         for entry in entries {
-            if let Some(event) = har_entry::event(&json::parse(&entry).value, &mut |content| archive.body(content)) {
-                add(findings, event);
+            match request(&json::parse(&entry).value, archive) {
+                Some(event) if blocks.iter().any(|block| block.may_concern(&event)) => suspects.push(event),
+                Some(event) => add(findings, event),
+                None => {}
             }
         }
     }
+    blocks.iter().for_each(|block| block.mark(&mut suspects));
+    suspects.into_iter().for_each(|event| add(findings, event));
     outline::events(&trace.snapshots).for_each(|event| add(findings, event));
+}
+
+/// A body that was sent and not kept, as none is over BiDi, must not look like no body.
+fn request(entry: &Value, archive: &mut Archive) -> Option<Event> {
+    let event = har_entry::event(entry, &mut |content| archive.body(content))?;
+    Some(match entry["request"]["bodySize"].as_u64() {
+        Some(bytes @ 1..) if !event.attrs.has(key::REQUEST_BODY) => {
+            event.attr(key::REQUEST_BODY, format!("({bytes} bytes, not recorded)"))
+        }
+        _ => event,
+    })
 }
 
 impl Trace {
@@ -82,7 +107,10 @@ impl Trace {
     fn record(&mut self, record: Value) {
         match record.text("type") {
             "context-options" => self.context(&record),
-            "before" => self.calls.begin(self.wall_time(&record, "startTime"), &record),
+            "before" => {
+                self.presets_storage |= firefox::presets_storage(&record);
+                self.calls.begin(self.wall_time(&record, "startTime"), &record)
+            }
             "log" => self.calls.log(&record),
             "after" => {
                 self.calls.end(self.wall_time(&record, "endTime"), &record);
@@ -97,11 +125,20 @@ impl Trace {
             }
             "stdout" | "stderr" => text::append(&mut self.output, record.text("text")),
             "error" => self.errors.push(record),
-            _ => {
-                let time = self.wall_time(&record, "time");
-                self.events.extend(page_events::event(&record).map(|event| Event { time, ..event }));
-            }
+            _ => self.page_event(&record),
         }
+    }
+
+    fn page_event(&mut self, record: &Value) {
+        let Some(event) = page_events::event(record) else { return };
+        let error = &record["params"]["error"]["error"];
+        if event.kind == kind::PAGE_ERROR {
+            if self.presets_storage && firefox::is_storage_refusal(error) {
+                return;
+            }
+            self.has_unplaced_error |= firefox::lacks_frames(error);
+        }
+        self.events.push(Event { time: self.wall_time(record, "time"), ..event });
     }
 
     fn context(&mut self, options: &Value) {
