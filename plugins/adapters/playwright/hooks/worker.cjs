@@ -11,7 +11,7 @@ const tracing = require("./tracing.cjs");
 
 const MAX_STACK_CHARS = 16 * 1024;
 
-/** @typedef {{ attempt: string, info: any, isBodyOver: boolean, hasFailed: boolean, isTraced: boolean }} Running */
+/** @typedef {{ attempt: string, info: any, isBodyOver: boolean, hasFailed: boolean }} Running */
 
 /** @type {Running | undefined} */
 let running;
@@ -29,7 +29,8 @@ function begin() {
   const name = info.titlePath.slice(1).join(" › ");
   journal.begin({ id, name, location: { file, line, column }, attrs: { attempt, worker: process.pid, file, project } });
   attempts.begin(attempt, { journal });
-  running = { attempt, info, isBodyOver: false, hasFailed: false, isTraced: tracing.start(info, attempt) };
+  running = { attempt, info, isBodyOver: false, hasFailed: false };
+  tracing.start(info, attempt);
 }
 
 /** Keeps the test's hooks and teardown from the page until the recorder has seen it. @param {Running} test */
@@ -55,10 +56,10 @@ function observe(method, params) {
     checkForFailure(running);
   }
   if (method === "testEnd") {
-    const { attempt, info, isTraced, hasFailed } = running;
+    const { attempt } = running;
     running = undefined;
     attempts.end(attempt);
-    if (isTraced && hasFailed) tracing.keepUsersTrace(info, attempt);
+    tracing.end();
   }
 }
 

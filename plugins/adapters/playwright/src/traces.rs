@@ -4,21 +4,30 @@ use glassbox_sdk::files::{self, File, Root};
 use glassbox_sdk::value::resource;
 use glassbox_sdk::{AttrsExt, Event, Report, Result, key, kind};
 
-/// The worker's hook names each after its attempt.
-const FOLDER: &str = "playwright-traces/";
+/// The worker's hook names each trace after its attempt.
+const FAILED: &str = "playwright-traces/";
+/// A few of these show what also occurs where all is well.
+const PASSED: &str = "playwright-traces-passed/";
 /// No further trace is read once their evidence has reached this size.
 const MAX_EVIDENCE_BYTES: usize = 16 << 20;
 
 pub fn add(report: &mut Report) -> Result<()> {
     let (mut bytes, mut unread) = (0, 0);
-    for file in files::find(Root::Run, &format!("{FOLDER}*.zip"))? {
+    let find = |folder| files::find(Root::Run, &format!("{folder}*.zip"));
+    for file in find(FAILED)?.into_iter().chain(find(PASSED)?) {
+        let has_failed = file.path.starts_with(FAILED);
         if bytes > MAX_EVIDENCE_BYTES {
-            unread += 1;
+            unread += usize::from(has_failed);
             continue;
         }
-        let attempt = file.path.trim_start_matches(FOLDER).trim_end_matches(".zip").to_owned();
+        let attempt =
+            file.path.trim_start_matches(FAILED).trim_start_matches(PASSED).trim_end_matches(".zip").to_owned();
         let trace = playwright_trace::read(File::buffered(Root::Run, file));
-        report.warnings.extend(trace.warnings);
+        for warning in trace.warnings {
+            if has_failed && !report.warnings.contains(&warning) {
+                report.warnings.push(warning);
+            }
+        }
         for event in page_events(trace.events, &attempt) {
             bytes += event.text.len() + event.attrs.iter().map(|(_, value)| value.len()).sum::<usize>();
             report.events.push(event);
