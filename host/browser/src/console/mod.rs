@@ -119,12 +119,14 @@ fn page_error(details: &Value, time: Timestamp) -> Event {
         _ => format!("Uncaught {}", value::render(thrown)),
     };
     let mut stack = value::error_stack(thrown).map_or_else(|| call_frames(&details["stackTrace"]), str::to_owned);
-    // A syntax error has a place, but no stack.
-    if stack.is_empty() && !details.text("url").is_empty() {
+    // A syntax error has a place, but no stack. What the browser itself rejects has neither, and gets the page's start.
+    let is_rejection = details.text("text").contains("(in promise)");
+    let has_place = !is_rejection || ["lineNumber", "columnNumber"].iter().any(|key| details[key].as_u64() > Some(0));
+    if stack.is_empty() && !details.text("url").is_empty() && has_place {
         stack = call_frame(details);
     }
     let mut attrs = with_stack(stack);
-    if details.text("text").contains("(in promise)") {
+    if is_rejection {
         attrs.flag(key::UNHANDLED_REJECTION);
     }
     event(kind::PAGE_ERROR, time, Level::ERROR, cut(&text, MAX_TEXT_BYTES).into_owned(), attrs)

@@ -74,7 +74,8 @@ function withDiff(error, { reporters: { Base }, utils }) {
     return error;
   }
   const values = [error.actual, error.expected];
-  if (values.every((value) => typeof value !== "object" && error.message.includes(String(value)))) return error;
+  const isTold = (/** @type {unknown} */ value) => typeof value !== "object" && error.message.includes(String(value));
+  if (values.every((value) => typeof value === "boolean" || isTold(value))) return error;
   const [actual, expected] = values.map((value) => (typeof value === "string" ? value : utils.stringify(value)));
   const message = `${error.message.trimEnd()}\n${Base.generateDiff(actual, expected).replace(/^ {6}/gm, "").trimEnd()}`;
   return { name: error.name, message, stack: error.stack, cause: error.cause };

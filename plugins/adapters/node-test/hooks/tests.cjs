@@ -50,7 +50,7 @@ function selectorOf(test) {
 function command() {
   const options = process.execArgv;
   const isDropped = (/** @type {string} */ word, /** @type {number} */ at) =>
-    word === "--test" || OF_THE_WHOLE_RUN.test(word.startsWith("-") ? word : (options[at - 1] ?? "").replace(/.*=.*/s, ""));
+    /^--test(?:=|$)/.test(word) || OF_THE_WHOLE_RUN.test(word.startsWith("-") ? word : (options[at - 1] ?? "").replace(/.*=.*/s, ""));
   return ["node", ...options.filter((word, at) => !isDropped(word, at)), "--test"];
 }
 
@@ -132,13 +132,15 @@ function hook(prototype) {
   };
 }
 
+/** Without isolation, the first test that is seen may be a suite or a hook. @type {(prototype: any) => unknown} */
+const baseOf = (prototype) => (prototype.constructor.name === "Test" ? prototype : baseOf(Object.getPrototypeOf(prototype)));
+
 /**
- * @param {boolean} isRunner it may only start the others, or run the files itself
- * @param {boolean} isChild `node --test` has started it for one file
+ * @param {boolean} isParent it only starts a process for each file
+ * @param {boolean} isChild such a runner has started it for one file
  */
-function install(isRunner, isChild) {
-  const isolated = !/--(?:experimental-)?test[-_]isolation[= ]none\b/.test(process.execArgv.join(" "));
-  if (isRunner && isolated) {
+function install(isParent, isChild) {
+  if (isParent) {
     share("GLASSBOX_NODE_TEST", String(process.pid));
     return journal.runner("node-test", command());
   }
@@ -161,7 +163,7 @@ function install(isRunner, isChild) {
       loaded = true;
       watcher.disable();
       if (!isChild) quietly(start);
-      quietly(() => hook(Object.getPrototypeOf(resource)));
+      quietly(() => hook(baseOf(Object.getPrototypeOf(resource))));
     },
   }).enable();
 }

@@ -6,6 +6,7 @@
 mod jest;
 mod mocha;
 mod node_test;
+mod paths;
 mod playwright;
 mod pytest;
 mod shape;
@@ -54,7 +55,10 @@ impl TestAdapter for Printed {
         if shapes.is_empty() {
             return Ok(Report::default());
         }
-        let mut report = read(&run, &shapes, &(output::tail("stderr") + &output::tail("stdout")), exit_code);
+        let printed = output::tail("stderr") + &output::tail("stdout");
+        let printed = journal::text::relative(&printed, run.attrs.value(key::CWD).unwrap_or_default());
+        let mut report = read(&run, &shapes, &printed, exit_code);
+        report.tests.iter_mut().take(paths::MOST_TESTS).for_each(paths::localize);
         source::add_code(&mut report.tests);
         Ok(report)
     }

@@ -1,11 +1,12 @@
 //! What `unittest` prints, and Django's `manage.py test` with it.
 
 use crate::shape::{Shape, Totals};
-use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::value::{outcome, phase, problem};
 use glassbox_sdk::{AttrsExt, Event, Report, Test, key};
 use journal::command;
 use reporting::failure::Failure;
 use runner::output;
+use std::collections::BTreeSet;
 
 pub const SHAPE: Shape = Shape {
     runner: "unittest",
@@ -20,19 +21,35 @@ const RULE: &str = "============================================================
 
 /// `Ran 3 tests in 0.001s`, an empty line, and `OK` or `FAILED (failures=1, skipped=1)`.
 fn totals(printed: &str) -> Vec<Totals> {
-    let lines = Vec::from_iter(printed.lines());
-    let of = |window: &[&str]| {
-        let ran: u64 =
-            window[0].strip_prefix("Ran ").filter(|rest| rest.contains(" in "))?.split(' ').next()?.parse().ok()?;
-        let counts = window[2].strip_prefix("OK").or_else(|| window[2].strip_prefix("FAILED"))?;
-        let mut totals = Totals::at(window[0]);
-        for (word, count) in counts.trim_matches([' ', '(', ')']).split(", ").filter_map(|part| part.split_once('=')) {
-            let is_skip = ["skipped", "expected failures"].contains(&word);
-            totals.add(if is_skip { "skipped" } else { "failed" }, count.parse().ok()?);
+    let (lines, mut all, mut failed_tests) = (Vec::from_iter(printed.lines()), Vec::new(), BTreeSet::new());
+    for window in lines.windows(3) {
+        // A failed subtest or class is counted as a failure, but not as a test that ran.
+        let title = window[1].strip_prefix("FAIL: ").or_else(|| window[1].strip_prefix("ERROR: "));
+        let title = title.filter(|title| RULE.trim_end() == window[0] && phase_of(title).is_none());
+        failed_tests.extend(title.and_then(|title| title.split(')').next()));
+        if let Some((ran, totals)) = counts(window) {
+            let failed = std::mem::take(&mut failed_tests).len() as u64;
+            all.push(Totals { passed: ran.saturating_sub(failed + totals.skipped), ..totals });
         }
-        Some(Totals { passed: ran.saturating_sub(totals.failed + totals.skipped), ..totals })
-    };
-    lines.windows(3).filter_map(of).collect()
+    }
+    all
+}
+
+/// How many tests ran, and what the verdict's line counts.
+fn counts(lines: &[&str]) -> Option<(u64, Totals)> {
+    let ran = lines[0].strip_prefix("Ran ").filter(|rest| rest.contains(" in "))?.split(' ').next()?.parse().ok()?;
+    let counts = lines[2].strip_prefix("OK").or_else(|| lines[2].strip_prefix("FAILED"))?;
+    let mut totals = Totals::at(lines[0]);
+    for (word, count) in counts.trim_matches([' ', '(', ')']).split(", ").filter_map(|part| part.split_once('=')) {
+        let is_skip = ["skipped", "expected failures"].contains(&word);
+        totals.add(if is_skip { "skipped" } else { "failed" }, count.parse().ok()?);
+    }
+    Some((ran, totals))
+}
+
+/// Of `setUpClass`, `tearDownModule` and their like.
+fn phase_of(title: &str) -> Option<&'static str> {
+    [("setUp", phase::SETUP), ("tearDown", phase::TEARDOWN)].iter().find(|(start, _)| title.starts_with(start)).map(|pair| pair.1)
 }
 
 fn failures(printed: &str) -> Report {
@@ -52,11 +69,7 @@ fn failures(printed: &str) -> Report {
         }
         let mut test = Test::new(&format!("{class} › {method}{subtest}"), outcome::FAILED);
         failure.add_to(&mut test);
-        if let Some(phase) =
-            [("setUp", "setup"), ("tearDown", "teardown")].iter().find(|(start, _)| method.starts_with(start))
-        {
-            test.attrs.add(key::PHASE, phase.1);
-        }
+        test.attrs.extend(phase_of(method).map(|phase| (key::PHASE.to_owned(), phase.to_owned())));
         report.tests.push(test);
     }
     report

@@ -21,7 +21,7 @@ MAX_FAILURES = 5
 #: Those that a single test needs too.
 OPTIONS = ("-c", "--config-file", "--rootdir", "-p", "-o", "--override-ini", "--import-mode", "--ds", "--timeout")
 #: pytest prints a letter for each subtest, into the output that it is capturing.
-PROGRESS = re.compile(r"^[u,y-]+$")
+PROGRESS = re.compile(r"(?:^|\n)[u,]+$")
 
 journal = Journal("pytest")
 _project = glassbox_attempts.project()
@@ -124,7 +124,7 @@ class Attempts:
             journal.write("test", **_identify(attempt), outcome=attempt.outcome, duration=duration)
             return
         first = attempt.failures[0]
-        output = "\n".join(text.rstrip() for _, text in report.sections if not PROGRESS.match(text))[-MAX_OUTPUT_CHARS:]
+        output = "\n".join(PROGRESS.sub("", text.rstrip()) for _, text in report.sections).strip()[-MAX_OUTPUT_CHARS:]
         journal.write(
             "test",
             **_identify(attempt, phase=attempt.phase, code=first.code, output=output or None),

@@ -54,6 +54,8 @@ def watch(unittest: Any) -> None:
 
 def watch_django(runner: Any) -> None:
     _before(runner.DiscoverRunner, "build_suite", lambda *_args, **_kwargs: _tell("load", None))
+    # Without tblib, a worker dies here of its first failure, before it has told its base class.
+    _before(runner.RemoteTestResult, "check_picklable", functools.partial(_tell, "addFailure"))
     run = runner.ParallelTestSuite.run
 
     @functools.wraps(run)

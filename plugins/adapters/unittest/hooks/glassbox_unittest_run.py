@@ -33,6 +33,7 @@ class Attempt:
     outcome: str = "passed"
     phase: str | None = None
     failures: list[Failure] = field(default_factory=list)
+    last_error: BaseException | None = None
     output: str = ""
 
 
@@ -51,9 +52,9 @@ def _file_of(module: str) -> str | None:
     return getattr(sys.modules.get(module), "__file__", None)
 
 
-def _selector(module: str, path: str) -> list[str]:
+def _selector(module: str, path: str, file: str | None = None) -> list[str]:
     """`discover -s tests` makes that folder the top, from which a dotted name would not be found again."""
-    file, (command, is_script) = _file_of(module), _command()
+    file, (command, is_script) = file or _file_of(module), _command()
     if module == "__main__" or (is_script and file is None):
         return [path]
     top = re.sub(r"/__init__\.py$", "", file or "").rsplit("/", module.count(".") + 1)[0]
@@ -145,7 +146,10 @@ class Run:
             steps = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error[2])}
             attempt.phase = "setup" if "_callSetUp" in steps else "teardown" if "_callTearDown" in steps else None
             attempt.outcome = "errored" if attempt.phase else "failed"
+        if attempt.last_error is error[1]:
+            attempt.failures.pop()
         if len(attempt.failures) < MAX_FAILURES:
+            attempt.last_error = error[1]
             attempt.failures.append(failure.of_subtest(subtest) if subtest else failure)
         # At once, in case its teardown hangs.
         self._write(attempt)
@@ -158,8 +162,9 @@ class Run:
             # The message holds the whole traceback of the import.
             lines = failure.message.splitlines()
             frames = re.findall(r'File "(?!<)((?:(?!/unittest/).)*)", line (\d+), in (.*)', failure.message)
-            text = "\n".join([lines[-1], *(f"    at {name} ({file}:{line})" for file, line, name in frames[::-1])])
-            journal.problem("load-error", text, file=frames[0][0] if frames else test._testMethodName, selector=[test._testMethodName])
+            text = "\n".join([lines[-1], *(f"    at {name} ({file}:{line})" for file, line, name in frames[::-1]), lines[0]])
+            module, file = test._testMethodName, frames[0][0] if frames else None
+            journal.problem("load-error", text, file=file or module, selector=_selector(module, "", file))
             return
         step, _, path = test.id().rstrip(")").partition(" (")
         module, _, kind = path.rpartition(".") if step.endswith("Class") else (path, "", "")

@@ -10,7 +10,7 @@ const { command } = require("../../../lib/runner/hooks/command.cjs");
 const { appendOutput, describe, textOf } = require("../../../lib/runner/hooks/failure.cjs");
 const { classOf, identify, journal } = require("./worker.cjs");
 
-const TIMEOUT = /^(?:Error: )?(?:Test|Hook) timed out in/;
+const TIMEOUT = /^(?:\w*Error: )?(?:Test|Hook) timed out in/;
 const TIMEOUT_ADVICE = /\nIf this is a long-running .*/;
 const WORKER_DIED = /Worker exited unexpectedly|Worker \S+ emitted error|Channel closed/;
 /** Those that a single test needs too. */

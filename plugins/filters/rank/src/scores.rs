@@ -125,7 +125,7 @@ pub const RESPONSES: [i32; 5] = [72, 56, 48, 42, 36];
 pub const RESPONSE_LOSS: [i32; 3] = [0, 18, 26];
 /// Statements that succeeded, the most relevant first, and what they lose.
 pub const STATEMENTS: [i32; 4] = [66, 56, 48, 40];
-pub const STATEMENT_LOSS: [i32; 3] = [0, 14, 30];
+pub const STATEMENT_LOSS: [i32; 3] = [0, 10, 16];
 /// A request's body scores this much below its request.
 pub const REQUEST_BODY_LOSS: i32 = 25;
 pub const EXPLAINED_REQUEST_BODY_LOSS: i32 = 38;

@@ -16,12 +16,16 @@ const NOTICES: &[&str] = &[
     "vue devtools", "running vue in development mode", "running a development build of vue", "is running in development mode",
     "is running in the development mode", "lit is in dev mode", "live reload enabled", "<suspense> is an experimental feature",
     "react router future flag warning", "cdn.tailwindcss.com should not be used",
+    "this is a development server",
 ];
 /// How a dev server reports that it has built or started.
 #[rustfmt::skip]
 const PROGRESS: &[&str] = &[
     "compiled successfully", "compiling /", "✓ compiled", "compiled client and server", "wait  - compiling", "✓ ready in",
     "✓ starting", "▲ next.js", "vite v", "➜  local:", "➜  network:", "➜  press h", "- local:", "- network:",
+    "waiting for application s", "application startup complete", "application shutdown complete", "started server process",
+    "finished server process", "uvicorn running on", "started reloader process", "watching for file changes",
+    "press ctrl+c to quit", "* serving flask app", "* running on ", "* debug mode:", "quit the server with",
 ];
 /// What a tagged warning or error is about, if not about the user's code.
 const CONNECTION_WORDS: &[&str] = &["connect", "websocket", "reload", "restart"];

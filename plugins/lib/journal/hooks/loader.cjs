@@ -1,6 +1,6 @@
 // @ts-check
 // Runs each adapter's preload. The hooks' modules are loaded here and not by Node's `require`, so that tools which hook
-// it (nyc, Babel, Yarn PnP) never meet them. They are named like Node's own, which coverage tools skip.
+// it (nyc, Babel, Yarn PnP) never meet them. They are named like Node's own, which coverage tools and stacks skip.
 "use strict";
 
 const { readdirSync, readFileSync } = require("node:fs");
@@ -23,7 +23,8 @@ function load(file) {
       name.startsWith(".") ? load(join(dirname(file), name)) : requireOther.call(fresh, name);
     const source = readFileSync(file, "utf8");
     loaded.set(file, (hook = fresh));
-    compile.call(fresh, `${source}\n//# sourceURL=node:internal/preload/${relative(SCRATCH, file)}`, file);
+    const name = `node:internal/preload/${relative(SCRATCH, file)}`;
+    compile.call(fresh, `"use strict"; __dirname = ${JSON.stringify(dirname(file))}; ${source}`, name);
   }
   return hook?.exports;
 }

@@ -11,14 +11,15 @@ __import__("glassbox_entry")
 
 def _make_way(modules, path, folder):  # type: ignore[no-untyped-def]
     """Python 2 clears this module's variables once it is out of `modules`, so they come as arguments."""
-    whole = path[:]
-    path[:] = [entry for entry in whole if entry != folder]
+    places = [place for place, entry in enumerate(path) if entry == folder]
+    path[:] = [entry for entry in path if entry != folder]
     del modules["sitecustomize"]
     try:
         # Where there is none, Python takes this import's error for that of its own.
         __import__("sitecustomize")
     finally:
-        path.insert(whole.index(folder), folder)
+        for place in places:
+            path.insert(place, folder)
 
 
 _make_way(sys.modules, sys.path, os.path.dirname(__file__))  # type: ignore[no-untyped-call]

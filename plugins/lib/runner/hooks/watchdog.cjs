@@ -15,7 +15,7 @@ const THREAD = `
     if (seen !== 0 && seen === Atomics.load(attempt, 0)) {
       const session = new (require("node:inspector").Session)();
       session.connectToMainThread();
-      session.post("Runtime.evaluate", { expression: "process[Symbol.for('${SAMPLE}')]()", silent: true });
+      session.post("Runtime.evaluate", { expression: "process[Symbol.for('${SAMPLE}')]() //# sourceURL=node:internal/preload/sample", silent: true });
       session.disconnect();
     }
     seen = Atomics.load(attempt, 0);
