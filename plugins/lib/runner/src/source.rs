@@ -32,7 +32,9 @@ pub fn add_statements(tests: &mut [Test]) {
 /// Visits each failed test whose file can be read, with the file's lines and the index of its own.
 fn with_sources(tests: &mut [Test], visit: impl Fn(&mut Test, &[&str], usize)) {
     for test in tests.iter_mut().filter(|test| !test.message.is_empty()).take(MAX_LOOKUPS) {
-        let Some(Location { file, line, .. }) = &test.location else { continue };
+        // To ask for a file outside the project, such as one of a container, would cost the summary a warning.
+        let is_inside = |at: &&Location| !at.file.starts_with('/') && !at.file.starts_with("../");
+        let Some(Location { file, line, .. }) = test.location.as_ref().filter(is_inside) else { continue };
         let Ok(bytes) = files::read(Root::Project, file, 0, MAX_SOURCE_BYTES) else { continue };
         let source = String::from_utf8_lossy(&bytes);
         let (lines, at) = (Vec::from_iter(source.lines()), (*line as usize).wrapping_sub(1));
