@@ -3,12 +3,15 @@
 //!
 //! Invariant (told once): a failure that a hook has reported, or that a failed test has printed, is not counted again.
 
+mod bun;
 mod jest;
+mod minitest;
 mod mocha;
 mod node_test;
 mod paths;
 mod playwright;
 mod pytest;
+mod rspec;
 mod shape;
 mod streams;
 #[cfg(test)]
@@ -25,8 +28,18 @@ use shape::{Shape, Totals};
 
 /// Below every adapter that has hooks, so that it is told what they have reported.
 const CONFIDENCE: Confidence = 3;
-const SHAPES: &[Shape] =
-    &[jest::SHAPE, mocha::SHAPE, node_test::SHAPE, playwright::SHAPE, pytest::SHAPE, unittest::SHAPE, vitest::SHAPE];
+const SHAPES: &[Shape] = &[
+    bun::SHAPE,
+    jest::SHAPE,
+    minitest::SHAPE,
+    mocha::SHAPE,
+    node_test::SHAPE,
+    playwright::SHAPE,
+    pytest::SHAPE,
+    rspec::SHAPE,
+    unittest::SHAPE,
+    vitest::SHAPE,
+];
 
 struct Printed;
 
