@@ -155,6 +155,47 @@ fn a_long_run_answers_running_and_its_summary_waits() {
 
 #[test]
 #[ignore = "needs the MCP client"]
+fn a_running_reply_has_the_failures_so_far() {
+    let project = Project::new();
+    let source = "const test = require('node:test');
+        test('adds', () => {});
+        test('rounds', () => { throw new Error('off by one'); });
+        test('waits', async () => { while (!require('fs').existsSync('go')) await new Promise((done) => setTimeout(done, 20)); });";
+    project.write("a.test.js", source);
+    let mut mcp = project.mcp(&[]);
+    let run = mcp.call(RUN, json!({"entry_command": "node a.test.js", "wait_ms": 50}));
+    let mut so_far = Value::Null;
+    eventually("the last test runs", || {
+        so_far = query(&mut mcp, &run, json!({"type": "summary", "wait_ms": 50}))["summary"].take();
+        so_far["running"] == json!(["waits"]) && so_far["tests"]["failed"] == 1
+    });
+    project.write("go", "");
+    assert_eq!((&so_far["status"], &so_far["tests"]["passed"]), (&json!("RUNNING"), &json!(1)));
+    assert_shows(&so_far["failures"], &["rounds", "a.test.js:3", "off by one"]);
+}
+
+#[test]
+#[ignore = "needs the MCP client"]
+fn output_is_paged_from_its_end_and_a_search_has_context() {
+    let project = Project::new();
+    let mut mcp = project.mcp(&[]);
+    let run = mcp.call(RUN, json!({"entry_command": "seq -f 'step %g done' 900"}));
+    let (mut lines, mut offset) = (Vec::new(), json!(0));
+    while !offset.is_null() {
+        let mut page = query(&mut mcp, &run, json!({"type": "output", "from_end": true, "offset": offset}));
+        lines.splice(..0, page["output"].as_array().unwrap()[1..].iter().cloned());
+        assert_eq!(lines.last().unwrap(), "step 900 done");
+        offset = page["next_offset"].take();
+    }
+    assert_eq!(lines, Vec::from_iter((1..=900).map(|step| format!("step {step} done"))));
+
+    let found = &project.query(&["search", "step 450 "])["matches"][0];
+    assert_eq!(found["before"], json!(["step 448 done", "step 449 done"]));
+    assert_eq!(found["after"], json!(["step 451 done", "step 452 done"]));
+}
+
+#[test]
+#[ignore = "needs the MCP client"]
 fn bad_calls_name_what_is_wrong() {
     let project = Project::new();
     let mut mcp = project.mcp(&[]);

@@ -33,10 +33,8 @@ fn each_client_gets_its_own_file() {
         assert!(project.succeeds(&["mcp", "install", client]).contains("already"));
     }
     project.succeeds(&["mcp", "install", "codex"]);
-    assert_eq!(
-        read(&project, ".codex/config.toml"),
-        "[mcp_servers.glassbox]\ncommand = \"glassbox\"\nargs = [\"mcp\"]\n"
-    );
+    let start = "[mcp_servers.glassbox]\ncommand = \"glassbox\"\nargs = [\"mcp\"]\nenv_vars = [";
+    assert!(read(&project, ".codex/config.toml").starts_with(start));
     assert!(project.succeeds(&["mcp", "install", "codex"]).contains("already"));
     project.refuses(&["mcp", "install", "emacs"], &["emacs", "claude-code"]);
 }
@@ -64,6 +62,37 @@ fn a_users_entry_starts_the_server_from_anywhere() {
     assert!(!server.tools().is_empty());
     let words = json!(["mcp", "--base-dir", project.path("my \"runs\"")]);
     assert_eq!(entry["args"], words);
+}
+
+#[test]
+#[ignore = "needs the MCP client"]
+fn an_editor_that_starts_the_server_at_home_passes_its_workspace() {
+    let (home, workspace) = (project(), Project::new());
+    let old = json!({"mcpServers": {"glassbox": {"type": "stdio", "command": "glassbox", "args": ["mcp"]}}});
+    home.write(".cursor/mcp.json", old.to_string());
+    let mut install = home.command(&["mcp", "install", "cursor", "--user", "--command", "glassbox"]);
+    assert!(install.env("HOME", home.dir()).output().unwrap().status.success());
+    let args = &read_json(&home, ".cursor/mcp.json")["mcpServers"]["glassbox"]["args"];
+    assert_eq!(*args, json!(["mcp", "--cwd", "${workspaceFolder}"]));
+
+    workspace.write("here", "");
+    let status = |folder: &str| {
+        let reply = home.mcp(&["--cwd", folder]).call("run_test_and_get_summary", json!({"entry_command": "ls here"}));
+        reply["summary"]["status"].clone()
+    };
+    assert_eq!(status(workspace.dir().to_str().unwrap()), "OK");
+    assert_eq!(status("${workspaceFolder}"), "FAILED", "a window without a folder still has a server");
+    home.refuses(&["mcp", "--cwd", "nowhere"], &["nowhere", "--cwd"]);
+}
+
+#[test]
+fn codex_is_told_the_names_of_the_users_variables_and_never_their_values() {
+    let project = project();
+    project.succeeds(&["mcp", "install", "codex"]);
+    let project = project.with_env("SHOP_LICENCE", "made-up-value");
+    project.succeeds(&["mcp", "install", "codex"]);
+    let config = read(&project, ".codex/config.toml");
+    assert_eq!(["\"DATABASE_URL\"", "\"SHOP_LICENCE\"", "made-up-value"].map(|text| config.matches(text).count()), [1, 1, 0]);
 }
 
 #[test]
@@ -106,10 +135,8 @@ fn another_command_is_replaced_only_by_force() {
     }
     let entry = json!({"type": "stdio", "env": {"A": "1"}, "command": "npx", "args": ["-y", "my dir/a.tgz", "mcp"]});
     assert_eq!(read_json(&project, ".mcp.json")["mcpServers"]["glassbox"], entry);
-    assert_eq!(
-        read(&project, ".codex/config.toml"),
-        "[mcp_servers.glassbox]\ncommand = \"npx\" # Ours.\nenv = { A = \"1\" }\nargs = [\"-y\", \"my dir/a.tgz\", \"mcp\"]\n"
-    );
+    let start = "[mcp_servers.glassbox]\ncommand = \"npx\" # Ours.\nenv = { A = \"1\" }\nargs = [\"-y\", \"my dir/a.tgz\", \"mcp\"]\n";
+    assert!(read(&project, ".codex/config.toml").starts_with(start));
 }
 
 #[test]

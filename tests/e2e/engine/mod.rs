@@ -52,9 +52,10 @@ impl Container {
     pub fn run_image(image: &str, flags: &[&str], script: &str) -> Container {
         let container = Container::unstarted();
         let flags = Vec::from_iter(flags.iter().map(|flag| flag.replace("NAME", &container.name)));
-        let start = ["run", "--detach", "--network=none", "--name", &container.name];
+        let start = ["run", "--detach", "--name", &container.name];
+        let network = (!flags.iter().any(|flag| flag.starts_with("--network="))).then_some("--network=none");
         docker(&Vec::from_iter(
-            start.into_iter().chain(flags.iter().map(String::as_str)).chain([image, "sh", "-c", script]),
+            start.into_iter().chain(network).chain(flags.iter().map(String::as_str)).chain([image, "sh", "-c", script]),
         ));
         container
     }

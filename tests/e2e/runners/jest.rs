@@ -1,4 +1,4 @@
-use super::{assert_bare_verdict, check, check_causes};
+use super::{assert_bare_verdict, check, check_causes, check_reruns};
 use crate::support::{Project, assert_shows};
 use std::fs;
 
@@ -26,6 +26,14 @@ fn a_script_that_watches_and_overwrites_node_options_runs_once() {
 
 #[test]
 #[ignore = "needs Jest"]
+fn the_oldest_release_reports_and_each_failure_can_be_run_alone() {
+    let project = project("tests/oldest");
+    let summary = check(&project, "npx jest --runInBand", [1, 2], &FAILURES);
+    check_reruns(&project, &summary, "Tests:       1 failed");
+}
+
+#[test]
+#[ignore = "needs Jest"]
 fn year_old_workers_report_beside_the_users_reporter() {
     let project = project("tests/year-old");
     let summary = check(&project, "npx jest --no-cache -w 2 --reporters ./reporter.js", [1, 2], &FAILURES);
@@ -49,6 +57,6 @@ fn what_fails_outside_tests_is_named() {
 #[ignore = "needs Jest"]
 fn without_the_hook_the_printed_failures_are_read() {
     let line = "NODE_OPTIONS= $(command -v node) node_modules/.bin/jest cart -t rounds";
-    let summary = check(&project("tests"), line, super::UNCOUNTED, &["failed cart › rounds cart.test.js:13"]);
+    let summary = check(&project("tests"), line, [0, 6], &["failed cart › rounds cart.test.js:13"]);
     assert_shows(&summary, &["the jest hook never reported", "Received: 3"]);
 }

@@ -1,18 +1,22 @@
 //! The adapters, against the real runners.
 
+mod bun;
 mod compiled;
 mod http;
+mod in_process;
 mod jest;
+mod mocha;
+mod monorepo;
 mod node_test;
 mod pytest;
+mod ruby;
+mod sql;
 mod surroundings;
+mod unittest;
 mod vitest;
 
-use crate::support::{Project, assert_shows};
+use crate::support::{Project, assert_shows, repository};
 use serde_json::Value;
-
-/// Stands for the counts where a runner names only its failures.
-const UNCOUNTED: [u64; 2] = [u64::MAX; 2];
 
 /// Runs `line`, which must fail, and expects each test that did not pass or skip as `outcome name at phase`.
 /// `counts` are the passed and the skipped.
@@ -28,11 +32,7 @@ fn check(project: &Project, line: &str, counts: [u64; 2], expected: &[&str]) -> 
     let mut tests: Vec<_> = listed["tests"].as_array().unwrap().iter().filter(is_notable).map(describe).collect();
     tests.sort();
     assert_eq!(tests, expected, "{summary:#}");
-    assert_eq!(
-        ["passed", "skipped"].map(|key| summary["tests"][key].as_u64().unwrap_or(u64::MAX)),
-        counts,
-        "{summary:#}"
-    );
+    assert_eq!(["passed", "skipped"].map(|key| summary["tests"][key].clone()), counts, "{summary:#}");
     summary
 }
 
@@ -47,4 +47,23 @@ fn check_causes(project: &Project, line: &str, texts: &[&str]) -> Value {
 #[track_caller]
 fn assert_bare_verdict(project: &Project, line: &str, summary: &Value) {
     assert_eq!(summary["exit_code"], project.bare(line).status.code().unwrap());
+}
+
+/// The `rerun` of each cause that is a failed test fails too, and prints `totals`: the runner's words for one test.
+#[track_caller]
+fn check_reruns(project: &Project, summary: &Value, totals: &str) {
+    let is_failed_test = |cause: &&Value| cause["test"].is_string() && cause["outcome"] != "flaky";
+    let causes = Vec::from_iter(summary["causes"].as_array().unwrap().iter().filter(is_failed_test));
+    assert!(!causes.is_empty(), "{summary:#}");
+    for cause in causes {
+        let output = project.bare(&format!("({}) 2>&1", cause["rerun"].as_str().unwrap()));
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(!output.status.success() && printed.contains(totals), "{cause:#}\n{printed}");
+    }
+}
+
+/// Puts one of `tests/other-nodes` first on the `PATH`.
+fn with_node(project: Project, name: &str) -> Project {
+    let folder = repository(&format!("tests/other-nodes/node_modules/{name}/bin"));
+    project.with_env("PATH", &format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()))
 }

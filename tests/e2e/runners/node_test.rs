@@ -1,4 +1,4 @@
-use super::{assert_bare_verdict, check, check_causes};
+use super::{assert_bare_verdict, check, check_causes, check_reruns, with_node};
 use crate::support::{Project, assert_shows};
 
 const FAILURES: [&str; 3] = [
@@ -37,4 +37,16 @@ fn without_the_hook_the_printed_failures_are_read() {
         let summary = check_causes(&project, &line, &["rounds", "cart.test.js:8", "3 !== 4"]);
         assert_shows(&summary, &["the node-test hook never reported"]);
     }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn the_newest_node_reports_however_its_flags_are_spelled() {
+    let project = with_node(Project::copy_of("tests/fixtures/node-test"), "node26");
+    project.write("node.config.json", r#"{"test": {"test-isolation": "none"}}"#);
+    for flags in ["--test-isolation none", "--test_isolation=none", "--experimental-default-config-file"] {
+        check(&project, &format!("node --test {flags} cart.test.js"), [1, 1], &FAILURES);
+    }
+    let summary = check(&project, "node --test --test-reporter tap cart.test.js", [1, 1], &FAILURES);
+    check_reruns(&project, &summary, "tests 1\n");
 }

@@ -1,5 +1,5 @@
-use super::{assert_bare_verdict, check, check_causes};
-use crate::support::{Project, assert_hides, assert_shows};
+use super::{assert_bare_verdict, check, check_causes, check_reruns};
+use crate::support::{Project, assert_hides, assert_shows, repository};
 
 const FAILURES: [&str; 4] = [
     "errored test_counts test_cart.py:17 setup",
@@ -21,6 +21,42 @@ fn an_overwritten_python_path_loses_nothing_and_a_nested_run_is_not_counted() {
     assert_eq!(project.query(&["test", "test_rounds"])["output"], "rounding down");
     assert!(project.path("own.xml").exists());
     assert_bare_verdict(&project, line, &summary);
+    check_reruns(&project, &summary, "collected 1 item");
+}
+
+#[test]
+#[ignore = "needs tox and nox"]
+fn one_test_that_fails_in_several_environments_names_them_all() {
+    let project = Project::new().with_python();
+    let pytest = repository("tests/.venv/bin/pytest").display().to_string();
+    let environment = format!("skip_install = true\nallowlist_externals = *\ncommands = {pytest} {{posargs}}");
+    let session = format!("def unit(session): session.run('{pytest}', external=True)");
+    project
+        .write("test_a.py", "def test_adds(): assert 1 + 1 == 3")
+        .write("tox.ini", format!("[tox]\nenv_list = first, second\n[testenv]\n{environment}"))
+        .write("noxfile.py", format!("import nox\n@nox.session(python=False)\n{session}"));
+    let summary = check_causes(&project, "VIRTUALENV_NO_SEED=1 tox", &["test_adds", "first, second"]);
+    assert_eq!(summary["tests"]["failed"], 2, "{summary:#}");
+    assert!(summary["warnings"].is_null(), "{summary:#}");
+    check(&project, "nox", [0, 0], &["failed test_adds test_a.py:1"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_subtest_fails_its_test_and_pytest_timeout_gives_a_timeout() {
+    let project = Project::new().with_python();
+    let source = "import time
+def test_rates(subtests):
+    for rate in 19, 21:
+        with subtests.test(rate=rate): assert rate < 20
+def test_waits(): time.sleep(99)";
+    project.write("test_a.py", source);
+    for method in ["signal", "thread"] {
+        let expected = ["failed test_rates test_a.py:4", "timed-out test_waits test_a.py:5"];
+        let summary = check(&project, &format!("pytest --timeout 3 --timeout-method {method}"), [0, 0], &expected);
+        assert_shows(&summary["causes"], &["rate=21"]);
+        assert_hides(&summary["causes"], &["crash"]);
+    }
 }
 
 #[test]
@@ -61,7 +97,7 @@ fn an_interrupted_test_shows_where_it_hung() {
 fn without_the_plugin_the_printed_failures_are_read() {
     let line = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -k 'rounds or counts'";
     let summary =
-        check(&project(), line, super::UNCOUNTED, &[FAILURES[0], "failed TestCart.test_rounds test_cart.py:26"]);
+        check(&project(), line, [0, 0], &[FAILURES[0], "failed TestCart › test_rounds test_cart.py:26"]);
     assert_shows(&summary, &["the pytest hook never reported", "assert 3 == 4"]);
 }
 

@@ -1,6 +1,5 @@
-use super::{assert_bare_verdict, check, check_causes};
+use super::{assert_bare_verdict, check, check_causes, check_reruns};
 use crate::support::{Project, assert_hides, assert_shows};
-use serde_json::Value;
 
 const MINITEST_FAILURES: [&str; 4] = [
     "failed CartTest › test_parses lib/cart.rb:3",
@@ -8,16 +7,6 @@ const MINITEST_FAILURES: [&str; 4] = [
     "failed stock › GET /items/1 › isn't empty test/stock_test.rb:5",
     "failed stock › offline › counts test/stock_test.rb:10 setup",
 ];
-
-/// Each cause's line runs one test, which fails.
-#[track_caller]
-fn check_reruns(project: &Project, summary: &Value, totals: &str) {
-    for cause in summary["causes"].as_array().unwrap() {
-        let output = project.bare(cause["rerun"].as_str().unwrap());
-        let printed = String::from_utf8_lossy(&output.stdout);
-        assert!(!output.status.success() && printed.contains(totals), "{cause:#}\n{printed}");
-    }
-}
 
 #[test]
 #[ignore = "needs Ruby"]

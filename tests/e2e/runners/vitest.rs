@@ -1,4 +1,4 @@
-use super::{check, check_causes};
+use super::{check, check_causes, check_reruns, with_node};
 use crate::support::{Project, assert_shows};
 
 const FAILURES: [&str; 4] = [
@@ -38,6 +38,14 @@ fn what_fails_outside_tests_is_named() {
 #[ignore = "needs Vitest"]
 fn without_the_hook_the_printed_failures_are_read() {
     let line = "NODE_OPTIONS= $(command -v node) node_modules/.bin/vitest run cart -t lists";
-    let summary = check(&project(), line, super::UNCOUNTED, &FAILURES[..1]);
+    let summary = check(&project(), line, [0, 5], &FAILURES[..1]);
     assert_shows(&summary, &["the vitest hook never reported", "\"plum\""]);
+}
+
+#[test]
+#[ignore = "needs Vitest"]
+fn the_newest_release_reports_and_each_failure_can_be_run_alone() {
+    let project = with_node(Project::copy_of("tests/fixtures/vitest").with_node_modules("tests/newest"), "node22");
+    let summary = check(&project, "npx vitest run", [1, 1], &FAILURES);
+    check_reruns(&project, &summary, "1 failed");
 }

@@ -29,6 +29,11 @@ pub fn cache_dir() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
 }
 
+/// For a server that cannot be given port 0.
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
 /// An empty working directory, with a base directory and a temporary folder of its own beside it.
 pub struct Project {
     root: TempDir,

@@ -2,7 +2,7 @@
 
 use crate::shape::{Shape, Totals};
 use glassbox_sdk::value::{outcome, phase, problem};
-use glassbox_sdk::{AttrsExt, Event, Report, Test, key};
+use glassbox_sdk::{Event, Report, Test, key};
 use journal::command;
 use reporting::failure::Failure;
 use runner::output;
