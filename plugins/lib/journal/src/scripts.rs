@@ -84,6 +84,11 @@ impl Scripts {
         words(&self.text).any(|word| names.contains(&file_name(word)))
     }
 
+    /// Whether `part` occurs at all, as within the name of a versioned file.
+    pub fn mentions(&self, part: &str) -> bool {
+        self.text.contains(part)
+    }
+
     /// Whether a program is named without a path, and so is looked for on `PATH`.
     pub fn calls(&self, program: &str) -> bool {
         words(&self.text).any(|word| word == program)
