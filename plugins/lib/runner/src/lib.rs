@@ -3,6 +3,7 @@
 
 mod ending;
 pub mod hooks;
+pub mod jvm;
 pub mod output;
 pub mod rerun;
 pub mod source;
