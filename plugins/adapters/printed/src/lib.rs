@@ -5,6 +5,7 @@
 
 mod bun;
 mod jest;
+mod junit;
 mod minitest;
 mod mocha;
 mod node_test;
@@ -31,6 +32,9 @@ const CONFIDENCE: Confidence = 3;
 const SHAPES: &[Shape] = &[
     bun::SHAPE,
     jest::SHAPE,
+    junit::CONSOLE,
+    junit::GRADLE,
+    junit::SUREFIRE,
     minitest::SHAPE,
     mocha::SHAPE,
     node_test::SHAPE,
