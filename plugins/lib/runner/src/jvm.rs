@@ -10,9 +10,10 @@ const HEAD_BYTES: u32 = 8 * 1024;
 /// The class of most failures, which tells nothing.
 const ASSERTION: &str = "org.opentest4j.AssertionFailedError: ";
 /// Frames that only lead to a test or to the throw of an assertion.
-const MACHINERY: [&str; 7] = [
+const MACHINERY: [&str; 8] = [
     "org.junit.",
     "org.apache.maven.",
+    "org.codehaus.plexus.classworlds.",
     "org.gradle.",
     "java.lang.reflect.",
     "jdk.internal.reflect.",
