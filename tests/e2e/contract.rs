@@ -1,6 +1,6 @@
 //! The MCP tools, as the clients of mcp-glassbox call them, and what we added to them.
 
-use crate::support::{BINARY, Mcp, Project, assert_hides, assert_shows};
+use crate::support::{BINARY, Mcp, Project, assert_hides, assert_shows, eventually};
 use serde_json::{Value, json};
 use std::path::Path;
 

@@ -62,7 +62,10 @@ fn a_test_that_hangs_has_its_stack() {
 #[ignore = "needs Mocha"]
 fn without_the_hook_the_printed_failures_are_read_whatever_the_command() {
     let project = project("tests");
-    project.write("Makefile", "check:\n\t@env -i $$(command -v node) node_modules/.bin/mocha test/cart.js -g 'rounds|empty'\n");
+    project.write(
+        "Makefile",
+        "check:\n\t@env -i $$(command -v node) node_modules/.bin/mocha test/cart.js -g 'rounds|empty'\n",
+    );
     let summary = check(&project, "make check", [1, 0], &FAILURES[..1]);
     assert_shows(&summary["causes"], &["totals differ"]);
 }

@@ -5,6 +5,7 @@ mod compiled;
 mod http;
 mod in_process;
 mod jest;
+mod junit;
 mod mocha;
 mod monorepo;
 mod node_test;
@@ -17,6 +18,9 @@ mod vitest;
 
 use crate::support::{Project, assert_shows, repository};
 use serde_json::Value;
+
+/// Stands for the counts where a runner names only its failures.
+const UNCOUNTED: [u64; 2] = [u64::MAX; 2];
 
 /// Runs `line`, which must fail, and expects each test that did not pass or skip as `outcome name at phase`.
 /// `counts` are the passed and the skipped.
@@ -32,7 +36,11 @@ fn check(project: &Project, line: &str, counts: [u64; 2], expected: &[&str]) -> 
     let mut tests: Vec<_> = listed["tests"].as_array().unwrap().iter().filter(is_notable).map(describe).collect();
     tests.sort();
     assert_eq!(tests, expected, "{summary:#}");
-    assert_eq!(["passed", "skipped"].map(|key| summary["tests"][key].clone()), counts, "{summary:#}");
+    assert_eq!(
+        ["passed", "skipped"].map(|key| summary["tests"][key].as_u64().unwrap_or(u64::MAX)),
+        counts,
+        "{summary:#}"
+    );
     summary
 }
 

@@ -18,7 +18,8 @@ fn workspace(packages: &[(&str, &str, &str)]) -> Project {
 #[test]
 #[ignore = "needs pnpm, Jest and Mocha"]
 fn the_runners_add_up_and_each_rerun_is_for_its_package() {
-    let source = |name: &str| format!("it('passes', () => {{}});\nit('{name}', () => {{ throw new Error('no {name}'); }});");
+    let source =
+        |name: &str| format!("it('passes', () => {{}});\nit('{name}', () => {{ throw new Error('no {name}'); }});");
     let project = workspace(&[("api", "mocha a.test.js", &source("orders")), ("web", "jest", &source("renders"))]);
     let expected = ["failed orders packages/api/a.test.js:2", "failed renders packages/web/a.test.js:2"];
     let summary = check(&project, "npx pnpm -r --no-bail test", [2, 0], &expected);
@@ -35,7 +36,8 @@ fn a_runner_that_its_parent_stopped_has_not_crashed() {
     }).timeout(0);";
     let waits = "it('renders', () => new Promise(() => require('fs').writeFileSync('begun', '')), 99000);";
     let project = workspace(&[("api", "mocha a.test.js", fails), ("web", "jest", waits)]);
-    let line = "npx concurrently --kill-others-on-fail 'npm test --prefix packages/api' 'npm test --prefix packages/web'";
+    let line =
+        "npx concurrently --kill-others-on-fail 'npm test --prefix packages/api' 'npm test --prefix packages/web'";
     let summary = project.run(&[], line);
     assert_eq!(summary["causes"][0]["test"], "orders", "{summary:#}");
     assert_hides(&summary["causes"], &["crash"]);

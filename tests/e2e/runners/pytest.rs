@@ -96,8 +96,7 @@ fn an_interrupted_test_shows_where_it_hung() {
 #[ignore = "needs pytest"]
 fn without_the_plugin_the_printed_failures_are_read() {
     let line = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -k 'rounds or counts'";
-    let summary =
-        check(&project(), line, [0, 0], &[FAILURES[0], "failed TestCart › test_rounds test_cart.py:26"]);
+    let summary = check(&project(), line, [0, 0], &[FAILURES[0], "failed TestCart › test_rounds test_cart.py:26"]);
     assert_shows(&summary, &["the pytest hook never reported", "assert 3 == 4"]);
 }
 

@@ -26,7 +26,8 @@ fn subtests_class_fixtures_and_imports_are_reported() {
 #[test]
 #[ignore = "needs Python"]
 fn without_the_hook_the_printed_failures_are_read() {
-    let summary = check(&project("unittest"), "python -I -m unittest discover -s tests -p '*cart.py'", [1, 1], &FAILURES);
+    let summary =
+        check(&project("unittest"), "python -I -m unittest discover -s tests -p '*cart.py'", [1, 1], &FAILURES);
     assert_shows(&summary["causes"], &["21 not less than 20", "no price list"]);
 }
 

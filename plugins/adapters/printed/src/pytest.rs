@@ -65,9 +65,9 @@ fn failure(title: &str, body: &str) -> Test {
     let (traceback, output) = body.split_once("- Captured ").unwrap_or((body, ""));
     let mut test = match title.strip_prefix("ERROR at ").and_then(|rest| rest.split_once(" of ")) {
         Some((phase, name)) => {
-            Test { attrs: vec![(key::PHASE.into(), phase.into())], ..Test::new(&titles(name, "."), outcome::ERRORED) }
+            Test { attrs: vec![(key::PHASE.into(), phase.into())], ..Test::new(titles(name, "."), outcome::ERRORED) }
         }
-        None => Test::new(&titles(title, "."), outcome::FAILED),
+        None => Test::new(titles(title, "."), outcome::FAILED),
     };
     let errors: Vec<_> = traceback.lines().filter_map(|line| line.strip_prefix("E ")).map(str::trim).collect();
     test.message = if errors.is_empty() { traceback.trim().to_owned() } else { errors.join("\n") };
