@@ -98,6 +98,7 @@ export const Key = /** @type {const} */ ({
   IN_PROCESS: "in-process",
   PARAMETER: "parameter",
   ROWS: "rows",
+  ROLLED_BACK: "rolled-back",
   STREAM: "stream",
   FINISHED: "finished",
   STEP: "step",

@@ -40,7 +40,7 @@ fn a_python_web_server_gives_its_traceback_and_its_statements() {
     let (project, _) = project();
     let summary = project.run(&[], "FIXTURE=\"uvicorn api:app --port $PORT\" npx playwright test --project desktop");
     assert_found(&summary);
-    assert_shows(&summary, &["api.py:18", "is_open=1 → 0 rows"]);
+    assert_shows(&summary, &["line 18, in orders", "is_open=1 → 0 rows"]);
 }
 
 #[test]
@@ -76,7 +76,9 @@ fn a_server_that_was_running_is_read_from_its_file_or_said_to_be_unseen() {
         let file = std::fs::File::options().append(true).open(project.path("api.log")).unwrap();
         let output = if has_file { file.into() } else { Stdio::null() };
         let mut server = project.program("perl").arg("server.pl").stdout(output).stderr(Stdio::null()).spawn().unwrap();
-        eventually("it listens", || project.bare(&format!("node -e 'fetch(\"http://127.0.0.1:{port}\")'")).status.success());
+        eventually("it listens", || {
+            project.bare(&format!("node -e 'fetch(\"http://127.0.0.1:{port}\")'")).status.success()
+        });
         let summary = project.run(&[], "node --test orders.test.js");
         server.kill().and_then(|()| server.wait()).unwrap();
         if has_file {
@@ -105,7 +107,8 @@ fn a_container_on_the_port_is_read_with_its_compose_siblings_and_no_other() {
     let (database, stranger) = (Container::run(&[&label], IDLE), Container::run(&[], IDLE));
     eventually("it listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
 
-    let (of_database, of_stranger) = (database.logging("echo FATAL disk is full"), stranger.logging("echo FATAL not ours"));
+    let (of_database, of_stranger) =
+        (database.logging("echo FATAL disk is full"), stranger.logging("echo FATAL not ours"));
     let summary = project.run(&[], &format!("{of_database}; {of_stranger}; node --test orders.test.js"));
     assert_found(&summary);
     assert_shows(&summary["backend_logs"], &[&api.name]);

@@ -67,7 +67,7 @@ fn a_users_entry_starts_the_server_from_anywhere() {
 #[test]
 #[ignore = "needs the MCP client"]
 fn an_editor_that_starts_the_server_at_home_passes_its_workspace() {
-    let (home, workspace) = (project(), Project::new());
+    let (home, workspace) = (Project::new(), Project::new());
     let old = json!({"mcpServers": {"glassbox": {"type": "stdio", "command": "glassbox", "args": ["mcp"]}}});
     home.write(".cursor/mcp.json", old.to_string());
     let mut install = home.command(&["mcp", "install", "cursor", "--user", "--command", "glassbox"]);
@@ -92,7 +92,10 @@ fn codex_is_told_the_names_of_the_users_variables_and_never_their_values() {
     let project = project.with_env("SHOP_LICENCE", "made-up-value");
     project.succeeds(&["mcp", "install", "codex"]);
     let config = read(&project, ".codex/config.toml");
-    assert_eq!(["\"DATABASE_URL\"", "\"SHOP_LICENCE\"", "made-up-value"].map(|text| config.matches(text).count()), [1, 1, 0]);
+    assert_eq!(
+        ["\"DATABASE_URL\"", "\"SHOP_LICENCE\"", "made-up-value"].map(|text| config.matches(text).count()),
+        [1, 1, 0]
+    );
 }
 
 #[test]

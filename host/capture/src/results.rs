@@ -94,7 +94,7 @@ impl Results {
             );
         }
         let mut sealed = collector.seal(&masker, maps);
-        sealed.details.reason = exceeded.map(|exceeded| exceeded.reason(&sealed.run));
+        sealed.details.reason = exceeded.map(|exceeded| exceeded.reason(&sealed.run, &sealed.tests));
         if exit_code == Some(0) {
             verdict::find_hidden_failure(&mut sealed);
         }

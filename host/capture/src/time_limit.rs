@@ -61,7 +61,7 @@ impl Exceeded {
         report.attrs.push(key::AT_LEAST_NOT_RUN, bystanders.len());
     }
 
-    pub fn reason(self, run: &Run) -> String {
+    pub fn reason(self, run: &Run, tests: &[Test]) -> String {
         let (what, longer) = match self {
             Exceeded::Wall(limit) => (format!("ended at its time limit of {}", spelt(limit)), limit * 4),
             Exceeded::Silence(limit) => {
@@ -70,7 +70,14 @@ impl Exceeded {
         };
         let minutes = longer.as_secs().div_ceil(60).max(5);
         let gaps = &run.unlisted;
+        let have_all_ended = !tests.is_empty() && tests.iter().all(|test| test.outcome != Outcome::Interrupted);
         let left = match (run.known_tests().map(|tests| tests.total), gaps.not_run, gaps.files_not_run) {
+            (Some(Some(_)), 0, _) if have_all_ended && matches!(self, Exceeded::Silence(_)) => {
+                return format!(
+                    "{what}. All tests had ended, so a server or timer is left open, or a later step is silent \
+                     (for that, pass --timeout {minutes}m)"
+                );
+            }
             (None, ..) | (Some(Some(_)), 0, _) => String::new(),
             (Some(Some(total)), tests, _) => format!("; {tests} of {total} tests never ran"),
             (_, 0, 0) => "; any further tests never ran".to_owned(),

@@ -7,7 +7,7 @@ use glassbox_diagnose::Diagnosed;
 use glassbox_inspect::Analysis;
 use glassbox_model::Status;
 use glassbox_plugins::Plugins;
-use glassbox_sealed::SealedRun;
+use glassbox_sealed::{Details, SealedRun};
 
 impl Context {
     /// A run that could not be captured leaves nothing behind.
@@ -15,7 +15,12 @@ impl Context {
         let store = self.store()?;
         let mut sealed = captured.inspect_err(|_| drop(store.remove(&[id])))?;
         if !sealed.tests.is_empty() {
-            history::mark(&mut sealed.tests, &store.earlier_outcomes(&sealed.run)?);
+            let work_tree = |details: &Details| details.revision.as_ref()?.work_tree.clone();
+            let was_edited = |id: &str| {
+                let then = store.details::<Stored>(id).ok().flatten().and_then(|stored| work_tree(&stored.details));
+                then.zip(work_tree(&sealed.details)).is_some_and(|(then, now)| then != now)
+            };
+            history::mark(&mut sealed.tests, &store.earlier_results(&sealed.run)?, was_edited);
         }
         (sealed.seal.baseline, sealed.details.is_sealed) = (store.baseline(&sealed.run)?, true);
 

@@ -8,24 +8,33 @@ use std::collections::HashMap;
 const FLIPS_OF_A_FLAKY_TEST: usize = 3;
 const OUTCOMES_COMPARED: usize = 10;
 
-/// Sets the attr `history` to `newly failing`, `newly fixed` or `flaky`.
-pub fn mark(tests: &mut [Test], earlier: &HashMap<String, Vec<Outcome>>) {
+/// Sets the attr `history` to `newly failing`, `newly fixed` or `flaky`. `earlier` has the ids of runs, and `was_edited`
+/// says whether the code is known to have changed since one of them.
+pub fn mark(tests: &mut [Test], earlier: &HashMap<String, Vec<(String, Outcome)>>, was_edited: impl Fn(&str) -> bool) {
+    let mut edited = HashMap::new();
     for test in tests {
-        if let Some(mark) = earlier.get(&test.identity()).and_then(|earlier| mark_of(test.outcome, earlier)) {
+        let Some(results) = earlier.get(&test.identity()) else { continue };
+        let outcomes = Vec::from_iter(results.iter().map(|(_, outcome)| *outcome));
+        let mut passes = results.iter().filter(|(_, outcome)| *outcome == Outcome::Passed);
+        let passed_on_this_code = || passes.any(|(run, _)| !*edited.entry(run).or_insert_with(|| was_edited(run)));
+        if let Some(mark) = mark_of(test.outcome, &outcomes, passed_on_this_code) {
             test.attrs.set(key::HISTORY, mark);
         }
     }
 }
 
-fn mark_of(now: Outcome, earlier: &[Outcome]) -> Option<&'static str> {
+fn mark_of(now: Outcome, earlier: &[Outcome], passed_on_this_code: impl FnOnce() -> bool) -> Option<&'static str> {
     let has_verdict = |outcome: &Outcome| !matches!(outcome, Outcome::Skipped | Outcome::Interrupted);
     let earlier = earlier.iter().copied().filter(has_verdict).take(OUTCOMES_COMPARED);
     let outcomes: Vec<Outcome> = [Some(now).filter(has_verdict)?].into_iter().chain(earlier).collect();
     let previous = *outcomes.get(1)?;
     let flips = outcomes.windows(2).filter(|pair| pair[0].is_failure() != pair[1].is_failure()).count();
     match (previous.is_failure(), now.is_failure()) {
-        (false, true) if flips >= FLIPS_OF_A_FLAKY_TEST || outcomes.contains(&Outcome::Flaky) => Some(history::FLAKY),
-        (false, true) => Some(history::NEWLY_FAILING),
+        (false, true) => {
+            let is_flaky =
+                outcomes.contains(&Outcome::Flaky) || flips >= FLIPS_OF_A_FLAKY_TEST && passed_on_this_code();
+            Some(if is_flaky { history::FLAKY } else { history::NEWLY_FAILING })
+        }
         (true, false) if now == Outcome::Passed => Some(history::NEWLY_FIXED),
         _ => None,
     }
@@ -38,6 +47,8 @@ mod tests {
 
     #[test]
     fn marks() {
+        assert_eq!(mark_of(Failed, &[Passed, Failed, Passed], || false), Some("newly failing"));
+        let mark_of = |now, earlier: &[Outcome]| mark_of(now, earlier, || true);
         assert_eq!(mark_of(Failed, &[]), None);
         assert_eq!(mark_of(Failed, &[Failed, Passed]), None);
         assert_eq!(mark_of(Failed, &[Skipped, Passed]), Some("newly failing"));

@@ -9,17 +9,8 @@ const RUNS_COMPARED: u32 = 20;
 const BASELINES_KEPT: u32 = 200;
 
 impl Store {
-    /// Each test's outcomes in the runs before this one, newest first, by its identity.
-    pub fn earlier_outcomes(&self, run: &Run) -> Result<HashMap<String, Vec<Outcome>>> {
-        self.earlier(run, |_, outcome| outcome)
-    }
-
-    /// The same, each with the id of its run.
+    /// Each test's outcomes in the runs before this one, with their ids, newest first, by its identity.
     pub fn earlier_results(&self, run: &Run) -> Result<HashMap<String, Vec<(String, Outcome)>>> {
-        self.earlier(run, |id, outcome| (id, outcome))
-    }
-
-    fn earlier<T>(&self, run: &Run, entry: impl Fn(String, Outcome) -> T) -> Result<HashMap<String, Vec<T>>> {
         let connection = self.connection();
         let mut statement = connection.prepare_cached(
             "SELECT identity, outcome, id FROM tests JOIN runs ON seq = tests.run
@@ -28,10 +19,10 @@ impl Store {
              ORDER BY tests.run DESC",
         )?;
         let mut rows = statement.query(params![run.workspace(), run.id, RUNS_COMPARED])?;
-        let mut outcomes = HashMap::<String, Vec<T>>::new();
+        let mut outcomes = HashMap::<String, Vec<_>>::new();
         while let Some(row) = rows.next()? {
             if let Some(outcome) = Outcome::from_name(&row.get::<_, String>(1)?) {
-                outcomes.entry(row.get(0)?).or_default().push(entry(row.get(2)?, outcome));
+                outcomes.entry(row.get(0)?).or_default().push((row.get(2)?, outcome));
             }
         }
         Ok(outcomes)

@@ -66,9 +66,9 @@ fn history_is_newest_first_and_of_one_workspace() {
     complete(&store, "a", Outcome::Passed);
     complete(&store, "b", Outcome::Failed);
     let _claim = store.begin(&run("c")).unwrap();
-    let outcomes: Vec<_> = store.earlier_outcomes(&run("c")).unwrap().into_values().collect();
-    assert_eq!(outcomes, [[Outcome::Failed, Outcome::Passed]]);
-    assert!(store.earlier_outcomes(&Run { sandbox_id: Some("other".into()), ..run("c") }).unwrap().is_empty());
+    let outcomes: Vec<_> = store.earlier_results(&run("c")).unwrap().into_values().collect();
+    assert_eq!(outcomes, [[("b".to_owned(), Outcome::Failed), ("a".to_owned(), Outcome::Passed)]]);
+    assert!(store.earlier_results(&Run { sandbox_id: Some("other".into()), ..run("c") }).unwrap().is_empty());
 }
 
 #[test]

@@ -166,6 +166,8 @@ names! {
     PARAMETER = "parameter";
     /// How many rows an SQL statement changed, or gave.
     ROWS = "rows";
+    /// Flag: the transaction of an SQL statement was rolled back.
+    ROLLED_BACK = "rolled-back";
 
     // Logs
     /// Where a log comes from: see [`stream`](crate::value::stream).

@@ -18,8 +18,8 @@ fn project(installed: &str) -> Project {
 fn a_script_that_watches_runs_once_and_an_expected_500_is_no_cause() {
     let project = project("tests");
     let summary = check(&project, "npm test -- --timeout 60000", [2, 1], &FAILURES);
-    assert_shows(&summary["causes"], &["no view for home", "+  \"total\": 4", "rounding down", "TZ=UTC"]);
-    assert_hides(&summary, &["no view for lost"]);
+    assert_shows(&summary, &["no view for home", "+  \"total\": 4", "rounding down", "TZ=UTC"]);
+    assert_hides(&summary, &["no view for lost", "no backend log"]);
     check_reruns(&project, &summary, "1 failing");
     assert_bare_verdict(&project, "npx mocha --timeout 60000", &summary);
 }
@@ -56,6 +56,15 @@ fn a_test_that_hangs_has_its_stack() {
     project.write("hang.js", "function spin() {\n  for (;;);\n}\nit('spins', () => spin());");
     let summary = project.run(&["--timeout", "10000"], "node_modules/.bin/mocha hang.js");
     assert_shows(&summary["causes"], &["spins", "spin", "hang.js:2"]);
+}
+
+#[test]
+#[ignore = "needs Mocha"]
+fn a_runner_that_does_not_exit_is_told_from_a_test_that_hangs() {
+    let project = project("tests").with_env("GLASSBOX_IDLE_TIMEOUT_MS", "5000");
+    project.write("open.js", "it('ticks', () => void setInterval(() => {}, 99));");
+    let summary = project.run(&[], "node_modules/.bin/mocha open.js");
+    assert_shows(&summary["reason"], &["All tests had ended"]);
 }
 
 #[test]

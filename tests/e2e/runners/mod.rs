@@ -60,7 +60,7 @@ fn assert_bare_verdict(project: &Project, line: &str, summary: &Value) {
 /// The `rerun` of each cause that is a failed test fails too, and prints `totals`: the runner's words for one test.
 #[track_caller]
 fn check_reruns(project: &Project, summary: &Value, totals: &str) {
-    let is_failed_test = |cause: &&Value| cause["test"].is_string() && cause["outcome"] != "flaky";
+    let is_failed_test = |cause: &&Value| cause["tests"].is_array() && cause["type"] != "flaky";
     let causes = Vec::from_iter(summary["causes"].as_array().unwrap().iter().filter(is_failed_test));
     assert!(!causes.is_empty(), "{summary:#}");
     for cause in causes {

@@ -39,6 +39,6 @@ fn a_runner_that_its_parent_stopped_has_not_crashed() {
     let line =
         "npx concurrently --kill-others-on-fail 'npm test --prefix packages/api' 'npm test --prefix packages/web'";
     let summary = project.run(&[], line);
-    assert_eq!(summary["causes"][0]["test"], "orders", "{summary:#}");
+    assert_eq!(summary["causes"][0]["tests"][0], "orders", "{summary:#}");
     assert_hides(&summary["causes"], &["crash"]);
 }

@@ -58,8 +58,17 @@ impl Drop for Database {
 fn postgresql_drivers_give_parameters_row_counts_and_errors() {
     let database = Database::postgresql();
     let project = database.project().with_python().with_node_modules("tests");
-    check_causes(&project, "pytest", &["sku='mug', qty=-1", "stock_qty_check", "n=2 → 3 rows"]);
-    check_causes(&project, "npx jest servers -t pg", &["update stock", "qty=3, sku='mug' → 0 rows"]);
+    for driver in ["sqlite", "psycopg:", "psycopg2"] {
+        let line = format!("pytest -k 'uncommitted and {driver}'");
+        let summary = check_causes(&project, &line, &["delete from stock → 1 row, then rolled back"]);
+        assert_hides(&summary, &["('mug') → 1 row, then"]);
+    }
+    check_causes(&project, "pytest -k test_psycopg", &["sku='mug', qty=-1", "stock_qty_check", "n=2 → 3 rows"]);
+    check_causes(
+        &project,
+        "npx jest servers -t pg",
+        &["('mug', 1) → 1 row, then rolled back", "qty=3, sku='mug' → 0 rows"],
+    );
 }
 
 #[test]
@@ -67,7 +76,7 @@ fn postgresql_drivers_give_parameters_row_counts_and_errors() {
 fn an_error_that_the_code_swallows_is_shown() {
     let database = Database::mariadb();
     let project = database.project().with_node_modules("tests");
-    check_causes(&project, "npx jest servers -t mysql2", &["sku='mug'", "'shop.absent' doesn't exist"]);
+    check_causes(&project, "npx jest servers -t mysql2", &["sku = 'mug'", "'shop.absent' doesn't exist"]);
 }
 
 #[test]

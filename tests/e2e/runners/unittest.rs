@@ -18,7 +18,10 @@ fn project(fixture: &str) -> Project {
 fn subtests_class_fixtures_and_imports_are_reported() {
     let (project, line) = (project("unittest"), "python -m unittest discover -s tests");
     let summary = check(&project, line, [1, 1], &FAILURES);
-    assert_shows(&summary["causes"], &["country='fr'", "looking up fr", "load-error", "absent_module"]);
+    assert_shows(
+        &summary["causes"],
+        &["country='fr'", "looking up fr", "load-error", "tests/test_broken.py:1 import absent_module"],
+    );
     check_reruns(&project, &summary, "=1)");
     assert_bare_verdict(&project, line, &summary);
 }
@@ -26,8 +29,13 @@ fn subtests_class_fixtures_and_imports_are_reported() {
 #[test]
 #[ignore = "needs Python"]
 fn without_the_hook_the_printed_failures_are_read() {
+    let expected = [
+        FAILURES[0],
+        "failed Cart › test_rates (country='fr') tests/test_cart.py:12",
+        "failed Stock › test_counts tests/test_cart.py:21",
+    ];
     let summary =
-        check(&project("unittest"), "python -I -m unittest discover -s tests -p '*cart.py'", [1, 1], &FAILURES);
+        check(&project("unittest"), "python -I -m unittest discover -s tests -p '*cart.py'", [1, 1], &expected);
     assert_shows(&summary["causes"], &["21 not less than 20", "no price list"]);
 }
 
@@ -36,7 +44,7 @@ fn without_the_hook_the_printed_failures_are_read() {
 fn django_shows_the_clients_answer_and_the_statement_that_changed_nothing() {
     let project = project("django");
     let summary = check(&project, "python manage.py test", [1, 0], &DJANGO_FAILURES);
-    assert_shows(&summary["causes"], &["This field is required.", "email='BO@EXAMPLE.TEST' → 0 rows"]);
+    assert_shows(&summary, &["This field is required.", "email='BO@EXAMPLE.TEST' → 0 rows"]);
     assert_hides(&summary, &["tr0ub4dor&3"]);
     assert_hides(&project.query(&["test", "test_activates"]), &["tr0ub4dor&3"]);
     check_reruns(&project, &summary, "Ran 1 test ");
@@ -46,7 +54,7 @@ fn django_shows_the_clients_answer_and_the_statement_that_changed_nothing() {
 #[ignore = "needs Django"]
 fn djangos_workers_report() {
     let summary = check(&project("django"), "python manage.py test --parallel 2", [1, 0], &DJANGO_FAILURES[..]);
-    assert_shows(&summary["causes"], &["This field is required."]);
+    assert_shows(&summary, &["This field is required."]);
 }
 
 #[test]

@@ -80,11 +80,11 @@ class Exchange {
   /** @type {string[]} */
   responseHeaders = [];
   over = false;
+  isInjected = false;
 
   /** @param {{ worker: number, method: string, url: string, headers: string[] }} request */
   constructor(request) {
     this.request = request;
-    this.isInProcess = ports.has(Number(LOCAL_PORT.exec(request.url)?.[1]));
   }
 
   /** @type {(status: number, headers: unknown[]) => void} */
@@ -140,7 +140,7 @@ class Exchange {
         "response-header": this.responseHeaders,
         "request-body": this.sent.read(headers).text,
         "body-missing": body.missing,
-        "in-process": this.isInProcess,
+        "in-process": this.isInjected || ports.has(Number(LOCAL_PORT.exec(this.request.url)?.[1])),
       },
     });
   }

@@ -11,7 +11,7 @@ function watch({ quietly, start }) {
     const { method, url, headers, _lightMyRequest: options } = response.req;
     const exchange = start(method, `http://${headers.host}${url}`.replace(":80/", "/"), Object.entries(headers).flat());
     if (!exchange) return;
-    exchange.isInProcess = true;
+    exchange.isInjected = true;
     exchange.sent.add(options?.payload);
     exchange.write();
     const { write } = response;

@@ -49,7 +49,10 @@ fn counts(lines: &[&str]) -> Option<(u64, Totals)> {
 
 /// Of `setUpClass`, `tearDownModule` and their like.
 fn phase_of(title: &str) -> Option<&'static str> {
-    [("setUp", phase::SETUP), ("tearDown", phase::TEARDOWN)].iter().find(|(start, _)| title.starts_with(start)).map(|pair| pair.1)
+    [("setUp", phase::SETUP), ("tearDown", phase::TEARDOWN)]
+        .iter()
+        .find(|(start, _)| title.starts_with(start))
+        .map(|pair| pair.1)
 }
 
 fn failures(printed: &str) -> Report {
@@ -67,7 +70,8 @@ fn failures(printed: &str) -> Report {
             report.events.push(Event::problem(problem::LOAD_ERROR, failure.text()));
             continue;
         }
-        let mut test = Test::new(&format!("{class} › {method}{subtest}"), outcome::FAILED);
+        let outcome = if phase_of(method).is_some() { outcome::ERRORED } else { outcome::FAILED };
+        let mut test = Test::new(format!("{class} › {method}{subtest}"), outcome);
         failure.add_to(&mut test);
         test.attrs.extend(phase_of(method).map(|phase| (key::PHASE.to_owned(), phase.to_owned())));
         report.tests.push(test);

@@ -36,7 +36,7 @@ function end(command, rows, error) {
 
 /** @param {any} Query */
 function pg({ prototype }) {
-  before(prototype, "submit", (query) => statements.set(query, start(query.text, query.values)));
+  before(prototype, "submit", (query, connection) => statements.set(query, start(query.text, query.values, connection)));
   before(prototype, "handleError", (query, error) => end(query, undefined, error));
   before(prototype, "handleReadyForQuery", (query) => query._canceledDueToError || end(query, query._result?.rowCount ?? undefined));
 }
@@ -46,7 +46,7 @@ function mysql2({ prototype }) {
   before(prototype, "execute", (command, packet, connection) => {
     const kind = command.constructor.name;
     if (!command.next && (kind === "Query" || kind === "Execute")) {
-      statements.set(command, start(command.sql, kind === "Execute" ? command.parameters : undefined));
+      statements.set(command, start(command.sql, kind === "Execute" ? command.parameters : undefined, connection));
       command.once("end", () => quietly(() => end(command, command._rows[0]?.affectedRows ?? command._rows[0]?.length)));
     }
     if (!packet?.isError()) return;
@@ -88,13 +88,13 @@ function watchStatements(prototype) {
   watched.add(prototype);
   const isNamed = (/** @type {any} */ value) => Object.prototype.toString.call(value) === "[object Object]";
   /** @type {(statement: any, args: any[]) => Statement} */
-  const begin = ({ source }, args) => start(source, args.find(isNamed) ?? args.flat());
+  const begin = ({ source, database }, args) => start(source, args.find(isNamed) ?? args.flat(), database);
   for (const name of ["run", "get", "all", "iterate"]) around(prototype, name, begin, ROWS[name] ?? (() => undefined));
 }
 
 /** @param {any} wrappers the methods of its class `Database` */
 function sqlite3(wrappers) {
-  around(wrappers, "exec", (_, [text]) => start(text, undefined), () => undefined);
+  around(wrappers, "exec", (database, [text]) => start(text, undefined, database), () => undefined);
   wrappers.prepare = new Proxy(wrappers.prepare, {
     apply(prepare, database, args) {
       /** @type {object} */

@@ -8,6 +8,9 @@ from typing import Any
 
 import glassbox_state as state
 
+#: libpq's status of a connection outside any transaction.
+IDLE = 0
+
 
 def _start(cursor: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if not (state.attempt or state.is_server):
@@ -15,8 +18,34 @@ def _start(cursor: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]
     with contextlib.suppress(Exception):
         query, parameters = (*args, *(kwargs[key] for key in ("query", "params", "vars") if key in kwargs), None)[:2]
         text = query.as_string(cursor) if hasattr(query, "as_string") else query
-        return __import__("glassbox_statements").start(text, parameters, is_batch=name == "executemany")
+        statements = __import__("glassbox_statements")
+        statement = statements.start(text, parameters, is_batch=name == "executemany")
+        if statement:
+            statements.note_transaction(statement, cursor.connection, is_open=_is_in_transaction(cursor.connection))
+        return statement
     return None
+
+
+def _is_in_transaction(connection: Any) -> bool:
+    return bool(connection.info.transaction_status != IDLE)
+
+
+def _watched_rollback(rollback: Any) -> Any:
+    """Serves the async method too, as it returns what that does."""
+
+    @functools.wraps(rollback)
+    def method(self: Any) -> Any:
+        __tracebackhide__ = True
+        with contextlib.suppress(Exception):
+            if (state.attempt or state.is_server) and _is_in_transaction(self):
+                __import__("glassbox_statements").roll_back(self)
+        try:
+            return rollback(self)
+        except BaseException as error:
+            state.hide_frame(error)
+            raise
+
+    return method
 
 
 def _watched(execute: Any, name: str) -> Any:
@@ -58,6 +87,8 @@ def _watched_async(execute: Any, name: str) -> Any:
 
 
 def watch(psycopg: Any) -> None:
+    for connections in (psycopg.Connection, psycopg.AsyncConnection):
+        connections.rollback = _watched_rollback(connections.rollback)
     for name in ("execute", "executemany"):
         setattr(psycopg.Cursor, name, _watched(getattr(psycopg.Cursor, name), name))
         setattr(psycopg.AsyncCursor, name, _watched_async(getattr(psycopg.AsyncCursor, name), name))
@@ -84,7 +115,7 @@ def watch_version_2(psycopg2: Any) -> None:
                 kwargs["cursor_factory"] = cursors(factory)
             return base.cursor(self, *args, **kwargs)
 
-        return subclass(base, {"cursor": cursor})
+        return subclass(base, {"cursor": cursor, "rollback": _watched_rollback(base.rollback)})
 
     def connect_and_watch(dsn: str, connection_factory: Any = None, **kwargs: Any) -> Any:
         __tracebackhide__ = True

@@ -14,6 +14,28 @@ if TYPE_CHECKING:
 FACTORY = 5
 
 
+def _is_in_transaction(connection: Any) -> bool:
+    try:
+        return bool(connection.in_transaction)
+    except Exception:  # noqa: BLE001
+        # It is closed, which the call itself will say.
+        return False
+
+
+def _rolling_back(rollback: Any) -> Any:
+    def method(self: Any) -> Any:
+        __tracebackhide__ = True
+        if (state.attempt or state.is_server) and _is_in_transaction(self):
+            __import__("glassbox_statements").roll_back(self)
+        try:
+            return rollback(self)
+        except BaseException as error:
+            state.hide_frame(error)
+            raise
+
+    return functools.wraps(rollback)(method)
+
+
 def _executing(base: Any, name: str) -> Any:
     execute = getattr(base, name)
 
@@ -21,8 +43,10 @@ def _executing(base: Any, name: str) -> Any:
         __tracebackhide__ = True
         statement = None
         if args and (state.attempt or state.is_server):
-            start = __import__("glassbox_statements").start
-            statement = start(args[0], args[1] if len(args) > 1 else None, is_batch=name == "executemany")
+            statements = __import__("glassbox_statements")
+            statement = statements.start(args[0], args[1] if len(args) > 1 else None, is_batch=name == "executemany")
+            if statement:
+                statements.note_transaction(statement, self.connection, is_open=_is_in_transaction(self.connection))
         self._glassbox = statement
         try:
             result = execute(self, *args, **kwargs)
@@ -90,7 +114,8 @@ def watch(dbapi: Any) -> None:
         return functools.wraps(getattr(dbapi.Connection, name))(method)
 
     shortcuts = {name: shortcut(name) for name in ("execute", "executemany", "executescript")}
-    connections = dbapi.Connection = _subclass(dbapi.Connection, {"cursor": cursor, **shortcuts})
+    members = {"cursor": cursor, "rollback": _rolling_back(dbapi.Connection.rollback), **shortcuts}
+    connections = dbapi.Connection = _subclass(dbapi.Connection, members)
 
     @functools.wraps(connect)
     def connect_and_watch(*args: Any, **kwargs: Any) -> Any:

@@ -13,6 +13,7 @@ from glassbox_journal import Journal, now
 
 MOST_HELD = 50
 MOST_PARAMETERS = 100
+MOST_CONNECTIONS = 200
 #: A longer value is left out whole, as half a secret is not recognised.
 LONGEST_VALUE = 2000
 #: Their `str` is the standard library's.
@@ -20,6 +21,8 @@ PLAIN_MODULES = ("datetime", "decimal", "uuid", "ipaddress")
 
 _journal = Journal("sql", is_rolling=True)
 _held: deque[Statement] = deque(maxlen=MOST_HELD)
+#: The statements of each connection since it was last seen outside a transaction.
+_uncommitted: dict[int, deque[Statement]] = {}
 _ids = itertools.count()
 
 
@@ -37,7 +40,7 @@ def _spell(value: object) -> str:
 
 
 class Statement:
-    __slots__ = ("attempt", "duration", "failure", "id", "parameters", "rows", "text", "time")
+    __slots__ = ("attempt", "duration", "failure", "id", "is_rolled_back", "parameters", "rows", "text", "time")
 
     def __init__(self, text: str | bytes, parameters: object) -> None:
         self.id, self.time, self.text = next(_ids), now(), text
@@ -47,6 +50,7 @@ class Statement:
         self.rows: int | None = None
         self.failure: str | None = None
         self.duration: float | None = None
+        self.is_rolled_back = False
 
     def end(self, rows: int | None, error: BaseException | None = None) -> None:
         self.rows, self.duration = rows if rows is not None and rows >= 0 else None, now() - self.time
@@ -75,6 +79,7 @@ class Statement:
                     "parameter": [f"{name}={_spell(value)}" for name, value in itertools.islice(pairs, MOST_PARAMETERS)],
                     "rows": self.rows,
                     "failure": self.failure,
+                    "rolled-back": self.is_rolled_back,
                     "duration-ms": None if self.duration is None else round(self.duration),
                     "attempt": self.attempt,
                     "worker": os.getpid(),
@@ -92,6 +97,22 @@ def start(text: object, parameters: object, *, is_batch: bool = False) -> Statem
     if not state.is_server:
         _held.append(statement)
     return statement
+
+
+def note_transaction(statement: Statement, connection: object, *, is_open: bool) -> None:
+    """A commit is not watched, as it can be made in many ways: the next statement then finds no transaction open."""
+    if len(_uncommitted) > MOST_CONNECTIONS:
+        _uncommitted.clear()
+    if not is_open:
+        _uncommitted.pop(id(connection), None)
+    _uncommitted.setdefault(id(connection), deque(maxlen=MOST_HELD)).append(statement)
+
+
+def roll_back(connection: object) -> None:
+    for statement in _uncommitted.pop(id(connection), ()):
+        statement.is_rolled_back = True
+        if state.is_server:
+            statement.write()
 
 
 def _write_held(attempt: str) -> None:

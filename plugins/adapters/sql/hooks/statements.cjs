@@ -15,6 +15,9 @@ const LONGEST_VALUE = 2000;
 const journal = open("sql", true);
 /** @type {Statement[]} */
 let held = [];
+/** The statements of each connection's open transaction. @type {WeakMap<object, Statement[]>} */
+const transactions = new WeakMap();
+let ids = 0;
 
 /** Runs none of the user's code. @type {(value: any) => string} */
 function spell(value) {
@@ -27,7 +30,9 @@ function spell(value) {
 }
 
 class Statement {
+  id = String(++ids);
   time = now();
+  isRolledBack = false;
   attempt = attempts.current();
   /** @type {{ rows?: number, failure?: string, "duration-ms"?: number }} */
   result = {};
@@ -47,15 +52,30 @@ class Statement {
 
   write() {
     const parameter = this.parameters.map(([name, value]) => `${name}=${spell(value)}`);
-    const attrs = { ...this.result, parameter, attempt: this.attempt, worker: process.pid };
-    journal.event({ kind: "sql", time: this.time, level: this.result.failure ? "error" : "info", text: this.text, attrs });
+    const attrs = { ...this.result, "rolled-back": this.isRolledBack, parameter, attempt: this.attempt, worker: process.pid };
+    const { id, time, text } = this;
+    journal.event({ kind: "sql", id, time, level: this.result.failure ? "error" : "info", text, attrs });
   }
 }
 
-/** Nothing outside a test or a server. @type {(text: unknown, parameters: unknown) => Statement | undefined} */
-function start(text, parameters) {
+/** @type {(statement: Statement, connection: object) => void} */
+function followTransaction(statement, connection) {
+  const open = transactions.get(connection);
+  if (/^\s*(?:begin|start transaction)\b/i.test(statement.text)) return void transactions.set(connection, []);
+  if (/^\s*(?:commit|end)\b/i.test(statement.text)) return void transactions.delete(connection);
+  if (!/^\s*rollback[\s;]*$/i.test(statement.text)) return void (open && open.push(statement) > MOST_HELD && open.shift());
+  transactions.delete(connection);
+  for (const undone of open ?? []) {
+    undone.isRolledBack = true;
+    if (isServer()) undone.write();
+  }
+}
+
+/** Nothing outside a test or a server. @type {(text: unknown, parameters: unknown, connection?: object) => Statement | undefined} */
+function start(text, parameters, connection) {
   if (typeof text !== "string" || !(attempts.isRunning() || isServer())) return undefined;
   const statement = new Statement(text, parameters);
+  if (connection) followTransaction(statement, connection);
   if (attempts.isRunning() && held.push(statement) > MOST_HELD) held.shift();
   return statement;
 }

@@ -21,6 +21,9 @@ pub struct Value<'a> {
 /// Words that stand between a column and its value.
 const OPERATORS: [&str; 8] = ["like", "ilike", "in", "is", "not", "between", "any", "lower"];
 
+/// Words after which a value has no column before it.
+const KEYWORDS: [&str; 11] = ["and", "case", "else", "having", "on", "or", "select", "then", "values", "when", "where"];
+
 /// Its literals and placeholders, in order.
 pub fn values(sql: &str) -> Vec<Value<'_>> {
     let (mut values, mut depth) = (Vec::new(), 0_usize);
@@ -39,7 +42,10 @@ pub fn values(sql: &str) -> Vec<Value<'_>> {
             (Kind::Other, ",") if depth == 1 => place = place.map(|place| place + 1),
             (Kind::Other, _) => {}
             (Kind::Name, _) if is("insert") || is("replace") => (is_insert, listed) = (depth == 0, Vec::new()),
-            (Kind::Name, _) if is("values") && is_insert => (is_insert, place) = (false, Some(0)),
+            (Kind::Name, _) if is("values") && is_insert && depth == 0 => (is_insert, place) = (false, Some(0)),
+            (Kind::Name, _) if KEYWORDS.iter().any(|word| is(word)) => {
+                (place, last_name) = (place.filter(|_| depth > 0), None)
+            }
             (Kind::Name, _) if OPERATORS.iter().any(|word| is(word)) => {}
             (Kind::Name, _) => {
                 let name = text.trim_matches(['"', '`']);

@@ -5,6 +5,7 @@
 use crate::tokens::{self, Kind};
 use glassbox_sdk::{AttrsExt, Event, key};
 
+const WRITES: [&str; 3] = ["insert", "update", "delete"];
 const REDACTED: &str = "[redacted]";
 /// Parts of the names of columns that hold secrets, and whole words of them.
 const SECRET_PARTS: [&str; 9] = [
@@ -56,9 +57,13 @@ pub fn word(event: &mut Event) {
     let parameters = Vec::from_iter(event.attrs.values(key::PARAMETER).enumerate().map(parameter));
     lines.extend((!parameters.is_empty()).then(|| format!("with {}", parameters.join(", "))));
 
+    let is_write = WRITES
+        .iter()
+        .any(|verb| sql.trim_start().get(..verb.len()).is_some_and(|start| start.eq_ignore_ascii_case(verb)));
+    let undone = if is_write && event.attrs.has(key::ROLLED_BACK) { ", then rolled back" } else { "" };
     lines.extend(match (event.attrs.value(key::FAILURE), event.attrs.value(key::ROWS)) {
         (Some(error), _) => Some(format!("→ {}", error.lines().next().unwrap_or_default())),
-        (_, Some(rows)) => Some(format!("→ {rows} row{}", if rows == "1" { "" } else { "s" })),
+        (_, Some(rows)) => Some(format!("→ {rows} row{}{undone}", if rows == "1" { "" } else { "s" })),
         _ if !event.attrs.has(key::DURATION_MS) => Some("→ no answer yet".to_owned()),
         _ => None,
     });
@@ -96,6 +101,7 @@ mod tests {
         check("select * from a where b = $2 and c like $1::text", &["='x%'", "=7"], "with c='x%', b=7");
         check("INSERT INTO a (b, c) VALUES (%s, f(%s, 1)), (%s, 2)", &["=1", "=2", "=3"], "with b=1, c=2, b=3");
         check("select %(low)s", &["low=1"], "with low=1");
+        check("select 1 from a where ? = b", &["=1"], "with 1");
     }
 
     #[test]
@@ -111,6 +117,8 @@ mod tests {
             "insert into a (b, pin) values ('it''s', [redacted])",
         );
         check("select 1 where api_token = crypt(:p)", &["p='y'"], "with p=[redacted]");
+        check("update a set pin = case when id = ? then ? end", &["=1", "='y'"], "with id=1, [redacted]");
+        check("insert into a (b, pin) select * from (values (?, ?))", &["=1", "='y'"], "with 1, [redacted]");
         check("insert into users values (?, ?)", &["=1", "='y'"], "with 1, [redacted]");
         check("create role a identified by 'y'", &[], "create role a identified by [redacted]");
     }

@@ -94,13 +94,22 @@ pub fn beyond_report(output: &Output, seen: &Seen, cut_short: bool) -> Vec<Lead>
     leads.retain(|lead| {
         let line = &output.lines[lead.line];
         let retells_test = output.lines[line.record.start].kind == FailedTest || line.text.starts_with("E  ");
-        matches!(line.kind, Crash | Error | LoggedError) && !retells_test && seen.novelty(line.text) >= MIN_NOVELTY
+        let is_news = !retells_test && !is_suite_title(output, lead.line);
+        matches!(line.kind, Crash | Error | LoggedError) && is_news && seen.novelty(line.text) >= MIN_NOVELTY
     });
     leads.iter_mut().for_each(|lead| lead.is_telling = false);
     if cut_short {
         leads.extend(closing(output));
     }
     leads
+}
+
+/// In a reporter's tree, `error handling` stands above a passed test, perhaps with further titles between.
+fn is_suite_title(output: &Output, line: usize) -> bool {
+    let indent = |text: &str| text.len() - text.trim_start().len();
+    let is_test = |text: &str| text.trim_start().starts_with(['✔', '✓']);
+    let mut descent = output.lines[line..].windows(2).take_while(|pair| indent(pair[1].whole) > indent(pair[0].whole));
+    descent.any(|pair| is_test(pair[1].whole))
 }
 
 fn is_cause(kind: Kind) -> bool {

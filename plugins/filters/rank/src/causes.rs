@@ -1,5 +1,6 @@
 //! Which failures have the same cause.
 
+use crate::answers;
 use crate::scores::*;
 use crate::strength::{Leads, is_connection_failure};
 use crate::wording::Wording;
@@ -79,6 +80,8 @@ enum Signature<'a> {
     /// A crash, and the tests that it cut short.
     Crash,
     Lead(usize),
+    /// The same words in the responses that the failures name.
+    Reason(&'a str),
     /// One line raised one class of exception, whatever the values.
     Raise {
         place: &'a str,
@@ -126,19 +129,27 @@ impl Causes {
         let mut members = Vec::<(Vec<(usize, &Wording<'_>)>, usize)>::new();
         let has_crash =
             failures.iter().any(|&index| items[index].attrs.value(key::TYPE) == Some(value::problem::CRASH));
-        let mut by_signature = BTreeMap::new();
+        let (mut by_signature, reasons) = (BTreeMap::new(), answers::reasons(items, &failures));
         for index in failures {
             let item = &items[index];
             let lead = item.tests.first().filter(|_| item.kind == kind::TEST).and_then(|test| strongest.get(test));
             let is_of_crash = item.attrs.value(key::TYPE) == Some(value::problem::CRASH)
                 || (has_crash && item.attrs.value(key::OUTCOME) == Some(value::outcome::INTERRUPTED));
             let wording = &wordings[&index];
-            let signature = match lead {
+            let lead = lead.filter(|&&lead| wording.is_assertion || !answers::passed_on_exception(&items[lead], item));
+            let is_request = |&lead: &usize| items[lead].kind == kind::NETWORK && !is_connection_failure(&items[lead]);
+            let reason = item.tests.first().and_then(|test| reasons.get(test)).filter(|_| lead.is_none_or(is_request));
+            let signature = match (reason, lead) {
                 _ if is_of_crash => Signature::Crash,
-                Some(&lead) => Signature::Lead(lead),
-                None => signature(wording, places[&*wording.message].len(), places[&*wording.gist].len()),
+                (Some(reason), _) => Signature::Reason(reason),
+                (_, Some(&lead)) => Signature::Lead(lead),
+                _ => signature(wording, places[&*wording.message].len(), places[&*wording.gist].len()),
             };
-            let most_repeats = if matches!(signature, Signature::Lead(_)) { REPEATS_BESIDE_A_LEAD } else { usize::MAX };
+            let most_repeats = if matches!(signature, Signature::Lead(_) | Signature::Reason(_)) {
+                REPEATS_BESIDE_A_LEAD
+            } else {
+                usize::MAX
+            };
             let number = *by_signature.entry(signature).or_insert(members.len());
             members.resize_with(members.len().max(number + 1), || (Vec::new(), most_repeats));
             members[number].0.push((index, wording));

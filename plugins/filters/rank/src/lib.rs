@@ -6,6 +6,7 @@
 //! evidence is weighed against the rest of what is known about it (`scoring`), and the causes take turns.
 //! `scores` holds all the numbers.
 
+mod answers;
 mod causes;
 mod scores;
 mod scoring;
@@ -17,8 +18,11 @@ mod wording;
 
 use causes::Causes;
 use glassbox_sdk::filter::{Filter, Item, Pick, Request};
-use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, key, manifest};
-use scores::{CAUSES_IN_FULL, LATER_CAUSE_MOST, LATER_CAUSE_STEP, MOST_TURNS, REPEATED_FAILURE, TURN};
+use glassbox_sdk::{AttrsExt, Manifest, Plugin, Result, export, key, kind, manifest};
+use scores::{
+    CAUSES_IN_FULL, FIRST_EXCHANGE, FIRST_EXCHANGES, LATER_CAUSE_MOST, LATER_CAUSE_STEP, MOST_TURNS, REPEATED_FAILURE,
+    TURN,
+};
 use scoring::{Scored, Scorer};
 
 struct Rank;
@@ -45,8 +49,17 @@ impl Filter for Rank {
         for (number, cause) in causes.iter().enumerate() {
             let handicap =
                 (LATER_CAUSE_STEP * (number + 1).saturating_sub(CAUSES_IN_FULL) as i32).min(LATER_CAUSE_MOST);
-            let scored = in_turns(scorer.cause(cause));
-            ranked.extend(scored.map(|(score, pick)| (score - handicap, Pick { cause: Some(number as u32), ..pick })));
+            let mut scored = Vec::from_iter(in_turns(scorer.cause(cause)));
+            let is_exchange =
+                |pick: &Pick| [kind::NETWORK, kind::SQL].contains(&items[pick.index as usize].kind.as_str());
+            let first_exchanges = scored.iter_mut().filter(|(_, pick)| number == 0 && is_exchange(pick));
+            first_exchanges
+                .take(FIRST_EXCHANGES)
+                .filter(|_| causes.len() > CAUSES_IN_FULL)
+                .for_each(|(score, _)| *score = FIRST_EXCHANGE.max(*score));
+            ranked.extend(
+                scored.into_iter().map(|(score, pick)| (score - handicap, Pick { cause: Some(number as u32), ..pick })),
+            );
         }
         ranked.extend(in_turns(scorer.beside_causes(&rest, &causes)));
         let mut repeats = Vec::new();

@@ -37,6 +37,9 @@ pub const MOST_TURNS: i32 = 8;
 pub const CAUSES_IN_FULL: usize = 3;
 pub const LATER_CAUSE_STEP: i32 = 7;
 pub const LATER_CAUSE_MOST: i32 = 70;
+/// So many requests and statements of the first cause come before those later causes, which they often explain too.
+pub const FIRST_EXCHANGES: usize = 2;
+pub const FIRST_EXCHANGE: i32 = FIRST_FAILURE - LATER_CAUSE_STEP + 1;
 
 // What makes a cause.
 

@@ -1,6 +1,7 @@
 //! Weighs an item against what else is known. Once an exception names the cause, little more is
 //! needed; without one, the quiet evidence counts: the last response, the page, a rare line.
 
+use crate::answers;
 use crate::causes::Cause;
 use crate::scores::*;
 use crate::statements;
@@ -10,9 +11,6 @@ use glassbox_sdk::filter::{Item, Pick};
 use glassbox_sdk::{AttrsExt, key, kind, level, value, view};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-
-/// The start of a message, in which a number may be a status.
-const MESSAGE_BYTES: usize = 500;
 
 pub struct Scored {
     pub score: i32,
@@ -75,15 +73,18 @@ impl Scorer<'_> {
             |index: usize| if items[index].text.is_empty() { MISSING_PAGE } else { PAGE[clarity as usize] };
         scores.extend(latest(kind::ACCESSIBILITY_TREE).next().map(|index| (index, page_score(index))));
 
-        scores.extend(latest(kind::TEST_OUTPUT).next().map(|index| (index, TEST_OUTPUT[clarity as usize])));
+        let is_news = |line: &str| !(line.is_empty() || line.starts_with("---") || clues::retells_request(line));
+        let printed = latest(kind::TEST_OUTPUT).next().filter(|&index| items[index].text.lines().any(is_news));
+        scores.extend(printed.map(|index| (index, TEST_OUTPUT[clarity as usize])));
+        let mut refused_at = 0;
         // Another test may expect the same refusal, but this one got it last, or names it.
         for (age, index) in latest(kind::NETWORK).enumerate().filter(|&(_, index)| is_failed_request(&items[index])) {
-            let attrs = &items[index].attrs;
-            let is_named = attrs
-                .value(key::STATUS)
-                .is_some_and(|status| clues::words(clues::head(&first.text, MESSAGE_BYTES)).any(|word| word == status));
-            if is_named || (age == 0 && attrs.value(key::RESOURCE) == Some(value::resource::API)) {
+            let request = &items[index];
+            if answers::is_named(request, first)
+                || (age == 0 && request.attrs.value(key::RESOURCE) == Some(value::resource::API))
+            {
                 scores.insert(index, scores[&index].max(STRONG));
+                refused_at = refused_at.max(request.time);
             }
         }
 
@@ -95,7 +96,9 @@ impl Scorer<'_> {
         for (index, score) in answered.into_iter().zip(RESPONSES) {
             scores.insert(index, scores[&index].max(score - RESPONSE_LOSS[clarity as usize]));
         }
-        let statements = statements::telling(items, latest(kind::SQL)).into_iter().zip(STATEMENTS);
+        // What came before a failed request is the test's set-up.
+        let since_refusal = latest(kind::SQL).filter(|&index| items[index].time >= refused_at);
+        let statements = statements::telling(items, since_refusal).into_iter().zip(STATEMENTS);
         scores.extend(statements.map(|(index, score)| (index, score - STATEMENT_LOSS[clarity as usize])));
         for &index in &own {
             let requests =

@@ -22,7 +22,9 @@ pub fn telling(items: &[Item], latest: impl Iterator<Item = usize>) -> Vec<usize
     recent.retain(|&index| !has_failed(index));
     let last_write = recent.iter().copied().find(|&index| starts_with(index, &WRITES));
     recent.sort_by_key(|&index| {
-        let changed_nothing = starts_with(index, &WRITES) && items[index].attrs.value(key::ROWS) == Some("0");
+        let attrs = &items[index].attrs;
+        let changed_nothing =
+            starts_with(index, &WRITES) && (attrs.value(key::ROWS) == Some("0") || attrs.has(key::ROLLED_BACK));
         (index != last, !changed_nothing, Some(index) != last_write)
     });
     recent

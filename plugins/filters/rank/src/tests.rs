@@ -237,3 +237,65 @@ fn one_raise_is_one_cause_whatever_its_values_say() {
     "#]],
     );
 }
+
+#[test]
+fn failures_that_name_one_reason_are_one_cause_and_a_bare_status_is_no_reason() {
+    let refusal = |test, body, attrs| item("network", WARN, &[test], body, attrs);
+    check(
+        vec![
+            test(1, "expected 200, got 400"),
+            test(2, "expected 401, got 400"),
+            test(3, "expected 201, got 404"),
+            test(4, "expected 204, got 404"),
+            refusal(1, "tenant header missing", "status=400 url=http://a/carts passing=1"),
+            refusal(2, "tenant header missing", "status=400 url=http://a/orders"),
+            refusal(3, "{\"detail\":\"Not Found\"}", "status=404 url=http://a/tags"),
+            refusal(4, "{\"detail\":\"Not Found\"}", "status=404 url=http://a/notes"),
+        ],
+        expect![[r#"
+            0 expected 200, got 400
+            1 expected 201, got 404
+            2 expected 204, got 404
+            0 tenant header missing
+            1 {"detail":"Not Found"}
+            2 {"detail":"Not Found"}
+            0 tenant header missing
+            0 expected 401, got 400
+        "#]],
+    );
+}
+
+#[test]
+fn an_exception_that_an_in_process_client_passes_on_is_one_cause_on_any_route() {
+    let raised = |number| item("test", ERROR, &[number], "KeyError: 'agent'", "location=views.py:9 file=tests.py");
+    let answer = |test, attrs| item("network", ERROR, &[test], "Server Error", attrs);
+    check(
+        vec![
+            raised(1),
+            raised(2),
+            answer(1, "status=500 in-process url=/a"),
+            answer(2, "status=500 in-process url=/b"),
+        ],
+        expect![[r#"
+            0 KeyError: 'agent' +
+            0 Server Error
+            0 Server Error
+        "#]],
+    );
+}
+
+#[test]
+fn the_first_causes_last_statement_comes_before_a_fourth_cause() {
+    let mut items = Vec::from_iter((1..=4).map(|number| test(number, &format!("assert 0 == {number}"))));
+    items.push(item("sql", INFO, &[1], "select id from carts", "rows=0"));
+    check(
+        items,
+        expect![[r#"
+        0 assert 0 == 1
+        1 assert 0 == 2
+        2 assert 0 == 3
+        0 select id from carts
+        3 assert 0 == 4
+    "#]],
+    );
+}

@@ -25,6 +25,11 @@ pub fn is_failure(item: &Item) -> bool {
     item.kind == kind::TEST || item.kind == kind::PROBLEM
 }
 
+/// httpx logs each request that it makes, which is on record anyway.
+pub fn retells_request(line: &str) -> bool {
+    line.contains("httpx") && line.contains("HTTP Request: ")
+}
+
 pub fn status(item: &Item) -> Option<u16> {
     view::Request::new(&item.attrs).status()
 }

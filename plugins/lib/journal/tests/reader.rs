@@ -25,9 +25,9 @@ fn a_killed_process_loses_only_its_cut_line() {
     check(
         &[file],
         expect![[r#"
-        pays interrupted "" [("file", "a.js"), ("worker", "7")]
-        [("runner", "jest"), ("unfinished", "")] ["skipped 1 damaged or cut line(s) of the journal"]
-    "#]],
+            pays interrupted "" [("file", "a.js"), ("worker", "7")]
+            [("invocation", "jest"), ("runner", "jest"), ("unfinished", "")] ["skipped 1 damaged or cut line(s) of the journal"]
+        "#]],
     );
 }
 

@@ -81,6 +81,7 @@ impl Hooked {
         let Journal { mut report, invocations } = journal::read_all(run, self.name, |_| true)?;
         if report.attrs.has(key::RUNNER) {
             source::add_statements(&mut report.tests);
+            source::locate_load_errors(&mut report.events);
             if exit_code.is_some_and(|code| was_stopped_by_parent(run, &report, code)) {
                 self.excuse(&mut report);
             } else {

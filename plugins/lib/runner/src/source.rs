@@ -2,8 +2,8 @@
 
 use glassbox_sdk::files::{self, Root};
 use glassbox_sdk::stack::{self, Frame, Syntax};
-use glassbox_sdk::value::outcome;
-use glassbox_sdk::{AttrsExt, Location, Test, key};
+use glassbox_sdk::value::{outcome, problem};
+use glassbox_sdk::{AttrsExt, Event, Location, Test, key};
 use reporting::{statement, text};
 
 const MAX_SOURCE_BYTES: u32 = 1 << 20;
@@ -29,14 +29,40 @@ pub fn add_statements(tests: &mut [Test]) {
     with_sources(tests, add_statement);
 }
 
+/// Gives what could not be loaded the `location` and `code` of the project's innermost frame, as the fault is often in a
+/// module that the test imports. The frames of a syntax error show only who imported it.
+pub fn locate_load_errors(events: &mut [Event]) {
+    let is_load_error = |event: &&mut Event| {
+        matches!(event.attrs.value(key::TYPE), Some(problem::LOAD_ERROR | problem::COLLECTION_ERROR))
+            && !["SyntaxError", "IndentationError", "TabError"].iter().any(|class| event.text.contains(class))
+    };
+    for event in events.iter_mut().filter(is_load_error).take(MAX_LOOKUPS) {
+        let own = Vec::from_iter(stack::frames(&event.text).filter(Frame::is_user));
+        let innermost = match own.first().map(|frame| frame.syntax) {
+            Some(Syntax::Python | Syntax::Pytest) => own.last(),
+            _ => own.first(),
+        };
+        let Some(Frame { file, line, .. }) = innermost else { continue };
+        let source = read(file).unwrap_or_default();
+        if let Some(code) = source.lines().nth((*line as usize).wrapping_sub(1)) {
+            event.attrs.add(key::LOCATION, format!("{file}:{line}"));
+            event.attrs.add(key::CODE, String::from_iter(code.trim().chars().take(MAX_CODE_CHARS)));
+        }
+    }
+}
+
+fn read(file: &str) -> Option<String> {
+    // To ask for a file outside the project, such as one of a container, would cost the summary a warning.
+    let is_inside = !file.starts_with('/') && !file.starts_with("../");
+    let bytes = is_inside.then(|| files::read(Root::Project, file, 0, MAX_SOURCE_BYTES).ok())??;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 /// Visits each failed test whose file can be read, with the file's lines and the index of its own.
 fn with_sources(tests: &mut [Test], visit: impl Fn(&mut Test, &[&str], usize)) {
     for test in tests.iter_mut().filter(|test| !test.message.is_empty()).take(MAX_LOOKUPS) {
-        // To ask for a file outside the project, such as one of a container, would cost the summary a warning.
-        let is_inside = |at: &&Location| !at.file.starts_with('/') && !at.file.starts_with("../");
-        let Some(Location { file, line, .. }) = test.location.as_ref().filter(is_inside) else { continue };
-        let Ok(bytes) = files::read(Root::Project, file, 0, MAX_SOURCE_BYTES) else { continue };
-        let source = String::from_utf8_lossy(&bytes);
+        let Some(Location { file, line, .. }) = &test.location else { continue };
+        let Some(source) = read(file) else { continue };
         let (lines, at) = (Vec::from_iter(source.lines()), (*line as usize).wrapping_sub(1));
         if at < lines.len() {
             visit(test, &lines, at);

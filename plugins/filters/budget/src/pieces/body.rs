@@ -4,6 +4,7 @@ use super::{Context, Piece, parts};
 use crate::weights::*;
 use clues::is_failed_request;
 use glassbox_sdk::filter::Item;
+use glassbox_sdk::stack::{self, Owner};
 
 const PART: usize = 125;
 const DEFAULT_CHARS: usize = 500;
@@ -12,7 +13,8 @@ pub fn pieces(item: &Item, context: &Context<'_>) -> Vec<Piece> {
     let text = item.text.as_str();
     let limit = context.body_chars.unwrap_or(DEFAULT_CHARS);
     let is_markup = text.trim_start().starts_with('<');
-    let mut pieces = if is_markup && text.len() > 2 * PART { visible_text(text) } else { Vec::new() };
+    let mut pieces =
+        if is_markup && (text.len() > 2 * PART || text.contains("<html")) { visible_text(text) } else { Vec::new() };
     if pieces.is_empty() {
         pieces = parts(text, PART).into_iter().map(|range| Piece { range, weight: 0.0 }).collect();
     }
@@ -50,7 +52,7 @@ pub fn pieces(item: &Item, context: &Context<'_>) -> Vec<Piece> {
     pieces
 }
 
-/// The text between the tags of an error page, without its styles and scripts.
+/// The text between the tags of an error page, without its styles, its scripts and libraries' frames.
 fn visible_text(html: &str) -> Vec<Piece> {
     let mut pieces = Vec::new();
     let mut tag_start = 0;
@@ -58,10 +60,18 @@ fn visible_text(html: &str) -> Vec<Piece> {
         tag_start = html[tag_start..end].rfind('<').map_or(tag_start, |at| tag_start + at);
         let is_code = ["<style", "<script"].iter().any(|tag| html[tag_start..].starts_with(tag));
         let between = html[end + 1..].split('<').next().unwrap_or_default();
+        let unindented = between.trim_start().trim_start_matches("&nbsp; ").trim_start_matches("&nbsp;").trim_start();
         let is_repeat = || pieces.last().is_some_and(|last: &Piece| html[last.range.clone()].contains(between.trim()));
-        if !is_code && !is_repeat() && between.contains(char::is_alphanumeric) && !between.contains('>') {
-            let start = end + 1 + between.len() - between.trim_start().len();
-            let shifted = parts(between.trim(), PART).into_iter().map(|part| start + part.start..start + part.end);
+        let is_library_frame = || stack::owner(unindented).is_some_and(|owner| owner != Owner::User);
+        if !is_code
+            && !is_repeat()
+            && !is_library_frame()
+            && unindented.contains(char::is_alphanumeric)
+            && !between.contains('>')
+        {
+            let start = end + 1 + between.len() - unindented.len();
+            let shifted =
+                parts(unindented.trim_end(), PART).into_iter().map(|part| start + part.start..start + part.end);
             pieces.extend(shifted.map(|range| Piece { range, weight: 0.0 }));
         }
     }

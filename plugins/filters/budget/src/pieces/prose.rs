@@ -14,7 +14,7 @@ pub fn weigh_prints(lines: &mut [Line<'_>], keywords: &Keywords) {
             || line.text.contains("ERROR")
             || keywords.matches(line.text) >= SHARED_WORDS_OF_A_TELLING_PRINT;
         line.raise(0.0);
-        if line.text.starts_with("---") || !texts.insert(line.text) {
+        if line.text.starts_with("---") || clues::retells_request(line.text) || !texts.insert(line.text) {
             continue;
         }
         if shapes.insert(clues::without_digits(line.text)) {
