@@ -12,11 +12,13 @@ use std::fs;
 const PAGE: &str = "docs/configuration.md";
 
 /// What glassbox passes to its own processes, and nobody else sets or reads.
-const INTERNAL_VARIABLES: [&str; 8] = [
+const INTERNAL_VARIABLES: [&str; 10] = [
     "GLASSBOX_GIT_TOKEN",
     "GLASSBOX_GIT_USER",
     "GLASSBOX_HOOKS",
+    "GLASSBOX_HOOKS_LENT",
     "GLASSBOX_NODE_TEST",
+    "GLASSBOX_OUTPUT_RECORDED",
     "GLASSBOX_PW_TEST_REPORTER",
     "GLASSBOX_SUPERVISED_FOLDER",
     "GLASSBOX_TEST_PRINT",

@@ -1436,6 +1436,12 @@ export interface components {
       /** Format: uint */
       recordsOmitted: number;
     };
+    FailureSoFar: {
+      /** @description Absent for what has failed outside any test. */
+      test?: string | null;
+      at?: string | null;
+      error: string;
+    };
     FilterTally: {
       filter: string;
       /** Format: uint */
@@ -2220,11 +2226,18 @@ export interface components {
      * @enum {string}
      */
     RunStatus: 'RUNNING' | 'OK' | 'FAILED' | 'TIMEOUT' | 'KILLED' | 'UNKNOWN';
-    /** @description For a caller that cannot wait until the run ends. */
     RunningSummary: {
       status: components['schemas']['RunStatus'];
       /** Format: uint64 */
       execution_time_ms: number;
+      /** @description So far. `not_run` includes those that are running. */
+      tests?: components['schemas']['KnownCounts'] | null;
+      /** @description The first of the tests that are running. */
+      running?: string[];
+      /** @description The first so far; `tests` counts them all. */
+      failures?: components['schemas']['FailureSoFar'][];
+      /** @description Of the command's output. */
+      last_line?: string;
       next: string;
     };
     SandboxStatus: {
@@ -2445,11 +2458,15 @@ export interface components {
       /** @description Failures of the same cause with other values or in other words. */
       also?: components['schemas']['SummaryFailure'][];
       steps?: string[];
+      /** @description The SQL statement that failed, or the last ones, each with its parameters and its result. */
+      sql?: string[];
       obstruction?: string | null;
       page_url?: string | null;
       /** @description The first page of all is the summary's own `accessibility_tree`. */
       accessibility_tree?: string | null;
       output?: string | null;
+      /** @description The shell line that runs just its first test. */
+      rerun?: string | null;
     };
     /** @description The lengths of the summary's lists. */
     SummaryCounts: {
@@ -2464,6 +2481,7 @@ export interface components {
     };
     SummaryFailure: {
       tests?: string[];
+      project?: string | null;
       at?: string | null;
       error: string;
     };
@@ -2737,6 +2755,7 @@ export type EntryOutcome = components['schemas']['EntryOutcome'];
 export type EntryStatus = components['schemas']['EntryStatus'];
 export type Error = components['schemas']['Error'];
 export type Exchange = components['schemas']['Exchange'];
+export type FailureSoFar = components['schemas']['FailureSoFar'];
 export type FilterTally = components['schemas']['FilterTally'];
 export type Fingerprint = components['schemas']['Fingerprint'];
 export type FollowUpInput = components['schemas']['FollowUpInput'];
@@ -5350,6 +5369,8 @@ export interface operations {
         bodyChars?: number;
         /** @description The `next_offset` of the page before. */
         offset?: number;
+        /** @description For `output`: begin at its end, and page backwards. */
+        fromEnd?: boolean;
         /** @description After this a run that is under way answers with the status RUNNING. 55,000 unless given; 0 waits to the end. */
         waitMs?: number;
         tokenBudget?: number;

@@ -1,4 +1,4 @@
-use super::{Edit, SERVER, McpServer};
+use super::{Edit, McpServer, SERVER};
 use crate::document;
 use jsonc_parser::ParseOptions;
 use serde_json::json;

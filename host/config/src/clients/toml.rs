@@ -1,4 +1,4 @@
-use super::{Edit, SERVER, McpServer};
+use super::{Edit, McpServer, SERVER};
 use toml_edit::{Array, DocumentMut, Item, Table, Value, value};
 
 const LIST: &str = "mcp_servers";

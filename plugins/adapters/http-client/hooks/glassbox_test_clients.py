@@ -28,7 +28,9 @@ def _start_wsgi(environ: dict[str, Any]) -> Exchange | None:
         url = f"{environ.get('wsgi.url_scheme')}://{host}{environ.get('SCRIPT_NAME', '')}{environ['PATH_INFO']}"
         names = [name for name in environ if name.startswith(("HTTP_", "CONTENT_")) and environ[name]]
         headers = [(name.replace("HTTP_", "", 1).replace("_", "-"), environ[name]) for name in names]
-        return _start(environ["REQUEST_METHOD"], url, environ.get("QUERY_STRING", ""), headers, environ.get("wsgi.input"))
+        return _start(
+            environ["REQUEST_METHOD"], url, environ.get("QUERY_STRING", ""), headers, environ.get("wsgi.input")
+        )
     return None
 
 

@@ -61,7 +61,8 @@ function settle(test, outcome) {
 /** Mocha does not note where a test is declared, so its title is looked for. @param {any} runnable */
 function declaration({ file, title }) {
   try {
-    const holdsTitle = (/** @type {string} */ line) => ["'", '"', "`"].some((quote) => line.includes(quote + title + quote));
+    const holdsTitle = (/** @type {string} */ line) =>
+      ["'", '"', "`"].some((quote) => line.includes(quote + title + quote));
     return { file, line: readFileSync(file, "utf8").split("\n").findIndex(holdsTitle) + 1, column: 0 };
   } catch {
     return undefined;
@@ -133,7 +134,10 @@ function follow(runner, Mocha) {
     },
   });
   // After the reporter has announced a test, and before it prints the result.
-  runner.on("test", quietly((test) => begin(test)));
+  runner.on(
+    "test",
+    quietly((test) => begin(test)),
+  );
   /** @type {Record<string, (...args: any[]) => unknown>} */
   const handlers = {
     hook: () => (hookStarted = now()),

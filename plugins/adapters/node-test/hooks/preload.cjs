@@ -10,7 +10,9 @@ const isWatchOption = (/** @type {string} */ option) => /^--watch(?:-preserve-ou
 /** Node takes its options from three places, with `=` or a space before a value, and `_` for `-`. */
 function options() {
   const given = `${process.execArgv.join(" ")} ${NODE_OPTIONS ?? ""}`.replaceAll("_", "-");
-  const flag = /--(?:experimental-)?(?:default-config-file|config-file(?:[= ]([^-]\S*))?)/.exec(process.execArgv.join(" "));
+  const flag = /--(?:experimental-)?(?:default-config-file|config-file(?:[= ]([^-]\S*))?)/.exec(
+    process.execArgv.join(" "),
+  );
   if (!flag) return given;
   const config = JSON.parse(require("node:fs").readFileSync(flag[1] ?? "node.config.json", "utf8"));
   const settings = { ...config.nodeOptions, ...config.testRunner, ...config.test };

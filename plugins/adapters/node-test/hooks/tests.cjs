@@ -11,7 +11,8 @@ const { appendOutput, describe, pathOf, textOf } = require("../../../lib/runner/
 const { watchOutput } = require("../../../lib/runner/hooks/printed.cjs");
 
 /** The options of which a single test needs none. */
-const OF_THE_WHOLE_RUN = /^--(?:experimental-)?(?:test-(?!timeout|isolation|global-setup|module-mocks|force-exit)|watch)/;
+const OF_THE_WHOLE_RUN =
+  /^--(?:experimental-)?(?:test-(?!timeout|isolation|global-setup|module-mocks|force-exit)|watch)/;
 
 const journal = open("node-test");
 /** @typedef {{ id: string, started: number, failed?: boolean, output?: string }} Attempt */
@@ -50,7 +51,8 @@ function selectorOf(test) {
 function command() {
   const options = process.execArgv;
   const isDropped = (/** @type {string} */ word, /** @type {number} */ at) =>
-    /^--test(?:=|$)/.test(word) || OF_THE_WHOLE_RUN.test(word.startsWith("-") ? word : (options[at - 1] ?? "").replace(/.*=.*/s, ""));
+    /^--test(?:=|$)/.test(word) ||
+    OF_THE_WHOLE_RUN.test(word.startsWith("-") ? word : (options[at - 1] ?? "").replace(/.*=.*/s, ""));
   return ["node", ...options.filter((word, at) => !isDropped(word, at)), "--test"];
 }
 
@@ -133,7 +135,8 @@ function hook(prototype) {
 }
 
 /** Without isolation, the first test that is seen may be a suite or a hook. @type {(prototype: any) => unknown} */
-const baseOf = (prototype) => (prototype.constructor.name === "Test" ? prototype : baseOf(Object.getPrototypeOf(prototype)));
+const baseOf = (prototype) =>
+  prototype.constructor.name === "Test" ? prototype : baseOf(Object.getPrototypeOf(prototype));
 
 /**
  * @param {boolean} isParent it only starts a process for each file

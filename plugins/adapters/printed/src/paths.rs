@@ -12,7 +12,8 @@ pub fn localize(test: &mut Test) {
     let exists = |path: &String| !path.starts_with(['/', '.']) && files::read(Root::Project, path, 0, 1).is_ok();
     let file = location.file.trim_start_matches("file://");
     let tails = file.match_indices('/').map(|(at, _)| file[at + 1..].to_owned()).filter(|_| file.starts_with('/'));
-    let in_package = label.into_iter().flat_map(|label| ["", "packages/", "apps/"].map(|top| format!("{top}{label}/{file}")));
+    let in_package =
+        label.into_iter().flat_map(|label| ["", "packages/", "apps/"].map(|top| format!("{top}{label}/{file}")));
     if let Some(found) = in_package.chain(tails).find(exists) {
         test.stack = test.stack.replace(&location.file, &found);
         location.file = found;

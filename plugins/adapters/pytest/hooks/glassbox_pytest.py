@@ -116,7 +116,8 @@ class Attempts:
         attempt = self._attempt
         if report.failed and attempt and hasattr(report, "context") and "(subtest " not in attempt.failures[-1].message:
             with journal.quietly():
-                attempt.failures[-1] = attempt.failures[-1].of_subtest(report.head_line.partition(report.location[2])[2])  # type: ignore[union-attr]
+                subtest = (report.head_line or "").partition(report.location[2])[2]
+                attempt.failures[-1] = attempt.failures[-1].of_subtest(subtest)
 
     def _write(self, report: pytest.TestReport, attempt: Attempt) -> None:
         duration = now() - attempt.started
@@ -148,7 +149,9 @@ class Attempts:
             with journal.quietly():
                 if getattr(settings, "disable_debugger_detection", False) or not plugin.is_debugging():
                     place = describe_running(sys._current_frames()[self._thread])
-                    self._cut_short("timed-out", place._replace(message=f"Timeout (>{settings.timeout}s) from pytest-timeout"))
+                    self._cut_short(
+                        "timed-out", place._replace(message=f"Timeout (>{settings.timeout}s) from pytest-timeout")
+                    )
                     if not hasattr(item.config, "workerinput"):
                         journal.write("finished", early=True)
             expire(item, settings)

@@ -24,7 +24,7 @@ function patterns() {
 
 /** The words of a command, also if a shell runs it, without its assignments. @param {string[]} args */
 function wordsOf(args) {
-  const words = /sh$/.test(args[0]) && args[1] === "-c" ? args[2].trim().split(/\s+/) : args;
+  const words = args[0].endsWith("sh") && args[1] === "-c" ? args[2].trim().split(/\s+/) : args;
   return words.filter((word) => !/^\w+=/.test(word));
 }
 
@@ -34,15 +34,22 @@ function startsServer({ args, detached, stdio, envPairs }, words) {
   const { tool, server, entry } = patterns();
   const names = words.map((word) => basename(word));
   if (words.some((word) => tool.test(word.replace(/.*\/node_modules\//, "").replace(/^\/.*\//, "")))) return false;
-  const hasOwnPort = envPairs.some((/** @type {string} */ pair) => /^PORT=/.test(pair) && pair !== `PORT=${process.env.PORT}`);
-  return isConcurrently || hasOwnPort || names.some((name) => server.test(name)) || entry.test(names.slice(1).join(" "));
+  const hasOwnPort = envPairs.some(
+    (/** @type {string} */ pair) => pair.startsWith("PORT=") && pair !== `PORT=${process.env.PORT}`,
+  );
+  return (
+    isConcurrently || hasOwnPort || names.some((name) => server.test(name)) || entry.test(names.slice(1).join(" "))
+  );
 }
 
 /** `uvicorn api:app` @param {string[]} words */
 function nameOf(words) {
   const end = words.findIndex((word) => /^[-<>|]/.test(word));
   const last = words.slice(words.lastIndexOf("&&") + 1, end > 0 && end > words.lastIndexOf("&&") + 1 ? end : undefined);
-  return last.slice(0, MOST_NAME_WORDS).map((word) => basename(word)).join(" ");
+  return last
+    .slice(0, MOST_NAME_WORDS)
+    .map((word) => basename(word))
+    .join(" ");
 }
 
 /** A file in place of no output. The host reads it if a test's request fails at that server. */

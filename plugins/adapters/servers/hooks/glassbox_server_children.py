@@ -31,7 +31,11 @@ def _starts_server(words: list[str], variables: Any) -> bool:
     if any(patterns["tool"].search(name) for name in names):
         return False
     has_own_port = variables.get("PORT") != os.environ.get("PORT") and "PORT" in variables
-    return has_own_port or any(map(patterns["server"].search, names)) or bool(patterns["entry"].search(" ".join(names[1:])))
+    return (
+        has_own_port
+        or any(map(patterns["server"].search, names))
+        or bool(patterns["entry"].search(" ".join(names[1:])))
+    )
 
 
 @functools.lru_cache

@@ -32,7 +32,8 @@ function recorder(name) {
   const { RECORDED, stream } = require("./log.cjs");
   const isTaken = (/** @type {number} */ descriptor) => RECORDED in process.env && fs.fstatSync(descriptor).isSocket();
   const streams = [1, 2].map((descriptor) => (isTaken(descriptor) ? undefined : stream(name)));
-  return (/** @type {string | Uint8Array} */ chunk, /** @type {number} */ descriptor) => streams[descriptor - 1]?.(chunk);
+  return (/** @type {string | Uint8Array} */ chunk, /** @type {number} */ descriptor) =>
+    streams[descriptor - 1]?.(chunk);
 }
 
 /** @param {string} name */

@@ -36,9 +36,15 @@ function end(command, rows, error) {
 
 /** @param {any} Query */
 function pg({ prototype }) {
-  before(prototype, "submit", (query, connection) => statements.set(query, start(query.text, query.values, connection)));
+  before(prototype, "submit", (query, connection) =>
+    statements.set(query, start(query.text, query.values, connection)),
+  );
   before(prototype, "handleError", (query, error) => end(query, undefined, error));
-  before(prototype, "handleReadyForQuery", (query) => query._canceledDueToError || end(query, query._result?.rowCount ?? undefined));
+  before(
+    prototype,
+    "handleReadyForQuery",
+    (query) => query._canceledDueToError || end(query, query._result?.rowCount ?? undefined),
+  );
 }
 
 /** A query's text has its values already. A prepared one fails before it is executed if its SQL is wrong. @param {any} Command */
@@ -47,7 +53,9 @@ function mysql2({ prototype }) {
     const kind = command.constructor.name;
     if (!command.next && (kind === "Query" || kind === "Execute")) {
       statements.set(command, start(command.sql, kind === "Execute" ? command.parameters : undefined, connection));
-      command.once("end", () => quietly(() => end(command, command._rows[0]?.affectedRows ?? command._rows[0]?.length)));
+      command.once("end", () =>
+        quietly(() => end(command, command._rows[0]?.affectedRows ?? command._rows[0]?.length)),
+      );
     }
     if (!packet?.isError()) return;
     const error = packet.clone().asError(connection.clientEncoding);
@@ -94,7 +102,12 @@ function watchStatements(prototype) {
 
 /** @param {any} wrappers the methods of its class `Database` */
 function sqlite3(wrappers) {
-  around(wrappers, "exec", (database, [text]) => start(text, undefined, database), () => undefined);
+  around(
+    wrappers,
+    "exec",
+    (database, [text]) => start(text, undefined, database),
+    () => undefined,
+  );
   wrappers.prepare = new Proxy(wrappers.prepare, {
     apply(prepare, database, args) {
       /** @type {object} */

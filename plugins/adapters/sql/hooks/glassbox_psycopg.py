@@ -17,7 +17,7 @@ def _start(cursor: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]
         return None
     with contextlib.suppress(Exception):
         query, parameters = (*args, *(kwargs[key] for key in ("query", "params", "vars") if key in kwargs), None)[:2]
-        text = query.as_string(cursor) if hasattr(query, "as_string") else query
+        text = query.as_string(cursor) if query is not None and hasattr(query, "as_string") else query
         statements = __import__("glassbox_statements")
         statement = statements.start(text, parameters, is_batch=name == "executemany")
         if statement:
@@ -121,7 +121,9 @@ def watch_version_2(psycopg2: Any) -> None:
         __tracebackhide__ = True
         factory = connection_factory or plain.connection
         try:
-            return connect(dsn, connection_factory=connections(factory) if isinstance(factory, type) else factory, **kwargs)
+            return connect(
+                dsn, connection_factory=connections(factory) if isinstance(factory, type) else factory, **kwargs
+            )
         except BaseException as error:
             state.hide_frame(error)
             raise

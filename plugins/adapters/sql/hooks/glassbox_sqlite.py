@@ -86,7 +86,9 @@ def _fetching(base: Any, name: str) -> Any:
 
 
 def _subclass(base: type, members: dict[str, Any], slots: tuple[str, ...] = ()) -> type:
-    return type(base.__name__, (base,), {"__slots__": slots, "__module__": "sqlite3", "__doc__": base.__doc__, **members})
+    return type(
+        base.__name__, (base,), {"__slots__": slots, "__module__": "sqlite3", "__doc__": base.__doc__, **members}
+    )
 
 
 def watch(dbapi: Any) -> None:

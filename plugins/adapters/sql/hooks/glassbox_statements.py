@@ -76,7 +76,9 @@ class Statement:
                 level="error" if self.failure else "info",
                 text=self.text.decode(errors="replace") if isinstance(self.text, bytes) else self.text,
                 attrs={
-                    "parameter": [f"{name}={_spell(value)}" for name, value in itertools.islice(pairs, MOST_PARAMETERS)],
+                    "parameter": [
+                        f"{name}={_spell(value)}" for name, value in itertools.islice(pairs, MOST_PARAMETERS)
+                    ],
                     "rows": self.rows,
                     "failure": self.failure,
                     "rolled-back": self.is_rolled_back,

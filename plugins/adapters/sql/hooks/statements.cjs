@@ -40,19 +40,31 @@ class Statement {
   /** @param {string} text @param {any} parameters a list, or an object of named ones */
   constructor(text, parameters) {
     this.text = text;
-    const entries = Array.isArray(parameters) ? parameters.map((value) => ["", value]) : Object.entries(parameters ?? {});
+    const entries = Array.isArray(parameters)
+      ? parameters.map((value) => ["", value])
+      : Object.entries(parameters ?? {});
     this.parameters = entries.slice(0, MOST_PARAMETERS);
   }
 
   /** @type {(rows?: number, error?: any) => void} */
   end(rows, error) {
-    this.result = { rows, failure: error && String(error.message ?? error), "duration-ms": Math.round(now() - this.time) };
+    this.result = {
+      rows,
+      failure: error && String(error.message ?? error),
+      "duration-ms": Math.round(now() - this.time),
+    };
     if (isServer()) this.write();
   }
 
   write() {
     const parameter = this.parameters.map(([name, value]) => `${name}=${spell(value)}`);
-    const attrs = { ...this.result, "rolled-back": this.isRolledBack, parameter, attempt: this.attempt, worker: process.pid };
+    const attrs = {
+      ...this.result,
+      "rolled-back": this.isRolledBack,
+      parameter,
+      attempt: this.attempt,
+      worker: process.pid,
+    };
     const { id, time, text } = this;
     journal.event({ kind: "sql", id, time, level: this.result.failure ? "error" : "info", text, attrs });
   }
@@ -63,7 +75,8 @@ function followTransaction(statement, connection) {
   const open = transactions.get(connection);
   if (/^\s*(?:begin|start transaction)\b/i.test(statement.text)) return void transactions.set(connection, []);
   if (/^\s*(?:commit|end)\b/i.test(statement.text)) return void transactions.delete(connection);
-  if (!/^\s*rollback[\s;]*$/i.test(statement.text)) return void (open && open.push(statement) > MOST_HELD && open.shift());
+  if (!/^\s*rollback[\s;]*$/i.test(statement.text))
+    return void (open && open.push(statement) > MOST_HELD && open.shift());
   transactions.delete(connection);
   for (const undone of open ?? []) {
     undone.isRolledBack = true;

@@ -43,7 +43,7 @@ def _command() -> tuple[list[str], bool]:
     if args[:1] == ["test"]:
         start = [sys.executable, "-m", "django"] if script.endswith("__main__.py") else [sys.executable, script]
         return [*start, "test", *glassbox_attempts.options(args, OPTIONS)], False
-    if script.endswith(" -m unittest") or script.endswith("unittest/__main__.py"):
+    if script.endswith((" -m unittest", "unittest/__main__.py")):
         return [sys.executable, "-m", "unittest"], False
     return [sys.executable, script], True
 
@@ -130,7 +130,9 @@ class Run:
         def record(text: str) -> Any:
             written, attempt = write(text), self._attempt
             # The runner prints its progress before the test has ended.
-            if attempt and not sys._getframe(1).f_globals.get("__name__", "").endswith(("unittest.runner", "test.runner")):
+            if attempt and not sys._getframe(1).f_globals.get("__name__", "").endswith(
+                ("unittest.runner", "test.runner")
+            ):
                 attempt.output = (attempt.output + text)[-MAX_OUTPUT_CHARS:]
             return written
 
@@ -162,7 +164,9 @@ class Run:
             # The message holds the whole traceback of the import.
             lines = failure.message.splitlines()
             frames = re.findall(r'File "(?!<)((?:(?!/unittest/).)*)", line (\d+), in (.*)', failure.message)
-            text = "\n".join([lines[-1], *(f"    at {name} ({file}:{line})" for file, line, name in frames[::-1]), lines[0]])
+            text = "\n".join(
+                [lines[-1], *(f"    at {name} ({file}:{line})" for file, line, name in frames[::-1]), lines[0]]
+            )
             module, file = test._testMethodName, frames[0][0] if frames else None
             journal.problem("load-error", text, file=file or module, selector=_selector(module, "", file))
             return
@@ -178,7 +182,11 @@ class Run:
             message=failure.message,
             stack=failure.stack,
             location=failure.file and {"file": failure.file, "line": failure.line},
-            attrs={**attrs, "phase": "setup" if step.startswith("set") else "teardown", "selector": _selector(module, kind)},
+            attrs={
+                **attrs,
+                "phase": "setup" if step.startswith("set") else "teardown",
+                "selector": _selector(module, kind),
+            },
         )
 
     def addSubTest(self, result: object, test: Any, subtest: Any, error: Any) -> None:
@@ -232,7 +240,7 @@ _run = Run()
 
 
 def tell(event: str, result: object, *args: object) -> None:
-    global _run  # noqa: PLW0603
+    global _run
     with journal.quietly():
         if _run.is_nested(result):
             return

@@ -74,7 +74,8 @@ function reportTask(task, file) {
 /** @type {(vitest: any, event: string, argument: any) => void} */
 function observe(vitest, event, argument) {
   if (event === "onTestCaseResult") reportTest(argument.task);
-  else if (event === "onTestRunStart") journal.plan({ files: argument.map((/** @type {any} */ spec) => spec.moduleId) });
+  else if (event === "onTestRunStart")
+    journal.plan({ files: argument.map((/** @type {any} */ spec) => spec.moduleId) });
   else if (event === "onTestModuleCollected") {
     journal.plan({ file: argument.moduleId, tests: [...argument.children.allTests()].length });
   } else if (event === "onUserConsoleLog" && !reported.has(argument.taskId)) {

@@ -29,12 +29,20 @@ def project() -> str | None:
 
 def invocation(name: str, command: list[str] | None) -> dict[str, object]:
     """The fields of a `started` line. `command` starts the runner again, without its choice of tests."""
-    return {"name": name, "command": command, "time": now(), "cwd": _cwd, "script": os.environ.get("npm_lifecycle_script")}  # noqa: SIM112
+    return {
+        "name": name,
+        "command": command,
+        "time": now(),
+        "cwd": _cwd,
+        "script": os.environ.get("npm_lifecycle_script"),
+    }
 
 
 def options(args: list[str], with_value: tuple[str, ...]) -> list[str]:
     """Those of the arguments that are one of these options, with their values."""
-    return [word for before, word in zip(["", *args], args) if word.partition("=")[0] in with_value or before in with_value]
+    return [
+        word for before, word in zip(["", *args], args) if word.partition("=")[0] in with_value or before in with_value
+    ]
 
 
 def program(module: str) -> list[str]:

@@ -12,7 +12,7 @@ try:
         for _name in ("glassbox_entry.py", "sitecustomize.py"):
             _collector.data.pop(os.path.realpath(os.path.join(_folder, _name)), None)
     # Under sudo, the journal would become files that glassbox can neither read nor remove.
-    if sys.version_info >= (3, 8) and os.stat(_folder).st_uid == os.geteuid():  # noqa: UP036
+    if sys.version_info >= (3, 8) and os.stat(_folder).st_uid == os.geteuid():
         _loader = sys.modules["glassbox_loader"] = type(sys)("glassbox_loader")
         _loader.__dict__["FOLDER"] = _folder
         with open(os.path.join(_folder, "glassbox_loader.py"), "rb") as _file:

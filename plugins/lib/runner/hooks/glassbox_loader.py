@@ -26,11 +26,14 @@ _patches: dict[str, list[Callable[[Any], None]]] = {}
 
 class _Finder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec: ModuleSpec | None
         if name in _sources:
             spec = ModuleSpec(name, self, origin=os.path.join(FOLDER, f"{name}.py"))  # type: ignore[arg-type]
         elif name in _patches:
-            others = (finder for finder in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(finder, "find_spec"))
-            spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)  # type: ignore[arg-type]
+            others = (
+                finder for finder in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(finder, "find_spec")
+            )
+            spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
         else:
             return None
         if spec is not None and hasattr(spec.loader, "exec_module") and name in _patches:
