@@ -81,7 +81,7 @@ fn only_the_cli_opens_the_store() {
 fn only_the_renderer_knows_how_a_summary_is_worded() {
     assert_eq!(
         sources_with(r"\(cause |\bresolved_errors: Vec|\[.(causes|backend_logs|leads).\]"),
-        ["diagnose/src/reply.rs"]
+        ["diagnose/src/reply/mod.rs"]
     );
 }
 

@@ -82,7 +82,7 @@ fn the_hooks_agree_on_what_a_library_is() {
         ],
     );
     check(
-        "plugins/adapters/pytest/hooks/glassbox_failure.py",
+        "plugins/lib/runner/hooks/glassbox_failure.py",
         r#"_LIBRARY = re.compile\(r"(.*)"\)"#,
         &[
             "<string>",

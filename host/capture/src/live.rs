@@ -86,7 +86,7 @@ impl Capture {
         .await?;
 
         let spools = [spool(scratch.path(), "stdout")?, spool(scratch.path(), "stderr")?];
-        progress.watch(spools.clone(), self.secrets.clone(), adapters.clone());
+        progress.watch(spools.clone(), self.secrets.clone(), adapters.clone(), own_roots.clone(), command.line.clone());
         std::thread::spawn(|| {
             glassbox_budget::warm_token_counter();
             scratch::sweep();

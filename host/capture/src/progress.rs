@@ -1,8 +1,13 @@
 //! What a command has printed and reported so far, for whoever waits.
 
 use crate::adapters::{Adapters, Reported};
+use crate::learn_env_files;
+use crate::read_ahead::ReadAhead;
+use glassbox_model::value::stream;
 use glassbox_model::{Event, Masker, Outcome, Secrets, SoFar, TestCounts, Unlisted, cut, key};
+use glassbox_plugins::Roots;
 use glassbox_sources::Spool;
+use std::fs::File;
 use std::io::Write;
 use std::sync::{Arc, OnceLock};
 
@@ -15,11 +20,13 @@ struct Watched {
     spools: [Spool; 2],
     secrets: Secrets,
     adapters: Arc<Adapters>,
+    roots: Roots,
+    command: String,
 }
 
 impl Progress {
-    pub(crate) fn watch(&self, spools: [Spool; 2], secrets: Secrets, adapters: Arc<Adapters>) {
-        self.0.get_or_init(|| Watched { spools, secrets, adapters });
+    pub(crate) fn watch(&self, spools: [Spool; 2], secrets: Secrets, adapters: Arc<Adapters>, roots: Roots, command: String) {
+        self.0.get_or_init(|| Watched { spools, secrets, adapters, roots, command });
     }
 
     /// Of standard output, or else of standard error.
@@ -35,7 +42,7 @@ impl Progress {
         }
         let Reported { hooked: mut report, printed } = watched.adapters.parse(None, false);
         report.append(printed);
-        let mut secrets = watched.secrets.clone();
+        let mut secrets = watched.secrets_so_far();
         secrets.learn_from_report(&report);
         report.events.retain(|event| event.problem_type().is_some());
         let masker = secrets.masker();
@@ -57,6 +64,18 @@ impl Progress {
 }
 
 impl Watched {
+    /// With those of the `.env` files and the output that the command has written.
+    fn secrets_so_far(&self) -> Secrets {
+        let mut secrets = self.secrets.clone();
+        learn_env_files(&mut secrets, &self.roots.project, &self.command, &self.roots.reach);
+        let mut ahead = ReadAhead::new(&mut secrets);
+        self.spools.iter().for_each(|spool| ahead.log(spool.recent_lines().as_bytes()));
+        for file in [stream::STDOUT, stream::STDERR].into_iter().flat_map(|name| File::open(self.roots.run.join(name))) {
+            ahead.log(file);
+        }
+        secrets
+    }
+
     fn last_line(&self, masker: &Masker) -> String {
         self.spools.iter().find_map(|spool| last_line(&spool.recent_lines(), masker)).unwrap_or_default()
     }

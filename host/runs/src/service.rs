@@ -54,11 +54,6 @@ impl Started {
     pub fn last_line(&self) -> String {
         self.controls.progress.last_line()
     }
-
-    /// The reply for a caller that cannot wait any longer. It blocks while the results so far are read.
-    pub fn still_running(&self) -> String {
-        still_running(&self.run, &self.controls.progress)
-    }
 }
 
 impl Runs {

@@ -8,10 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 /// Flags of other programs that the manual names without their program.
-const FOREIGN_FLAGS: [&str; 15] = [
+const FOREIGN_FLAGS: [&str; 16] = [
     "--env-file",
     "--experimental-permission",
     "--no-sandbox",
+    "--parallel",
     "--permission",
     "--privileged",
     "--remote-debugging-pipe",

@@ -1,4 +1,4 @@
-//! Several runners in one command.
+//! Runners behind task runners, and several in one command.
 
 use super::{check, check_reruns};
 use crate::support::{Project, assert_hides, assert_shows};
@@ -25,6 +25,15 @@ fn the_runners_add_up_and_each_rerun_is_for_its_package() {
     let summary = check(&project, "npx pnpm -r --no-bail test", [2, 0], &expected);
     assert_shows(&summary["causes"], &["cd packages/api && ", "cd packages/web && "]);
     check_reruns(&project, &summary, "1 fail");
+}
+
+#[test]
+#[ignore = "needs make and pytest"]
+fn a_rerun_has_the_variables_of_its_recipe() {
+    let project = Project::new().with_python();
+    project.write("Makefile", "export MODE = gross\ntest:\n\tTAX=7 pytest\n");
+    project.write("test_a.py", "from os import getenv\ndef test_tax(): assert (getenv('TAX'), getenv('MODE')) != ('7', 'gross')");
+    check_reruns(&project, &project.run(&[], "make test"), "1 failed");
 }
 
 #[test]

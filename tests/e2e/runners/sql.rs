@@ -72,6 +72,16 @@ fn postgresql_drivers_give_parameters_row_counts_and_errors() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn an_orms_error_does_not_show_what_the_statement_hides() {
+    let project = Project::copy_of("tests/fixtures/sql").with_python().with_env("SOCKETS", "");
+    let summary = check_causes(&project, "pytest -k duplicate", &["UNIQUE constraint failed"]);
+    for reply in [summary, project.query(&["test"]), project.query(&["output"])] {
+        assert_hides(&reply, &["tr0ub4dor&3"]);
+    }
+}
+
+#[test]
 #[ignore = "needs MariaDB and Jest"]
 fn an_error_that_the_code_swallows_is_shown() {
     let database = Database::mariadb();

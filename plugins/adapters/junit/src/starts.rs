@@ -81,7 +81,7 @@ impl Start {
             Runner::Console(line) => ("java", line.words(test)?),
             Runner::Maven(line) => ("mvn", line.words(test)),
         };
-        let invocation = Invocation { time: 0.0, folder: self.folder.clone(), words, script: String::new() };
+        let invocation = Invocation { folder: self.folder.clone(), words, ..Invocation::default() };
         Some(invocation.line(&[], program, &run.command.line, run.attrs.value(key::CWD).unwrap_or_default()))
     }
 }

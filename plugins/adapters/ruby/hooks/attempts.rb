@@ -23,7 +23,7 @@ module Attempts
       @journal = Journal.new(runner)
       @is_started = true
       @journal.write(type: "started", name: runner, command: command, time: Journal.now, cwd: FOLDER,
-                     script: ENV["npm_lifecycle_script"])
+                     script: ENV["npm_lifecycle_script"], variables: ENV.to_h)
       Environment.hide
       true
     end

@@ -31,14 +31,17 @@ function wordsOf(args) {
 /** @type {(options: any, words: string[]) => boolean} */
 function startsServer({ args, detached, stdio, envPairs }, words) {
   if (args[1] === "-c" && ((isPlaywright && detached) || (isStartServer && stdio?.[0] === "ignore"))) return true;
-  const { tool, server, entry } = patterns();
+  const { tool, server, entry, interpreter } = patterns();
   const names = words.map((word) => basename(word));
   if (words.some((word) => tool.test(word.replace(/.*\/node_modules\//, "").replace(/^\/.*\//, "")))) return false;
   const hasOwnPort = envPairs.some(
     (/** @type {string} */ pair) => pair.startsWith("PORT=") && pair !== `PORT=${process.env.PORT}`,
   );
   return (
-    isConcurrently || hasOwnPort || names.some((name) => server.test(name)) || entry.test(names.slice(1).join(" "))
+    isConcurrently ||
+    (hasOwnPort && interpreter.test(names[0])) ||
+    names.some((name) => server.test(name)) ||
+    entry.test(names.slice(1).join(" "))
   );
 }
 

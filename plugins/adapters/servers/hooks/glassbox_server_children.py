@@ -31,6 +31,7 @@ def _starts_server(words: list[str], variables: Any) -> bool:
     if any(patterns["tool"].search(name) for name in names):
         return False
     has_own_port = variables.get("PORT") != os.environ.get("PORT") and "PORT" in variables
+    has_own_port = has_own_port and any(map(patterns["interpreter"].search, names[:1]))
     return (
         has_own_port
         or any(map(patterns["server"].search, names))

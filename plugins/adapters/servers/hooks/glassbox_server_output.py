@@ -63,6 +63,12 @@ def serve(_module: object = None, port: int | None = None) -> None:
                 _record(journal, stream, descriptor)
 
 
+def serve_if_reloaded(_module: object) -> None:
+    """Flask's reloader hands its socket to the process that serves."""
+    if "WERKZEUG_SERVER_FD" in os.environ:
+        serve()
+
+
 def watch_sockets(socket: Any) -> None:
     def note(listener: Any) -> None:
         try:

@@ -27,6 +27,27 @@ function watchDescriptors(record) {
   }
 }
 
+/**
+ * To ask for a pipe's stream would make the pipe non-blocking, and `writeSync` fail on it. So there the class is watched.
+ * @param {(chunk: any, descriptor: number) => void} record
+ */
+function watchStreams(record) {
+  /** @param {any} target */
+  const watch = (target) =>
+    (target.write = new Proxy(target.write, {
+      apply(write, self, args) {
+        if (self?._isStdio && (typeof args[0] === "string" || args[0] instanceof Uint8Array)) record(args[0], self.fd);
+        return Reflect.apply(write, self, args);
+      },
+    }));
+  const { Socket } = require("node:net");
+  for (const [index, name] of /** @type {const} */ (["stdout", "stderr"]).entries()) {
+    const file = fs.fstatSync(index + 1);
+    if (!file.isFIFO() && !file.isSocket() && !(process[name] instanceof Socket)) watch(process[name]);
+  }
+  watch(Socket.prototype);
+}
+
 /** @param {string} name */
 function recorder(name) {
   const { RECORDED, stream } = require("./log.cjs");
@@ -40,7 +61,7 @@ function recorder(name) {
 function record(name) {
   const write = recorder(name);
   // First, so that the streams which it makes keep the descriptors' own functions.
-  require("../../../lib/runner/hooks/printed.cjs").watchOutput(write);
+  watchStreams(write);
   watchDescriptors(write);
   process.on("uncaughtExceptionMonitor", (error) => {
     if (process.listenerCount("uncaughtException") === 0) write(`${require("node:util").inspect(error)}\n`, 2);

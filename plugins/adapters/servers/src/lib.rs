@@ -32,6 +32,7 @@ const PYTHON: Python<'_> = Python {
     on_import: &[
         ("socket", "glassbox_server_output.watch_sockets"),
         ("uvicorn.lifespan.on", "glassbox_server_output.serve"),
+        ("werkzeug.serving", "glassbox_server_output.serve_if_reloaded"),
         ("subprocess", "glassbox_server_children.watch"),
     ],
     pytest_plugin: None,

@@ -30,20 +30,32 @@ def _is_in_transaction(connection: Any) -> bool:
     return bool(connection.info.transaction_status != IDLE)
 
 
-def _watched_rollback(rollback: Any) -> Any:
-    """Serves the async method too, as it returns what that does."""
+def _note_rollback(connection: Any) -> None:
+    with contextlib.suppress(Exception):
+        if (state.attempt or state.is_server) and _is_in_transaction(connection):
+            __import__("glassbox_statements").roll_back(connection)
 
+
+def _watched_rollback(rollback: Any) -> Any:
     @functools.wraps(rollback)
     def method(self: Any) -> Any:
         __tracebackhide__ = True
-        with contextlib.suppress(Exception):
-            if (state.attempt or state.is_server) and _is_in_transaction(self):
-                __import__("glassbox_statements").roll_back(self)
+        _note_rollback(self)
         try:
             return rollback(self)
         except BaseException as error:
             state.hide_frame(error)
             raise
+
+    return method
+
+
+def _watched_async_rollback(rollback: Any) -> Any:
+    @functools.wraps(rollback)
+    async def method(self: Any) -> Any:
+        __tracebackhide__ = True
+        _note_rollback(self)
+        return await rollback(self)
 
     return method
 
@@ -87,8 +99,8 @@ def _watched_async(execute: Any, name: str) -> Any:
 
 
 def watch(psycopg: Any) -> None:
-    for connections in (psycopg.Connection, psycopg.AsyncConnection):
-        connections.rollback = _watched_rollback(connections.rollback)
+    psycopg.Connection.rollback = _watched_rollback(psycopg.Connection.rollback)
+    psycopg.AsyncConnection.rollback = _watched_async_rollback(psycopg.AsyncConnection.rollback)
     for name in ("execute", "executemany"):
         setattr(psycopg.Cursor, name, _watched(getattr(psycopg.Cursor, name), name))
         setattr(psycopg.AsyncCursor, name, _watched_async(getattr(psycopg.AsyncCursor, name), name))

@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 FACTORY = 5
 
 
+def _is_djangos_own(text: object) -> bool:
+    """It has SQLite quote each statement's values for its log, and asks for its features."""
+    return type(text) is str and text.startswith(("SELECT QUOTE(?)", "select sqlite_compileoption_used("))
+
+
 def _is_in_transaction(connection: Any) -> bool:
     try:
         return bool(connection.in_transaction)
@@ -42,7 +47,7 @@ def _executing(base: Any, name: str) -> Any:
     def method(self: Any, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
         statement = None
-        if args and (state.attempt or state.is_server):
+        if args and (state.attempt or state.is_server) and not _is_djangos_own(args[0]):
             statements = __import__("glassbox_statements")
             statement = statements.start(args[0], args[1] if len(args) > 1 else None, is_batch=name == "executemany")
             if statement:
@@ -119,8 +124,7 @@ def watch(dbapi: Any) -> None:
     members = {"cursor": cursor, "rollback": _rolling_back(dbapi.Connection.rollback), **shortcuts}
     connections = dbapi.Connection = _subclass(dbapi.Connection, members)
 
-    @functools.wraps(connect)
-    def connect_and_watch(*args: Any, **kwargs: Any) -> Any:
+    def connect_and_watch(_self: object, /, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
         try:
             return connect(*args, **({"factory": connections, **kwargs} if len(args) <= FACTORY else kwargs))
@@ -128,4 +132,7 @@ def watch(dbapi: Any) -> None:
             state.hide_frame(error)
             raise
 
-    dbapi.connect = connect_and_watch
+    # Like the built-in function, and unlike one in Python, an object is not bound when it is a class's attribute.
+    members = {"__call__": connect_and_watch, "__reduce__": lambda _: "connect"}
+    dbapi.connect = functools.update_wrapper(type("connect", (), members)(), connect)
+    dbapi.connect.__module__ = "sqlite3"

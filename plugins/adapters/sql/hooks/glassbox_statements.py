@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import os
 from collections import deque
-from collections.abc import Mapping
 from typing import Any
 
 import glassbox_state as state
@@ -18,6 +17,7 @@ MOST_CONNECTIONS = 200
 LONGEST_VALUE = 2000
 #: Their `str` is the standard library's.
 PLAIN_MODULES = ("datetime", "decimal", "uuid", "ipaddress")
+IMMUTABLE = frozenset((str, int, float, bool, type(None)))
 
 _journal = Journal("sql", is_rolling=True)
 _held: deque[Statement] = deque(maxlen=MOST_HELD)
@@ -28,6 +28,8 @@ _ids = itertools.count()
 
 def _spell(value: object) -> str:
     """Runs none of the user's code."""
+    if type(value) is _Spelt:
+        return value.text
     if isinstance(value, str):
         return f"<{str.__len__(value)} characters>" if str.__len__(value) > LONGEST_VALUE else f"'{str.__str__(value)}'"
     if value is None or isinstance(value, bool):
@@ -39,14 +41,29 @@ def _spell(value: object) -> str:
     return f"'{value}'" if type(value).__module__ in PLAIN_MODULES else f"<{type(value).__name__}>"
 
 
+class _Spelt:
+    """Stands for a value that might change, or that must not be kept alive, such as a view of a buffer."""
+
+    def __init__(self, value: object) -> None:
+        self.text: str = _spell(value)
+
+
+def _held_parameters(given: Any) -> list[tuple[object, object]]:
+    if type(given) not in (list, tuple, dict):
+        return []
+    pairs = itertools.islice(
+        given.items() if type(given) is dict else zip(itertools.repeat(""), given), MOST_PARAMETERS
+    )
+    return [(name, value if type(value) in IMMUTABLE else _Spelt(value)) for name, value in pairs]
+
+
 class Statement:
     __slots__ = ("attempt", "duration", "failure", "id", "is_rolled_back", "parameters", "rows", "text", "time")
 
     def __init__(self, text: str | bytes, parameters: object) -> None:
         self.id, self.time, self.text = next(_ids), now(), text
         self.attempt = None if state.is_server else state.attempt
-        # A copy, as the caller may use its list again.
-        self.parameters: Any = parameters.copy() if type(parameters) in (list, dict) else parameters  # type: ignore[attr-defined]
+        self.parameters = _held_parameters(parameters)
         self.rows: int | None = None
         self.failure: str | None = None
         self.duration: float | None = None
@@ -66,8 +83,6 @@ class Statement:
 
     def write(self) -> None:
         with _journal.quietly():
-            given = self.parameters if type(self.parameters) in (list, tuple, dict) else ()
-            pairs = given.items() if isinstance(given, Mapping) else (("", value) for value in given)
             _journal.write(
                 "event",
                 kind="sql",
@@ -76,9 +91,7 @@ class Statement:
                 level="error" if self.failure else "info",
                 text=self.text.decode(errors="replace") if isinstance(self.text, bytes) else self.text,
                 attrs={
-                    "parameter": [
-                        f"{name}={_spell(value)}" for name, value in itertools.islice(pairs, MOST_PARAMETERS)
-                    ],
+                    "parameter": [f"{name}={_spell(value)}" for name, value in self.parameters],
                     "rows": self.rows,
                     "failure": self.failure,
                     "rolled-back": self.is_rolled_back,

@@ -5,7 +5,7 @@ use std::ops::Range;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Name,
-    /// In quotes.
+    /// In quotes, or a number.
     Literal,
     /// `?`, `%s`, `$1`, `:name`, `@name` or `%(name)s`.
     Placeholder,
@@ -29,7 +29,7 @@ pub fn values(sql: &str) -> Vec<Value<'_>> {
     let (mut values, mut depth) = (Vec::new(), 0_usize);
     // The columns that an `INSERT` lists, and the place among them of the value that comes next.
     let (mut listed, mut place) = (Vec::new(), None);
-    let (mut is_insert, mut last_name) = (false, None);
+    let (mut is_insert, mut has_comma, mut last_name) = (false, false, None);
     for (kind, range) in tokens(sql) {
         let text = &sql[range.clone()];
         let is = |word: &str| kind == Kind::Name && text.eq_ignore_ascii_case(word);
@@ -38,8 +38,13 @@ pub fn values(sql: &str) -> Vec<Value<'_>> {
                 depth += 1;
                 place = place.map(|place| if depth == 1 { 0 } else { place });
             }
-            (Kind::Other, ")") => depth = depth.saturating_sub(1),
-            (Kind::Other, ",") if depth == 1 => place = place.map(|place| place + 1),
+            (Kind::Other, ")") => {
+                depth = depth.saturating_sub(1);
+                // In `(a, b) = (?, ?)` the last name is not that of every value.
+                let is_list = std::mem::take(&mut has_comma) && sql[range.end..].trim_start().starts_with('=');
+                last_name = last_name.filter(|_| !is_list);
+            }
+            (Kind::Other, ",") if depth > 0 => (has_comma, place) = (true, place.map(|place| place + usize::from(depth == 1))),
             (Kind::Other, _) => {}
             (Kind::Name, _) if is("insert") || is("replace") => (is_insert, listed) = (depth == 0, Vec::new()),
             (Kind::Name, _) if is("values") && is_insert && depth == 0 => (is_insert, place) = (false, Some(0)),
@@ -75,6 +80,9 @@ fn tokens(sql: &str) -> impl Iterator<Item = (Kind, Range<usize>)> {
         let (kind, length) = match first {
             '\'' => (Kind::Literal, quoted(rest)),
             '"' | '`' => (Kind::Name, quoted(rest)),
+            '-' if rest.starts_with("--") => (Kind::Other, rest.find('\n').unwrap_or(rest.len())),
+            '/' if rest.starts_with("/*") => (Kind::Other, rest.find("*/").map_or(rest.len(), |end| end + 2)),
+            '0'..='9' => (Kind::Literal, word_end(0)),
             '?' => (Kind::Placeholder, word_end(1)),
             '%' if rest.starts_with("%s") => (Kind::Placeholder, 2),
             '%' if rest.starts_with("%(") => (Kind::Placeholder, rest.find(")s").map_or(2, |end| end + 2)),

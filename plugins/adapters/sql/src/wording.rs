@@ -6,6 +6,8 @@ use crate::tokens::{self, Kind};
 use glassbox_sdk::{AttrsExt, Event, key};
 
 const WRITES: [&str; 3] = ["insert", "update", "delete"];
+/// A shorter value would be found in any message.
+const SHORTEST_QUOTED: usize = 4;
 const REDACTED: &str = "[redacted]";
 /// Parts of the names of columns that hold secrets, and whole words of them.
 const SECRET_PARTS: [&str; 9] = [
@@ -35,9 +37,17 @@ pub fn word(event: &mut Event) {
         column.map_or(is_risky, |name| is_secret(name) || is_risky && ["key", "by"].contains(&&*name.to_lowercase()))
     };
 
-    let mut text = sql.clone();
-    for literal in values.iter().rev().filter(|value| value.kind == Kind::Literal && hides(value.column)) {
-        text.replace_range(literal.range.clone(), REDACTED);
+    // Whether a backslash escapes a quote depends on the database, so from there on no value can be told from the text.
+    let unclear = sql.find("\\'").filter(|_| is_risky).and_then(|at| values.iter().find(|value| value.range.contains(&at)));
+    let clear_end = unclear.map_or(sql.len(), |value| value.range.start);
+    let mut text = sql[..clear_end].to_owned() + if unclear.is_some() { REDACTED } else { "" };
+    let mut hidden = Vec::new();
+    for literal in values.iter().rev().filter(|value| value.kind == Kind::Literal && value.range.start < clear_end) {
+        let value = &sql[literal.range.clone()];
+        if hides(literal.column) && (value.starts_with('\'') || literal.column.is_some()) {
+            text.replace_range(literal.range.clone(), REDACTED);
+            hidden.push((value.to_owned(), literal.column.is_some_and(is_secret)));
+        }
     }
     let mut lines = vec![Vec::from_iter(text.split_whitespace()).join(" ")];
 
@@ -50,28 +60,36 @@ pub fn word(event: &mut Event) {
         let by_label = placeholders.iter().find(|placeholder| is_its(&sql[placeholder.range.clone()]));
         let column = by_label.or(placeholders.get(index).filter(|_| name.is_empty())).and_then(|value| value.column);
         let is_text = value.starts_with(['\'', '[']) || column.is_some();
-        let value = if is_text && (hides(column) || is_secret(name)) && value != "NULL" { REDACTED } else { value };
+        let is_hidden = is_text && (hides(column) || is_secret(name) || unclear.is_some()) && value != "NULL";
+        hidden.extend(is_hidden.then(|| (value.to_owned(), column.is_some_and(is_secret) || is_secret(name))));
+        let value = if is_hidden { REDACTED } else { value };
         let name = Some(name).filter(|name| !name.is_empty()).or(column);
         name.map_or(value.to_owned(), |name| format!("{name}={value}")).replace('\n', "\\n")
     };
     let parameters = Vec::from_iter(event.attrs.values(key::PARAMETER).enumerate().map(parameter));
     lines.extend((!parameters.is_empty()).then(|| format!("with {}", parameters.join(", "))));
 
+    // A database's message may quote a value, and after its first line repeats the statement and its row.
+    for (_, error) in event.attrs.iter_mut().filter(|(key, _)| key == key::FAILURE) {
+        error.truncate(error.find('\n').unwrap_or(error.len()));
+        for value in hidden.iter().map(|(value, _)| value.trim_matches('\'')).filter(|value| value.len() >= SHORTEST_QUOTED) {
+            *error = error.replace(value, REDACTED);
+        }
+    }
     let is_write = WRITES
         .iter()
         .any(|verb| sql.trim_start().get(..verb.len()).is_some_and(|start| start.eq_ignore_ascii_case(verb)));
     let undone = if is_write && event.attrs.has(key::ROLLED_BACK) { ", then rolled back" } else { "" };
     lines.extend(match (event.attrs.value(key::FAILURE), event.attrs.value(key::ROWS)) {
-        (Some(error), _) => Some(format!("→ {}", error.lines().next().unwrap_or_default())),
+        (Some(error), _) => Some(format!("→ {error}")),
         (_, Some(rows)) => Some(format!("→ {rows} row{}{undone}", if rows == "1" { "" } else { "s" })),
         _ if !event.attrs.has(key::DURATION_MS) => Some("→ no answer yet".to_owned()),
         _ => None,
     });
-    // The rest of a database's message repeats the statement and its row, with their secrets.
-    for (_, error) in event.attrs.iter_mut().filter(|(key, _)| key == key::FAILURE) {
-        error.truncate(error.find('\n').unwrap_or(error.len()));
-    }
     event.attrs.retain(|(key, _)| key != key::PARAMETER);
+    // An ORM's error and a server's log repeat the values without their columns.
+    let sure = hidden.iter().filter(|(_, is_sure)| *is_sure).filter_map(|(value, _)| value.strip_prefix('\'')?.strip_suffix('\''));
+    sure.for_each(|value| event.attrs.add(key::SECRET, value));
     event.text = lines.join("\n");
 }
 
@@ -105,6 +123,15 @@ mod tests {
     }
 
     #[test]
+    fn an_error_does_not_quote_a_secret() {
+        let event = Event::new(kind::SQL, level::ERROR, "insert into a (token) values (?)");
+        let mut event = event.attr(key::PARAMETER, "='k7x41'").attr(key::FAILURE, "Duplicate entry 'k7x41'\nin k7x41");
+        word(&mut event);
+        assert!(event.text.ends_with("→ Duplicate entry '[redacted]'"));
+        assert_eq!([key::FAILURE, key::SECRET].map(|key| event.attrs.value(key).unwrap()), ["Duplicate entry '[redacted]'", "k7x41"]);
+    }
+
+    #[test]
     fn what_is_meant_for_a_secret_column_is_left_out() {
         check(
             "INSERT INTO a (b, `passwordHash`) VALUES (?, ?)",
@@ -119,6 +146,10 @@ mod tests {
         check("select 1 where api_token = crypt(:p)", &["p='y'"], "with p=[redacted]");
         check("update a set pin = case when id = ? then ? end", &["=1", "='y'"], "with id=1, [redacted]");
         check("insert into a (b, pin) select * from (values (?, ?))", &["=1", "='y'"], "with 1, [redacted]");
+        check("update a /* why? */ set pin = ?, b = ?", &["='x'", "='y'"], "with pin=[redacted], b='y'");
+        check("update a set (pin, b) = (?, ?)", &["='x'", "='y'"], "with [redacted], [redacted]");
+        check("update a set pin = 4815 where b = 2", &[], "update a set pin = [redacted] where b = 2");
+        check("insert into a (b, pin) values ('C:\\', 'y')", &[], "insert into a (b, pin) values ([redacted]");
         check("insert into users values (?, ?)", &["=1", "='y'"], "with 1, [redacted]");
         check("create role a identified by 'y'", &[], "create role a identified by [redacted]");
     }

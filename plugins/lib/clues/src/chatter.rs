@@ -43,10 +43,13 @@ pub fn is_chatter(item: &Item) -> bool {
         return holds(request.path(), PATHS) || is_reload_socket(request);
     }
     let is_console = item.kind == kind::CONSOLE;
-    if !is_console && (item.kind != kind::LOG || item.level >= level::WARN) {
+    if !is_console && (item.kind != kind::LOG || item.level > level::WARN) {
         return false;
     }
     let text = crate::head(item.text.lines().next().unwrap_or_default(), 300).to_lowercase();
+    if !is_console && item.level == level::WARN {
+        return holds(&text, NOTICES);
+    }
     let is_of_connection = holds(&text, CONNECTION_WORDS) && !holds(&text, &["proxy", "failed to reload"]);
     let is_quiet = item.level < level::WARN && !holds(&text, &["error", "fail"]);
     holds(&text, NOTICES)

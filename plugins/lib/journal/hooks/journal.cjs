@@ -51,7 +51,10 @@ function bounded(_, value) {
 }
 
 /** `command` starts the runner again, without its choice of tests. @type {(name: string, command?: string[]) => object} */
-const invocation = (name, command) => ({ name, command, time: now(), cwd, script: process.env.npm_lifecycle_script });
+const invocation = (name, command) => {
+  const variables = command && process.env;
+  return { name, command, time: now(), cwd, script: variables?.npm_lifecycle_script, variables };
+};
 
 /**
  * @param {string} adapter

@@ -1,11 +1,13 @@
 //! One start of a runner, and the shell line that starts it again for fewer tests.
 
+use crate::shell::{Prefix, commands, is_assignment, program, quote};
 use crate::text::relative;
 use serde_json::Value;
 
 /// Programs that only give their command other variables, and so belong in front of it again.
 const LOADERS: [&str; 3] = ["dotenv", "dotenvx", "env-cmd"];
 
+#[derive(Default)]
 pub struct Invocation {
     /// In milliseconds since the epoch.
     pub time: f64,
@@ -15,6 +17,10 @@ pub struct Invocation {
     pub words: Vec<String>,
     /// The script of `package.json` that started it.
     pub script: String,
+    /// How many starts of its runner came before it.
+    pub number: usize,
+    /// Those that the project's scripts gave it, as far as the line and `script` may not show them.
+    pub variables: Vec<(String, String)>,
 }
 
 impl Invocation {
@@ -22,11 +28,14 @@ impl Invocation {
     pub(crate) fn of(line: &Value) -> Option<Invocation> {
         let text = |key: &str| line[key].as_str().unwrap_or_default().to_owned();
         let words = line["command"].as_array()?.iter().filter_map(Value::as_str).map(str::to_owned).collect();
+        let variables = line["variables"].as_object().into_iter().flatten();
         Some(Invocation {
             time: line["time"].as_f64().unwrap_or(0.0),
             folder: text("cwd"),
             words,
             script: text("script"),
+            number: 0,
+            variables: variables.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned()))).collect(),
         })
     }
 
@@ -46,7 +55,24 @@ impl Invocation {
                 break;
             }
         }
-        Invocation { time: 0.0, folder, words, script: String::new() }
+        Invocation { folder, words, ..Invocation::default() }
+    }
+
+    /// Of its variables, keeps those that the text of a makefile, a script or `tox.ini` sets to this very value. So no
+    /// value is repeated that the project's files do not hold.
+    pub(crate) fn keep_variables_of(&mut self, text: &str) {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        self.variables.retain(|(name, value)| {
+            text.match_indices(name.as_str()).any(|(at, _)| {
+                let after = &text[at + name.len()..];
+                let given = after.trim_start_matches([' ', '\t', '"', '\'', ':', '?', '=']);
+                let ends = |rest: &str| rest.is_empty() || rest.starts_with([' ', '\t', '\r', '\n', '"', '\'', ';']);
+                !text[..at].ends_with(is_word)
+                    && after[..after.len() - given.len()].contains(['=', ':'])
+                    && !value.is_empty()
+                    && given.strip_prefix(value.as_str()).is_some_and(ends)
+            })
+        });
     }
 
     /// A path from the run's folder `cwd` as this runner sees it, if it lies in the runner's folder.
@@ -58,12 +84,16 @@ impl Invocation {
 
     /// The line for the run's folder `cwd`. `command` is the user's, and `runner` the word by which scripts name the runner.
     pub fn line(&self, selector: &[String], runner: &str, command: &str, cwd: &str) -> String {
-        let (user, script) = (simple_command(command, runner), simple_command(&self.script, runner));
-        let mut parts = Vec::new();
-        if self.folder != cwd {
-            parts.push(format!("cd {} &&", quote(&relative(&self.folder, cwd))));
-        }
+        let Prefix { before_cd, after_cd, words: user } = Prefix::of(command, runner, self.number);
+        let script = Prefix::of(&self.script, runner, self.number).words;
+        let mut steps = before_cd;
+        steps.extend((self.folder != cwd).then(|| format!("cd {}", quote(&relative(&self.folder, cwd)))));
+        let mut parts = Vec::from_iter(steps.into_iter().chain(after_cd).map(|step| step + " &&"));
         parts.extend(user.iter().chain(&script).filter(|word| is_assignment(word)).map(|word| (*word).to_owned()));
+        let is_set = |name: &str| parts.iter().flat_map(|part| part.split(' ')).any(|word| word.split('=').next() == Some(name));
+        let further = self.variables.iter().filter(|(name, _)| !is_set(name));
+        let further = Vec::from_iter(further.map(|(name, value)| format!("{name}={}", quote(value))));
+        parts.extend(further);
         let loader = script.iter().position(|word| LOADERS.contains(word));
         parts.extend(loader.map(|start| format!("npx {}", script[start..].join(" "))));
         for (index, word) in self.words.iter().chain(selector).enumerate() {
@@ -76,54 +106,6 @@ impl Invocation {
     }
 }
 
-/// The word as a shell needs it.
-pub fn quote(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-+:=@,%".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', "'\\''")) }
-}
-
-/// The simple commands of a shell text, each as its words with their quotes.
-fn commands(text: &str) -> Vec<Vec<&str>> {
-    let (mut commands, mut words, mut start, mut open_quote) = (Vec::new(), Vec::new(), 0, None);
-    for (at, c) in text.char_indices().chain([(text.len(), '\n')]) {
-        match open_quote {
-            Some(quote) => open_quote = open_quote.filter(|_| c != quote),
-            None if "'\"".contains(c) => open_quote = Some(c),
-            None if " \t;&|\n".contains(c) => {
-                words.extend(Some(&text[start..at]).filter(|word| !word.is_empty()));
-                start = at + 1;
-                if !" \t".contains(c) && !words.is_empty() {
-                    commands.push(std::mem::take(&mut words));
-                }
-            }
-            None => {}
-        }
-    }
-    commands
-}
-
-/// The words in front of `runner`; where no command names it, the assignments in front of the only one that has any.
-fn simple_command<'a>(text: &'a str, runner: &str) -> Vec<&'a str> {
-    let names_it = |word: &&str| word.rsplit('/').next().is_some_and(|name| name.starts_with(runner));
-    let commands = commands(text);
-    let named = commands.iter().find_map(|words| Some(words[..words.iter().position(names_it)?].to_vec()));
-    named.unwrap_or_else(|| match &Vec::from_iter(commands.iter().filter(|words| words[0] != "cd"))[..] {
-        [only] => only.iter().copied().take_while(|word| is_assignment(word) || word.ends_with("env")).collect(),
-        _ => Vec::new(),
-    })
-}
-
-/// `name`, if a command of the text starts a program by that word.
-fn program<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    let programs = commands(text).into_iter().filter_map(|words| words.into_iter().find(|word| !is_assignment(word)));
-    programs.into_iter().find(|program| *program == name)
-}
-
-fn is_assignment(word: &str) -> bool {
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    word.split_once('=').is_some_and(|(name, value)| is_name(name) && !value.contains(['(', '`']))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -131,7 +113,7 @@ mod tests {
     #[track_caller]
     fn check(folder: &str, words: &[&str], script: &str, command: &str, expected: &str) {
         let words = words.iter().map(ToString::to_string).collect();
-        let invocation = Invocation { time: 0.0, folder: folder.to_owned(), words, script: script.to_owned() };
+        let invocation = Invocation { folder: folder.to_owned(), words, script: script.to_owned(), number: 1, ..Invocation::default() };
         assert_eq!(
             invocation.line(&["it's a".to_owned()], "jest", command, "/shop"),
             format!("{expected} 'it'\\''s a'")
@@ -150,6 +132,24 @@ mod tests {
             "cd 'a b' && B=2 TZ='a b' npx jest",
         );
         check("/shop", &jest, "dotenv -e .env.test -- jest", "npm t", "npx dotenv -e .env.test -- npx jest");
+    }
+
+    #[test]
+    fn the_variables_are_those_that_the_shell_gave_this_start() {
+        let check = |command, expected| check("/shop", &["jest"], "", command, expected);
+        check("cd jest-demo && A=1 jest", "A=1 jest");
+        check("A=1 jest a; A=2 jest b", "A=2 jest");
+        check(r#"A=a\ b B="\" c" C=$(date +%F) jest"#, r#"A=a\ b B="\" c" C=$(date +%F) jest"#);
+        check(". ./env; export A=1; B=7; C=$B jest; export D=1", ". ./env && export A=1 && B=7 && C=$B jest");
+    }
+
+    #[test]
+    fn of_the_runners_variables_those_stay_that_a_file_sets() {
+        let variables = [("TAX", "7"), ("MODE", "a b"), ("HOME", "/root"), ("AX", "7"), ("KEY", "made-up"), ("CI", "1")];
+        let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+        let mut invocation = Invocation { words: vec!["jest".into()], variables, ..Invocation::default() };
+        invocation.keep_variables_of("CI=1 make\nexport MODE := a b\ntest:\n\tTAX=7 KEY=$$(cat key) jest");
+        assert_eq!(invocation.line(&[], "jest", "CI=1 make", ""), "CI=1 TAX=7 MODE='a b' jest");
     }
 
     #[test]

@@ -15,6 +15,7 @@ pub mod node;
 mod plan;
 mod reader;
 pub mod scripts;
+mod shell;
 pub mod shim;
 pub mod text;
 

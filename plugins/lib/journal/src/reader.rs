@@ -3,11 +3,12 @@
 use crate::attempts::Attempts;
 use crate::invocation::Invocation;
 use crate::line::Line;
+use crate::scripts::Scripts;
 use crate::plan::Plan;
 use glassbox_sdk::adapter::Run;
 use glassbox_sdk::files::{self, File, Root};
 use glassbox_sdk::value::outcome;
-use glassbox_sdk::{AttrsExt, Event, Report, Result, Test, key, level};
+use glassbox_sdk::{AttrsExt, Event, Report, Result, Test, key, kind, level};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
@@ -38,8 +39,16 @@ pub fn read_all(run: &Run, adapter: &str, wanted: impl Fn(&Value) -> bool) -> Re
     for info in files::find(Root::Run, &format!("journal/{adapter}/*.jsonl"))? {
         reader.add_lines(File::buffered(Root::Run, info), &wanted);
     }
-    let invocations = std::mem::take(&mut reader.invocations);
-    Ok(Journal { report: reader.finish(), invocations })
+    let mut invocations = std::mem::take(&mut reader.invocations);
+    invocations.sort_by(|one, other| one.time.total_cmp(&other.time));
+    let report = reader.finish();
+    let has_failure = report.tests.iter().any(|test| !test.message.is_empty()) || report.events.iter().any(|event| event.kind == kind::PROBLEM);
+    let settings = if has_failure && !invocations.is_empty() { Scripts::of(run).with_task_files() } else { String::new() };
+    for (number, invocation) in invocations.iter_mut().enumerate() {
+        invocation.number = number;
+        invocation.keep_variables_of(&settings);
+    }
+    Ok(Journal { report, invocations })
 }
 
 /// For an adapter whose lines are its own. A damaged line is passed over.

@@ -35,6 +35,7 @@ def invocation(name: str, command: list[str] | None) -> dict[str, object]:
         "time": now(),
         "cwd": _cwd,
         "script": os.environ.get("npm_lifecycle_script"),
+        "variables": dict(os.environ),
     }
 
 

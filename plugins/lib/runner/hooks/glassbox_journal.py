@@ -22,7 +22,9 @@ ROLLING_BYTES = 16 << 20
 
 SCRATCH = os.path.dirname(FOLDER)
 # Tests fake the clock and the file system by replacing module attributes. They do not look in here.
-_real = SimpleNamespace(clock=time.clock_gettime, open=os.open, write=os.write, getpid=os.getpid)
+_real = SimpleNamespace(
+    clock=time.clock_gettime, open=os.open, write=os.write, getpid=os.getpid, mkdir=os.mkdir, fstat=os.fstat
+)
 _encode = JSONEncoder(ensure_ascii=False, default=str).encode
 
 
@@ -54,15 +56,19 @@ class Journal:
         """A journal rolls for a process that may write without end, such as a server."""
         self._is_rolling, self._bytes = is_rolling, 0
         self._paths: list[str] = []
-        self._folder = os.path.join(SCRATCH, "journal", adapter)
+        self._folder = f"{SCRATCH}/journal/{adapter}"
+        self._inode = 0
         self._files: dict[int, int] = {}
         self._progress: int | None = None
-        with contextlib.suppress(OSError):
-            os.makedirs(self._folder, exist_ok=True)
+        for folder in (f"{SCRATCH}/journal", self._folder):
+            with contextlib.suppress(OSError):
+                _real.mkdir(folder)
 
     def write(self, line_type: str, **fields: object) -> None:
         with contextlib.suppress(Exception):
             pid = _real.getpid()
+            if pid in self._files and not self._still_has(self._files[pid]):
+                del self._files[pid]
             if pid not in self._files or (self._is_rolling and self._bytes > ROLLING_BYTES):
                 self._open(pid)
             fields = {"type": line_type, **fields}
@@ -71,9 +77,17 @@ class Journal:
                 line = _encode(_bounded(fields))
             self._bytes += _real.write(self._files[pid], f"{line}\n".encode(errors="replace"))
 
+    def _still_has(self, descriptor: int) -> bool:
+        """A daemon closes all descriptors, and the number may then be that of a file of its own."""
+        try:
+            return bool(_real.fstat(descriptor).st_ino == self._inode)
+        except OSError:
+            return False
+
     def _open(self, pid: int) -> None:
         full, path = self._files.get(pid), f"{self._folder}/{pid}-{now():.0f}.jsonl"
         self._files[pid] = _real.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        self._inode = _real.fstat(self._files[pid]).st_ino
         self._paths, self._bytes = [path, *self._paths] if full is not None else [path], 0
         if full is not None:
             os.close(full)

@@ -32,7 +32,11 @@ function listening() {
 }
 
 Server.prototype.listen = new Proxy(Server.prototype.listen, {
-  apply: (listen, server, args) => Reflect.apply(listen, server.prependOnceListener("listening", listening), args),
+  apply(listen, server, args) {
+    // It is still there if the last try failed.
+    if (!server.listeners("listening").includes(listening)) server.prependOnceListener("listening", listening);
+    return Reflect.apply(listen, server, args);
+  },
 });
 
 const isServer = () => ports.size > 0 && !runsTests;

@@ -2,6 +2,7 @@
 
 use crate::{output, rerun, source};
 use glassbox_sdk::adapter::{Command, Run};
+use glassbox_sdk::files::{self, Root};
 use glassbox_sdk::value::{outcome, problem};
 use glassbox_sdk::{AttrsExt, Confidence, Event, Report, Result, key, kind};
 use journal::Journal;
@@ -84,6 +85,9 @@ impl Hooked {
             source::locate_load_errors(&mut report.events);
             if exit_code.is_some_and(|code| was_stopped_by_parent(run, &report, code)) {
                 self.excuse(&mut report);
+            } else if exit_code.is_some_and(|code| code != 0) && is_idle_beside_others(run, &report) && !output::holds_any(self.no_tests) {
+                report.attrs.add(key::STOPPED, "");
+                report.warnings.push(format!("{} ran no test: it was stopped, or could not start", self.name));
             } else {
                 self.explain_ending(&mut report, exit_code);
             }
@@ -153,6 +157,15 @@ fn was_stopped_by_parent(run: &Run, report: &Report, code: i32) -> bool {
     crashes.all(|crash| crash.text.contains("SIGTERM") || crash.text.contains("SIGINT"))
         && (run.attrs.has(key::LEFT_RUNNING) || Scripts::of(run).names_any(&TASK_RUNNERS))
         && !output::holds_any(&[&LAST_WORDS[..], &DEATHS].concat())
+}
+
+/// Whether a task runner's other runners ran tests while this one reported nothing. The output's end is then not its own.
+fn is_idle_beside_others(run: &Run, report: &Report) -> bool {
+    report.tests.is_empty()
+        && report.events.iter().all(|event| event.kind != kind::PROBLEM)
+        && !report.attrs.has(key::UNFINISHED)
+        && files::read(Root::Run, "journal/progress", 0, 1).is_ok()
+        && Scripts::of(run).names_any(&TASK_RUNNERS)
 }
 
 fn last_words() -> String {
