@@ -44,7 +44,9 @@ pub fn values(sql: &str) -> Vec<Value<'_>> {
                 let is_list = std::mem::take(&mut has_comma) && sql[range.end..].trim_start().starts_with('=');
                 last_name = last_name.filter(|_| !is_list);
             }
-            (Kind::Other, ",") if depth > 0 => (has_comma, place) = (true, place.map(|place| place + usize::from(depth == 1))),
+            (Kind::Other, ",") if depth > 0 => {
+                (has_comma, place) = (true, place.map(|place| place + usize::from(depth == 1)))
+            }
             (Kind::Other, _) => {}
             (Kind::Name, _) if is("insert") || is("replace") => (is_insert, listed) = (depth == 0, Vec::new()),
             (Kind::Name, _) if is("values") && is_insert && depth == 0 => (is_insert, place) = (false, Some(0)),
@@ -78,6 +80,7 @@ fn tokens(sql: &str) -> impl Iterator<Item = (Kind, Range<usize>)> {
             rest[from..].find(|c: char| !c.is_alphanumeric() && c != '_').map_or(rest.len(), |end| from + end)
         };
         let (kind, length) = match first {
+            '\'' if rest.starts_with("'\\'") && sql[..at].ends_with("ESCAPE ") => (Kind::Other, 3),
             '\'' => (Kind::Literal, quoted(rest)),
             '"' | '`' => (Kind::Name, quoted(rest)),
             '-' if rest.starts_with("--") => (Kind::Other, rest.find('\n').unwrap_or(rest.len())),

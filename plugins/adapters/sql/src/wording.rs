@@ -38,7 +38,7 @@ pub fn word(event: &mut Event) {
     };
 
     // Whether a backslash escapes a quote depends on the database, so from there on no value can be told from the text.
-    let unclear = sql.find("\\'").filter(|_| is_risky).and_then(|at| values.iter().find(|value| value.range.contains(&at)));
+    let unclear = values.iter().find(|value| is_risky && sql[value.range.clone()].contains("\\'"));
     let clear_end = unclear.map_or(sql.len(), |value| value.range.start);
     let mut text = sql[..clear_end].to_owned() + if unclear.is_some() { REDACTED } else { "" };
     let mut hidden = Vec::new();
@@ -72,7 +72,9 @@ pub fn word(event: &mut Event) {
     // A database's message may quote a value, and after its first line repeats the statement and its row.
     for (_, error) in event.attrs.iter_mut().filter(|(key, _)| key == key::FAILURE) {
         error.truncate(error.find('\n').unwrap_or(error.len()));
-        for value in hidden.iter().map(|(value, _)| value.trim_matches('\'')).filter(|value| value.len() >= SHORTEST_QUOTED) {
+        for value in
+            hidden.iter().map(|(value, _)| value.trim_matches('\'')).filter(|value| value.len() >= SHORTEST_QUOTED)
+        {
             *error = error.replace(value, REDACTED);
         }
     }
@@ -88,7 +90,10 @@ pub fn word(event: &mut Event) {
     });
     event.attrs.retain(|(key, _)| key != key::PARAMETER);
     // An ORM's error and a server's log repeat the values without their columns.
-    let sure = hidden.iter().filter(|(_, is_sure)| *is_sure).filter_map(|(value, _)| value.strip_prefix('\'')?.strip_suffix('\''));
+    let sure = hidden
+        .iter()
+        .filter(|(_, is_sure)| *is_sure)
+        .filter_map(|(value, _)| value.strip_prefix('\'')?.strip_suffix('\''));
     sure.for_each(|value| event.attrs.add(key::SECRET, value));
     event.text = lines.join("\n");
 }
@@ -118,6 +123,7 @@ mod tests {
         check("UPDATE a SET n = ? WHERE \"a\".\"id\" IN (?, ?)", &["=1", "=2", "=3"], "with n=1, id=2, id=3");
         check("select * from a where b = $2 and c like $1::text", &["='x%'", "=7"], "with c='x%', b=7");
         check("INSERT INTO a (b, c) VALUES (%s, f(%s, 1)), (%s, 2)", &["=1", "=2", "=3"], "with b=1, c=2, b=3");
+        check(r"select 1 from users where a like ? ESCAPE '\' and b = ?", &["='x'", "='y'"], "with a='x', b='y'");
         check("select %(low)s", &["low=1"], "with low=1");
         check("select 1 from a where ? = b", &["=1"], "with 1");
     }
@@ -128,7 +134,10 @@ mod tests {
         let mut event = event.attr(key::PARAMETER, "='k7x41'").attr(key::FAILURE, "Duplicate entry 'k7x41'\nin k7x41");
         word(&mut event);
         assert!(event.text.ends_with("→ Duplicate entry '[redacted]'"));
-        assert_eq!([key::FAILURE, key::SECRET].map(|key| event.attrs.value(key).unwrap()), ["Duplicate entry '[redacted]'", "k7x41"]);
+        assert_eq!(
+            [key::FAILURE, key::SECRET].map(|key| event.attrs.value(key).unwrap()),
+            ["Duplicate entry '[redacted]'", "k7x41"]
+        );
     }
 
     #[test]

@@ -93,7 +93,13 @@ pub fn beyond_report(output: &Output, seen: &Seen, cut_short: bool) -> Vec<Lead>
     output.steps.iter().for_each(|step| findings(output, step, &mut leads));
     leads.retain(|lead| {
         let line = &output.lines[lead.line];
-        let retells_test = output.lines[line.record.start].kind == FailedTest || line.text.starts_with("E  ");
+        // unittest heads each failure with a rule.
+        let is_below_rule =
+            line.record.start.checked_sub(1).is_some_and(|above| output.lines[above].text.ends_with("=========="));
+        let first = &output.lines[line.record.start];
+        let retells_test = first.kind == FailedTest
+            || is_below_rule && first.text.starts_with("ERROR: ")
+            || line.text.starts_with("E  ");
         let is_news = !retells_test && !is_suite_title(output, lead.line);
         matches!(line.kind, Crash | Error | LoggedError) && is_news && seen.novelty(line.text) >= MIN_NOVELTY
     });

@@ -19,7 +19,7 @@ impl Filter for Levels {
         let is_strict = request.attrs.has(key::STRICT_LEVELS);
         let is_wanted = |level| request.attrs.values(key::LOG_LEVEL).any(|wanted| Some(wanted) == level::name(level));
         let keeps = |item: &Item| match item.kind.as_str() {
-            kind::LOG if is_wanted(item.level) => true,
+            kind::LOG if is_wanted(item.level) => is_strict || item.level != level::WARN || !is_chatter(item),
             kind::LOG if MemoryMap::default().holds(&item.text) => false,
             _ if is_chatter(item) => false,
             kind::LOG => wants_leads && !is_strict && (!is_noise(item) || item.attrs.has(key::REQUEST)),

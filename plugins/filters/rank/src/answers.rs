@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 const MESSAGE_BYTES: usize = 500;
 /// A longer body is a page, or holds more than a reason.
 const LONGEST_REASON: usize = 300;
+const SHORTEST_QUOTE: usize = 12;
 const OWN_WORDS_OF_A_REASON: usize = 2;
 /// The words of status phrases and of the envelopes of errors.
 #[rustfmt::skip]
@@ -22,7 +23,9 @@ const USUAL_WORDS: [&str; 30] = [
 pub fn is_named(request: &Item, failure: &Item) -> bool {
     let message = head(&failure.text, MESSAGE_BYTES);
     request.attrs.value(key::STATUS).is_some_and(|status| words(message).any(|word| word == status))
-        || reason(request).is_some_and(|reason| message.contains(reason))
+        || reason(request).is_some_and(|reason| {
+            reason.split('"').any(|part| part.contains(' ') && part.len() > SHORTEST_QUOTE && message.contains(part))
+        })
 }
 
 /// For each test whose failure names a response that gives a reason, that reason. One guard refuses many routes alike.
@@ -50,7 +53,7 @@ pub fn passed_on_exception(request: &Item, failure: &Item) -> bool {
 }
 
 /// A short body that says more than its status.
-fn reason(request: &Item) -> Option<&str> {
+pub fn reason(request: &Item) -> Option<&str> {
     let body = request.text.trim();
     let is_own = |word: &String| word.starts_with(char::is_alphabetic) && !USUAL_WORDS.contains(&word.as_str());
     let is_short = body.len() <= LONGEST_REASON && !body.starts_with('<');

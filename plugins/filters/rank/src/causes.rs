@@ -80,7 +80,7 @@ enum Signature<'a> {
     /// A crash, and the tests that it cut short.
     Crash,
     Lead(usize),
-    /// The same words in the responses that the failures name.
+    /// The same words in the responses that the failures name, or have as their lead.
     Reason(&'a str),
     /// One line raised one class of exception, whatever the values.
     Raise {
@@ -138,7 +138,8 @@ impl Causes {
             let wording = &wordings[&index];
             let lead = lead.filter(|&&lead| wording.is_assertion || !answers::passed_on_exception(&items[lead], item));
             let is_request = |&lead: &usize| items[lead].kind == kind::NETWORK && !is_connection_failure(&items[lead]);
-            let reason = item.tests.first().and_then(|test| reasons.get(test)).filter(|_| lead.is_none_or(is_request));
+            let named = item.tests.first().and_then(|test| reasons.get(test)).copied();
+            let reason = named.or_else(|| answers::reason(&items[*lead?])).filter(|_| lead.is_none_or(is_request));
             let signature = match (reason, lead) {
                 _ if is_of_crash => Signature::Crash,
                 (Some(reason), _) => Signature::Reason(reason),

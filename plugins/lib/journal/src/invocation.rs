@@ -67,10 +67,13 @@ impl Invocation {
                 let after = &text[at + name.len()..];
                 let given = after.trim_start_matches([' ', '\t', '"', '\'', ':', '?', '=']);
                 let ends = |rest: &str| rest.is_empty() || rest.starts_with([' ', '\t', '\r', '\n', '"', '\'', ';']);
+                let word = given.split_whitespace().next().unwrap_or_default();
+                let is_of_tox =
+                    ["{envname}", "{env_name}", "{toxinidir}", "{tox_root}"].iter().any(|part| word.contains(part));
                 !text[..at].ends_with(is_word)
                     && after[..after.len() - given.len()].contains(['=', ':'])
                     && !value.is_empty()
-                    && given.strip_prefix(value.as_str()).is_some_and(ends)
+                    && (given.strip_prefix(value.as_str()).is_some_and(ends) || is_of_tox && !word.contains("{env:"))
             })
         });
     }
@@ -90,7 +93,8 @@ impl Invocation {
         steps.extend((self.folder != cwd).then(|| format!("cd {}", quote(&relative(&self.folder, cwd)))));
         let mut parts = Vec::from_iter(steps.into_iter().chain(after_cd).map(|step| step + " &&"));
         parts.extend(user.iter().chain(&script).filter(|word| is_assignment(word)).map(|word| (*word).to_owned()));
-        let is_set = |name: &str| parts.iter().flat_map(|part| part.split(' ')).any(|word| word.split('=').next() == Some(name));
+        let is_set =
+            |name: &str| parts.iter().flat_map(|part| part.split(' ')).any(|word| word.split('=').next() == Some(name));
         let further = self.variables.iter().filter(|(name, _)| !is_set(name));
         let further = Vec::from_iter(further.map(|(name, value)| format!("{name}={}", quote(value))));
         parts.extend(further);
@@ -113,7 +117,13 @@ mod tests {
     #[track_caller]
     fn check(folder: &str, words: &[&str], script: &str, command: &str, expected: &str) {
         let words = words.iter().map(ToString::to_string).collect();
-        let invocation = Invocation { folder: folder.to_owned(), words, script: script.to_owned(), number: 1, ..Invocation::default() };
+        let invocation = Invocation {
+            folder: folder.to_owned(),
+            words,
+            script: script.to_owned(),
+            number: 1,
+            ..Invocation::default()
+        };
         assert_eq!(
             invocation.line(&["it's a".to_owned()], "jest", command, "/shop"),
             format!("{expected} 'it'\\''s a'")
@@ -145,7 +155,8 @@ mod tests {
 
     #[test]
     fn of_the_runners_variables_those_stay_that_a_file_sets() {
-        let variables = [("TAX", "7"), ("MODE", "a b"), ("HOME", "/root"), ("AX", "7"), ("KEY", "made-up"), ("CI", "1")];
+        let variables =
+            [("TAX", "7"), ("MODE", "a b"), ("HOME", "/root"), ("AX", "7"), ("KEY", "made-up"), ("CI", "1")];
         let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
         let mut invocation = Invocation { words: vec!["jest".into()], variables, ..Invocation::default() };
         invocation.keep_variables_of("CI=1 make\nexport MODE := a b\ntest:\n\tTAX=7 KEY=$$(cat key) jest");
