@@ -22,6 +22,7 @@ fn subtests_class_fixtures_and_imports_are_reported() {
         &summary["causes"],
         &["country='fr'", "looking up fr", "load-error", "tests/test_broken.py:1 import absent_module"],
     );
+    assert!(summary["output"].is_null(), "{summary:#}");
     check_reruns(&project, &summary, "=1)");
     assert_bare_verdict(&project, line, &summary);
 }

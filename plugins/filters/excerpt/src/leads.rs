@@ -93,13 +93,8 @@ pub fn beyond_report(output: &Output, seen: &Seen, cut_short: bool) -> Vec<Lead>
     output.steps.iter().for_each(|step| findings(output, step, &mut leads));
     leads.retain(|lead| {
         let line = &output.lines[lead.line];
-        // unittest heads each failure with a rule.
-        let is_below_rule =
-            line.record.start.checked_sub(1).is_some_and(|above| output.lines[above].text.ends_with("=========="));
         let first = &output.lines[line.record.start];
-        let retells_test = first.kind == FailedTest
-            || is_below_rule && first.text.starts_with("ERROR: ")
-            || line.text.starts_with("E  ");
+        let retells_test = first.kind == FailedTest || is_unittests_heading(first.text) || line.text.starts_with("E  ");
         let is_news = !retells_test && !is_suite_title(output, lead.line);
         matches!(line.kind, Crash | Error | LoggedError) && is_news && seen.novelty(line.text) >= MIN_NOVELTY
     });
@@ -108,6 +103,12 @@ pub fn beyond_report(output: &Output, seen: &Seen, cut_short: bool) -> Vec<Lead>
         leads.extend(closing(output));
     }
     leads
+}
+
+/// `ERROR: test_total (shop.tests.Cart.test_total)`, which looks like a log's record.
+fn is_unittests_heading(line: &str) -> bool {
+    let parts = line.strip_prefix("ERROR: ").and_then(|rest| rest.split_once(')')?.0.split_once(" ("));
+    parts.is_some_and(|(name, path)| path.contains('.') && !name.contains(' ') && !path.contains(' '))
 }
 
 /// In a reporter's tree, `error handling` stands above a passed test, perhaps with further titles between.
