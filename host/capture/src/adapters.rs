@@ -5,8 +5,9 @@ use crate::variables::Variables;
 use glassbox_model::{Attrs, MILLISECOND, Outcome, Report, Test, key, now};
 use glassbox_plugins::{Command, Kind, Launch, Plugin, Plugins, Roots, Run, claimants};
 use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 /// The files of a launch under this folder go to the run's `lasting-dir`.
 const LASTING: &str = "lasting";
@@ -20,6 +21,8 @@ pub struct Adapters {
     run: Run,
     pub roots: Roots,
     lasting: PathBuf,
+    /// By path. Adapters share most of their hooks.
+    written: BTreeMap<String, Vec<u8>>,
     pub variables: Variables,
     pub collect: Vec<String>,
 }
@@ -43,7 +46,15 @@ impl Adapters {
         attrs.set(key::LASTING_DIR, lasting.display());
         let variables = Variables::new(env, is_confined);
         let run = Run { command, scratch_dir: roots.run.to_string_lossy().into_owned(), attrs };
-        let mut adapters = Adapters { claimants: Vec::new(), run, roots, lasting, variables, collect: Vec::new() };
+        let mut adapters = Adapters {
+            claimants: Vec::new(),
+            run,
+            roots,
+            lasting,
+            written: BTreeMap::new(),
+            variables,
+            collect: Vec::new(),
+        };
         for plugin in claims {
             adapters.engage(plugin, warnings);
         }
@@ -67,22 +78,31 @@ impl Adapters {
     /// Files come first: a variable that names a missing hook would break the command.
     fn apply(&mut self, launch: Launch) -> io::Result<()> {
         for file in launch.files {
-            if let Ok(relative) = Path::new(&file.path).strip_prefix(LASTING) {
-                lasting::write(&self.lasting, relative, &file.contents, file.executable)?;
+            if self.written.get(&file.path) == Some(&file.contents) {
                 continue;
             }
-            let path = self.roots.run.join(&file.path);
-            fs::create_dir_all(path.parent().unwrap_or(&self.roots.run))?;
-            fs::write(&path, file.contents)?;
-            if file.executable {
-                fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+            if let Ok(relative) = Path::new(&file.path).strip_prefix(LASTING) {
+                lasting::write(&self.lasting, relative, &file.contents, file.executable)?;
+            } else {
+                let path = self.roots.run.join(&file.path);
+                fs::create_dir_all(path.parent().unwrap_or(&self.roots.run))?;
+                fs::write(&path, &file.contents)?;
+                if file.executable {
+                    fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+                }
             }
+            self.written.insert(file.path, file.contents);
         }
         for edit in launch.env {
             self.variables.edit(edit, &launch.attrs);
         }
         self.collect.extend(launch.collect);
-        fs::write(self.roots.run.join(HIDDEN_EDITS), serde_json::to_vec(&self.variables.hidden)?)
+        // Not emptied first: ext4 then writes the file to disk as it is closed, which takes a millisecond.
+        let edits = serde_json::to_vec(&self.variables.hidden)?;
+        let mut file =
+            File::options().write(true).create(true).truncate(false).open(self.roots.run.join(HIDDEN_EDITS))?;
+        file.write_all(&edits)?;
+        file.set_len(edits.len() as u64)
     }
 
     /// `left_running` says that processes had to be ended after the command had exited.

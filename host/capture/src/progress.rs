@@ -25,7 +25,14 @@ struct Watched {
 }
 
 impl Progress {
-    pub(crate) fn watch(&self, spools: [Spool; 2], secrets: Secrets, adapters: Arc<Adapters>, roots: Roots, command: String) {
+    pub(crate) fn watch(
+        &self,
+        spools: [Spool; 2],
+        secrets: Secrets,
+        adapters: Arc<Adapters>,
+        roots: Roots,
+        command: String,
+    ) {
         self.0.get_or_init(|| Watched { spools, secrets, adapters, roots, command });
     }
 
@@ -70,7 +77,8 @@ impl Watched {
         learn_env_files(&mut secrets, &self.roots.project, &self.command, &self.roots.reach);
         let mut ahead = ReadAhead::new(&mut secrets);
         self.spools.iter().for_each(|spool| ahead.log(spool.recent_lines().as_bytes()));
-        for file in [stream::STDOUT, stream::STDERR].into_iter().flat_map(|name| File::open(self.roots.run.join(name))) {
+        for file in [stream::STDOUT, stream::STDERR].into_iter().flat_map(|name| File::open(self.roots.run.join(name)))
+        {
             ahead.log(file);
         }
         secrets
