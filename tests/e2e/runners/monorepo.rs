@@ -32,7 +32,10 @@ fn the_runners_add_up_and_each_rerun_is_for_its_package() {
 fn a_rerun_has_the_variables_of_its_recipe() {
     let project = Project::new().with_python();
     project.write("Makefile", "export MODE = gross\ntest:\n\tTAX=7 pytest\n");
-    project.write("test_a.py", "from os import getenv\ndef test_tax(): assert (getenv('TAX'), getenv('MODE')) != ('7', 'gross')");
+    project.write(
+        "test_a.py",
+        "from os import getenv\ndef test_tax(): assert (getenv('TAX'), getenv('MODE')) != ('7', 'gross')",
+    );
     check_reruns(&project, &project.run(&[], "make test"), "1 failed");
 }
 

@@ -3,8 +3,8 @@
 use crate::attempts::Attempts;
 use crate::invocation::Invocation;
 use crate::line::Line;
-use crate::scripts::Scripts;
 use crate::plan::Plan;
+use crate::scripts::Scripts;
 use glassbox_sdk::adapter::Run;
 use glassbox_sdk::files::{self, File, Root};
 use glassbox_sdk::value::outcome;
@@ -42,8 +42,10 @@ pub fn read_all(run: &Run, adapter: &str, wanted: impl Fn(&Value) -> bool) -> Re
     let mut invocations = std::mem::take(&mut reader.invocations);
     invocations.sort_by(|one, other| one.time.total_cmp(&other.time));
     let report = reader.finish();
-    let has_failure = report.tests.iter().any(|test| !test.message.is_empty()) || report.events.iter().any(|event| event.kind == kind::PROBLEM);
-    let settings = if has_failure && !invocations.is_empty() { Scripts::of(run).with_task_files() } else { String::new() };
+    let has_failure = report.tests.iter().any(|test| !test.message.is_empty())
+        || report.events.iter().any(|event| event.kind == kind::PROBLEM);
+    let settings =
+        if has_failure && !invocations.is_empty() { Scripts::of(run).with_task_files() } else { String::new() };
     for (number, invocation) in invocations.iter_mut().enumerate() {
         invocation.number = number;
         invocation.keep_variables_of(&settings);

@@ -83,7 +83,9 @@ impl Scripts {
     pub(crate) fn with_task_files(&self) -> String {
         let files = [("tox", "tox.ini"), ("tox", "tox.toml"), ("tox", "pyproject.toml"), ("nox", "noxfile.py")];
         let named = files.into_iter().filter(|(program, _)| self.names_any(&[program]));
-        named.filter_map(|(_, path)| files::read_text(Root::Project, path).ok()).fold(self.text.clone(), |all, text| all + "\n" + &text)
+        named
+            .filter_map(|(_, path)| files::read_text(Root::Project, path).ok())
+            .fold(self.text.clone(), |all, text| all + "\n" + &text)
     }
 
     /// Whether one of `names` is a word, or the end of a path.

@@ -25,7 +25,8 @@ impl<'a> Prefix<'a> {
         });
         let Some((at, length)) = named.take(number + 1).last().or(only) else { return Prefix::default() };
 
-        let (before, after) = commands[..at].split_at(commands[..at].iter().take_while(|words| words[0] != "cd").count());
+        let (before, after) =
+            commands[..at].split_at(commands[..at].iter().take_while(|words| words[0] != "cd").count());
         let settings = |commands: &[Vec<&str>]| {
             commands.iter().filter(|words| sets_variables(words)).map(|words| words.join(" ")).collect()
         };

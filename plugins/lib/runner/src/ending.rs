@@ -85,7 +85,10 @@ impl Hooked {
             source::locate_load_errors(&mut report.events);
             if exit_code.is_some_and(|code| was_stopped_by_parent(run, &report, code)) {
                 self.excuse(&mut report);
-            } else if exit_code.is_some_and(|code| code != 0) && is_idle_beside_others(run, &report) && !output::holds_any(self.no_tests) {
+            } else if exit_code.is_some_and(|code| code != 0)
+                && is_idle_beside_others(run, &report)
+                && !output::holds_any(self.no_tests)
+            {
                 report.attrs.add(key::STOPPED, "");
                 report.warnings.push(format!("{} ran no test: it was stopped, or could not start", self.name));
             } else {
