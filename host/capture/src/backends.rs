@@ -140,11 +140,10 @@ fn explains(sources: &[Followed], requests: &[&Event]) -> bool {
     let any_failed = requests.iter().any(|request| has_failed(request));
     let named = || sources.iter().filter(|source| source.stream != stream::SERVER && !source.collected.before_run);
     requests.iter().filter(|request| !any_failed || has_failed(request)).any(|request| {
-        let duration = request.attrs.number::<f64>(key::DURATION_MS).unwrap_or_default() * MILLISECOND as f64;
         named().any(|source| {
             let arrivals = &source.collected.log.arrivals;
             let next = arrivals.get(arrivals.partition_point(|arrival| arrival.time < request.time));
-            next.is_some_and(|arrival| arrival.time <= request.time + duration as u64 + LINE_DELAY)
+            next.is_some_and(|arrival| arrival.time <= request.time + request.duration() + LINE_DELAY)
         })
     })
 }

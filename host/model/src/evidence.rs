@@ -94,6 +94,11 @@ pub struct Event {
 }
 
 impl Event {
+    /// In nanoseconds; 0 if it has none.
+    pub fn duration(&self) -> u64 {
+        (self.attrs.number::<f64>(key::DURATION_MS).unwrap_or_default() * MILLISECOND as f64) as u64
+    }
+
     pub fn as_request(&self) -> Option<view::Request<'_>> {
         view::Request::cast(&self.kind, &self.attrs)
     }

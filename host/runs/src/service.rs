@@ -223,7 +223,8 @@ impl Runs {
     /// The reply about a run that is under way. Of another process's run, only its time is known.
     pub async fn still_running(&self, run: Run) -> Result<String> {
         let progress = self.0.under_way().get(&run.id).cloned().unwrap_or_default();
-        self.blocking(move |_| Ok(still_running(&run, &progress))).await
+        let elapsed_ms = glassbox_model::now().saturating_sub(run.started) / MILLISECOND;
+        self.blocking(move |_| Ok(reply::still_running(&run, elapsed_ms, &progress.so_far()))).await
     }
 
     /// What a query for the summary renders. None if the run is still under way after `wait`.
@@ -274,8 +275,4 @@ impl Runs {
         let context = self.0.clone();
         spawn_blocking(move || work(&context)).await?
     }
-}
-
-fn still_running(run: &Run, progress: &Progress) -> String {
-    reply::still_running(run, glassbox_model::now().saturating_sub(run.started) / MILLISECOND, &progress.so_far())
 }

@@ -34,10 +34,9 @@ pub struct Requests<'a> {
 impl<'a> Requests<'a> {
     pub fn new(events: &'a [Event], tests: &TestWindows) -> Requests<'a> {
         let window = |(index, event): (usize, &Event)| {
-            let duration = event.attrs.number::<f64>(key::DURATION_MS).unwrap_or_default() * MILLISECOND as f64;
             let waited_until =
                 event.test.filter(|_| Request::new(&event.attrs).is_unanswered()).map_or(0, |test| tests.end(test));
-            Window { start: event.time, end: event.time.saturating_add(duration as u64).max(waited_until), index }
+            Window { start: event.time, end: event.time.saturating_add(event.duration()).max(waited_until), index }
         };
         let spans: Vec<Window> =
             events.iter().enumerate().filter(|(_, e)| e.kind == kind::NETWORK).map(window).collect();

@@ -37,9 +37,10 @@ fn tie_statements(events: &mut [Event]) {
     let is_call =
         |request: Request<'_>| matches!(request.resource(), Some(resource::DOCUMENT | resource::FETCH | resource::API));
     let calls = events.iter().enumerate().filter(|(_, event)| event.as_request().is_some_and(is_call));
-    let windows = Windows::new(calls.map(|(index, event)| {
-        let duration = event.attrs.number::<f64>(key::DURATION_MS).unwrap_or_default() * MILLISECOND as f64;
-        Window { start: event.time, end: event.time.saturating_add(duration as u64), index }
+    let windows = Windows::new(calls.map(|(index, event)| Window {
+        start: event.time,
+        end: event.time.saturating_add(event.duration()),
+        index,
     }));
     for index in 0..events.len() {
         let statement = &events[index];

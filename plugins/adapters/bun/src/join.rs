@@ -1,11 +1,12 @@
 //! Joins the results that Bun printed with the attempts that the hook saw.
 
-use crate::titles::{self, Sources};
+use crate::titles::Sources;
 use bun_output::{GROUP_HOOK, Outcome, Part};
 use glassbox_sdk::value::{outcome, problem};
 use glassbox_sdk::{Attrs, AttrsExt, Report, Test, key};
 use journal::invocation::Invocation;
 use journal::text::relative;
+use runner::source;
 use std::collections::BTreeMap;
 
 /// By file and [`plain`] name, in the order in which they began.
@@ -50,7 +51,8 @@ fn settle_paths(part: &mut Part, folders: &[&str], cwd: &str) {
     let settle = |attrs: &mut Attrs| {
         for (_, file) in attrs.iter_mut().filter(|(key, file)| key == key::FILE && !file.starts_with('/')) {
             let mut paths = folders.iter().map(|folder| relative(&format!("{folder}/{file}"), cwd));
-            let found = paths.find(|path| folders.len() == 1 || !titles::read(path).is_empty());
+            let found =
+                paths.find(|path| folders.len() == 1 || source::read(path).is_some_and(|text| !text.is_empty()));
             *file = found.unwrap_or_else(|| file.clone());
         }
     };

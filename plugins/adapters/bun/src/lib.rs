@@ -11,7 +11,7 @@ use glassbox_sdk::value::{outcome, problem};
 use glassbox_sdk::{AttrsExt, Confidence, Event, Manifest, Plugin, Report, Result, Test, export, key, manifest};
 use journal::scripts::Scripts;
 use journal::{Journal, command, lasting};
-use runner::{hooks, output, source};
+use runner::{STOP_CODES, hooks, output, source, word_interruptions};
 
 const NAME: &str = "bun";
 const VARIABLE: &str = "BUN_OPTIONS";
@@ -20,8 +20,6 @@ const MODULES: &[(&str, &str)] =
     &[("fetch.cjs", include_str!("../hooks/fetch.cjs")), ("main.cjs", include_str!("../hooks/main.cjs"))];
 /// If no file matches, Bun loads no preload.
 const NO_TESTS: [&str; 2] = ["matched 0 tests", "Ran 0 tests"];
-/// Of `timeout`, and of a command that SIGINT or SIGTERM ended.
-const STOP_CODES: [i32; 3] = [124, 130, 143];
 
 struct Bun;
 
@@ -49,7 +47,7 @@ impl TestAdapter for Bun {
 
     fn parse(run: Run, exit_code: Option<i32>) -> Result<Report> {
         let mut report = Report::default();
-        let Journal { report: hooked, mut invocations } = journal::read_all(&run, NAME, |_| true)?;
+        let Journal { report: hooked, invocations } = journal::read_all(&run, NAME, |_| true)?;
         let parts = if invocations.is_empty() { Vec::new() } else { printed_parts() };
         if parts.is_empty() && (invocations.is_empty() || !has_own_lines()) {
             // Its output went to a file, so `printed` has nothing to read and no hook to miss.
@@ -58,7 +56,6 @@ impl TestAdapter for Bun {
             }
             return Ok(report);
         }
-        invocations.sort_by(|a, b| a.time.total_cmp(&b.time));
         let is_whole = !parts.is_empty() && parts.iter().all(|part| part.totals.is_some());
         report.attrs.add(key::RUNNER, NAME);
         (0..parts.len().max(1)).for_each(|_| report.attrs.add(key::INVOCATION, NAME));
@@ -105,10 +102,7 @@ fn has_own_lines() -> bool {
 fn explain_ending(report: &mut Report, exit_code: Option<i32>) {
     let is_interrupted = |test: &Test| test.outcome == outcome::INTERRUPTED;
     let died = exit_code.filter(|code| !STOP_CODES.contains(code));
-    for test in report.tests.iter_mut().filter(|test| is_interrupted(test)) {
-        let end = if died.is_some() { "its process ended" } else { "the command was stopped" };
-        test.message = format!("still running when {end}");
-    }
+    word_interruptions(&mut report.tests, exit_code);
     match died {
         Some(code) if code != 0 || report.tests.iter().any(is_interrupted) => {
             let last_words = output::last_lines(&output::tail("stderr"));

@@ -1,10 +1,9 @@
 //! What Bun does not tell of a test, and its file's source does: where its titles part, and where it is declared.
 
-use glassbox_sdk::files::{self, Root};
 use glassbox_sdk::{AttrsExt, Location, Test, key};
+use runner::source;
 use std::collections::BTreeMap;
 
-const MAX_SOURCE_BYTES: u32 = 1 << 20;
 const MAX_LOOKUPS: usize = 200;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
@@ -16,7 +15,8 @@ impl Sources {
     /// Names an attempt as the output would have, so that history knows it for the same test.
     pub fn with_titles(&mut self, mut attempt: Test) -> Test {
         let file = attempt.attrs.value(key::FILE).unwrap_or_default();
-        let groups = self.0.entry(file.to_owned()).or_insert_with(|| group_titles(&read(file)));
+        let groups =
+            self.0.entry(file.to_owned()).or_insert_with(|| group_titles(&source::read(file).unwrap_or_default()));
         attempt.name = if attempt.name.is_empty() { format!("a test of {file}") } else { split(&attempt.name, groups) };
         attempt
     }
@@ -28,19 +28,12 @@ pub fn locate(tests: &mut [Test]) {
         let file = test.attrs.value(key::FILE).unwrap_or_default().to_owned();
         let title = test.name.rsplit(" › ").next().unwrap_or_default();
         let quoted = QUOTES.map(|quote| format!("({quote}{title}{quote}"));
-        let source = read(&file);
+        let source = source::read(&file).unwrap_or_default();
         let lines = (1..).zip(source.lines()).filter(|(_, line)| quoted.iter().any(|title| line.contains(title)));
         if let [(line, _)] = Vec::from_iter(lines)[..] {
             test.location = Some(Location { file, line, column: 0 });
         }
     }
-}
-
-pub fn read(file: &str) -> String {
-    if file.is_empty() || file.starts_with('/') {
-        return String::new();
-    }
-    String::from_utf8_lossy(&files::read(Root::Project, file, 0, MAX_SOURCE_BYTES).unwrap_or_default()).into_owned()
 }
 
 fn group_titles(source: &str) -> Vec<String> {

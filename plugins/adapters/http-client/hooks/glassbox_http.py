@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import functools
-from typing import Any
-
 import glassbox_variables
 from glassbox_journal import Journal
+from glassbox_loader import hook_at
 
 #: A client's module, and the hook that gets it.
 _CLIENTS = {
@@ -20,13 +18,8 @@ _CLIENTS = {
 }
 
 
-def _hook(path: str, client: Any) -> None:
-    module, _, function = path.partition(".")
-    getattr(__import__(module), function)(client)
-
-
 def watch(_attempts: object) -> None:
     glassbox_variables.watch()
     journal = Journal("http-client")
     for client, hook in _CLIENTS.items():
-        journal.when_imported(client, functools.partial(_hook, hook))
+        journal.when_imported(client, hook_at(hook))

@@ -23,8 +23,7 @@ fn parts(printed: &str) -> Vec<Part> {
 
 fn totals(printed: &str) -> Vec<Totals> {
     let all = if printed.contains(" across ") { parts(printed) } else { Vec::new() };
-    let of = |bun_output::Totals { line, passed, failed, skipped }| Totals { line, passed, failed, skipped };
-    all.into_iter().filter_map(|part| part.totals).map(of).collect()
+    all.into_iter().filter_map(|part| part.totals).collect()
 }
 
 fn failures(printed: &str) -> Report {

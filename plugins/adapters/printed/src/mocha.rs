@@ -1,6 +1,6 @@
 //! What Mocha's reporters print at the end of a run, and those of Cypress and Hardhat with them.
 
-use crate::shape::{Shape, Totals, tally};
+use crate::shape::{Shape, Totals, numbered, tally};
 use glassbox_sdk::{Report, Test};
 use journal::command;
 use runner::{output, source};
@@ -39,13 +39,6 @@ fn failures(printed: &str) -> Report {
         tests.extend(blocks.iter().take(count).map(|(first_title, body)| failure(first_title, body)));
     }
     Report { tests, ..Report::default() }
-}
-
-fn numbered(line: &str) -> Option<&str> {
-    line.strip_prefix("  ")?
-        .split_once(") ")
-        .filter(|(number, _)| number.parse::<u32>().is_ok())
-        .map(|(_, title)| title)
 }
 
 /// Each title has a line, and the last ends in a colon.

@@ -1,6 +1,6 @@
 //! What RSpec's own formatters print at the end of a run.
 
-use crate::shape::{Shape, Totals};
+use crate::shape::{Shape, Totals, numbered};
 use glassbox_sdk::value::{outcome, problem};
 use glassbox_sdk::{Event, Report, Test, key};
 use journal::command;
@@ -54,11 +54,6 @@ fn failures(printed: &str) -> Report {
         });
     }
     report
-}
-
-fn numbered(line: &str) -> Option<&str> {
-    let (number, title) = line.strip_prefix("  ")?.split_once(") ")?;
-    number.parse::<u32>().is_ok().then_some(title)
 }
 
 fn path(file: &str) -> &str {

@@ -36,20 +36,6 @@ def _note_rollback(connection: Any) -> None:
             __import__("glassbox_statements").roll_back(connection)
 
 
-def _watched_rollback(rollback: Any) -> Any:
-    @functools.wraps(rollback)
-    def method(self: Any) -> Any:
-        __tracebackhide__ = True
-        _note_rollback(self)
-        try:
-            return rollback(self)
-        except BaseException as error:
-            state.hide_frame(error)
-            raise
-
-    return method
-
-
 def _watched_async_rollback(rollback: Any) -> Any:
     @functools.wraps(rollback)
     async def method(self: Any) -> Any:
@@ -99,7 +85,7 @@ def _watched_async(execute: Any, name: str) -> Any:
 
 
 def watch(psycopg: Any) -> None:
-    psycopg.Connection.rollback = _watched_rollback(psycopg.Connection.rollback)
+    psycopg.Connection.rollback = state.observed(psycopg.Connection.rollback, _note_rollback)
     psycopg.AsyncConnection.rollback = _watched_async_rollback(psycopg.AsyncConnection.rollback)
     for name in ("execute", "executemany"):
         setattr(psycopg.Cursor, name, _watched(getattr(psycopg.Cursor, name), name))
@@ -127,7 +113,7 @@ def watch_version_2(psycopg2: Any) -> None:
                 kwargs["cursor_factory"] = cursors(factory)
             return base.cursor(self, *args, **kwargs)
 
-        return subclass(base, {"cursor": cursor, "rollback": _watched_rollback(base.rollback)})
+        return subclass(base, {"cursor": cursor, "rollback": state.observed(base.rollback, _note_rollback)})
 
     def connect_and_watch(dsn: str, connection_factory: Any = None, **kwargs: Any) -> Any:
         __tracebackhide__ = True

@@ -27,18 +27,9 @@ def _is_in_transaction(connection: Any) -> bool:
         return False
 
 
-def _rolling_back(rollback: Any) -> Any:
-    def method(self: Any) -> Any:
-        __tracebackhide__ = True
-        if (state.attempt or state.is_server) and _is_in_transaction(self):
-            __import__("glassbox_statements").roll_back(self)
-        try:
-            return rollback(self)
-        except BaseException as error:
-            state.hide_frame(error)
-            raise
-
-    return functools.wraps(rollback)(method)
+def _note_rollback(connection: Any) -> None:
+    if (state.attempt or state.is_server) and _is_in_transaction(connection):
+        __import__("glassbox_statements").roll_back(connection)
 
 
 def _executing(base: Any, name: str) -> Any:
@@ -121,7 +112,7 @@ def watch(dbapi: Any) -> None:
         return functools.wraps(getattr(dbapi.Connection, name))(method)
 
     shortcuts = {name: shortcut(name) for name in ("execute", "executemany", "executescript")}
-    members = {"cursor": cursor, "rollback": _rolling_back(dbapi.Connection.rollback), **shortcuts}
+    members = {"cursor": cursor, "rollback": state.observed(dbapi.Connection.rollback, _note_rollback), **shortcuts}
     connections = dbapi.Connection = _subclass(dbapi.Connection, members)
 
     def connect_and_watch(_self: object, /, *args: Any, **kwargs: Any) -> Any:

@@ -23,20 +23,12 @@ _replaying: list[int] = []
 
 
 def _before(owner: type, name: str, observe: Callable[..., None]) -> None:
-    original = getattr(owner, name)
-
-    @functools.wraps(original)
-    def wrapper(*args: Any, **kwargs: Any) -> Any:
+    def observe_own_run(*args: Any, **kwargs: Any) -> None:
         # Under another runner, unittest is what is being tested.
         if state.test_process is None or "glassbox_unittest_run" in sys.modules:
             observe(*args, **kwargs)
-        try:
-            return original(*args, **kwargs)
-        except BaseException as error:
-            state.hide_frame(error)
-            raise
 
-    setattr(owner, name, wrapper)
+    setattr(owner, name, state.observed(getattr(owner, name), observe_own_run))
 
 
 def _tell(event: str, result: object, *args: object, **kwargs: object) -> None:

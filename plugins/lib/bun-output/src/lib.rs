@@ -8,7 +8,7 @@ mod tests;
 use glassbox_sdk::value::{outcome, problem};
 use glassbox_sdk::{AttrsExt, Event, Test, key, stack};
 use reporting::failure::Failure;
-use runner::output;
+use runner::{Totals, output};
 
 /// Stands for a test's own title where a hook of its `describe` failed, which Bun counts as a test.
 pub const GROUP_HOOK: &str = "(beforeAll or afterAll)";
@@ -31,7 +31,7 @@ const RULE: &str = "-------------------------------";
 pub struct Part {
     pub results: Vec<Outcome>,
     pub problems: Vec<Event>,
-    /// None if it did not get to its end.
+    /// None if it did not get to its end. The files that could not be loaded count as failed.
     pub totals: Option<Totals>,
 }
 
@@ -39,15 +39,6 @@ pub struct Outcome {
     pub test: Test,
     /// How often it was tried.
     pub attempts: usize,
-}
-
-#[derive(Default)]
-pub struct Totals {
-    pub line: String,
-    pub passed: u64,
-    /// With the files that could not be loaded.
-    pub failed: u64,
-    pub skipped: u64,
 }
 
 #[derive(Default)]

@@ -24,6 +24,7 @@ const MAX_WARNINGS: usize = 20;
 
 pub struct Journal {
     pub report: Report,
+    /// The earliest first.
     pub invocations: Vec<Invocation>,
 }
 

@@ -78,7 +78,8 @@ def when_imported(name: str, patch: Callable[[Any], None]) -> None:
         _patches.setdefault(name, []).append(patch)
 
 
-def _hook(path: str) -> Callable[[Any], None]:
+def hook_at(path: str) -> Callable[[Any], None]:
+    """The function `MODULE.FUNCTION`, whose module is loaded only when it is called."""
     module, _, function = path.partition(".")
     return lambda imported: getattr(__import__(module), function)(imported)
 
@@ -100,4 +101,4 @@ sys.meta_path.insert(0, _finder)
 if os.environ.pop(LENT, None):
     __import__("glassbox_environment").hide()
 for _name in sorted(os.listdir(os.path.join(FOLDER, "on-import"))):
-    when_imported(_name.partition("=")[0], _hook(_name.partition("=")[2]))
+    when_imported(_name.partition("=")[0], hook_at(_name.partition("=")[2]))

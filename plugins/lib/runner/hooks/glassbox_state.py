@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -22,3 +24,19 @@ ports: set[int] = set()
 def hide_frame(error: Any) -> None:
     """Takes the hook that has caught an error out of its traceback, for a bare `raise`. Python does so from 3.11."""
     error.__traceback__ = error.__traceback__.tb_next
+
+
+def observed(original: Any, observe: Callable[..., None]) -> Any:
+    """The function, with `observe` called on its arguments first."""
+
+    @functools.wraps(original)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        observe(*args, **kwargs)
+        try:
+            return original(*args, **kwargs)
+        except BaseException as error:
+            hide_frame(error)
+            raise
+
+    return wrapper

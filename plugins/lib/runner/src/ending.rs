@@ -4,7 +4,7 @@ use crate::{output, rerun, source};
 use glassbox_sdk::adapter::{Command, Run};
 use glassbox_sdk::files::{self, Root};
 use glassbox_sdk::value::{outcome, problem};
-use glassbox_sdk::{AttrsExt, Confidence, Event, Report, Result, key, kind};
+use glassbox_sdk::{AttrsExt, Confidence, Event, Report, Result, Test, key, kind};
 use journal::Journal;
 use journal::scripts::Scripts;
 
@@ -29,7 +29,7 @@ const TASK_RUNNERS: [&str; 11] = [
     "parallel",
 ];
 /// Of `timeout`, and of a command that SIGINT or SIGTERM ended. Its test may well hang.
-const STOP_CODES: [i32; 3] = [124, 130, 143];
+pub const STOP_CODES: [i32; 3] = [124, 130, 143];
 
 /// Of a process that SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGKILL or SIGSEGV ended, as native code does at shutdown.
 const FATAL_SIGNAL_CODES: [i32; 6] = [132, 134, 135, 136, 137, 139];
@@ -118,13 +118,7 @@ impl Hooked {
     fn explain_ending(&self, report: &mut Report, exit_code: Option<i32>) {
         let unfinished = report.attrs.has(key::UNFINISHED);
         report.attrs.retain(|(key, _)| key != key::UNFINISHED);
-        for test in
-            report.tests.iter_mut().filter(|test| test.outcome == outcome::INTERRUPTED && test.message.is_empty())
-        {
-            let is_stopped = exit_code.is_none_or(|code| STOP_CODES.contains(&code));
-            let end = if is_stopped { "the command was stopped" } else { "its process ended" };
-            test.message = format!("still running when {end}");
-        }
+        word_interruptions(&mut report.tests, exit_code);
         let problems: Vec<_> = report.events.iter().filter(|event| event.kind == kind::PROBLEM).collect();
         let crash_is_known = problems.iter().any(|event| event.attrs.value(key::TYPE) == Some(problem::CRASH));
         let nothing_ran = problems.is_empty() && report.tests.is_empty();
@@ -145,6 +139,15 @@ impl Hooked {
                 None => Event::problem(problem::GLOBAL_ERROR, last_words()),
             });
         }
+    }
+}
+
+/// Gives the tests that were cut short a message, unless they have one.
+pub fn word_interruptions(tests: &mut [Test], exit_code: Option<i32>) {
+    let is_stopped = exit_code.is_none_or(|code| STOP_CODES.contains(&code));
+    let end = if is_stopped { "the command was stopped" } else { "its process ended" };
+    for test in tests.iter_mut().filter(|test| test.outcome == outcome::INTERRUPTED && test.message.is_empty()) {
+        test.message = format!("still running when {end}");
     }
 }
 

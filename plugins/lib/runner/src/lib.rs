@@ -7,5 +7,7 @@ pub mod jvm;
 pub mod output;
 pub mod rerun;
 pub mod source;
+mod totals;
 
-pub use ending::Hooked;
+pub use ending::{Hooked, STOP_CODES, word_interruptions};
+pub use totals::Totals;

@@ -51,9 +51,10 @@ pub fn locate_load_errors(events: &mut [Event]) {
     }
 }
 
-fn read(file: &str) -> Option<String> {
+/// A source file of the project.
+pub fn read(file: &str) -> Option<String> {
     // To ask for a file outside the project, such as one of a container, would cost the summary a warning.
-    let is_inside = !file.starts_with('/') && !file.starts_with("../");
+    let is_inside = !file.is_empty() && !file.starts_with('/') && !file.starts_with("../");
     let bytes = is_inside.then(|| files::read(Root::Project, file, 0, MAX_SOURCE_BYTES).ok())??;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
