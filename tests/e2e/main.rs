@@ -17,6 +17,7 @@ mod confinement;
 mod conformance;
 mod contract;
 mod diagnosis;
+mod examine;
 mod faults;
 mod firefox;
 mod inputs;

@@ -268,3 +268,21 @@ test('every one of a million lines can be reached', async ({ page, glassbox }) =
   await expect(line(765_433)).toHaveAttribute('aria-selected', 'true');
   await expect(line(765_433)).toBeInViewport();
 });
+
+test('suspects are shown in their source, with values beside the lines', async ({ page, glassbox }) => {
+  const cwd = join(glassbox.dir, 'shop');
+  cpSync(join(REPOSITORY, 'tests/fixtures/examine'), cwd, { recursive: true });
+  const git = 'git init -q && git add -A && git -c user.name=t -c user.email=t@example.test commit -qm first';
+  execFileSync('sh', ['-c', `${git} && sed -i 's/return 0;/return 0; \\/\\/ <b>none<\\/b>/' pricing.js`], { cwd });
+  await glassbox.run(['run', '--examine-time', '120s', '--', 'node --test pricing.test.js'], { cwd });
+  await open(page, glassbox);
+  const cause = page.getByRole('article');
+  const first = cause.locator('.suspect').first();
+  await expect(first.locator('summary')).toContainText(/1\. rateFor pricing\.js:7\s*just edited/);
+  await expect(first.locator('[data-line="3"] mark')).toHaveText("country = 'de'");
+  await expect(first.locator('[aria-current] mark')).toHaveText('→ 0');
+  await expect(first.locator('[data-ran]')).toHaveCount(3);
+  await expect(cause.locator('.change')).toContainText('+return 0; // <b>none</b>');
+  await expect(cause.getByText('fails alone')).toBeVisible();
+  await audit(page, 'run-suspects');
+});

@@ -166,7 +166,7 @@ impl Browser {
             ("Relay", "overflowed") => lock(&self.shared.timeline)
                 .warn("a browser was recorded only in part: the recorder fell too far behind it".to_owned()),
             ("Network", name) => self.on_network_event(session, name, params),
-            ("Debugger", "scriptParsed") => self.script_listed(params),
+            ("Debugger", name) => self.on_debugger_event(session, name, params),
             ("Fetch", "requestPaused") => self.add_trace_header(session, params),
             ("Page" | "Inspector", name) => self.on_page_event(session, name, params),
             ("Runtime" | "Log", name) => self.on_console_event(session, name, params),
@@ -217,6 +217,9 @@ impl Browser {
         self.cdp.send(session, "Runtime.enable", json!({}));
         self.cdp.send(session, "Log.enable", json!({}));
         self.cdp.send(session, "Target.setAutoAttach", auto_attach(&["iframe", "worker"]));
+        if self.shared.probe.is_some() {
+            self.enable_probe(session);
+        }
         if kind != Kind::Worker {
             self.cdp.send(session, "Page.enable", json!({}));
             if self.shared.trace_id.is_some() {

@@ -6,7 +6,7 @@
 //! Invariant (no runner): nothing here knows Playwright, Puppeteer or Selenium.
 //! Invariant (no port): it listens only on a socket in a private folder, and has no browser open a port.
 //! Invariant (only watching): the recorder never pauses a target, so a test passes with the recorder stalled or dead.
-//! The one exception is a scenario's trace header, which needs each request to pass through the recorder.
+//! The exceptions are a scenario's trace header, which needs each request to pass through the recorder, and a probe.
 
 mod browser;
 mod cdp;
@@ -17,6 +17,7 @@ mod launches;
 mod machine;
 mod network;
 mod page;
+mod probe;
 mod processes;
 mod recorder;
 mod scripts;
@@ -26,6 +27,7 @@ mod timeline;
 mod transport;
 
 pub use machine::Enclosure;
+pub use probe::PageProbe;
 pub use recorder::{Recorder, RecorderOptions};
 pub use source_maps::SourceMaps;
 pub use timeline::{Recording, Screenshot};

@@ -4,7 +4,7 @@ use crate::launches::Launches;
 use crate::machine::{Enclosure, Machine};
 use crate::source_maps::SourceMaps;
 use crate::timeline::{Recording, Timeline};
-use crate::{hooks, lock, processes};
+use crate::{PageProbe, hooks, lock, processes};
 use futures::future::join_all;
 use std::collections::HashSet;
 use std::fs::{File, Permissions};
@@ -28,6 +28,7 @@ pub struct RecorderOptions {
     pub source_maps: Arc<SourceMaps>,
     /// Sent as `X-Agent-Trace-Id` with navigations, and with the requests of a page to its own origin.
     pub trace_id: Option<String>,
+    pub probe: Option<PageProbe>,
 }
 
 /// What the tasks of one recorder share.
@@ -37,6 +38,7 @@ pub(crate) struct RecorderState {
     /// The scripts whose maps have been looked for.
     pub scripts_looked_up: Mutex<HashSet<String>>,
     pub trace_id: Option<String>,
+    pub probe: Option<PageProbe>,
     pub machine: Machine,
     stop: CancellationToken,
 }
@@ -67,6 +69,7 @@ impl Recorder {
             source_maps: options.source_maps,
             scripts_looked_up: Mutex::default(),
             trace_id: options.trace_id,
+            probe: options.probe,
             machine: Machine::default(),
             stop: stop.clone(),
         });
@@ -94,7 +97,8 @@ impl Recorder {
     /// Returns at once if the browsers have gone, and within about a second if one is still there.
     pub async fn finish(self) -> Recording {
         join_all(self.launches.browsers().iter().map(|browser| browser.finish())).await;
-        std::mem::take(&mut *lock(&self.shared.timeline)).finish()
+        let seen = self.shared.probe.as_ref().map(PageProbe::finish).unwrap_or_default();
+        Recording { seen, ..std::mem::take(&mut *lock(&self.shared.timeline)).finish() }
     }
 }
 

@@ -8,6 +8,7 @@ use crate::network::{decode, headers};
 use crate::source_maps::{Link, MAX_MAP_BYTES, SourceMaps};
 use crate::{http, lock};
 use serde_json::{Value, json};
+use sourcemap::SourceMap;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use url::Url;
@@ -77,7 +78,8 @@ impl Browser {
             deferred.into_iter().partition(|(script, _)| is_evaluated(script));
         loaded.iter().for_each(|(script, session)| self.load_source_map(session, script));
         self.state().scripts.sought.extend(evaluated.keys().cloned());
-        for session in evaluated.values().collect::<HashSet<_>>() {
+        // A probe keeps the debugger on.
+        for session in evaluated.values().filter(|_| self.shared.probe.is_none()).collect::<HashSet<_>>() {
             // The debugger lists every script as it starts. It is stopped at once, as it slows and may pause the page.
             self.cdp.send(session, "Debugger.enable", json!({}));
             let stopping = self.cdp.call(session, "Debugger.disable", json!({}));
@@ -130,6 +132,20 @@ impl Browser {
             // Its page went first; the next stack in it gets another try.
             None => drop(lock(&self.shared.scripts_looked_up).remove(script)),
         }
+    }
+
+    /// That of a script which is about to run: as it is served, or else from the disk.
+    pub async fn map_for_probe(&self, session: &str, url: &Url, text: &Arc<str>) -> Option<SourceMap> {
+        let known = self.state().scripts.responses.get(url.as_str()).cloned();
+        let response =
+            known.unwrap_or(Response { session: session.to_owned(), is_mocked: true, ..Response::default() });
+        let served = self.served_map(url, Some(text), &response).await;
+        let (maps, url) = (self.shared.source_maps.clone(), url.clone());
+        let decode = move || {
+            served.iter().for_each(|(home, json)| _ = maps.add_map(url.as_str(), home, json));
+            maps.mappings_of(url.as_str())
+        };
+        tokio::task::spawn_blocking(decode).await.ok()?
     }
 
     /// Decoding a large map must not keep the recorder from its events.

@@ -2,6 +2,7 @@
 //!
 //! Invariant (bounded): what is kept never exceeds [`MAX_BYTES`]; the evidence of failed attempts goes last.
 
+use glassbox_model::trial::Observations;
 use glassbox_model::{Attrs, Event, Level, Timestamp, key, kind};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -19,6 +20,8 @@ pub struct Recording {
     pub events: Vec<Event>,
     pub screenshots: Vec<Screenshot>,
     pub warnings: Vec<String>,
+    /// By a probe.
+    pub seen: Observations,
 }
 
 #[derive(Debug)]

@@ -11,7 +11,7 @@ use tokio::net::{TcpListener, UnixStream};
 
 fn start(scratch: &Path) -> Recorder {
     let source_maps = Arc::new(SourceMaps::new(scratch.to_owned(), None));
-    Recorder::start(RecorderOptions { scratch: scratch.to_owned(), source_maps, trace_id: None }).unwrap()
+    Recorder::start(RecorderOptions { scratch: scratch.to_owned(), source_maps, trace_id: None, probe: None }).unwrap()
 }
 
 async fn exchange(recorder: &Recorder, requests: &str) -> String {

@@ -2,6 +2,7 @@
 
 use crate::lasting;
 use crate::variables::Variables;
+use glassbox_model::trial::{Observations, Start, Task};
 use glassbox_model::{Attrs, MILLISECOND, Outcome, Report, Test, key, now};
 use glassbox_plugins::{Command, Kind, Launch, Plugin, Plugins, Roots, Run, claimants};
 use std::collections::BTreeMap;
@@ -30,13 +31,13 @@ pub struct Adapters {
 impl Adapters {
     pub fn prepare(
         plugins: &Plugins,
-        line: &str,
+        command: Command,
         mut attrs: Attrs,
         roots: Roots,
         env: BTreeMap<String, String>,
         warnings: &mut Vec<String>,
     ) -> Adapters {
-        let (command, all) = (Command::from_line(line), plugins.of_kind(Kind::TestAdapter, warnings));
+        let all = plugins.of_kind(Kind::TestAdapter, warnings);
         let claims = claimants(&all, Kind::TestAdapter, warnings, |plugin| plugin.detect(&command));
 
         // A confined command sees no other folder of ours.
@@ -103,6 +104,57 @@ impl Adapters {
             File::options().write(true).create(true).truncate(false).open(self.roots.run.join(HIDDEN_EDITS))?;
         file.write_all(&edits)?;
         file.set_len(edits.len() as u64)
+    }
+
+    /// Has the adapters set a trial up. Returns the arguments that they add to its start.
+    pub fn arrange(&mut self, start: Option<&Start>, task: &Task) -> Result<Vec<String>, crate::Error> {
+        let mut all = Vec::new();
+        for plugin in Vec::from_iter(self.examiners().cloned()) {
+            let (arguments, launch) = plugin
+                .arrange(&self.roots, start, task)
+                .map_err(io::Error::other)
+                .map_err(crate::Error::io("set a trial up"))?;
+            self.apply(launch).map_err(crate::Error::io("write the hooks to the temporary folder (TMPDIR)"))?;
+            all.extend(arguments);
+        }
+        Ok(all)
+    }
+
+    /// Gives a waiting trial its task. A hook that is reading a file meanwhile gets the old one or the new one, whole.
+    pub fn release(&self, start: Option<&Start>, task: &Task) -> io::Result<()> {
+        let mut files = BTreeMap::new();
+        for plugin in self.examiners() {
+            let (_, launch) = plugin.arrange(&self.roots, start, task).map_err(io::Error::other)?;
+            files.extend(launch.files.into_iter().map(|file| (file.path, file.contents)));
+        }
+        let draft = self.roots.run.join("draft");
+        for (path, contents) in files.iter().filter(|(path, contents)| self.written.get(*path) != Some(contents)) {
+            fs::write(&draft, contents).and_then(|()| fs::rename(&draft, self.roots.run.join(path)))?;
+        }
+        Ok(())
+    }
+
+    /// Those that ran a test with one of these ids.
+    pub fn starts(&self, ids: &[&str], warnings: &mut Vec<String>) -> Vec<Start> {
+        let owners = self.examiners().filter(|plugin| ids.iter().any(|id| id.starts_with(plugin.name())));
+        let answers =
+            owners.filter_map(|plugin| plugin.starts(&self.roots).map_err(|e| warnings.push(e.to_string())).ok());
+        answers.flatten().filter(|start| ids.contains(&start.id.as_str())).collect()
+    }
+
+    pub fn observe(&self, warnings: &mut Vec<String>) -> Observations {
+        let mut all = Observations::default();
+        for plugin in self.examiners() {
+            match plugin.observe(&self.roots) {
+                Ok(seen) => all.append(seen),
+                Err(error) => warnings.push(error.to_string()),
+            }
+        }
+        all
+    }
+
+    fn examiners(&self) -> impl Iterator<Item = &Plugin> {
+        self.claimants.iter().filter(|plugin| plugin.examines() && !plugin.is_stopped())
     }
 
     /// `left_running` says that processes had to be ended after the command had exited.

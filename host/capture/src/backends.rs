@@ -27,6 +27,8 @@ pub struct Search<'a> {
     /// Of a confined run: the containers that may be read.
     pub only: Option<&'a [String]>,
     pub named_files: &'a [PathBuf],
+    /// Whether the requests of passing tests count too, as a trial compares them with those of failing ones.
+    pub is_for_all_tests: bool,
     pub output_files: Vec<OutputFile>,
 }
 
@@ -51,7 +53,7 @@ impl Search<'_> {
         tie_events(&report.tests, &mut report.events);
         let has_timed_failure = report.tests.iter().any(|test| test.outcome.had_failure() && test.started > 0);
         let is_of_failure = |event: &&Event| match event.test {
-            Some(test) => report.tests[test as usize].outcome.had_failure(),
+            Some(test) => self.is_for_all_tests || report.tests[test as usize].outcome.had_failure(),
             None => !has_timed_failure && Request::new(&event.attrs).is_failure(),
         };
         let requests =

@@ -97,7 +97,9 @@ impl Collector {
         sealed.run.unlisted = Unlisted::of(&sealed.tests, &attrs, was_stopped);
         sealed.run.unlisted.has_uncounted_rest |= sealed.events.iter().any(Event::is_gap_in_report);
         sealed.details.warnings = warnings;
-        sealed.details.revision = futures::executor::block_on(self.revision);
+        let tree = futures::executor::block_on(self.revision);
+        sealed.details.revision = tree.revision.clone();
+        sealed.details.sources_hash = tree.hash.clone().filter(|_| tree.revision.is_none());
 
         self.own_secrets.iter().for_each(|secret| self.secrets.add(secret));
         let masker = if self.own_secrets.is_empty() { masker.clone() } else { self.secrets.masker() };

@@ -47,7 +47,7 @@ impl Executor for Confinement {
     /// Where the command can put a link, the host must not write once it has started. So it gets a folder of its own.
     fn shared_folder(&self, scratch: &Path) -> io::Result<PathBuf> {
         let folder = glassbox_sandbox::shared_folder(scratch);
-        std::fs::create_dir(&folder).map(|()| folder)
+        std::fs::create_dir_all(&folder).map(|()| folder)
     }
 
     fn recorder_socket(&self, recorder: &Recorder) -> PathBuf {

@@ -6,16 +6,19 @@ use crate::executor::{Executor, Local};
 use crate::results::Results;
 use crate::scratch::{self, ScratchFolder, spool};
 use crate::time_limit::{Exceeded, Limits, silence};
+use crate::trials::{Replay, Snapshot, Staged, Trials};
 use crate::{Capture, Error, Progress, Result, backends, seal, sources};
+use futures::future::OptionFuture;
 use glassbox_browser::{Recorder, RecorderOptions};
 use glassbox_docker::Docker;
 use glassbox_exec::{Ending, Job};
+use glassbox_model::trial::Observations;
 use glassbox_model::{Attrs, Run, Status, key};
 use glassbox_plugins::Roots;
 use glassbox_sealed::SealedRun;
 use glassbox_sources::OutputFiles;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::task::spawn_blocking;
@@ -28,6 +31,7 @@ const KILLED: i32 = 137;
 const HEAD_START_OF_GIT: Duration = Duration::from_millis(200);
 
 /// What to run, and what to watch meanwhile.
+#[derive(Clone)]
 pub struct Command {
     /// For the system shell; not masked.
     pub line: String,
@@ -37,6 +41,8 @@ pub struct Command {
     pub containers: Vec<String>,
     pub log_files: Vec<PathBuf>,
     pub limits: Limits,
+    /// Only [`Trials`] sets it.
+    pub trial: Option<Staged>,
 }
 
 /// The caller's hold on a command under way.
@@ -45,6 +51,15 @@ pub struct Controls {
     /// Ends the command. The run still finishes, with the evidence so far.
     pub cancel: CancellationToken,
     pub progress: Progress,
+}
+
+pub struct Captured {
+    pub sealed: SealedRun,
+    /// For a run in which a test failed.
+    pub trials: Option<Trials>,
+    /// What a trial's hooks saw; not masked yet.
+    pub(crate) seen: Observations,
+    pub scratch: Scratch,
 }
 
 /// Keeps the scratch folder, which goes when this is dropped or glassbox dies.
@@ -60,8 +75,8 @@ impl Capture {
         scratch: ScratchFolder,
         docker: &Docker,
         Controls { cancel, progress }: Controls,
-    ) -> Result<(SealedRun, Scratch)> {
-        let confinement = self.confinement.clone();
+    ) -> Result<Captured> {
+        let (confinement, mut replay, trial) = (self.confinement.clone(), Replay::of(&command), command.trial.take());
         let executor: &dyn Executor = confinement.as_deref().map_or(&Local, |confinement| confinement);
         let project = PathBuf::from(&self.sealed.run.cwd);
         let own_roots = Roots { run: scratch.path().to_owned(), project, reach: self.reach.clone() };
@@ -75,15 +90,24 @@ impl Capture {
 
         let (maps, trace_id) =
             (Arc::new(seal::source_maps(&self.sealed, &self.reach)), self.sealed.run.trace_id.clone());
-        let options = RecorderOptions { scratch: roots.run.clone(), source_maps: maps.clone(), trace_id };
+        let probe = trial.as_ref().and_then(|staged| staged.page_probe(&self.reach));
+        let options = RecorderOptions { scratch: roots.run.clone(), source_maps: maps.clone(), trace_id, probe };
         let recorder = Recorder::start(options).map_err(|e| warnings.push(format!("no browser is recorded: {e}"))).ok();
         let socket = recorder.as_ref().map(|recorder| executor.recorder_socket(recorder));
-        let (attrs, env) = surroundings(&command, &self.sealed.run, &roots, socket);
-        let (adapters, mut warnings) = spawn_blocking({
-            let (plugins, line) = (self.plugins.clone(), command.line.clone());
-            move || (Arc::new(Adapters::prepare(&plugins, &line, attrs, roots, env, &mut warnings)), warnings)
+        let (attrs, env) = surroundings(&command, &self.sealed.run, &roots, socket, trial.as_ref());
+        let (adapters, line, mut warnings) = spawn_blocking({
+            let (plugins, line, trial) = (self.plugins.clone(), command.line.clone(), trial.clone());
+            move || {
+                let mut command = glassbox_plugins::Command::from_line(&line);
+                trial.iter().for_each(|_| command.attrs.flag(key::TRIAL));
+                let mut adapters = Adapters::prepare(&plugins, command, attrs, roots, env, &mut warnings);
+                let Some(staged) = trial else { return Ok((Arc::new(adapters), line, warnings)) };
+                let arguments = adapters.arrange(staged.start(), &staged.trial.task)?;
+                let line = staged.line(&arguments, |name| adapters.variables.added.contains_key(name));
+                Result::Ok((Arc::new(adapters), line, warnings))
+            }
         })
-        .await?;
+        .await??;
 
         let spools = [spool(scratch.path(), "stdout")?, spool(scratch.path(), "stderr")?];
         progress.watch(spools.clone(), self.secrets.clone(), adapters.clone(), own_roots.clone(), command.line.clone());
@@ -93,7 +117,7 @@ impl Capture {
         });
         let (limits, stop) = (command.limits, cancel.child_token());
         let job = Job {
-            line: command.line,
+            line,
             cwd: adapters.roots.project.clone(),
             env: adapters.variables.added.clone().into_iter().collect(),
             inherits_stdin: command.inherits_stdin,
@@ -106,11 +130,15 @@ impl Capture {
         let mut execution = executor.prepare(job, stop.clone(), &self.reach, recorder.as_ref()).await?;
         let mut followed = sources::follow_containers(docker, &command.containers, &own_roots).await?;
         followed.extend(sources::follow_files(&command.log_files, &own_roots)?);
-        let output_files = confinement.is_none().then(OutputFiles::watch);
+        let reads_backends = trial.as_ref().map(|staged| staged.trial.reads_backends);
+        let output_files = (confinement.is_none() && reads_backends != Some(false)).then(OutputFiles::watch);
 
         self.sealed.run.started = glassbox_model::now();
         let ((mut finished, notes), mut exceeded) = tokio::select! {
             finished = &mut execution => (finished?, None),
+            Some(error) = OptionFuture::from(trial.as_ref().map(|staged| staged.release(&adapters))) => {
+                return Err(Error::io("let a trial go on")(error));
+            }
             () = silence(limits.silence.unwrap_or_default(), &spools, &adapters.roots.run), if limits.silence.is_some() => {
                 stop.cancel();
                 (execution.await?, limits.silence.map(Exceeded::Silence))
@@ -124,14 +152,16 @@ impl Capture {
         }
         let recording = async { Some(recorder?.finish().await) };
         let output_files = async { Some(output_files?.stop().await) };
-        let (recording, mut followed, output_files) =
+        let (mut recording, mut followed, output_files) =
             tokio::join!(recording, sources::stop_all(followed), output_files);
 
+        let mut seen = recording.as_mut().map(|recording| std::mem::take(&mut recording.seen)).unwrap_or_default();
         let exit_code = note_ending(&mut self.sealed.run, &finished);
         if !finished.leftovers.is_empty() {
             warnings.push(format!("ended what the command left running: {}", finished.leftovers.join(", ")));
         }
         let named_files = Vec::from_iter(command.log_files.iter().map(|path| own_roots.project.join(path)));
+        let (plugins, secrets, work_tree) = (self.plugins.clone(), self.secrets.clone(), self.revision.clone());
         let results =
             Results { adapters, own_roots, exit_code, left_running: !finished.leftovers.is_empty(), exceeded };
         let (results, mut collector, output) = spawn_blocking(move || {
@@ -142,20 +172,41 @@ impl Capture {
         .await?;
 
         followed.extend(backends::started_servers(&mut collector.report, scratch.path())?);
-        if exit_code != Some(0) || collector.report.tests.iter().any(|test| test.outcome.had_failure()) {
+        let has_failure = collector.report.tests.iter().any(|test| test.outcome.had_failure());
+        if reads_backends.unwrap_or(exit_code != Some(0) || has_failure) {
             let search = backends::Search {
                 docker,
                 scratch: scratch.path(),
                 began: collector.sealed.run.started,
                 only: confinement.as_deref().map(|confinement| &confinement.containers[..]),
                 named_files: &named_files,
+                is_for_all_tests: trial.is_some(),
                 output_files: output_files.unwrap_or_default(),
             };
             search.complete(&mut followed, &mut collector.report).await?;
         }
         followed.extend(output);
-        let sealed = spawn_blocking(move || results.seal(collector, followed, &maps)).await?;
-        Ok((sealed, Scratch { _folder: scratch, _lease: finished.lease }))
+        let work_tree = work_tree.await;
+        let scratch = Scratch { _folder: scratch, _lease: finished.lease };
+        Ok(spawn_blocking(move || {
+            if trial.is_some() {
+                seen.append(results.adapters.observe(&mut collector.report.warnings));
+                seen.hits.sort_by_key(|hit| hit.time);
+                return Captured { sealed: results.seal(collector, followed, &maps), trials: None, seen, scratch };
+            }
+            results.note_runners(&mut replay, &mut collector);
+            let mut sealed = results.seal(collector, followed, &maps);
+            // Without either file, a later look at this run has less to go by, and says so.
+            if has_failure {
+                let _ = replay.write(&secrets, &*sealed.files);
+            } else if sealed.run.status == Status::Ok && !sealed.tests.is_empty() {
+                sealed.details.has_snapshot =
+                    Snapshot::write(&work_tree, &secrets.masker(), &*sealed.files).unwrap_or(false);
+            }
+            let trials = has_failure.then(|| Trials::new(&sealed, replay, plugins, confinement, secrets, work_tree));
+            Captured { sealed, trials, seen, scratch }
+        })
+        .await?)
     }
 }
 
@@ -187,8 +238,9 @@ fn surroundings(
     run: &Run,
     roots: &Roots,
     socket: Option<PathBuf>,
+    trial: Option<&Staged>,
 ) -> (Attrs, BTreeMap<String, String>) {
-    let mut attrs = Attrs::default().with(key::CWD, &run.cwd);
+    let mut attrs = Attrs::default().with(key::CWD, trial.map_or(Path::new(&run.cwd), |staged| &staged.cwd).display());
     let mut env: BTreeMap<_, _> = command.env.iter().cloned().collect();
     env.insert("GLASSBOX_SCRATCH".to_owned(), roots.run.to_string_lossy().into_owned());
     for (key, variable, value) in [

@@ -6,6 +6,7 @@ use crate::read_ahead::ReadAhead;
 use crate::reports::{Readers, written_since};
 use crate::sources::Followed;
 use crate::time_limit::Exceeded;
+use crate::trials::Replay;
 use crate::{learn_env_files, verdict};
 use glassbox_browser::{Recording, SourceMaps};
 use glassbox_logs::Input;
@@ -67,6 +68,17 @@ impl Results {
             return Report::default();
         }
         Readers::new(&collector.plugins, &self.own_roots, &mut collector.report.warnings).read_all(&paths)
+    }
+
+    /// Adds the starts of the runners in which a test failed.
+    pub fn note_runners(&self, replay: &mut Replay, Collector { report, secrets, .. }: &mut Collector) {
+        let failed = report.tests.iter().filter(|test| test.outcome.had_failure());
+        let mut ids = Vec::from_iter(failed.filter_map(|test| test.attrs.get(key::START)));
+        ids.dedup();
+        for start in self.adapters.starts(&ids, &mut report.warnings) {
+            replay.add(start, &self.adapters.variables, &self.adapters.roots.run);
+        }
+        replay.learn(secrets);
     }
 
     pub fn seal(self, mut collector: Collector, followed: Vec<Followed>, maps: &SourceMaps) -> SealedRun {

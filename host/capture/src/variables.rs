@@ -10,7 +10,8 @@ pub struct Variables {
     pub added: BTreeMap<String, String>,
     /// For the hooks to undo in the processes that run tests.
     pub hidden: Vec<HiddenEdit>,
-    is_confined: bool,
+    /// What the command gets of our own.
+    pub inherited: BTreeMap<String, String>,
 }
 
 #[derive(Serialize)]
@@ -24,12 +25,17 @@ pub struct HiddenEdit {
 
 impl Variables {
     pub fn new(added: BTreeMap<String, String>, is_confined: bool) -> Variables {
-        Variables { added, hidden: Vec::new(), is_confined }
+        let own =
+            || std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        // A confined command gets few of our variables, and must not get more by an adapter that adds to one.
+        let inherited =
+            if is_confined { glassbox_sandbox::inherited_variables().into_iter().collect() } else { own().collect() };
+        Variables { added, hidden: Vec::new(), inherited }
     }
 
     /// `attrs` are those of the edit's launch.
     pub fn edit(&mut self, edit: EnvEdit, attrs: &Attrs) {
-        let before = self.added.get(&edit.name).cloned().or_else(|| self.inherited(&edit.name));
+        let before = self.added.get(&edit.name).cloned().or_else(|| self.inherited.get(&edit.name).cloned());
         let current = before.as_deref().unwrap_or_default();
         let forbids = |(key, rule): &(String, String)| {
             key == key::UNLESS_HOLDS
@@ -52,13 +58,5 @@ impl Variables {
             self.hidden.push(HiddenEdit { name, value, mode, separator, before });
         }
         self.added.insert(edit.name, after);
-    }
-
-    /// A confined command gets few of our variables, and must not get more by an adapter that adds to one.
-    fn inherited(&self, name: &str) -> Option<String> {
-        if !self.is_confined {
-            return std::env::var(name).ok();
-        }
-        glassbox_sandbox::inherited_variables().into_iter().find(|(known, _)| known == name).map(|(_, value)| value)
     }
 }

@@ -18,7 +18,8 @@ mod strategies;
 mod tests;
 
 pub use diagnosis::{
-    Cause, Clue, ClueKind, Diagnosis, Failure, KnownIssue, List, Omitted, Request, SourcePlace, console_entry,
+    Cause, Change, Clue, ClueKind, Diagnosis, Failure, KnownIssue, List, Omitted, Request, SourcePlace, Suspect,
+    console_entry,
 };
 pub use steps::FilterStep;
 pub use strategies::{Filter, Filters, KnowledgeBase, Selection, Stage, Strategies};
@@ -55,6 +56,7 @@ pub fn diagnose(run: &SealedRun, options: &SummaryOptions, strategies: &Strategi
     draft.count_failures(&ranked);
     let recalled = recall::recall(run, &ranked, &noise, strategies.knowledge, &mut chain.warnings);
     let room = room.saturating_sub(draft.add_known_issues(recalled));
+    let room = room.saturating_sub(draft.add_suspects(room, &ranked));
     let cut = chain.cut(ranked, room, |items| draft.has_room_for(&Vec::from_iter(items)));
 
     let warnings = new_warnings(chain.warnings.into_iter().chain(strategies.filters.notices()), &run.details.warnings);

@@ -18,6 +18,8 @@ pub enum Stage {
     Trim,
     /// Chooses, ranks and cuts the items of the whole run.
     Select,
+    /// Ranks the lines that failed tests ran in a trial.
+    Suspects,
 }
 
 pub trait Filters {

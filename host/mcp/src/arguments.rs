@@ -46,6 +46,15 @@ impl<'a> Arguments<'a> {
         Ok(words?.unwrap_or_default())
     }
 
+    /// An array of strings, in which a number stands for its digits.
+    pub fn scalars(self, name: &str) -> Result<Vec<String>> {
+        let scalar = |value: &Value| word(value).or_else(|| value.as_number().map(ToString::to_string));
+        let all = self.read(name, "an array of strings that are not empty", |value| {
+            value.as_array()?.iter().map(scalar).collect()
+        });
+        Ok(all?.unwrap_or_default())
+    }
+
     pub fn flag(self, name: &str) -> Result<Option<bool>> {
         self.read(name, "true or false", Value::as_bool)
     }

@@ -6,7 +6,10 @@ use crate::http::Confined;
 use crate::session::Session;
 use glassbox_kb::{Draft, Search};
 use glassbox_model::Status;
-use glassbox_runs::{DigestRequest, Error, Finished, Fix, Query, QueryType, Reply, RunRequest, Runs, Started};
+use glassbox_runs::{
+    Budget, DigestRequest, Error, ExamineRequest, Finished, Fix, Query, QueryType, Question, Reply, RunRequest, Runs,
+    SecondPass, Started,
+};
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::{RequestContext, RoleServer};
 use serde_json::json;
@@ -30,6 +33,7 @@ impl Call<'_> {
         match name {
             Name::Run => self.run().await,
             Name::Query => self.query().await,
+            Name::Examine => self.examine().await,
             Name::Execute => self.execute().await.map(Reply::Json),
             Name::Digest => self.digest().await,
             Name::SearchKnowledge => self.search_knowledge().await,
@@ -59,6 +63,7 @@ impl Call<'_> {
             source_maps: arguments.text("source_map_base_path")?.map(PathBuf::from),
             timeout: arguments.duration("timeout_ms")?,
             summary: arguments.summary_options(false)?,
+            second_pass: SecondPass { is_wanted: arguments.flag("examine")?, ..SecondPass::default() },
             ..RunRequest::default()
         })
     }
@@ -70,10 +75,12 @@ impl Call<'_> {
 
     async fn run(&self) -> Result<Reply> {
         let wait = self.wait(self.arguments.duration("wait_ms")?);
-        let request = self.run_request()?;
+        let mut request = self.run_request()?;
+        request.second_pass.answer_by = wait.map(|wait| Instant::now() + wait);
         let (mut started, turn) = match self.confined {
             Some(confined) => {
                 let (workspace, turn) = confined.enter(self.arguments, &self.context.ct).await?;
+                request.second_pass.answer_by = wait.map(|wait| Instant::now() + wait);
                 (workspace.start(request).await.map_err(|error| error.to_string())?, Some(turn))
             }
             None => (self.runs.start(request).await.map_err(|error| error.to_string())?, None),
@@ -87,6 +94,20 @@ impl Call<'_> {
             tokio::spawn(turn.lasting(async move { started.finished().await }));
         }
         reply.map(Reply::Json)
+    }
+
+    async fn examine(&self) -> Result<Reply> {
+        let (arguments, cancel) = (self.arguments, self.context.ct.clone());
+        let question = Question::parse(&arguments.required("question", Arguments::word)?, &arguments.scalars("args")?);
+        let (question, test) = (question.map_err(invalid)?, arguments.text("test")?);
+        let run_id = self.resolve(arguments.required("run_id", Arguments::word)?).await?;
+        let budget = arguments.summary_options(false)?.budget.unwrap_or(Budget::SUMMARY);
+        let request = ExamineRequest { run_id, question, test, timeout: self.wait(arguments.duration("wait_ms")?) };
+        let answer = match self.confined {
+            Some(confined) => confined.examine(request, cancel).await?,
+            None => self.runs.examine(request, cancel).await.map_err(|error| error.to_string())?,
+        };
+        Ok(Reply::Json(answer.to_json(budget)))
     }
 
     async fn execute(&self) -> Result<String> {

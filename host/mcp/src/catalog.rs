@@ -10,6 +10,7 @@ use std::sync::Arc;
 pub enum Name {
     Run,
     Query,
+    Examine,
     Execute,
     Digest,
     SearchKnowledge,
@@ -25,6 +26,7 @@ pub fn tools(has_savepoints: bool) -> Vec<(Name, Tool)> {
     let mut names = vec![
         Name::Run,
         Name::Query,
+        Name::Examine,
         Name::Digest,
         Name::SearchKnowledge,
         Name::RecordFix,
@@ -58,7 +60,7 @@ fn describe(name: Name) -> Tool {
     match name {
         Name::Run => tool(
             "run_test_and_get_summary",
-            "Run a test command and get the cause of its failure in about 1,000 tokens: failed tests, their browser's \
+            "Run a test command and get the cause of its failure in about 1,000 tokens: failed tests, suspect functions, their browser's \
              requests, errors and page, and the backend's logs. Start here. Get detail with query_telemetry; if the \
              status is RUNNING, query the type summary.",
             merged(
@@ -72,6 +74,7 @@ fn describe(name: Name) -> Tool {
                     "env": {"type": "object", "additionalProperties": text},
                     "token_budget": number,
                     "timeout_ms": number,
+                    "examine": about(&json!({"type": "boolean"}), "false: do not rerun failed tests"),
                     "wait_ms": about(&number, "Answer RUNNING after this; 0 waits to the end"),
                 }),
             ),
@@ -100,6 +103,16 @@ fn describe(name: Name) -> Tool {
             }),
             &["run_id", "query"],
         )),
+        Name::Examine => tool(
+            "examine_test",
+            "Rerun a failed test. probe, args [FILE:LINE, EXPR…]: values at that line, with no edit. order: which test \
+             pollutes it. flaky [N]: how often it fails. base [REF]: does it fail there too.",
+            json!({
+                "run_id": text, "question": {"type": "string", "enum": ["probe", "order", "flaky", "base"]},
+                "args": texts, "test": text, "wait_ms": number,
+            }),
+            &["run_id", "question"],
+        ),
         Name::Digest => reading(tool(
             "digest_logs",
             "Summarise existing logs, CI logs, test reports, HAR files or Playwright traces of any size, as a run \

@@ -2,7 +2,7 @@
 
 use crate::arguments::{Arguments, Result, invalid};
 use crate::server::Server;
-use glassbox_runs::{DigestRequest, Finished, Runs};
+use glassbox_runs::{Answer, DigestRequest, ExamineRequest, Finished, Runs};
 use glassbox_workspace::{Queue, Turn, Workspace, Workspaces};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -52,6 +52,12 @@ impl Confined {
         }
         let digested = self.turn(cancel).await?.lasting(self.workspaces.digest(repo.as_deref(), request)).await;
         digested.map_err(|error| error.to_string())
+    }
+
+    /// In the repository of the run.
+    pub(crate) async fn examine(&self, request: ExamineRequest, cancel: CancellationToken) -> Result<Answer> {
+        let workspace = self.workspaces.of_run(&request.run_id).await.map_err(|error| error.to_string())?;
+        self.turn(&cancel).await?.lasting(workspace.examine(request, cancel)).await.map_err(|error| error.to_string())
     }
 
     async fn turn(&self, cancel: &CancellationToken) -> Result<Turn> {

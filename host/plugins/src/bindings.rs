@@ -4,7 +4,7 @@ wasmtime::component::bindgen!({
     path: "../../wit",
     inline: "package glassbox:host;
         world everything {
-            include glassbox:plugin/test-adapter@0.1.0;
+            include glassbox:plugin/examining-adapter@0.1.0;
             include glassbox:plugin/report-reader@0.1.0;
             include glassbox:plugin/log-parser@0.1.0;
             include glassbox:plugin/telemetry-filter@0.1.0;
@@ -14,5 +14,5 @@ wasmtime::component::bindgen!({
     world: "glassbox:host/everything",
 });
 
-pub use exports::glassbox::plugin::{adapter, embedding, filter, logs, plugin, reports, retrieval};
+pub use exports::glassbox::plugin::{adapter, embedding, examiner, filter, logs, plugin, reports, retrieval};
 pub use glassbox::plugin::{endpoint, evidence, files, host, kb, types};

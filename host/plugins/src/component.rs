@@ -4,7 +4,7 @@ use crate::bindings::plugin;
 use crate::capability::{Identity, State};
 use crate::error::excerpt;
 use crate::instance::{Instance, exported};
-use crate::kind::kinds_of;
+use crate::kind::{examines, kinds_of};
 use crate::runtime::Runtime;
 use crate::{Fault, Grant, Kind};
 use glassbox_model::Attrs;
@@ -46,6 +46,7 @@ pub struct About {
 
 pub(crate) struct Component {
     pub about: About,
+    pub examines: bool,
     pub runtime: Arc<Runtime>,
     pub linked: InstancePre<State>,
 }
@@ -57,7 +58,12 @@ impl Component {
         let linked = runtime.link(wasm, &sha256)?;
         let state = State::new(Arc::new(stranger), None, &runtime.limits);
         let manifest = describe(Instance::new(&runtime, &linked, state)?)?;
-        Ok(Component { about: About { manifest, kinds, sha256, bytes: wasm.len() as u64 }, runtime, linked })
+        Ok(Component {
+            about: About { manifest, kinds, sha256, bytes: wasm.len() as u64 },
+            examines: examines(wasm),
+            runtime,
+            linked,
+        })
     }
 }
 

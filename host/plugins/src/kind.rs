@@ -78,6 +78,11 @@ pub(crate) fn kinds_of(wasm: &[u8]) -> Result<Vec<Kind>, Fault> {
     if kinds.is_empty() { Err(Fault::NotAPlugin("the interface of any kind")) } else { Ok(kinds) }
 }
 
+/// Whether an adapter has the interface by which its tests are examined.
+pub(crate) fn examines(wasm: &[u8]) -> bool {
+    export_names(wasm).is_ok_and(|names| names.iter().any(|name| name.starts_with(&format!("{PACKAGE}examiner@"))))
+}
+
 /// Steps over the nested modules, so that the code is not even paged in.
 fn export_names(mut rest: &[u8]) -> Result<Vec<&str>, Fault> {
     let damaged = |error: BinaryReaderError| Fault::Damaged(error.message().to_owned());

@@ -6,7 +6,7 @@ use crate::capability::{Identity, State};
 use crate::component::Component;
 use crate::instance::{Instance, exported};
 use crate::set::Entry;
-use crate::{Error, Fault, Kind, Manifest, Origin, Roots, Usage};
+use crate::{Error, Fault, Grant, Kind, Manifest, Origin, Roots, Usage};
 use glassbox_model::key;
 use std::cmp::Reverse;
 use std::fmt;
@@ -86,6 +86,11 @@ impl Plugin {
             }
         }
         self.fallback(kind)?.ask_or_fall_back(kind, warnings, ask)
+    }
+
+    /// Whether it exports `examiner`, and may start processes.
+    pub fn examines(&self) -> bool {
+        self.0.component.examines && self.0.identity.grants.holds(Grant::Launch)
     }
 
     pub(crate) fn kinds(&self) -> &[Kind] {

@@ -10,22 +10,33 @@ use glassbox_plugins::Plugins;
 use glassbox_sealed::{Details, SealedRun};
 
 impl Context {
-    /// A run that could not be captured leaves nothing behind.
-    pub fn conclude(&self, id: &str, plugins: &Plugins, captured: Result<SealedRun>) -> Result<Finished> {
+    /// A run that could not be captured leaves nothing behind. `examine` says whether it has added to the run.
+    pub fn conclude(
+        &self,
+        id: &str,
+        plugins: &Plugins,
+        captured: Result<SealedRun>,
+        examine: impl FnOnce(&mut SealedRun, &Diagnosis) -> bool,
+    ) -> Result<Finished> {
         let store = self.store()?;
         let mut sealed = captured.inspect_err(|_| drop(store.remove(&[id])))?;
         if !sealed.tests.is_empty() {
-            let work_tree = |details: &Details| details.revision.as_ref()?.work_tree.clone();
-            let was_edited = |id: &str| {
-                let then = store.details::<Stored>(id).ok().flatten().and_then(|stored| work_tree(&stored.details));
-                then.zip(work_tree(&sealed.details)).is_some_and(|(then, now)| then != now)
+            let is_repeat = |id: &str| {
+                let (run, stored) = (store.find(id).ok().flatten(), store.details::<Stored>(id).ok().flatten());
+                let is_same_code =
+                    |details: Details| details.code().is_some() && details.code() == sealed.details.code();
+                run.is_some_and(|run| history::is_same_selection(&run, &sealed.run))
+                    && (sealed.run.is_digest || stored.is_some_and(|stored| is_same_code(stored.details)))
             };
-            history::mark(&mut sealed.tests, &store.earlier_results(&sealed.run)?, was_edited);
+            history::mark(&mut sealed.tests, &store.earlier_results(&sealed.run)?, is_repeat);
         }
         (sealed.seal.baseline, sealed.details.is_sealed) = (store.baseline(&sealed.run)?, true);
 
-        let Diagnosed { diagnosis, fingerprints, templates, filter_steps, warnings } =
-            self.diagnose(&sealed, plugins, &sealed.details.options)?;
+        let mut diagnosed = self.diagnose(&sealed, plugins, &sealed.details.options)?;
+        if examine(&mut sealed, &diagnosed.diagnosis) {
+            diagnosed = self.diagnose(&sealed, plugins, &sealed.details.options)?;
+        }
+        let Diagnosed { diagnosis, fingerprints, templates, filter_steps, warnings } = diagnosed;
         sealed.details.warnings.extend(warnings);
         let analysis = Analysis {
             diagnosis: Some(diagnosis.clone()),

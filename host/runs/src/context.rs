@@ -3,14 +3,14 @@
 use crate::latest::{LATEST, Scope};
 use crate::project::Project;
 use crate::{Error, Result, Settings};
-use glassbox_capture::Progress;
+use glassbox_capture::{Progress, Replay};
 use glassbox_config::Home;
 use glassbox_docker::Docker;
 use glassbox_kb::Knowledge;
 use glassbox_model::{Run, Secrets, cut};
 use glassbox_plugins::{Catalog, Choice, Plugins};
 use glassbox_store::{LazyStore, Store};
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use tokio_util::sync::CancellationToken;
@@ -28,6 +28,8 @@ pub struct Context {
     pub tasks: TaskTracker,
     /// The commands that this process is running, by the ids of their runs.
     pub under_way: Mutex<HashMap<String, Progress>>,
+    /// Of the last red runs of this process, with the secrets that the store lacks.
+    pub replays: Mutex<VecDeque<(String, Replay)>>,
 }
 
 impl Context {

@@ -15,6 +15,8 @@ pub enum Error {
     Docker(#[from] glassbox_docker::Error),
     #[error(transparent)]
     Capture(#[from] glassbox_capture::Error),
+    #[error(transparent)]
+    Examine(#[from] glassbox_examine::Error),
     /// One of a stored run's files cannot be read.
     #[error(transparent)]
     Unreadable(std::io::Error),

@@ -2,6 +2,8 @@
 //!
 //! ```text
 //! plan ─▶ capture ─▶ sealed run ─▶ diagnose ─▶ Diagnosis
+//!           ▲            │            │
+//!           └─ examine ◀─┼────────────┘
 //!                        └─▶ store ─▶ inspect
 //! ```
 //!
@@ -10,6 +12,7 @@
 mod conclude;
 mod context;
 mod error;
+mod examine;
 mod history;
 mod knowledge;
 mod latest;
@@ -29,13 +32,14 @@ pub use glassbox_budget::Budget;
 pub use glassbox_capture::{Confinement, Error as CaptureError, ScratchFolder, Upload, learn_env_files};
 pub use glassbox_diagnose::Diagnosis;
 pub use glassbox_docker::Savepoint;
+pub use glassbox_examine::{Answer, Question};
 pub use glassbox_inspect::query::{Query, QueryType, Reply};
 pub use glassbox_model::Levels;
 pub use glassbox_sealed::SummaryOptions;
 pub use knowledge::{Fix, Recorded};
 pub use latest::Scope;
 pub use plugin_reports::PluginReport;
-pub use request::{DigestRequest, RunRequest};
+pub use request::{DigestRequest, ExamineRequest, RunRequest, SecondPass};
 pub use service::{Finished, Runs, Started};
 pub use settings::Settings;
 pub use viewer::Viewer;

@@ -3,7 +3,7 @@
 use crate::context::{Context, folder};
 use crate::plugin_reports::without_secrets;
 use crate::project::Project;
-use crate::{Budget, Error, Result, RunRequest};
+use crate::{Budget, Error, Result, RunRequest, SecondPass};
 use glassbox_capture::{Capture, Command, Confinement};
 use glassbox_model::{Run, Unlisted};
 use glassbox_sealed::Details;
@@ -13,6 +13,7 @@ use std::sync::Arc;
 pub struct Plan {
     pub capture: Capture,
     pub command: Command,
+    pub second_pass: SecondPass,
 }
 
 impl Context {
@@ -47,9 +48,15 @@ impl Context {
             ..Details::default()
         };
         let capture = Capture::new(run, details, plugins, confinement, &request.env, self.own_secrets());
-        let RunRequest { command: line, env, inherits_stdin, containers, log_files, timeout, .. } = request;
+        let RunRequest { command: line, env, inherits_stdin, containers, log_files, timeout, mut second_pass, .. } =
+            request;
+        // Its savepoint is restored after one run, and its trace id names that one.
+        if request.is_traced || request.restore.is_some() {
+            second_pass.is_wanted = Some(false);
+        }
         let limits = self.settings.limits(timeout);
-        Ok(Plan { capture, command: Command { line, env, inherits_stdin, containers, log_files, limits } })
+        let command = Command { line, env, inherits_stdin, containers, log_files, limits, trial: None };
+        Ok(Plan { capture, command, second_pass })
     }
 }
 

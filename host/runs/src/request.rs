@@ -1,7 +1,7 @@
-use crate::{SummaryOptions, Upload};
+use crate::{Question, SummaryOptions, Upload};
 use glassbox_capture::DigestInput;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// What is left unset comes from the [`Settings`](crate::Settings).
 #[derive(Clone, Debug, Default)]
@@ -23,6 +23,27 @@ pub struct RunRequest {
     /// The savepoint to restore afterwards, whatever the outcome.
     pub restore: Option<String>,
     pub summary: SummaryOptions,
+    pub second_pass: SecondPass,
+}
+
+/// Whether, and for how long, failed tests are run again unasked.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SecondPass {
+    pub is_wanted: Option<bool>,
+    /// In place of the default.
+    pub allowance: Option<Duration>,
+    /// When the caller stops waiting for the summary.
+    pub answer_by: Option<Instant>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ExamineRequest {
+    pub run_id: String,
+    pub question: Question,
+    /// A part of a failed test's name. Without it, the question is about the first test of the first cause.
+    pub test: Option<String>,
+    /// None means no limit.
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,13 +4,14 @@ use crate::context::{Context, folder};
 use crate::plan::Plan;
 use crate::project::Project;
 use crate::{Diagnosis, DigestRequest, Error, Query, Reply, Result, RunRequest, Savepoint, Settings, SummaryOptions};
-use glassbox_capture::{Confinement, Controls, DigestInput, Progress, ScratchFolder};
+use glassbox_capture::{Captured, Confinement, Controls, DigestInput, Progress, ScratchFolder};
 use glassbox_config::Home;
 use glassbox_diagnose::{new_warnings, reply};
 use glassbox_docker::Docker;
 use glassbox_kb::Knowledge;
 use glassbox_model::{MILLISECOND, Run, Status};
 use glassbox_plugins::{Catalog, Choice, Plugins};
+use glassbox_sealed::SealedRun;
 use glassbox_sealed::log::Record;
 use glassbox_store::{Folder, LazyStore};
 use std::ops::ControlFlow;
@@ -26,7 +27,7 @@ const POLL: Duration = Duration::from_millis(50);
 
 /// Cheap to clone and to create: the store, Docker and the plugins are opened on first use.
 #[derive(Clone)]
-pub struct Runs(pub(crate) Arc<Context>, Option<Arc<Confinement>>);
+pub struct Runs(pub(crate) Arc<Context>, pub(crate) Option<Arc<Confinement>>);
 
 /// A run under way. It goes on when this is dropped.
 pub struct Started {
@@ -66,9 +67,21 @@ impl Runs {
         }
         let knowledge = Knowledge::new(home.clone(), store.clone(), catalog.clone());
         let (docker, shutdown, tasks) = (Docker::default(), CancellationToken::new(), TaskTracker::new());
-        let under_way = Mutex::default();
+        let (under_way, replays) = (Mutex::default(), Mutex::default());
         Ok(Runs(
-            Arc::new(Context { settings, catalog, choice, docker, home, knowledge, store, shutdown, tasks, under_way }),
+            Arc::new(Context {
+                settings,
+                catalog,
+                choice,
+                docker,
+                home,
+                knowledge,
+                store,
+                shutdown,
+                tasks,
+                under_way,
+                replays,
+            }),
             None,
         ))
     }
@@ -103,7 +116,7 @@ impl Runs {
 
     pub async fn start(&self, request: RunRequest) -> Result<Started> {
         let restore = request.restore.clone();
-        let Plan { capture, command } = self.plan(request).await?;
+        let Plan { capture, command, second_pass } = self.plan(request).await?;
         if let Some(name) = &restore {
             self.0.docker.check_savepoint(self.0.savepoint_container()?, name).await?;
         }
@@ -117,11 +130,11 @@ impl Runs {
         let (runs, run_id, of_task) = (self.clone(), run.id.clone(), controls.clone());
         self.0.under_way().insert(run.id.clone(), controls.progress.clone());
         let task = self.0.tasks.spawn(async move {
-            let capture = capture.writing_to(claim.files());
+            let (capture, cancel) = (capture.writing_to(claim.files()), of_task.cancel.clone());
             let captured = async { capture.run(command, ScratchFolder::create()?, &runs.0.docker, of_task).await };
-            let (mut captured, scratch) = match captured.await {
-                Ok((sealed, scratch)) => (Ok(sealed), Some(scratch)),
-                Err(error) => (Err(error.into()), None),
+            let (mut captured, trials, scratch) = match captured.await {
+                Ok(Captured { sealed, trials, scratch, .. }) => (Ok(sealed), trials, Some(scratch)),
+                Err(error) => (Err(error.into()), None, None),
             };
             // The run counts as finished only once the container is ready for the next one.
             let restored = runs.restore_after_run(restore).await;
@@ -130,10 +143,14 @@ impl Runs {
             }
             let id = run_id.clone();
             let finished = runs.blocking(move |context| {
+                let examine = |sealed: &mut SealedRun, diagnosis: &Diagnosis| {
+                    trials.is_some_and(|trials| context.second_pass(sealed, diagnosis, trials, second_pass, cancel))
+                };
+                let finished = context.conclude(&id, &plugins, captured, examine);
                 context.under_way().remove(&id);
                 // Removing it may take long, and so belongs on this thread.
                 drop(scratch);
-                context.conclude(&id, &plugins, captured)
+                finished
             });
             let finished = finished.await?;
             drop(claim);
@@ -156,12 +173,12 @@ impl Runs {
 
     /// Runs a command and answers with all its telemetry, storing nothing.
     pub async fn execute(&self, request: RunRequest, cancel: CancellationToken) -> Result<String> {
-        let (Plan { capture, command }, scratch) = (self.plan(request).await?, ScratchFolder::create()?);
+        let (Plan { capture, command, .. }, scratch) = (self.plan(request).await?, ScratchFolder::create()?);
         let (plugins, files) = (capture.plugins().clone(), Arc::new(Folder(scratch.path().to_owned())));
         let controls = Controls { cancel: self.0.shutdown.child_token(), progress: Progress::default() };
         let run = capture.writing_to(files).run(command, scratch, &self.0.docker, controls.clone());
         let mut run = std::pin::pin!(self.0.tasks.track_future(run));
-        let (mut sealed, _scratch) = match cancel.run_until_cancelled(&mut run).await {
+        let Captured { mut sealed, scratch: _scratch, .. } = match cancel.run_until_cancelled(&mut run).await {
             Some(captured) => captured?,
             None => {
                 controls.cancel.cancel();
@@ -198,7 +215,7 @@ impl Runs {
                 tempfile::tempdir_in(claim.folder()).map_err(glassbox_capture::Error::io("make a scratch folder"));
             let digested =
                 scratch.and_then(|scratch| capture.writing_to(claim.files()).digest(&inputs, scratch.path()));
-            context.conclude(&id, &plugins, digested.map_err(Error::from))
+            context.conclude(&id, &plugins, digested.map_err(Error::from), |_, _| false)
         })
         .await
     }
@@ -238,7 +255,7 @@ impl Runs {
         self.blocking(move |context| run.map(|run| context.diagnosis(run, &options)).transpose()).await
     }
 
-    async fn wait_for(&self, run_id: &str, wait: Option<Duration>) -> Result<Run> {
+    pub(crate) async fn wait_for(&self, run_id: &str, wait: Option<Duration>) -> Result<Run> {
         let began = Instant::now();
         loop {
             let id = run_id.to_owned();
@@ -268,7 +285,7 @@ impl Runs {
         self.0.tasks.wait().await;
     }
 
-    async fn blocking<T: Send + 'static>(
+    pub(crate) async fn blocking<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Context) -> Result<T> + Send + 'static,
     ) -> Result<T> {

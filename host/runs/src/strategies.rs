@@ -15,6 +15,10 @@ impl Context {
         PluginParsers { plugins, masker: self.secrets().masker() }
     }
 
+    pub fn with_filters<T>(&self, plugins: &Plugins, work: impl FnOnce(&dyn Filters) -> T) -> T {
+        work(&Host { plugins, masker: &self.secrets().masker(), knowledge: &self.knowledge })
+    }
+
     pub fn diagnose(&self, sealed: &SealedRun, plugins: &Plugins, options: &SummaryOptions) -> Result<Diagnosed> {
         let parsers = self.parsers(plugins.clone());
         let host = Host { plugins, masker: &parsers.masker, knowledge: &self.knowledge };
@@ -31,11 +35,15 @@ struct Host<'a> {
 
 impl Filters for Host<'_> {
     fn of_stage(&self, stage: Stage, warnings: &mut Vec<String>) -> Vec<Box<dyn Filter + '_>> {
-        let trims = |plugin: &Plugin| plugin.manifest().attrs.get(key::STAGE) == Some(value::stage::TRIM);
+        let stage_of = |plugin: &Plugin| match plugin.manifest().attrs.get(key::STAGE) {
+            Some(value::stage::TRIM) => Stage::Trim,
+            Some(value::stage::SUSPECTS) => Stage::Suspects,
+            _ => Stage::Select,
+        };
         let mut failures = Vec::new();
         let plugins = self.plugins.of_kind(Kind::TelemetryFilter, &mut failures).into_iter();
         warnings.extend(failures.iter().map(|failure| self.masker.mask(failure).into_owned()));
-        let of_stage = plugins.filter(|plugin| trims(plugin) == (stage == Stage::Trim));
+        let of_stage = plugins.filter(|plugin| stage_of(plugin) == stage);
         of_stage.map(|plugin| Box::new(PluginFilter { plugin, masker: self.masker }) as Box<dyn Filter>).collect()
     }
 

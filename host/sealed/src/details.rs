@@ -29,10 +29,21 @@ pub struct Details {
     pub fence: Option<Fence>,
     /// None outside a git repository, or if git did not answer.
     pub revision: Option<Revision>,
+    /// Outside a git repository: a SHA-256 of the source files, unless they were too many.
+    pub sources_hash: Option<String>,
+    /// Whether the sources that differed from the commit are among its files, as they are for a green run.
+    pub has_snapshot: bool,
     /// How its plugins differed from the bundled set, less the settings that are secret.
     pub plugin_choice: Vec<Wish>,
     /// Whether its [`Seal`](crate::Seal) is among its files. Version 0.1.0 stored runs without one.
     pub is_sealed: bool,
+}
+
+impl Details {
+    /// Equal for runs of the same code. None if that cannot be told.
+    pub fn code(&self) -> Option<&str> {
+        self.revision.as_ref().map_or(&self.sources_hash, |revision| &revision.work_tree).as_deref()
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -5,6 +5,7 @@
 //! Invariant (stored format): every type here that is serialised only gains fields.
 
 mod details;
+mod examination;
 mod files;
 pub mod log;
 mod mentions;
@@ -14,6 +15,7 @@ mod source_lines;
 mod ties;
 
 pub use details::{Details, Fence, Log, Revision, Screenshot, SummaryOptions};
+pub use examination::{Change, Examination, SourceLine, Suspect};
 pub use files::{InMemory, RunFile, RunFiles};
 pub use mentions::{Frame, Mention, Original, Resolved, note_frame, resolve_text};
 pub use run::SealedRun;

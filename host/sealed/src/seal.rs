@@ -1,6 +1,6 @@
 //! What was worked out once, when capture ended, from things that do not travel with a run.
 
-use crate::{LogTies, Original, Resolved, RunFiles, SourceLines, Tie, resolve_text};
+use crate::{Examination, LogTies, Original, Resolved, RunFiles, SourceLines, Tie, resolve_text};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io;
@@ -18,6 +18,7 @@ pub struct Seal {
     pub source_lines: SourceLines,
     /// The templates of the last green run of the same command.
     pub baseline: Vec<u64>,
+    pub examination: Examination,
 }
 
 impl Seal {

@@ -131,6 +131,10 @@ impl Store {
         Ok(self.select("SELECT details FROM runs WHERE id = ? AND details IS NOT NULL", [id])?.pop())
     }
 
+    pub fn files(&self, id: &str) -> Arc<dyn RunFiles> {
+        Arc::new(Folder(self.folder(id)))
+    }
+
     pub fn load<D: DeserializeOwned>(&self, run: Run) -> Result<StoredRun<D>> {
         let id = [&run.id];
         Ok(StoredRun {

@@ -1,10 +1,21 @@
 //! Full runs and digests, confined.
 
-use crate::{Error, Result, Workspace};
-use glassbox_runs::{Confinement, DigestRequest, Finished, RunRequest, Runs, Started};
+use crate::{Error, Result, Workspace, Workspaces};
+use glassbox_runs::{
+    Answer, Confinement, DigestRequest, ExamineRequest, Finished, Question, RunRequest, Runs, Started,
+};
 use glassbox_sandbox::{Access, Sandbox};
 use std::path::{Path, PathBuf};
 use tokio_util::sync::CancellationToken;
+
+impl Workspaces {
+    /// The one in which a run was made.
+    pub async fn of_run(&self, run_id: &str) -> Result<Workspace> {
+        let elsewhere =
+            || Error::Refused("this run was not made in a configured repository; run the test there first".to_owned());
+        self.open(&self.runs.origin(run_id).await?.1.ok_or_else(elsewhere)?)
+    }
+}
 
 impl Workspace {
     /// `cwd` is from the repository's root, and the other paths are from `cwd`.
@@ -16,6 +27,19 @@ impl Workspace {
     pub async fn execute(&self, request: RunRequest, cancel: CancellationToken) -> Result<String> {
         let (runs, request) = self.admit(request).await?;
         Ok(runs.execute(request, cancel).await?)
+    }
+
+    /// The run's command must still be allowed. A probe is code, and needs what `python -c` or `node -e` would.
+    pub async fn examine(&self, request: ExamineRequest, cancel: CancellationToken) -> Result<Answer> {
+        let (command, _) = self.runs.origin(&request.run_id).await?;
+        if let Question::Probe(probe) = &request.question {
+            let program = if probe.file.ends_with(".py") { ["python", "-c"] } else { ["node", "-e"] };
+            for expression in &probe.expressions {
+                self.policy.check(&format!("{} '{}'", program.join(" "), expression.replace('\'', r"'\''")))?;
+            }
+        }
+        let (runs, _) = self.admit(RunRequest { command, ..RunRequest::default() }).await?;
+        Ok(runs.examine(request, cancel).await?)
     }
 
     /// Runs no command, so it also works where nothing can be confined.

@@ -92,6 +92,8 @@ names! {
     RERUN = "rerun";
     /// In a journal, repeats: the arguments by which the runner selects this test.
     SELECTOR = "selector";
+    /// The id of the start of the runner that ran the test, if any of its tests failed.
+    START = "start";
     /// Shared by the attempts of one test in different report files.
     TEST_ID = "test-id";
     /// The id of one result, by which its copies are known.
@@ -224,6 +226,46 @@ names! {
     MAX_ITEMS = "max-items";
     /// Flag: the evidence was read from files, and no command ran.
     DIGEST = "digest";
+
+    // Trials
+    /// Flag of a command: it runs tests again, to examine them.
+    TRIAL = "trial";
+    /// The folder that holds the user's own code.
+    ROOT = "root";
+    /// Flag: the lines that each test runs are wanted.
+    COVERAGE = "coverage";
+    /// Flag: the subjects may run before the other tests, and the first of them once more after those.
+    SUBJECTS_FIRST = "subjects-first";
+    /// Flag: no code of the user's may run until the task has been arranged again without this flag. Of a start: it can wait so.
+    WAITS = "waits";
+    /// Flag: a connection to another machine is to be refused.
+    LOCAL_ONLY = "local-only";
+    /// Repeats: a file of tests of which none is chosen.
+    OTHER_FILE = "other-file";
+    /// Repeats: a file that was edited, whose lines matter outside tests too.
+    EDITED_FILE = "edited-file";
+    /// The user's own checkout, if the root is a copy of another revision.
+    COPY_OF = "copy-of";
+    /// Repeats: a file of the user's code that the trial loaded.
+    LOADED_FILE = "loaded-file";
+    /// The line at which a probe stood, once its file was loaded; 0 if there was no code for it.
+    PROBED_LINE = "probed-line";
+    /// Flag: the probe was taken out before the trial ended, as it had been hit too often.
+    HITS_CUT = "hits-cut";
+
+    // Suspects
+    /// Where a suspect's function begins.
+    FIRST_LINE = "first-line";
+    /// Flag: the suspect is one way through its line.
+    BRANCH = "branch";
+    /// Flag: the line is part of what changed.
+    EDITED = "edited";
+    /// Flag: the line ran only as files were loaded or tests were set up.
+    OUTSIDE_TESTS = "outside-tests";
+    /// Flag: the test ran the line, but not when it was run again in the same process, as with a cache.
+    ONCE_ONLY = "once-only";
+    /// What the last call that ran the line returned, if the trial has read that.
+    RETURNED = "returned";
 
     // A retriever's query
     /// The embedder's mean cosine between texts that have nothing in common.

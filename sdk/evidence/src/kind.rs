@@ -11,12 +11,16 @@ names! {
     OUTPUT = "output";
     /// An item: what a failed test's request sent.
     REQUEST_BODY = "request-body";
+    /// An item: a line that failed tests ran.
+    SUSPECT = "suspect";
     /// What failed outside any test.
     PROBLEM = "problem";
     /// What a test did, such as a click.
     ACTION = "action";
     /// One request and its response.
     NETWORK = "network";
+    /// A connection to another machine, which its text names.
+    CONNECTION = "connection";
     /// One SQL statement, with its parameters and its result.
     SQL = "sql";
     /// What a server wrote. The host makes a log of these events.

@@ -134,5 +134,7 @@ pub mod stage {
     names! {
         /// Before them, on each log by itself, to choose which of its records are held in memory.
         TRIM = "trim";
+        /// Apart from them, on the lines that failed tests ran in a trial, to rank those.
+        SUSPECTS = "suspects";
     }
 }

@@ -43,6 +43,9 @@ exported!(plugin, "export_plugin",
 exported!(adapter, "export_adapter",
     "package glassbox:sdk-adapter; world only-adapter { export glassbox:plugin/adapter@0.1.0; }",
     "glassbox:plugin/types@0.1.0" => types, "glassbox:plugin/evidence@0.1.0" => evidence);
+exported!(examiner, "export_examiner",
+    "package glassbox:sdk-examiner; world only-examiner { export glassbox:plugin/examiner@0.1.0; }",
+    "glassbox:plugin/types@0.1.0" => types);
 exported!(reports, "export_reports",
     "package glassbox:sdk-reports; world only-reports { export glassbox:plugin/reports@0.1.0; }",
     "glassbox:plugin/types@0.1.0" => types, "glassbox:plugin/evidence@0.1.0" => evidence);

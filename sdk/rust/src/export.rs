@@ -1,7 +1,7 @@
 /// Makes a type the component's plugin: `export!(MyPlugin: adapter, reports)`.
 ///
 /// The kinds are `adapter`, `reports`, `logs`, `filter`, `retrieval` and `embedding`. For a
-/// [`LineParser`](crate::lines::LineParser), `lines` stands in place of `logs`.
+/// [`LineParser`](crate::lines::LineParser), `lines` stands in place of `logs`. An adapter may add `examiner`.
 #[macro_export]
 macro_rules! export {
     ($plugin:ident: $($kind:ident),+) => {
@@ -10,6 +10,7 @@ macro_rules! export {
     };
     (@one $plugin:ident plugin) => { $crate::export!(@call $plugin plugin export_plugin); };
     (@one $plugin:ident adapter) => { $crate::export!(@call $plugin adapter export_adapter); };
+    (@one $plugin:ident examiner) => { $crate::export!(@call $plugin examiner export_examiner); };
     (@one $plugin:ident reports) => { $crate::export!(@call $plugin reports export_reports); };
     (@one $plugin:ident logs) => { $crate::export!(@call $plugin logs export_logs); };
     (@one $plugin:ident lines) => {

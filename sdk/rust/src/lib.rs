@@ -29,6 +29,7 @@ mod attrs;
 #[doc(hidden)]
 pub mod bindings;
 mod evidence;
+pub mod examiner;
 mod export;
 pub mod files;
 pub mod filter;

@@ -2,6 +2,7 @@
 
 mod agent_tools;
 mod evidence;
+mod examine;
 mod files;
 mod git;
 mod limits;

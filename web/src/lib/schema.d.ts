@@ -1512,6 +1512,8 @@ export interface components {
       execution_time_ms: number;
       tests?: components['schemas']['KnownCounts'] | null;
       causes: components['schemas']['SummaryCause'][];
+      suspects?: components['schemas']['SummarySuspect'][];
+      changes?: components['schemas']['SummaryChange'][];
       network_failures: components['schemas']['SummaryRequest'][];
       responses?: components['schemas']['SummaryRequest'][];
       backend_logs: string[];
@@ -1747,6 +1749,8 @@ export interface components {
       sourceMaps?: string | null;
       /** Format: uint32 */
       timeoutMs?: number | null;
+      /** @description False keeps failed tests from being run again to find suspects. */
+      examine?: boolean | null;
       /**
        * Format: uint32
        * @description After this a run that is under way answers with the status RUNNING. 55,000 unless given; 0 waits to the end.
@@ -2145,6 +2149,20 @@ export interface components {
       /** @description The most telling first. */
       clues: components['schemas']['RunClue'][];
       knownIssues: components['schemas']['KnownIssue'][];
+      suspects: components['schemas']['RunSuspect'][];
+      changes: components['schemas']['RunChange'][];
+      /** @description What running its first test again showed. */
+      experiment: string | null;
+      /** @description The shell line that runs just its first test. */
+      rerun: string | null;
+    };
+    /** @description An edit that a failed test ran. */
+    RunChange: {
+      file: string;
+      /** Format: uint32 */
+      line: number;
+      /** @description Each begins with `-` or `+`. */
+      lines: string[];
     };
     RunClue: {
       entry: components['schemas']['TimelineEntry'];
@@ -2226,6 +2244,19 @@ export interface components {
      * @enum {string}
      */
     RunStatus: 'RUNNING' | 'OK' | 'FAILED' | 'TIMEOUT' | 'KILLED' | 'UNKNOWN';
+    RunSuspect: {
+      /**
+       * Format: uint
+       * @description Among those of all causes, from 1.
+       */
+      rank: number;
+      function: string;
+      file: string;
+      /** Format: uint32 */
+      line: number;
+      why: string;
+      source: components['schemas']['SuspectLine'][];
+    };
     RunningSummary: {
       status: components['schemas']['RunStatus'];
       /** Format: uint64 */
@@ -2465,8 +2496,19 @@ export interface components {
       /** @description The first page of all is the summary's own `accessibility_tree`. */
       accessibility_tree?: string | null;
       output?: string | null;
+      /** @description What running its first test again showed. */
+      experiment?: string | null;
       /** @description The shell line that runs just its first test. */
       rerun?: string | null;
+    };
+    /** @description An edit since the command was last green, or else since `HEAD`, that a failed test ran. */
+    SummaryChange: {
+      /** Format: uint */
+      cause: number;
+      file: string;
+      /** Format: uint32 */
+      line: number;
+      diff: string;
     };
     /** @description The lengths of the summary's lists. */
     SummaryCounts: {
@@ -2526,6 +2568,31 @@ export interface components {
       count?: number | null;
       /** Format: uint */
       cause?: number | null;
+    };
+    /** @description A function in which the bug may lie. */
+    SummarySuspect: {
+      /** Format: uint */
+      cause: number;
+      function: string;
+      /** @description From the working directory. */
+      file: string;
+      /**
+       * Format: uint32
+       * @description The most suspect one in the function.
+       */
+      line: number;
+      why: string;
+      /** @description Its arguments and its result, or its locals at a raise. */
+      values?: string | null;
+    };
+    SuspectLine: {
+      /** Format: uint32 */
+      number: number;
+      text: string;
+      /** @description Whether the failed test ran it. */
+      hasRun: boolean;
+      /** @description The arguments, beside the function's first line; the result or the locals at a raise, beside the suspect one. */
+      values: string[];
     };
     /** @enum {string} */
     SyncAction: 'cloned' | 'updated' | 'unchanged' | 'skipped';
@@ -2807,12 +2874,14 @@ export type RepoSync = components['schemas']['RepoSync'];
 export type ResolvedError = components['schemas']['ResolvedError'];
 export type Retrieval = components['schemas']['Retrieval'];
 export type RunCause = components['schemas']['RunCause'];
+export type RunChange = components['schemas']['RunChange'];
 export type RunClue = components['schemas']['RunClue'];
 export type RunHead = components['schemas']['RunHead'];
 export type RunHeadList = components['schemas']['RunHeadList'];
 export type RunOverview = components['schemas']['RunOverview'];
 export type RunRevision = components['schemas']['RunRevision'];
 export type RunStatus = components['schemas']['RunStatus'];
+export type RunSuspect = components['schemas']['RunSuspect'];
 export type RunningSummary = components['schemas']['RunningSummary'];
 export type SandboxStatus = components['schemas']['SandboxStatus'];
 export type Server = components['schemas']['Server'];
@@ -2830,11 +2899,14 @@ export type SnapshotList = components['schemas']['SnapshotList'];
 export type SourceLines = components['schemas']['SourceLines'];
 export type StackFrame = components['schemas']['StackFrame'];
 export type SummaryCause = components['schemas']['SummaryCause'];
+export type SummaryChange = components['schemas']['SummaryChange'];
 export type SummaryCounts = components['schemas']['SummaryCounts'];
 export type SummaryFailure = components['schemas']['SummaryFailure'];
 export type SummaryKnownIssue = components['schemas']['SummaryKnownIssue'];
 export type SummaryReply = components['schemas']['SummaryReply'];
 export type SummaryRequest = components['schemas']['SummaryRequest'];
+export type SummarySuspect = components['schemas']['SummarySuspect'];
+export type SuspectLine = components['schemas']['SuspectLine'];
 export type SyncAction = components['schemas']['SyncAction'];
 export type SyncJob = components['schemas']['SyncJob'];
 export type SyncRequestInput = components['schemas']['SyncRequestInput'];
@@ -5341,6 +5413,7 @@ export interface operations {
           | 'summary'
           | 'test'
           | 'tests'
+          | 'suspects'
           | 'timeline'
           | 'search'
           | 'output'

@@ -85,6 +85,7 @@ pub async fn call(round: &Round<'_>, call: &ToolCall) -> Result<Output> {
         "git_history" => commands::history(round, &arguments).await,
         "shell" => commands::shell(round.for_changes().await?, &arguments).await,
         "run_test" => runs::run(round.for_changes().await?, &arguments).await,
+        "examine_test" => runs::examine(round.for_changes().await?, &arguments).await,
         "query_run" => runs::query(round, &arguments).await,
         "search_knowledge" => knowledge::search(round, &arguments).await,
         other => {

@@ -4,9 +4,14 @@ use super::specs::QUERY_TYPES;
 use super::{Arguments, Output, Problem, Result, stopped};
 use crate::finding::Finding;
 use crate::round::Round;
-use glassbox_runs::{Budget, Diagnosis, DigestRequest, Levels, Query, QueryType, Reply, RunRequest, SummaryOptions};
+use glassbox_runs::{
+    Budget, Diagnosis, DigestRequest, ExamineRequest, Levels, Query, QueryType, Question, Reply, RunRequest,
+    SummaryOptions,
+};
 use std::path::PathBuf;
 use std::time::Duration;
+
+const EXAMINE_TIME: Duration = Duration::from_secs(120);
 
 pub async fn run(round: &Round<'_>, arguments: &Arguments) -> Result<Output> {
     let seconds = arguments.number("timeout_seconds")?.filter(|&seconds| seconds > 0);
@@ -62,14 +67,32 @@ pub async fn summary_of(round: &Round<'_>, run_id: &str) -> Option<Finding> {
     Some(Finding { subject: "The last run".to_owned(), diagnosis: diagnosis.masked(&round.masker) })
 }
 
-pub async fn query(round: &Round<'_>, arguments: &Arguments) -> Result<Output> {
+/// The run of this conversation that the call names.
+fn own_run(round: &Round<'_>, arguments: &Arguments) -> Result<String> {
     let own = round.live.session().run_ids;
     let wanted = arguments.text("run_id").map(|id| id.trim().to_lowercase()).filter(|id| id != "latest");
-    let Some(run_id) = own.iter().rfind(|id| wanted.as_ref().is_none_or(|wanted| id.starts_with(wanted))) else {
+    own.iter().rfind(|id| wanted.as_ref().is_none_or(|wanted| id.starts_with(wanted))).cloned().ok_or_else(|| {
         let known =
             if own.is_empty() { "call run_test first".to_owned() } else { format!("it has: {}", own.join(", ")) };
-        return Err(Problem(format!("this conversation has no such run; {known}")));
+        Problem(format!("this conversation has no such run; {known}"))
+    })
+}
+
+pub async fn examine(round: &Round<'_>, arguments: &Arguments) -> Result<Output> {
+    let seconds = arguments.number("timeout_seconds")?.filter(|&seconds| seconds > 0);
+    let request = ExamineRequest {
+        run_id: own_run(round, arguments)?,
+        question: Question::parse(&arguments.required("question")?, &arguments.texts("args"))?,
+        test: arguments.text("test"),
+        timeout: Some(seconds.map_or(EXAMINE_TIME, |seconds| Duration::from_secs(seconds as u64))),
     };
+    let run_id = Some(request.run_id.clone());
+    let answer = round.synced()?.examine(request, round.halt.clone()).await?;
+    Ok(Output { text: answer.to_json(Budget::SUMMARY), run_id, diagnosis: None })
+}
+
+pub async fn query(round: &Round<'_>, arguments: &Arguments) -> Result<Output> {
+    let run_id = &own_run(round, arguments)?;
     let name = arguments.text("type").map_or("summary".to_owned(), |name| name.trim().to_lowercase());
     if !QUERY_TYPES.contains(&name.as_str()) {
         return Err(Problem(format!("`type` must be one of: {}", QUERY_TYPES.join(", "))));

@@ -7,10 +7,11 @@ use std::sync::LazyLock;
 
 pub const CONCLUDE: &str = "conclude";
 /// The others show what is not this conversation's, or are no text.
-pub const QUERY_TYPES: [&str; 14] = [
+pub const QUERY_TYPES: [&str; 15] = [
     "summary",
     "test",
     "tests",
+    "suspects",
     "timeline",
     "search",
     "output",
@@ -89,11 +90,19 @@ static TOOLS: LazyLock<Vec<(Needs, Tool)>> = LazyLock::new(|| {
             file, ("content!", "string", "The whole text"),
         ])),
         (Needs::Checkout, tool("run_test", "Runs a test command and answers with a summary of its failures: errors, \
-            source lines, and what the browser and the backend did.", &[
+            source lines, suspect functions with their values, and what the browser and the backend did.", &[
             command, ("cwd", "string", "A folder of the repository to run in"),
             ("log_files", "array", "Backend log files to follow, from cwd"),
             ("containers", "array", "Containers whose logs to follow, if the permissions name them"),
             ("source_maps", "string", "The folder of a front end's source maps"), timeout,
+        ])),
+        (Needs::Checkout, tool("examine_test", "Runs a failed test of a run of this conversation again, to answer a \
+            question. probe: the values of expressions each time that the test reaches a line, with no edit. order: which \
+            test pollutes it. flaky: how often it fails, and what differs then. base: whether it fails on another revision.", &[
+            ("run_id!", "string", "From a summary, or `latest`"),
+            ("question!", "string", "One of: probe, order, flaky, base"),
+            ("args", "array", "For probe, FILE:LINE and the expressions; for flaky, the number of runs; for base, a git revision"),
+            ("test", "string", "Part of the test's name, if it is not the first that failed"), timeout,
         ])),
         (Needs::Nothing, tool("query_run", "Gets more evidence from a run or digest of this conversation.", &[
             ("run_id!", "string", "From a summary, or `latest`"),

@@ -26,7 +26,7 @@ pub struct Position {
 }
 
 pub struct Map {
-    mappings: SourceMap,
+    pub mappings: SourceMap,
     pub home: Home,
 }
 

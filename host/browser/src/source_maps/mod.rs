@@ -101,6 +101,10 @@ impl SourceMaps {
         fits
     }
 
+    pub(crate) fn mappings_of(&self, script: &str) -> Option<sourcemap::SourceMap> {
+        self.map_of(script).map(|map| map.mappings.clone())
+    }
+
     fn map_of(&self, script: &str) -> Option<Arc<Map>> {
         if let Some(Served::Mapped(map)) = lock(&self.served).by_url.get(script) {
             return Some(map.clone());

@@ -2,6 +2,8 @@
 
 mod source_lines;
 
+pub use source_lines::read_source;
+
 use crate::confinement::reach_of;
 use crate::{correlate, learn_env_files};
 use glassbox_browser::SourceMaps;

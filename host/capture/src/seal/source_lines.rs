@@ -8,6 +8,7 @@ use glassbox_plugins::is_secret;
 use glassbox_sealed::{LINES_AROUND, RecordedLine, SealedRun, SourceLines, relative_path};
 use glassbox_sources::Reach;
 use std::collections::HashMap;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -112,13 +113,7 @@ impl<'a> Checkout<'a> {
     }
 
     fn read(&self, path: &Path) -> Option<File> {
-        let real = path.canonicalize().ok()?;
-        let inside = real.strip_prefix(&self.roots[0]).ok()?;
-        let extension = inside.extension()?.to_str()?.to_ascii_lowercase();
-        let is_source = SOURCE_EXTENSIONS.split(' ').any(|known| known == extension);
-        let located = self.reach.locate_without_links(&real).ok().filter(|_| is_source && !is_secret(inside))?;
-        let metadata = located.metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?;
-        let (run, text) = (&self.sealed.run, saved_text(&std::fs::read(&*located).ok()?));
+        let (run, (text, metadata)) = (&self.sealed.run, read_source(path, &self.roots[0], self.reach)?);
         let ended = UNIX_EPOCH + Duration::from_millis(run.started / MILLISECOND + run.duration_ms + 1);
         Some(File {
             lines: self
@@ -130,4 +125,15 @@ impl<'a> Checkout<'a> {
             has_changed: metadata.modified().is_ok_and(|modified| modified > ended),
         })
     }
+}
+
+/// Not masked yet. None unless it is source code inside `root`.
+pub fn read_source(path: &Path, root: &Path, reach: &Reach) -> Option<(String, Metadata)> {
+    let real = path.canonicalize().ok()?;
+    let inside = real.strip_prefix(root).ok()?;
+    let extension = inside.extension()?.to_str()?.to_ascii_lowercase();
+    let is_source = SOURCE_EXTENSIONS.split(' ').any(|known| known == extension);
+    let located = reach.locate_without_links(&real).ok().filter(|_| is_source && !is_secret(inside))?;
+    let metadata = located.metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?;
+    Some((saved_text(&std::fs::read(&*located).ok()?), metadata))
 }

@@ -28,6 +28,9 @@ pub struct Diagnosis {
     pub causes: Vec<Cause>,
     /// The most telling first; [`Diagnosis::story`] has them in the order in which they are told.
     pub clues: Vec<Clue>,
+    /// Best first.
+    pub suspects: Vec<Suspect>,
+    pub changes: Vec<Change>,
     pub known_issues: Vec<KnownIssue>,
     /// The first names of the tests that failed the last time they ran, or their count in brackets.
     pub newly_fixed: Vec<String>,
@@ -55,6 +58,8 @@ pub struct Cause {
     pub function: Option<String>,
     /// The statement at `location`.
     pub code: Option<String>,
+    /// What running its first test again showed.
+    pub experiment: Option<String>,
     /// The shell line that runs just its first test.
     pub rerun: Option<String>,
     /// One for each wording; never empty.
@@ -79,6 +84,32 @@ pub struct Failure {
     /// The same.
     pub project: Option<String>,
     pub error: String,
+}
+
+/// A function in which the bug may lie.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "SummarySuspect")]
+pub struct Suspect {
+    pub cause: usize,
+    pub function: String,
+    /// From the working directory.
+    pub file: String,
+    /// The most suspect one in the function.
+    pub line: u32,
+    pub why: String,
+    /// Its arguments and its result, or its locals at a raise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<String>,
+}
+
+/// An edit since the command was last green, or else since `HEAD`, that a failed test ran.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "SummaryChange")]
+pub struct Change {
+    pub cause: usize,
+    pub file: String,
+    pub line: u32,
+    pub diff: String,
 }
 
 /// A reviewed diagnosis of the same cause.
@@ -107,6 +138,8 @@ pub struct KnownIssue {
 #[serde(default)]
 pub struct Omitted {
     pub tests: u64,
+    /// With the changes.
+    pub suspects: u64,
     pub network_failures: u64,
     pub backend_logs: u64,
     pub console_errors: u64,
@@ -122,6 +155,7 @@ impl Omitted {
     pub fn by_query(&self) -> impl Iterator<Item = (&'static str, u64)> {
         let counts = [
             ("tests", self.tests),
+            ("suspects", self.suspects),
             ("network_by_status", self.network_failures),
             ("backend_logs", self.backend_logs),
             ("console_errors", self.console_errors),
@@ -135,6 +169,11 @@ impl Omitted {
 }
 
 impl Cause {
+    /// Of many tests it knows only the first.
+    pub fn has_test(&self, test: u32) -> bool {
+        self.failures.iter().any(|failure| failure.tests.contains(&test))
+    }
+
     /// How many failures it explains. None for a single problem, of which a count says nothing.
     pub fn failure_count(&self) -> Option<u64> {
         let count = self.unlisted + self.failures.iter().map(|failure| failure.count).sum::<u64>();
@@ -151,19 +190,23 @@ impl Diagnosis {
     /// For a reader who knows more secrets than the run did.
     #[must_use]
     pub fn masked(mut self, masker: &Masker) -> Diagnosis {
-        let causes = self.causes.iter_mut().flat_map(|Cause { location, function, code, rerun, failures, .. }| {
-            let failures = failures
-                .iter_mut()
-                .flat_map(|Failure { names, location, error, .. }| names.iter_mut().chain(location).chain([error]));
-            location.iter_mut().chain(function).chain(code).chain(rerun).chain(failures)
-        });
+        let causes = self.causes.iter_mut().flat_map(
+            |Cause { location, function, code, experiment, rerun, failures, .. }| {
+                let failures = failures
+                    .iter_mut()
+                    .flat_map(|Failure { names, location, error, .. }| names.iter_mut().chain(location).chain([error]));
+                location.iter_mut().chain(function).chain(code).chain(experiment).chain(rerun).chain(failures)
+            },
+        );
         let issues = self
             .known_issues
             .iter_mut()
             .flat_map(|KnownIssue { root_cause, problem, fix, .. }| [root_cause, problem, fix]);
         let others = self.reason.iter_mut().chain(&mut self.newly_fixed).chain(&mut self.warnings);
         let clues = self.clues.iter_mut().flat_map(Clue::texts_mut);
-        causes.chain(issues).chain(others).chain(clues).for_each(|text| masker.mask_in_place(text));
+        let values = self.suspects.iter_mut().flat_map(|suspect| &mut suspect.values);
+        let examined = values.chain(self.changes.iter_mut().map(|change| &mut change.diff));
+        causes.chain(issues).chain(examined).chain(others).chain(clues).for_each(|text| masker.mask_in_place(text));
         self
     }
 

@@ -59,6 +59,7 @@ impl Draft<'_> {
             location: owned(test.location().or(test.file())),
             function: owned(first.attrs.get(key::FUNCTION)),
             code: test.statement().map(|code| cut_middle(code.trim(), LONGEST_STATEMENT).into_owned()),
+            experiment: None,
             // Half a line would run something else.
             rerun: owned(first.attrs.get(key::RERUN).filter(|line| line.len() <= LONGEST_RERUN)),
             failures: vec![failure(first)],

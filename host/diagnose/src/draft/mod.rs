@@ -2,6 +2,7 @@
 
 mod causes;
 mod clues;
+mod suspects;
 
 use crate::fingerprint::Fingerprint;
 use crate::items::tally;
@@ -39,6 +40,7 @@ pub struct Draft<'a> {
     failures_by_cause: HashMap<u32, u64>,
     recalled: Vec<Recalled>,
     known_issues: Vec<(CauseKey, KnownIssue)>,
+    examined: suspects::Examined,
 }
 
 /// What gives way, in this order, when even a diagnosis without evidence is over its budget.
@@ -68,6 +70,7 @@ impl<'a> Draft<'a> {
             failures_by_cause: HashMap::new(),
             recalled: Vec::new(),
             known_issues: Vec::new(),
+            examined: suspects::Examined::default(),
         };
         draft.add_warnings(&sealed.details.warnings);
         for brevity in [Brevity::FewCounts, Brevity::OneFixedTest, Brevity::CountOfFixedTests] {
@@ -153,7 +156,7 @@ impl<'a> Draft<'a> {
         let shown_issue = |(key, issue): &(CauseKey, KnownIssue)| {
             (number(*key).is_some() || key.is_none()).then(|| KnownIssue { cause: number(*key), ..issue.clone() })
         };
-        Diagnosis {
+        self.with_suspects(Diagnosis {
             reason: self.sealed.details.reason.as_ref().map(|reason| cut(reason, LONGEST_REASON).into_owned()),
             causes: self.causes(items),
             clues: items.iter().filter_map(|item| self.clue(item, item.cause.and(number(item.cause)), items)).collect(),
@@ -162,7 +165,7 @@ impl<'a> Draft<'a> {
             warnings: self.warnings.clone(),
             omitted: self.omitted(items),
             ..self.verdict()
-        }
+        })
     }
 
     fn newly_fixed(&self) -> Vec<String> {

@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 const MOST_EVENTS_PER_TEST: usize = 300;
 const MOST_EVENT_BYTES: usize = 24 << 20;
 
-/// A DOM is too large to show, and a gap in a report is told as a warning or as the reason: it caused nothing.
+/// A DOM is too large to show, a connection says nothing, and a gap in a report is told as a warning or as the reason.
 pub fn is_evidence(event: &Event) -> bool {
-    event.kind != kind::DOM && !event.is_gap_in_report()
+    event.kind != kind::DOM && event.kind != kind::CONNECTION && !event.is_gap_in_report()
 }
 
 /// The events of failed tests and of no test, and the problems among the rest.

@@ -4,7 +4,7 @@
 
 mod running;
 
-use crate::{Cause, Clue, ClueKind, Diagnosis, Failure, KnownIssue, List, Request, SourcePlace};
+use crate::{Cause, Change, Clue, ClueKind, Diagnosis, Failure, KnownIssue, List, Request, SourcePlace, Suspect};
 use glassbox_budget::{Budget, largest};
 use glassbox_model::{KnownCounts, Run, SoFar, Status, cut};
 use running::RunningSummary;
@@ -46,6 +46,10 @@ struct FullSummary<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     tests: Option<KnownCounts>,
     causes: Vec<SummaryCause<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    suspects: &'a [Suspect],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    changes: &'a [Change],
     network_failures: Vec<SummaryRequest<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     responses: Vec<SummaryRequest<'a>>,
@@ -131,6 +135,9 @@ struct SummaryCause<'a> {
     accessibility_tree: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     output: Option<&'a str>,
+    /// What running its first test again showed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    experiment: Option<&'a str>,
     /// The shell line that runs just its first test.
     #[serde(skip_serializing_if = "Option::is_none")]
     rerun: Option<&'a str>,
@@ -230,6 +237,8 @@ impl<'a> FullSummary<'a> {
             execution_time_ms: diagnosis.duration_ms,
             tests: diagnosis.tests,
             causes: diagnosis.numbered_causes().map(|(id, cause)| SummaryCause::of(id, cause)).collect(),
+            suspects: &diagnosis.suspects,
+            changes: &diagnosis.changes,
             output: diagnosis.output(),
             newly_fixed: &diagnosis.newly_fixed,
             warnings: &diagnosis.warnings,
@@ -306,6 +315,7 @@ impl<'a> SummaryCause<'a> {
             code: cause.code.as_deref(),
             error,
             also: failures.collect(),
+            experiment: cause.experiment.as_deref(),
             rerun: cause.rerun.as_deref(),
             ..SummaryCause::default()
         }

@@ -5,6 +5,7 @@ mod network;
 mod page;
 mod pages;
 mod plugins;
+mod suspects;
 mod telemetry;
 mod tests;
 mod timeline;
@@ -25,6 +26,7 @@ pub enum QueryType {
     Summary,
     Test,
     Tests,
+    Suspects,
     Timeline,
     Search,
     Output,
@@ -43,10 +45,11 @@ pub enum QueryType {
 }
 
 impl QueryType {
-    pub const ALL: [(&str, QueryType); 18] = [
+    pub const ALL: [(&str, QueryType); 19] = [
         ("summary", QueryType::Summary),
         ("test", QueryType::Test),
         ("tests", QueryType::Tests),
+        ("suspects", QueryType::Suspects),
         ("timeline", QueryType::Timeline),
         ("search", QueryType::Search),
         ("output", QueryType::Output),
@@ -146,6 +149,7 @@ pub fn answer(
         }
         QueryType::Test => tests::one(&asked),
         QueryType::Tests => Ok(tests::all(&asked)),
+        QueryType::Suspects => Ok(suspects::all(&asked)),
         QueryType::Timeline => timeline::of_run(&asked),
         QueryType::Search => logs::search(&asked),
         QueryType::Output if query.from_end => logs::end_of_output(&asked),

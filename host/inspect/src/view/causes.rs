@@ -1,6 +1,7 @@
 //! The causes of a run's diagnosis, each with its evidence uncut and a way to the rest of it.
 
 use super::stacks::Passage;
+use super::suspects::{RunChange, RunSuspect};
 use super::tests::TestRow;
 use super::timeline::TimelineEntry;
 use super::{RunView, first_line, moment};
@@ -34,6 +35,12 @@ pub struct RunCause {
     /// The most telling first.
     clues: Vec<RunClue>,
     known_issues: Vec<KnownIssue>,
+    suspects: Vec<RunSuspect>,
+    changes: Vec<RunChange>,
+    /// What running its first test again showed.
+    experiment: Option<String>,
+    /// The shell line that runs just its first test.
+    rerun: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -87,6 +94,10 @@ impl RunView {
             tests: self
                 .test_rows(cause.failures.iter().flat_map(|failure| &failure.tests).copied().take(TESTS_NAMED))?,
             error,
+            suspects: self.suspects(cause),
+            changes: self.changes(cause),
+            experiment: cause.experiment.clone(),
+            rerun: cause.rerun.clone(),
             ..RunCause::default()
         })
     }

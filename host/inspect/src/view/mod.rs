@@ -6,6 +6,7 @@ mod logs;
 mod overview;
 mod pages;
 mod stacks;
+mod suspects;
 mod tests;
 mod timeline;
 mod tokens;

@@ -49,6 +49,11 @@ const MARK_START: &str = "[redacted";
 /// Real text needs one.
 const MAX_PASSES: usize = 8;
 
+/// Whether a secret has been taken out of the text.
+pub fn is_masked(text: &str) -> bool {
+    text.contains(MARK_START)
+}
+
 /// Masks by the rules, and by the values that its [`Secrets`] know. Clones share these.
 #[derive(Default, Clone)]
 pub struct Masker {
@@ -64,6 +69,16 @@ impl Masker {
     pub fn mask_in_place(&self, text: &mut String) {
         if let Cow::Owned(masked) = self.mask(text) {
             *text = masked;
+        }
+    }
+
+    /// Masks the value of a variable, a parameter or an expression, whose name may give it away.
+    pub fn mask_value(&self, name: &str, value: &mut String) {
+        let start = format!("{name}=");
+        let masked = self.mask(&format!("{start}{value}")).into_owned();
+        match masked.strip_prefix(&start) {
+            Some(masked) => masked.clone_into(value),
+            None => self.mask_in_place(value),
         }
     }
 

@@ -149,7 +149,7 @@ fn checked_edit(adapter::EnvEdit { name, value, mode, separator }: adapter::EnvE
     Ok(EnvEdit { name, value, mode, separator })
 }
 
-fn checked_file(file: adapter::ScratchFile) -> Result<ScratchFile, Fault> {
+pub(super) fn checked_file(file: adapter::ScratchFile) -> Result<ScratchFile, Fault> {
     let adapter::ScratchFile { path, contents, executable } = file;
     let is_inside = stays_inside(&path) && Path::new(&path).file_name().is_some();
     ensure!(is_inside, "\"{}\" is no file inside the scratch folder", excerpt(&path));

@@ -1,6 +1,7 @@
 //! The calls into a plugin. Each module converts the types of one interface and checks its answers.
 
 pub mod adapter;
+mod examiner;
 mod filter;
 pub mod knowledge;
 pub mod logs;

@@ -7,7 +7,7 @@ mod document;
 mod location;
 mod reader;
 
-use crate::{Error, Result, RunRequest};
+use crate::{Error, Result, RunRequest, SecondPass};
 use document::Document;
 use glassbox_capture::reach_of;
 use glassbox_plugins::{Catalog, Choice, Plugins, Wish};
@@ -51,13 +51,18 @@ impl Project {
 
     /// Fills in what the request leaves open.
     pub fn complete(self, request: RunRequest) -> RunRequest {
-        let RunRequest { containers, log_files, source_maps, timeout, summary, .. } = self.defaults;
+        let RunRequest { containers, log_files, source_maps, timeout, summary, second_pass, .. } = self.defaults;
         RunRequest {
             containers: if request.containers.is_empty() { containers } else { request.containers },
             log_files: if request.log_files.is_empty() { log_files } else { request.log_files },
             source_maps: request.source_maps.filter(|folder| !folder.as_os_str().is_empty()).or(source_maps),
             timeout: request.timeout.or(timeout),
             summary: request.summary.or(summary),
+            second_pass: SecondPass {
+                is_wanted: request.second_pass.is_wanted.or(second_pass.is_wanted),
+                allowance: request.second_pass.allowance.or(second_pass.allowance),
+                ..request.second_pass
+            },
             ..request
         }
     }

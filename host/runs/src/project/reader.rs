@@ -33,11 +33,16 @@ fn run(table: &Field<'_>) -> Result<RunRequest> {
             "log_files" => run.log_files = field.texts()?.iter().map(|path| field.path(path)).collect::<Result<_>>()?,
             "source_maps" => run.source_maps = Some(field.path(&field.text()?)?),
             "timeout_ms" => run.timeout = Some(Duration::from_millis(field.count()?.into())),
+            "examine" => run.second_pass.is_wanted = Some(field.get("true or false")?),
+            "examine_ms" => run.second_pass.allowance = Some(Duration::from_millis(field.count()?.into())),
             "budget" => run.summary.budget = Some(Budget::new(field.count()?.into()).map_err(|e| field.error(e))?),
             "levels" => {
                 run.summary.levels = Some(Levels::parse(&field.texts()?.join(",")).map_err(|e| field.error(e))?)
             }
-            _ => return Err(field.unknown("containers, log_files, source_maps, timeout_ms, budget, levels")),
+            _ => {
+                return Err(field
+                    .unknown("containers, log_files, source_maps, timeout_ms, examine, examine_ms, budget, levels"));
+            }
         }
     }
     Ok(run)

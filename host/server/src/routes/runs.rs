@@ -7,13 +7,13 @@ use crate::app::App;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use glassbox_inspect::view::{RunHead, RunSearch, Window};
-use glassbox_runs::{Budget, DigestRequest, Levels, QueryType, Reply, RunRequest, SummaryOptions};
+use glassbox_runs::{Budget, DigestRequest, Levels, QueryType, Reply, RunRequest, SecondPass, SummaryOptions};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub fn routes(table: &mut Table) {
     table
@@ -42,6 +42,8 @@ struct NewRun {
     containers: Vec<String>,
     source_maps: Option<PathBuf>,
     timeout_ms: Option<u32>,
+    /// False keeps failed tests from being run again to find suspects.
+    examine: Option<bool>,
     #[serde(flatten)]
     reply: ReplyOptions,
 }
@@ -90,7 +92,8 @@ struct RunQuery {
 }
 
 async fn start(app: App, Body(asked): Body<NewRun>) -> Result<Summary> {
-    let request = RunRequest {
+    let wait = asked.reply.wait(&app);
+    let mut request = RunRequest {
         command: asked.command,
         cwd: asked.cwd,
         env: asked.env.into_iter().collect(),
@@ -103,10 +106,12 @@ async fn start(app: App, Body(asked): Body<NewRun>) -> Result<Summary> {
     };
     let workspace = app.workspaces.open(&asked.repo)?;
     let turn = app.queue.enter().await?;
+    request.second_pass =
+        SecondPass { is_wanted: asked.examine, allowance: None, answer_by: wait.map(|wait| Instant::now() + wait) };
     let mut started = workspace.start(request).await?;
     let run = started.run.clone();
     let finished = tokio::spawn(turn.lasting(async move { started.finished().await }));
-    match tokio::time::timeout(asked.reply.wait(&app).unwrap_or(Duration::MAX), finished).await {
+    match tokio::time::timeout(wait.unwrap_or(Duration::MAX), finished).await {
         Ok(finished) => Ok(Summary(finished.map_err(Failure::internal)??.diagnosis.to_json())),
         Err(_) => Ok(Summary(app.runs.still_running(run).await?)),
     }

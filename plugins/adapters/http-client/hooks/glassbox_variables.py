@@ -19,7 +19,7 @@ _journal = Journal("variables")
 _reported: set[str] = set()
 
 
-def _report(variables: Iterable[tuple[Any, Any]]) -> None:
+def report(variables: Iterable[tuple[Any, Any]]) -> None:
     with contextlib.suppress(Exception):
         for name, value in variables:
             variable = f"{os.fsdecode(name)}={os.fsdecode(value or '')}"
@@ -37,7 +37,7 @@ def _watch_dotenv(module: Any) -> None:
     def read_and_report(self: object) -> Any:
         __tracebackhide__ = True
         values = read(self)
-        _report(values.items())
+        report(values.items())
         return values
 
     module.DotEnv.dict = read_and_report
@@ -51,8 +51,8 @@ def watch() -> None:
     def put_and_report(name: Any, value: Any) -> None:
         __tracebackhide__ = True
         putenv(name, value)
-        _report([(name, value)])
+        report([(name, value)])
 
     os.putenv = put_and_report
-    _report(os.environ.items())
+    report(os.environ.items())
     _journal.when_imported("dotenv.main", _watch_dotenv)

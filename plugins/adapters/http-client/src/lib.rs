@@ -1,12 +1,13 @@
 //! Records the HTTP calls that tests make without a browser, in Node and in Python, and the variables that their
-//! processes load, which hold the secrets of those calls.
+//! processes load, which hold the secrets of those calls. It also notes which tests connect to other machines.
 
 use glassbox_sdk::adapter::{Command, Launch, Run, TestAdapter};
 use glassbox_sdk::{Confidence, Manifest, Plugin, Report, Result, export, manifest};
 use runner::hooks::{self, Python};
 
 const NAME: &str = "http-client";
-const NODE_MODULES: [(&str, &str); 4] = [
+const NODE_MODULES: [(&str, &str); 5] = [
+    ("connections.cjs", include_str!("../hooks/connections.cjs")),
     ("exchange.cjs", include_str!("../hooks/exchange.cjs")),
     ("inject.cjs", include_str!("../hooks/inject.cjs")),
     ("node-http.cjs", include_str!("../hooks/node-http.cjs")),
@@ -14,6 +15,7 @@ const NODE_MODULES: [(&str, &str); 4] = [
 ];
 const PYTHON: Python<'_> = Python {
     modules: &[
+        ("glassbox_connections", include_str!("../hooks/glassbox_connections.py")),
         ("glassbox_http", include_str!("../hooks/glassbox_http.py")),
         ("glassbox_exchange", include_str!("../hooks/glassbox_exchange.py")),
         ("glassbox_http_client", include_str!("../hooks/glassbox_http_client.py")),
@@ -21,7 +23,7 @@ const PYTHON: Python<'_> = Python {
         ("glassbox_test_clients", include_str!("../hooks/glassbox_test_clients.py")),
         ("glassbox_variables", include_str!("../hooks/glassbox_variables.py")),
     ],
-    on_import: &[("glassbox_attempts", "glassbox_http.watch")],
+    on_import: &[("glassbox_attempts", "glassbox_http.watch"), ("glassbox_attempts", "glassbox_connections.watch")],
     pytest_plugin: None,
 };
 
@@ -45,6 +47,7 @@ impl TestAdapter for HttpClient {
 
     fn parse(run: Run, _: Option<i32>) -> Result<Report> {
         let mut report = journal::read(&run, NAME)?;
+        report.events.extend(journal::read(&run, "connections")?.events);
         report.attrs.extend(journal::read(&run, "variables")?.attrs);
         Ok(report)
     }

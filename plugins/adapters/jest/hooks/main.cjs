@@ -6,6 +6,7 @@
 const { reveal } = require("../../../lib/journal/hooks/environment.cjs");
 const { command } = require("../../../lib/runner/hooks/command.cjs");
 const { describe, textOf } = require("../../../lib/runner/hooks/failure.cjs");
+const { awaitTurn, task } = require("../../../lib/runner/hooks/task.cjs");
 const { isRunningFile, journal, projectOf } = require("./worker.cjs");
 
 const WORKER_DIED = /child process exceptions|worker process .* was terminated|ran out of memory|worker .* crashed/i;
@@ -25,8 +26,12 @@ function fileFailed(file, error) {
   journal.problem(WORKER_DIED.test(text) ? "crash" : "load-error", text, { file });
 }
 
-/** For runners other than jest-circus, which tell their results only at the end of a file. @param {any} result */
-function reportTests(result) {
+/**
+ * For runners other than jest-circus, which tell their results only at the end of a file.
+ * A test may be reported twice, and the line with its attempt then counts.
+ * @type {(result: any, attempts?: { key: string, started: number }[]) => void}
+ */
+function reportTests(result, attempts = []) {
   const file = result.testFilePath;
   result.testResults.forEach((/** @type {any} */ test, /** @type {number} */ index) => {
     const { code, ...failure } = describe(test.failureMessages.map((/** @type {string} */ stack) => ({ stack })));
@@ -37,7 +42,8 @@ function reportTests(result) {
       name: [...test.ancestorTitles, test.title].join(" › "),
       outcome: ["passed", "failed"].includes(test.status) ? test.status : "skipped",
       duration: test.duration,
-      attrs: { file, project, code },
+      started: attempts[index]?.started,
+      attrs: { file, project, code, attempt: attempts[index]?.key, worker: attempts[index] && process.pid },
     });
   });
   if (result.testExecError) fileFailed(file, result.testExecError);
@@ -83,6 +89,9 @@ function core(loaded) {
   async function value(argv, projects) {
     if (argv.listTests || argv.showConfig || argv.clearCache || argv.collectTests) return runCLI(argv, projects);
     start();
+    if (task) argv = require("./trial.cjs").argumentsFor(argv);
+    // An old Jest may take no sequencer, which would wait before the global set-up.
+    if (task && !loaded.exports.createTestScheduler) awaitTurn();
     try {
       const outcome = await runCLI(
         argv.watch || argv.watchAll ? { ...argv, watch: false, watchAll: false } : argv,
@@ -102,4 +111,22 @@ function core(loaded) {
   loaded.exports = Object.defineProperties({}, { ...properties, runCLI: { value, enumerable: true } });
 }
 
-module.exports = { core, runner };
+/** Hooks the function that runs the tests before Jest 24, which has no `@jest/core`. @param {NodeJS.Module} loaded */
+function cli(loaded) {
+  const runJest = loaded.exports.default ?? loaded.exports;
+  loaded.exports = (/** @type {any} */ { globalConfig, onComplete, ...rest }) => {
+    if (globalConfig.listTests || globalConfig.watch || globalConfig.watchAll)
+      return runJest({ globalConfig, onComplete, ...rest });
+    start();
+    return runJest({
+      ...rest,
+      globalConfig: task ? require("./trial.cjs").configFor(globalConfig) : globalConfig,
+      onComplete(/** @type {any} */ results) {
+        for (const result of results.testResults) reportTests(result);
+        return onComplete(results);
+      },
+    });
+  };
+}
+
+module.exports = { cli, core, reportTests, runner };

@@ -7,6 +7,7 @@ const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
 const { appendOutput, describe, locationOf, textOf } = require("../../../lib/runner/hooks/failure.cjs");
 const modules = require("../../../lib/runner/hooks/modules.cjs");
+const { isChosen, task } = require("../../../lib/runner/hooks/task.cjs");
 const variables = require("../../../lib/runner/hooks/variables.cjs");
 
 const TIMEOUT = /^(?:\w*Error: )?(?:thrown: "?)?(Exceeded timeout of .*)/;
@@ -69,7 +70,7 @@ function eventHandlers(environment, config, file) {
     if (test.errors.length > 0) doomed.add(test);
     running.set(test, attempt);
     journal.begin(identify(test, attempt));
-    attempts.begin(attempt.key, { journal, Error: environment.global.Error });
+    attempts.begin(attempt.key, { journal, Error: environment.global.Error }, file);
   }
 
   /** @param {any} test */
@@ -104,8 +105,18 @@ function eventHandlers(environment, config, file) {
     journal.test({ ...passed, ...failure, ...result, attrs: { ...passed.attrs, code, phase, output } });
   }
 
+  /** Jest runs a block's `beforeAll` unless the block is skipped too. @type {(node: any) => boolean} */
+  function choose(node) {
+    const runs = node.children?.map(choose).includes(true) ?? isChosen(file, titles(node).join(" › "), project);
+    if (!runs) node.mode = "skip";
+    return runs;
+  }
+
   return {
-    run_start: (_, { rootDescribeBlock }) => journal.plan({ file, tests: countTests(rootDescribeBlock) }),
+    run_start(_, { rootDescribeBlock }) {
+      if (task) choose(rootDescribeBlock);
+      journal.plan({ file, tests: countTests(rootDescribeBlock) });
+    },
     test_start: ({ test }) => void (next = test),
     test_started: ({ test }) => begin(test),
     hook_start: ({ hook }) => (hook.type === "beforeEach" ? begin(next) : undefined),

@@ -18,6 +18,7 @@ use starts::Starts;
 
 const RUNNER: Hooked = Hooked {
     name: "junit",
+    examined: None,
     is_named: |line| {
         command::names_any(line, &[console::MAIN_CLASS, "mvn", "mvnw"]) || line.line.contains("junit-platform-console")
     },

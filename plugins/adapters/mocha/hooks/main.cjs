@@ -5,6 +5,7 @@
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
 const { command } = require("../../../lib/runner/hooks/command.cjs");
 const { textOf } = require("../../../lib/runner/hooks/failure.cjs");
+const { task } = require("../../../lib/runner/hooks/task.cjs");
 const { follow, journal } = require("./tests.cjs");
 
 /** Those that a single test needs too. */
@@ -25,7 +26,9 @@ function watch(mocha, runner) {
 }
 
 /** @param {any} Mocha */
-function install({ prototype }) {
+function install(Mocha) {
+  if (task) require("./trial.cjs").arrange(Mocha);
+  const { prototype } = Mocha;
   const { loadFilesAsync, run } = prototype;
   prototype.loadFilesAsync = function (/** @type {unknown[]} */ ...args) {
     /** @type {string | undefined} */

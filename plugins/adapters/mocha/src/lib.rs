@@ -2,13 +2,18 @@
 
 use glassbox_sdk::adapter::{Launch, Run};
 use journal::command;
-use runner::{Hooked, export_hooked, hooks, rerun};
+use runner::{Examined, Hooked, export_hooked, hooks, rerun};
 
 const RUNNER: Hooked = Hooked {
     name: "mocha",
     is_named: |line| command::names_any(line, &["mocha", "_mocha"]),
     no_tests: &["No test files found"],
     select: |test, file| vec![file.to_owned(), "-g".to_owned(), rerun::full_title(test)],
+    examined: Some(Examined {
+        files: &[("adapters/mocha/hooks/trial.cjs", include_str!("../hooks/trial.cjs"))],
+        is_node_itself: false,
+        can_wait: false,
+    }),
 };
 const MODULES: &[(&str, &str)] =
     &[("main.cjs", include_str!("../hooks/main.cjs")), ("tests.cjs", include_str!("../hooks/tests.cjs"))];

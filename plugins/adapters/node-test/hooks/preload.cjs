@@ -2,7 +2,10 @@
 // Tells the processes of `node --test` from all others.
 
 const { GLASSBOX_NODE_TEST, NODE_OPTIONS, NODE_TEST_CONTEXT } = process.env;
-const isTestFile = /(?:[._-](?:test|spec)|\/test(?:-[^/]*)?)\.[cm]?[jt]s$/.test(process.argv[1] ?? "");
+const script = process.argv[1] ?? "";
+const isTestFile =
+  /(?:[._-](?:test|spec)|\/test(?:-[^/]*)?)\.[cm]?[jt]s$/.test(script) ||
+  require("../../../lib/runner/hooks/task.cjs").files.includes(script);
 // A script that calls `run` of `node:test` is a runner too, and has not said so.
 const isChild = Boolean(NODE_TEST_CONTEXT) && (GLASSBOX_NODE_TEST === String(process.ppid) || isTestFile);
 const isWatchOption = (/** @type {string} */ option) => /^--watch(?:-preserve-output|-kill-signal=.*)?$/.test(option);

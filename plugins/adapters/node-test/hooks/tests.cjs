@@ -9,6 +9,7 @@ const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
 const { appendOutput, describe, pathOf, textOf } = require("../../../lib/runner/hooks/failure.cjs");
 const { watchOutput } = require("../../../lib/runner/hooks/printed.cjs");
+const { isChosen, task } = require("../../../lib/runner/hooks/task.cjs");
 
 /** The options of which a single test needs none. */
 const OF_THE_WHOLE_RUN =
@@ -59,9 +60,20 @@ function command() {
 /** @returns {Attempt} */
 const newAttempt = () => ({ id: `node-test-${process.pid}-${++count}`, started: now() });
 
+/** Whether a trial has chosen this test, or one around it. @type {(test: any) => boolean} */
+const isWithinChosen = (test) =>
+  Boolean(test.parent) && (isChosen(fileOf(test), titles(test).join(" › ")) || isWithinChosen(test.parent));
+
+/** A subtest runs only with the tests around it. @param {any} test */
+function isNeeded(test) {
+  const start = `${titles(test).join(" › ")} › `;
+  return isWithinChosen(test) || task?.tests.some(({ name }) => name.startsWith(start));
+}
+
 /** @param {any} test */
 function begin(test) {
   if (!isTest(test) || running.has(test)) return;
+  if (task && !isNeeded(test)) return void Object.assign(test, { fn() {}, skipped: true });
   const attempt = newAttempt();
   running.set(test, attempt);
   journal.begin(identify(test, attempt));

@@ -2,7 +2,7 @@
 
 use glassbox_sdk::adapter::{Launch, Run};
 use journal::command;
-use runner::{Hooked, export_hooked, hooks};
+use runner::{Examined, Hooked, export_hooked, hooks};
 
 const RUNNER: Hooked = Hooked {
     name: "node-test",
@@ -10,6 +10,7 @@ const RUNNER: Hooked = Hooked {
     no_tests: &["Could not find "],
     // Node takes its options before the file, and the hook knows which title to match.
     select: |_, file| vec![file.to_owned()],
+    examined: Some(Examined { files: &[], is_node_itself: true, can_wait: false }),
 };
 const MODULES: &[(&str, &str)] = &[("tests.cjs", include_str!("../hooks/tests.cjs"))];
 

@@ -11,6 +11,7 @@ use runner::Hooked;
 
 const PLAYWRIGHT: Hooked = Hooked {
     name: "playwright",
+    examined: None,
     is_named: |command| journal::command::names_with(command, "playwright", "test"),
     no_tests: &["No tests found"],
     // The hooks know the line that declares a test.

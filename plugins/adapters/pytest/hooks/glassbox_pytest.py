@@ -15,6 +15,7 @@ import glassbox_attempts
 import pytest
 from glassbox_failure import Failure, describe_exception, describe_running
 from glassbox_journal import Journal, now
+from glassbox_task import task
 
 MAX_OUTPUT_CHARS = 32 * 1024
 MAX_FAILURES = 5
@@ -53,18 +54,25 @@ def _describe(item: Any, call: Any, report: Any) -> Failure:
 
 
 def _invocation(config: pytest.Config) -> dict[str, object]:
-    options = glassbox_attempts.options([str(word) for word in config.invocation_params.args], OPTIONS)
-    return glassbox_attempts.invocation("pytest", glassbox_attempts.program("pytest") + options)
+    args, program = [str(word) for word in config.invocation_params.args], glassbox_attempts.program("pytest")
+    command = program + glassbox_attempts.options(args, OPTIONS)
+    return glassbox_attempts.invocation("pytest", command, [*(program[1:] or program), *args])
+
+
+def name_of(item: pytest.Item) -> tuple[str, str]:
+    """Its file and its name."""
+    path, bracket, parameters = item.nodeid.partition("::")[2].partition("[")
+    return str(item.path), path.replace("::", " › ") + bracket + parameters or item.name
 
 
 def _identify(attempt: Attempt, **attrs: object) -> dict[str, object]:
-    item = attempt.item
-    path, bracket, parameters = item.nodeid.partition("::")[2].partition("[")
+    item, (file, name) = attempt.item, name_of(attempt.item)
     return {
-        "id": f"{_project}:{item.config.rootpath}:{item.nodeid}",
-        "name": path.replace("::", " › ") + bracket + parameters or item.name,
+        # In a trial, a test's second run is no retry.
+        "id": attempt.key if task else f"{_project}:{item.config.rootpath}:{item.nodeid}",
+        "name": name,
         "started": attempt.started,
-        "attrs": {"file": str(item.path), "project": _project, "attempt": attempt.key, "worker": os.getpid(), **attrs},
+        "attrs": {"file": file, "project": _project, "attempt": attempt.key, "worker": os.getpid(), **attrs},
     }
 
 
@@ -80,7 +88,7 @@ class Attempts:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, Any, None]:
         with journal.quietly():
-            self._attempt = Attempt(item, self._attempts.begin(), now())
+            self._attempt = Attempt(item, self._attempts.begin(*name_of(item)), now())
             journal.write("begin", **_identify(self._attempt))
             journal.note_progress()
         yield

@@ -3,13 +3,21 @@
 use glassbox_sdk::adapter::{Launch, Run};
 use journal::command;
 use runner::hooks::{self, Python};
-use runner::{Hooked, export_hooked};
+use runner::{Examined, Hooked, export_hooked};
 
 const RUNNER: Hooked = Hooked {
     name: "pytest",
     is_named: |line| command::names_any(line, &["pytest", "py.test"]),
     no_tests: &["ERROR: not found", "ERROR: file or directory not found", "no tests ran", " deselected in "],
     select: |test, file| vec![format!("{file}::{}", test.name.replace(" › ", "::"))],
+    examined: Some(Examined {
+        files: &[
+            ("python/glassbox_pytest_trial.py", include_str!("../hooks/glassbox_pytest_trial.py")),
+            ("python/plugins/glassbox_pytest_trial", ""),
+        ],
+        is_node_itself: false,
+        can_wait: false,
+    }),
 };
 const PYTHON: Python<'_> = Python {
     modules: &[

@@ -26,12 +26,14 @@ const HOOKS: [(&str, &str); 12] = [
 const RUNNERS: [Hooked; 2] = [
     Hooked {
         name: "rspec",
+        examined: None,
         is_named: |line| command::names_any(line, &["rspec"]),
         no_tests: &["No examples found", "All examples were filtered out"],
         select: |_, _| Vec::new(),
     },
     Hooked {
         name: "minitest",
+        examined: None,
         is_named: |line| command::words(line).any(|word| word == "minitest" || word.ends_with("_test.rb")),
         no_tests: &["Nothing ran for filter"],
         select: |_, _| Vec::new(),

@@ -14,6 +14,7 @@ import glassbox_attempts
 import glassbox_environment
 from glassbox_failure import Failure, describe_exception
 from glassbox_journal import Journal, now
+from glassbox_task import task
 
 MAX_OUTPUT_CHARS = 32 * 1024
 MAX_FAILURES = 5
@@ -64,15 +65,27 @@ def _selector(module: str, path: str, file: str | None = None) -> list[str]:
     return ["discover", "-s", os.path.relpath(top), "-p", os.path.basename(file or ""), *pattern]
 
 
-def _identify(test: Any, attempt: Attempt | None = None, **attrs: object) -> dict[str, object]:
+def _words() -> list[str]:
+    """The arguments by which Python started this process."""
+    module = getattr(sys.modules["__main__"].__spec__, "name", "")
+    return [*(["-m", re.sub(r"\.__main__$", "", module)] if module else sys.argv[:1]), *sys.argv[1:]]
+
+
+def name_of(test: Any) -> tuple[str | None, str]:
+    """Its file and its name. A doctest or a function's case has a name of its own."""
     kind, method = type(test), getattr(test, "_testMethodName", "runTest")
-    # A doctest or a function's case has a name of its own.
-    name = test.id() if method == "runTest" else f"{kind.__qualname__} › {method}"
-    attrs = {"file": _file_of(kind.__module__), "project": _project, "worker": os.getpid(), **attrs}
+    file = _file_of(kind.__module__)
+    return file and os.path.abspath(file), test.id() if method == "runTest" else f"{kind.__qualname__} › {method}"
+
+
+def _identify(test: Any, attempt: Attempt | None = None, **attrs: object) -> dict[str, object]:
+    kind, method, (file, name) = type(test), getattr(test, "_testMethodName", "runTest"), name_of(test)
+    attrs = {"file": file, "project": _project, "worker": os.getpid(), **attrs}
     if attempt and attempt.outcome not in ("passed", "skipped") and method != "runTest":
         attrs["selector"] = _selector(kind.__module__, f"{kind.__qualname__}.{method}")
     return {
-        "id": f"{_project}:{attrs['file']}:{test.id()}",
+        # In a trial, a test's second run is no retry.
+        "id": attempt.key if task and attempt else f"{_project}:{file}:{test.id()}",
         "name": name,
         "started": attempt and attempt.started,
         "attrs": {"attempt": attempt and attempt.key, **attrs},
@@ -105,7 +118,7 @@ class Run:
 
     def startTestRun(self, _result: object) -> None:
         glassbox_attempts.claim()
-        journal.write("started", **glassbox_attempts.invocation("unittest", _command()[0]))
+        journal.write("started", **glassbox_attempts.invocation("unittest", _command()[0], _words()))
 
     def stopTestRun(self, _result: object) -> None:
         journal.write("finished")
@@ -115,7 +128,7 @@ class Run:
         if type(test).__name__ == "_FailedTest":
             return
         glassbox_attempts.claim()
-        self._attempt = Attempt(test, result, self._attempts.begin())
+        self._attempt = Attempt(test, result, self._attempts.begin(*name_of(test)))
         self._watch_output()
         journal.write("begin", **_identify(test, self._attempt))
         journal.note_progress()

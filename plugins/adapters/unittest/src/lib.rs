@@ -3,7 +3,7 @@
 use glassbox_sdk::adapter::{Launch, Run};
 use journal::command;
 use runner::hooks::{self, Python};
-use runner::{Hooked, export_hooked};
+use runner::{Examined, Hooked, export_hooked};
 
 const RUNNER: Hooked = Hooked {
     name: "unittest",
@@ -11,6 +11,14 @@ const RUNNER: Hooked = Hooked {
     no_tests: &["NO TESTS RAN", "Ran 0 tests"],
     // The hook knows each test's dotted name.
     select: |_, _| Vec::new(),
+    examined: Some(Examined {
+        files: &[
+            ("python/glassbox_unittest_trial.py", include_str!("../hooks/glassbox_unittest_trial.py")),
+            ("python/on-import/unittest=glassbox_unittest_trial.watch", ""),
+        ],
+        is_node_itself: false,
+        can_wait: false,
+    }),
 };
 const PYTHON: Python<'_> = Python {
     modules: &[

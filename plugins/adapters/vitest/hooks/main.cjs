@@ -8,6 +8,7 @@ const { pathToFileURL } = require("node:url");
 const { share } = require("../../../lib/journal/hooks/environment.cjs");
 const { command } = require("../../../lib/runner/hooks/command.cjs");
 const { appendOutput, describe, textOf } = require("../../../lib/runner/hooks/failure.cjs");
+const trial = require("../../../lib/runner/hooks/task.cjs");
 const { classOf, identify, journal } = require("./worker.cjs");
 
 const TIMEOUT = /^(?:\w*Error: )?(?:Test|Hook) timed out in/;
@@ -97,6 +98,7 @@ function hook(prototype) {
   prototype.start = async function (/** @type {unknown[]} */ ...args) {
     this.config.watch = false;
     try {
+      if (trial.task) args[0] = require("./trial.cjs").arrange(this, args[0]);
       return await start.apply(this, args);
     } catch (/** @type {any} */ error) {
       if (error?.code !== "VITEST_FILES_NOT_FOUND") journal.problem("global-error", textOf([error]));

@@ -6,6 +6,7 @@
 const { clearInterval, setInterval } = require("node:timers");
 const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
+const trial = require("../../../lib/runner/hooks/task.cjs");
 
 const POLL_MS = 2;
 const GIVE_UP_MS = 30_000;
@@ -41,6 +42,15 @@ function before(target, method, observe) {
   };
 }
 
+/** Skips what a trial has not chosen, and says whether anything is left. @type {(task: any) => boolean} */
+function choose(task) {
+  const { filepath, projectName } = task.file ?? task;
+  const runs =
+    task.tasks?.map(choose).includes(true) ?? trial.isChosen(filepath, titles(task).join(" › "), projectName);
+  if (!runs) task.mode = "skip";
+  return runs;
+}
+
 /** @type {(prototype: any, main: number) => void} */
 function hook(prototype, main) {
   const hooked = new WeakSet();
@@ -55,6 +65,7 @@ function hook(prototype, main) {
     const { state, retryCount, startTime, duration } = task.result;
     if (state === "pass" && !retryCount) journal.test({ ...test, outcome: "passed", started: startTime, duration });
   }
+  if (trial.task) before(prototype, "onBeforeRunSuite", (suite) => suite.filepath && choose(suite));
   before(prototype, "onBeforeTryTask", (task, runner) => {
     // Vitest has put its own copy of this method on the instance.
     if (!hooked.has(runner)) before(runner, "onAfterRunTask", end);
@@ -65,7 +76,7 @@ function hook(prototype, main) {
     begun.add(task);
     const test = identify(task, main);
     journal.begin({ ...test, attrs: { ...test.attrs, worker: process.pid } });
-    attempts.begin(test.id, { journal });
+    attempts.begin(test.id, { journal }, task.file.filepath);
   });
   before(prototype, "onTaskFinished", (task) => {
     const { id } = identify(task, main);

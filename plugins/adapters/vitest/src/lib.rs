@@ -3,13 +3,18 @@
 use glassbox_sdk::adapter::{Launch, Run};
 use glassbox_sdk::{AttrsExt, Test, key};
 use journal::command;
-use runner::{Hooked, export_hooked, hooks, rerun};
+use runner::{Examined, Hooked, export_hooked, hooks, rerun};
 
 const RUNNER: Hooked = Hooked {
     name: "vitest",
     is_named: |line| command::names_any(line, &["vitest"]),
     no_tests: &["No test files found"],
     select,
+    examined: Some(Examined {
+        files: &[("adapters/vitest/hooks/trial.cjs", include_str!("../hooks/trial.cjs"))],
+        is_node_itself: false,
+        can_wait: true,
+    }),
 };
 const MODULES: &[(&str, &str)] =
     &[("main.cjs", include_str!("../hooks/main.cjs")), ("worker.cjs", include_str!("../hooks/worker.cjs"))];

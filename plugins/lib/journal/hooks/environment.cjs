@@ -25,6 +25,8 @@ const preload = edits.find(({ name }) => name === "NODE_OPTIONS") ?? {
   separator: " ",
   before: null,
 };
+/** Before the program could change any. @type {Variables} */
+const atStart = { ...process.env };
 /** The variables as they were before `hide`, if they are hidden. @type {Variables | undefined} */
 let hidden;
 
@@ -73,6 +75,14 @@ function reveal() {
   hidden = undefined;
 }
 
+/** Those with which the process would have started without the hooks. */
+function original() {
+  const variables = { ...atStart, [SHARED]: undefined };
+  for (const [name, before] of Object.entries(JSON.parse(atStart[SHARED] ?? "{}"))) assign(variables, name, before);
+  for (const edit of [...new Set([preload, ...edits])].reverse()) undo(variables, edit);
+  return variables;
+}
+
 const isHidden = () => hidden !== undefined;
 
 /** For the variables of a server that a test starts. @param {Variables} variables */
@@ -90,4 +100,4 @@ if (isLent) {
   hide();
 }
 
-module.exports = { edits, hide, isHidden, isLent, lend, preload, redo, reveal, share, undo };
+module.exports = { edits, hide, isHidden, isLent, lend, original, preload, redo, reveal, share, undo };

@@ -6,10 +6,12 @@
 // Taken now, as tests mock `fs` and fake the clock.
 const { closeSync, mkdirSync, openSync, rmSync, writeSync } = require("node:fs");
 const { join } = require("node:path");
+const { original } = require("./environment.cjs");
 const { stringify } = JSON;
 const hrtime = process.hrtime.bigint;
 // A runner may move to its root later.
 const cwd = process.cwd();
+const words = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
 const origin = { wall: Date.now() + 0.5, monotonic: hrtime() };
 
 const MAX_TEXT_CHARS = 256 * 1024;
@@ -53,7 +55,9 @@ function bounded(_, value) {
 /** `command` starts the runner again, without its choice of tests. @type {(name: string, command?: string[]) => object} */
 const invocation = (name, command) => {
   const variables = command && process.env;
-  return { name, command, time: now(), cwd, script: variables?.npm_lifecycle_script, variables };
+  // A worker that takes its orders from a parent cannot be started by itself.
+  const own = command && !process.send && { words, options: process.execArgv.length, variables: original() };
+  return { name, command, time: now(), cwd, script: variables?.npm_lifecycle_script, variables, process: own };
 };
 
 /**

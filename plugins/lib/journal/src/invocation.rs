@@ -2,6 +2,7 @@
 
 use crate::shell::{Prefix, commands, is_assignment, program, quote};
 use crate::text::relative;
+use glassbox_sdk::Timestamp;
 use serde_json::Value;
 
 /// Programs that only give their command other variables, and so belong in front of it again.
@@ -83,6 +84,15 @@ impl Invocation {
         let whole =
             if file.starts_with('/') { file.to_owned() } else { format!("{}/{file}", cwd.trim_end_matches('/')) };
         Some(whole.strip_prefix(self.folder.trim_end_matches('/'))?.strip_prefix('/')?.to_owned())
+    }
+
+    /// The start that ran a file at `time`: that in the nearest folder above the file; then the last before that time.
+    pub fn of_file<'a>(all: &'a [Invocation], file: &str, time: Timestamp, cwd: &str) -> Option<&'a Invocation> {
+        all.iter().max_by_key(|invocation| {
+            let was_started = invocation.time <= time as f64 / 1e6;
+            let depth = invocation.path_of(file, cwd).map(|_| invocation.folder.len());
+            (depth, was_started, if was_started { invocation.time as u64 } else { 0 })
+        })
     }
 
     /// The line for the run's folder `cwd`. `command` is the user's, and `runner` the word by which scripts name the runner.

@@ -7,12 +7,15 @@
 const { connect } = require("node:net");
 const { setTimeout, clearTimeout } = require("node:timers");
 const { hide } = require("../../journal/hooks/environment.cjs");
+const { awaitTurn, task } = require("./task.cjs");
 const variables = require("./variables.cjs");
 const watchdog = require("./watchdog.cjs");
 
 const RECEIPT_MS = 1000;
 const SNAPSHOT_MS = 5000;
 
+/** @type {NodeJS.EventEmitter} */
+const events = process;
 /** The keys of the attempts that have begun and not ended. @type {Set<string>} */
 const running = new Set();
 /** @type {Map<number, (state: string) => void>} */
@@ -25,7 +28,8 @@ let requests = 0;
 /** Marks this process as one that runs tests. What it starts from now on is part of a test, and gets no hooks. */
 function claim() {
   hide();
-  /** @type {NodeJS.EventEmitter} */ (process).emit("glassbox:test-process");
+  events.emit("glassbox:test-process");
+  awaitTurn();
 }
 
 /** The attempt that is running, unless several are. */
@@ -62,19 +66,21 @@ function send(request) {
   socket.write(`${JSON.stringify(request)}\n`);
 }
 
-/** @type {(attempt: string, runner: import("./watchdog.cjs").Runner) => void} */
-function begin(attempt, runner) {
+/** @type {(attempt: string, runner: import("./watchdog.cjs").Runner, file?: string) => void} */
+function begin(attempt, runner, file) {
   running.add(attempt);
+  events.emit("glassbox:begin", attempt, file);
   variables.report();
   send({ op: "begin", attempt, pid: process.pid });
-  watchdog.begin(attempt, runner);
+  // Nobody asks a trial where its test hangs, so it is spared the thread.
+  if (!task) watchdog.begin(attempt, runner);
 }
 
 /** Resolves when the recorder has looked at the attempt's pages. @type {(attempt: string, stack?: string) => Promise<void>} */
 const failed = (attempt, stack) =>
   new Promise((resolve) => {
     variables.report();
-    /** @type {NodeJS.EventEmitter} */ (process).emit("glassbox:failure", attempt);
+    events.emit("glassbox:failure", attempt);
     if (!address) return resolve();
     const id = ++requests;
     let timer = setTimeout(giveUp, RECEIPT_MS);
@@ -99,7 +105,9 @@ function passed(attempt) {
 /** @param {string} attempt */
 function end(attempt) {
   watchdog.end(attempt);
-  if (running.delete(attempt)) send({ op: "end", attempt });
+  if (!running.delete(attempt)) return;
+  events.emit("glassbox:end", attempt);
+  send({ op: "end", attempt });
 }
 
 /** Without an attempt, whether any is. @param {string} [attempt] */

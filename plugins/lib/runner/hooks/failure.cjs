@@ -13,6 +13,10 @@ const MAX_OUTPUT_CHARS = 32 * 1024;
 const FRAME = /^\s+at (?:.*:\d+:\d+\)?|.*\((?:<anonymous>|native|index \d+)\)|<anonymous>)(?: \{)?$/;
 /** supertest joins the stack of its call and that of its check with dashes. */
 const STACK_JOINT = /(\n\s+at .*)\n-+(?=\n\s+at )/g;
+/** Jest then has the stack of what was thrown in its message, with paths from its root and the code around it. */
+const NOT_TO_THROW = /^(?:Error: )?expect\(\w+\)(?:\.\w+)?\.not\.toThrow/;
+const CODE_FRAME = /^\s*>?\s*\d* \|/;
+const RELATIVE = /(\(|at )(?=[\w.][^ :()]*:\d+:\d+\)?$)/;
 const PLACE = /(?:\(|at (?:async )?)((?:file:\/\/)?\/.*):(\d+):(\d+)\)?$/;
 /** A test checks that this agrees with `stack::is_library` of the SDK. */
 const LIBRARY = /\/node_modules\//;
@@ -32,7 +36,17 @@ function split(error) {
   let head = lines.slice(0, firstFrame).join("\n");
   // A message that was changed after the throw is missing from the stack.
   if (stack && !stack.includes(message.trim())) head = error.name ? `${error.name}: ${message}` : message;
-  const frames = lines.slice(firstFrame).filter((frame) => !MACHINERY.test(frame));
+  let frames = lines.slice(firstFrame);
+  if (NOT_TO_THROW.test(head)) {
+    const told = head.split("\n").filter((line) => !CODE_FRAME.test(line));
+    const inner = told.filter((line) => FRAME.test(line));
+    head = told.filter((line) => !inner.includes(line)).join("\n");
+    frames = [
+      ...inner.map((frame) => frame.replace(/^\s+/, "    ").replace(RELATIVE, `$1${process.cwd()}/`)),
+      ...frames,
+    ];
+  }
+  frames = frames.filter((frame) => !MACHINERY.test(frame));
   return { head: head.trim(), frames };
 }
 

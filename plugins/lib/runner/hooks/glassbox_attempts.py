@@ -9,11 +9,10 @@ import sys
 import glassbox_environment
 import glassbox_state as state
 from glassbox_journal import now
+from glassbox_loader import FIRST_FOLDER
 from glassbox_recorder import Recorder
 
 _numbers = itertools.count(1)
-# A runner may move to its root later.
-_cwd = os.getcwd()
 
 
 def claim() -> None:
@@ -27,13 +26,18 @@ def project() -> str | None:
     return os.environ.get("TOX_ENV_NAME") or os.environ.get("NOX_CURRENT_SESSION")
 
 
-def invocation(name: str, command: list[str] | None) -> dict[str, object]:
-    """The fields of a `started` line. `command` starts the runner again, without its choice of tests."""
+def invocation(name: str, command: list[str] | None, words: list[str]) -> dict[str, object]:
+    """The fields of a `started` line. `command` starts the runner again, without its choice of tests.
+
+    `words` are the arguments by which Python starts it as it was started, and not coverage.py or a profiler around it.
+    """
+    flags = __import__("subprocess")._args_from_interpreter_flags()
     return {
+        "process": {"words": [sys.executable, *flags, *words], "variables": glassbox_environment.original()},
         "name": name,
         "command": command,
         "time": now(),
-        "cwd": _cwd,
+        "cwd": FIRST_FOLDER,
         "script": os.environ.get("npm_lifecycle_script"),
         "variables": dict(os.environ),
     }
@@ -49,17 +53,21 @@ def options(args: list[str], with_value: tuple[str, ...]) -> list[str]:
 def program(module: str) -> list[str]:
     """How this process was started, if that was by the module's own script."""
     is_script = os.path.basename(sys.argv[0]) == module
-    return [os.path.join(_cwd, sys.argv[0]).replace("/./", "/")] if is_script else [sys.executable, "-m", module]
+    return (
+        [os.path.join(FIRST_FOLDER, sys.argv[0]).replace("/./", "/")] if is_script else [sys.executable, "-m", module]
+    )
 
 
 class Attempts:
     def __init__(self, runner: str) -> None:
         self._runner, self._recorder = runner, Recorder()
 
-    def begin(self) -> str:
+    def begin(self, file: str | None, name: str) -> str:
         """Returns the attempt's key."""
         state.attempt = f"{self._runner}-{os.getpid()}-{next(_numbers)}"
         self._recorder.send(op="begin", attempt=state.attempt, pid=os.getpid())
+        for listener in state.on_begin:
+            listener(state.attempt, file, name)
         return state.attempt
 
     def failed(self, attempt: str, *, waits: bool = True) -> None:
@@ -73,6 +81,8 @@ class Attempts:
         self._recorder.send(op="passed", attempt=attempt)
 
     def end(self, attempt: str) -> None:
+        for listener in state.on_end:
+            listener(attempt)
         self._recorder.send(op="end", attempt=attempt)
         state.attempt = None
 

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 
-from glassbox_loader import FOLDER, LENT
+from glassbox_loader import FIRST_VARIABLES, FOLDER, LENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,20 +24,29 @@ if all(edit["name"] != "PYTHONPATH" for edit in _edits):
 _hidden: dict[str, str | None] = {}
 
 
-def _assign(name: str, value: str | None) -> None:
+def _assign(variables: MutableMapping[str, str], name: str, value: str | None) -> None:
     if value is None:
-        os.environ.pop(name, None)
+        variables.pop(name, None)
     else:
-        os.environ[name] = value
+        variables[name] = value
 
 
-def _undo(name: str, value: str, mode: str, separator: str, before: str | None) -> None:
-    """Keeps what the command has made of the variable since."""
-    now = os.environ.get(name)
-    if now == value:
-        _assign(name, before if mode == "set" or before == "" else None)
-    elif now and mode != "set":
-        os.environ[name] = now.replace(separator + value, "", 1).replace(value + separator, "", 1)
+def _undo(variables: MutableMapping[str, str]) -> None:
+    """Keeps what the command has made of each variable since."""
+    for edit in reversed(_edits):
+        name, value, separator = edit["name"], edit["value"], edit["separator"]
+        now = variables.get(name)
+        if now == value:
+            _assign(variables, name, edit["before"] if edit["mode"] == "set" or edit["before"] == "" else None)
+        elif now and edit["mode"] != "set":
+            variables[name] = now.replace(separator + value, "", 1).replace(value + separator, "", 1)
+
+
+def original() -> dict[str, str]:
+    """The variables with which the process would have started without the hooks."""
+    variables = dict(FIRST_VARIABLES)
+    _undo(variables)
+    return variables
 
 
 def is_hidden() -> bool:
@@ -48,8 +57,7 @@ def hide() -> None:
     if _hidden:
         return
     _hidden.update({edit["name"]: os.environ.get(edit["name"]) for edit in _edits})
-    for edit in reversed(_edits):
-        _undo(**edit)
+    _undo(os.environ)
     sys.path[:] = [folder for folder in sys.path if os.path.normpath(folder) != os.path.normpath(FOLDER)]
 
 
@@ -58,7 +66,7 @@ def reveal() -> None:
     if _hidden:
         sys.path.append(FOLDER)
     while _hidden:
-        _assign(*_hidden.popitem())
+        _assign(os.environ, *_hidden.popitem())
 
 
 def redo(variables: MutableMapping[str, str], names: tuple[str, ...]) -> None:

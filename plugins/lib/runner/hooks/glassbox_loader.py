@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 FOLDER: str = globals()["FOLDER"]
 #: Tells a server that a test has lent it the hooks, which it hides again at once.
 LENT = "GLASSBOX_HOOKS_LENT"
+#: As the process started. A runner may move to its root, and a `conftest.py` set variables.
+FIRST_FOLDER, FIRST_VARIABLES = os.getcwd(), dict(os.environ)
 
 _sources: dict[str, bytes] = {}
 _patches: dict[str, list[Callable[[Any], None]]] = {}

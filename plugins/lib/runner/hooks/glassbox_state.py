@@ -15,6 +15,10 @@ test_process: int | None = None
 attempt: str | None = None
 #: Each is called with the key of an attempt as it fails.
 on_failure: list[Callable[[str], None]] = []
+#: Each is called with the key of an attempt, and its test's file and name, as it begins.
+on_begin: list[Callable[[str, str | None, str], None]] = []
+#: Each is called with the key of an attempt as it ends.
+on_end: list[Callable[[str], None]] = []
 #: Whether this process listens on a port, and runs no tests.
 is_server = False
 #: The ports on which it listens, or did.

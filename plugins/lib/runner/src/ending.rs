@@ -1,5 +1,6 @@
 //! The report of a runner that has hooks, with what the hooks could not say themselves.
 
+use crate::examine::{self, Examined};
 use crate::{output, rerun, source};
 use glassbox_sdk::adapter::{Command, Run};
 use glassbox_sdk::files::{self, Root};
@@ -41,6 +42,8 @@ pub struct Hooked {
     /// What the runner prints when it finds no test.
     pub no_tests: &'static [&'static str],
     pub select: rerun::Select,
+    /// None if its tests cannot be chosen for a trial.
+    pub examined: Option<Examined>,
 }
 
 /// Makes a constant [`Hooked`], and the function that installs its hooks, the component's adapter.
@@ -69,7 +72,24 @@ macro_rules! export_hooked {
             }
         }
 
-        glassbox_sdk::export!(Adapter: adapter);
+        impl glassbox_sdk::examiner::Examiner for Adapter {
+            fn starts() -> glassbox_sdk::Result<Vec<glassbox_sdk::examiner::Start>> {
+                $runner.examined.map_or(Ok(Vec::new()), |examined| examined.starts($runner.name))
+            }
+
+            fn arrange(
+                start: Option<glassbox_sdk::examiner::Start>,
+                task: glassbox_sdk::examiner::Task,
+            ) -> glassbox_sdk::Result<glassbox_sdk::examiner::Arrangement> {
+                Ok($runner.examined.unwrap_or_default().arrange($runner.name, start.as_ref(), &task))
+            }
+
+            fn observe() -> glassbox_sdk::Result<glassbox_sdk::examiner::Observations> {
+                Ok(glassbox_sdk::examiner::Observations::default())
+            }
+        }
+
+        glassbox_sdk::export!(Adapter: adapter, examiner);
     };
 }
 
@@ -96,6 +116,9 @@ impl Hooked {
             }
             let program = self.name.strip_suffix("-test").unwrap_or(self.name);
             rerun::add(&mut report, &invocations, run, program, self.select);
+            if self.examined.is_some() {
+                examine::note_starts(&mut report, &invocations, run, self.name);
+            }
         }
         Ok(report)
     }

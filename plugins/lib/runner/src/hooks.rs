@@ -10,7 +10,7 @@ const PYTHON_FOLDER: &str = "python";
 const DISTRIBUTION: &str = "wsgiref";
 const PYTHON_LAUNCHERS: [&str; 7] = ["pytest", "python", "python3", "coverage", "uv", "poetry", "pipenv"];
 const PYTHON_RUNNERS: [&str; 3] = ["pytest", "unittest", "manage.py"];
-const PYTHON_MODULES: [(&str, &str); 11] = [
+const PYTHON_MODULES: [(&str, &str); 12] = [
     ("sitecustomize", include_str!("../hooks/glassbox_site.py")),
     ("glassbox_attempts", include_str!("../hooks/glassbox_attempts.py")),
     ("glassbox_children", include_str!("../hooks/glassbox_children.py")),
@@ -22,14 +22,16 @@ const PYTHON_MODULES: [(&str, &str); 11] = [
     ("glassbox_loader", include_str!("../hooks/glassbox_loader.py")),
     ("glassbox_recorder", include_str!("../hooks/glassbox_recorder.py")),
     ("glassbox_state", include_str!("../hooks/glassbox_state.py")),
+    ("glassbox_task", include_str!("../hooks/glassbox_task.py")),
 ];
-const NODE_MODULES: [(&str, &str); 8] = [
+const NODE_MODULES: [(&str, &str); 9] = [
     ("attempts.cjs", include_str!("../hooks/attempts.cjs")),
     ("command.cjs", include_str!("../hooks/command.cjs")),
     ("failure.cjs", include_str!("../hooks/failure.cjs")),
     ("modules.cjs", include_str!("../hooks/modules.cjs")),
     ("printed.cjs", include_str!("../hooks/printed.cjs")),
     ("servers.cjs", include_str!("../hooks/servers.cjs")),
+    ("task.cjs", include_str!("../hooks/task.cjs")),
     ("variables.cjs", include_str!("../hooks/variables.cjs")),
     ("watchdog.cjs", include_str!("../hooks/watchdog.cjs")),
 ];

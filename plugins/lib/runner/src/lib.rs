@@ -2,6 +2,7 @@
 //! and naming the ways in which a run ends without a failed test.
 
 mod ending;
+pub mod examine;
 pub mod hooks;
 pub mod jvm;
 pub mod output;
@@ -10,4 +11,5 @@ pub mod source;
 mod totals;
 
 pub use ending::{Hooked, STOP_CODES, word_interruptions};
+pub use examine::Examined;
 pub use totals::Totals;

@@ -16,13 +16,7 @@ pub fn add(report: &mut Report, invocations: &[Invocation], run: &Run, runner: &
     let cwd = run.attrs.value(key::CWD).unwrap_or_default();
     let line = |attrs: &Attrs, time: u64, selector: &dyn Fn(&str) -> Vec<String>| {
         let file = attrs.value(key::FILE)?;
-        // Of the starts of this runner, that in the nearest folder above the file; then the last before the test.
-        let rank = |invocation: &&Invocation| {
-            let was_started = invocation.time <= time as f64 / 1e6;
-            let depth = invocation.path_of(file, cwd).map(|_| invocation.folder.len());
-            (depth, was_started, if was_started { invocation.time as u64 } else { 0 })
-        };
-        let invocation = invocations.iter().max_by_key(rank)?;
+        let invocation = Invocation::of_file(invocations, file, time, cwd)?;
         let whole = || if file.starts_with('/') { file.to_owned() } else { format!("{cwd}/{file}") };
         let selector = selector(&invocation.path_of(file, cwd).unwrap_or_else(whole));
         (!selector.is_empty()).then(|| invocation.line(&selector, runner, &run.command.line, cwd))

@@ -74,6 +74,13 @@ impl<'a> Frame<'a> {
         self.file.strip_prefix("file://").unwrap_or(self.file)
     }
 
+    /// Whether it lies in a file that is given from the run's folder. Outside that folder, a frame has its whole path.
+    pub fn is_in(&self, file: &str) -> bool {
+        let outside = file.starts_with("../").then(|| file.trim_start_matches("../"));
+        self.path() == file
+            || outside.and_then(|end| self.path().strip_suffix(end)).is_some_and(|start| start.ends_with('/'))
+    }
+
     pub fn is_library(&self) -> bool {
         // These frames name a class, and at most a bare file.
         let names_class = matches!(self.syntax, Syntax::Jvm | Syntax::Dotnet);

@@ -44,6 +44,12 @@ export function CauseSide({ cause, first }: { cause: RunCause; first: TestRow })
           </a>
         )}
       </Section>
+      {(cause.experiment || cause.rerun) && (
+        <Section title={t.runAgain}>
+          {cause.experiment && <p>{cause.experiment}</p>}
+          {cause.rerun && <code class="prewrap muted small">{cause.rerun}</code>}
+        </Section>
+      )}
       {screenshot && (
         <Section title={t.pageAtFailure}>
           <a class="cause-shot" href={tabHref('page', { test })} aria-label={t.pageAtFailure}>

@@ -9,6 +9,7 @@ import { tabHref, useRun } from '../run';
 import { t } from '../strings';
 import { CauseSide } from './cause-side';
 import { Clues } from './clues';
+import { Suspects } from './suspects';
 import './causes.css';
 
 export function CausesTab() {
@@ -65,7 +66,9 @@ function titleOf({ headline, tests }: RunCause) {
 
 function CauseCard({ cause, number }: { cause: RunCause; number: number | undefined }) {
   const { tests, clues, error, knownIssues } = cause;
-  const hasSource = clues.some(({ passages }) => passages.some(({ frames }) => frames.some(({ source }) => source)));
+  const hasSource =
+    cause.suspects.length > 0 ||
+    clues.some(({ passages }) => passages.some(({ frames }) => frames.some(({ source }) => source)));
   return (
     <article class="card cause">
       <header>
@@ -87,6 +90,7 @@ function CauseCard({ cause, number }: { cause: RunCause; number: number | undefi
                 <Passages passages={error} folded={hasSource} />
               </li>
             )}
+            <Suspects cause={cause} />
           </Clues>
         </div>
         {tests[0] && <CauseSide cause={cause} first={tests[0]} />}

@@ -12,8 +12,8 @@ mod summary;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
-    backup, chat, completions, digest, doctor, init, kb, logs, man, mcp, open, openapi, plugin, query, review, run,
-    runs, savepoint, serve, sync,
+    backup, chat, completions, digest, doctor, examine, init, kb, logs, man, mcp, open, openapi, plugin, query, review,
+    run, runs, savepoint, serve, sync,
 };
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,6 +36,7 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Query(query::Args),
+    Examine(examine::Args),
     Runs(runs::Args),
     Open(open::Args),
     Digest(digest::Args),
@@ -84,6 +85,7 @@ fn execute(Cli { base_dir, command }: Cli) -> anyhow::Result<u8> {
         match command {
             Command::Run(args) => return run::execute(args, base_dir).await,
             Command::Query(args) => query::execute(args, base_dir).await,
+            Command::Examine(args) => return examine::execute(args, base_dir).await,
             Command::Runs(args) => runs::execute(&args, base_dir),
             Command::Open(args) => open::execute(args, base_dir).await,
             Command::Digest(args) => digest::execute(args, base_dir).await,

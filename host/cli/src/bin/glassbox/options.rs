@@ -4,6 +4,7 @@ use glassbox_config::Home;
 use glassbox_plugins::Choice;
 use glassbox_runs::{Budget, Levels, Runs, Scope, Settings, SummaryOptions};
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub fn home(base_dir: Option<PathBuf>) -> Home {
     Home::new(&base_dir.unwrap_or_else(|| Settings::from_env().base_dir))
@@ -77,6 +78,12 @@ impl ReplyFlags {
     }
 }
 
-fn budget(text: &str) -> anyhow::Result<Budget> {
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let milliseconds = text.parse().ok().map(Duration::from_millis);
+    let with_unit = || text.to_lowercase().parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    milliseconds.or_else(with_unit).ok_or("give a time such as 90s, 5m or 1h30m, or a number of milliseconds")
+}
+
+pub fn budget(text: &str) -> anyhow::Result<Budget> {
     Ok(Budget::new(text.parse().map_err(|_| anyhow::anyhow!("give a whole number of tokens, such as 1000"))?)?)
 }

@@ -102,6 +102,15 @@ fn content(line: &str, sign: Option<Sign>) -> (usize, &str) {
 
 /// For two values on neighbouring lines, notes where they differ.
 fn compare_values(lines: &mut [Line<'_>], signs: &[Option<Sign>]) {
+    // Before version 23, Jest has each value under its label.
+    let is_label = |line: &Line<'_>| {
+        line.text.ends_with(':')
+            && ["Expected", "Received"].iter().any(|label| line.text.trim_start().starts_with(label))
+    };
+    for index in Vec::from_iter((1..lines.len()).filter(|&index| is_label(&lines[index - 1]) && signs[index].is_none()))
+    {
+        [index - 1, index].into_iter().for_each(|index| lines[index].raise(COMPARED_VALUE));
+    }
     let values: Vec<usize> = (0..lines.len()).filter(|&index| signs[index] != Some(Sign::Marker)).collect();
     for pair in values.windows(2) {
         let (a, b) = (pair[0], pair[1]);

@@ -5,6 +5,7 @@ pub mod chat;
 pub mod completions;
 pub mod digest;
 pub mod doctor;
+pub mod examine;
 pub mod init;
 pub mod kb;
 pub mod logs;

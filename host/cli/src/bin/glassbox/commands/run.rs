@@ -1,8 +1,8 @@
-use crate::options::{PluginFlags, ReplyFlags};
+use crate::options::{PluginFlags, ReplyFlags, duration};
 use crate::signals::Signals;
 use crate::{output, summary};
 use glassbox_model::Status;
-use glassbox_runs::RunRequest;
+use glassbox_runs::{RunRequest, SecondPass};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -31,6 +31,12 @@ pub struct Args {
     /// [default: after 120 s with neither output nor test progress, or after an hour]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
+    /// Do not run failed tests again to find suspects
+    #[arg(long)]
+    no_examine: bool,
+    /// The most time for running them again [default: as long as the command took, from 10s to 60s]
+    #[arg(long, value_name = "TIME", value_parser = duration, conflicts_with = "no_examine")]
+    examine_time: Option<Duration>,
     /// Label the workspace; runs with the same label are compared [default: the working directory]
     #[arg(long, value_name = "ID")]
     sandbox_id: Option<String>,
@@ -54,6 +60,11 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
         source_maps: args.source_maps,
         timeout: args.timeout,
         summary: args.reply.options(),
+        second_pass: SecondPass {
+            is_wanted: args.no_examine.then_some(false).or(args.examine_time.map(|_| true)),
+            allowance: args.examine_time,
+            answer_by: None,
+        },
         ..RunRequest::default()
     };
     let mut started = runs.start(request).await?;
@@ -86,12 +97,6 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
         Status::Timeout => TIMED_OUT,
         _ => finished.run.signal.map_or(finished.run.exit_code, |signal| 128 + signal) as u8,
     }))
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let milliseconds = text.parse().ok().map(Duration::from_millis);
-    let with_unit = || text.to_lowercase().parse::<jiff::SignedDuration>().ok()?.try_into().ok();
-    milliseconds.or_else(with_unit).ok_or("give a time such as 90s, 5m or 1h30m, or a number of milliseconds")
 }
 
 /// Several words are an argument vector, kept as they are; leading `NAME=value` words still set variables.

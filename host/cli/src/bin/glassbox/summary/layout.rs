@@ -2,7 +2,7 @@
 
 use crate::output::plain;
 use console::Style;
-use glassbox_diagnose::{Cause, Clue, ClueKind, Diagnosis, List, Request, SourcePlace};
+use glassbox_diagnose::{Cause, Change, Clue, ClueKind, Diagnosis, List, Request, SourcePlace, Suspect};
 use glassbox_model::{KnownCounts, Status};
 
 pub struct Layout {
@@ -109,8 +109,21 @@ impl Page<'_> {
             self.row("sql", Style::new(), &(clue.text.clone() + &clue.times()));
         }
         self.evidence(clues);
+        self.suspects(number);
+        self.row("again", Style::new().yellow(), cause.experiment.as_deref().unwrap_or_default());
         self.known_issues(Some(number));
         self.row("rerun", Style::new().dim(), cause.rerun.as_deref().unwrap_or_default());
+    }
+
+    fn suspects(&mut self, cause: usize) {
+        for Change { file, line, diff, .. } in self.diagnosis.changes.iter().filter(|change| change.cause == cause) {
+            self.row("changed", Style::new().magenta(), &format!("{file}:{line}\n{diff}"));
+        }
+        for (rank, suspect) in (1..).zip(&self.diagnosis.suspects).filter(|(_, suspect)| suspect.cause == cause) {
+            let Suspect { function, file, line, why, values, .. } = suspect;
+            let values = values.as_ref().map(|values| format!("\n   {values}")).unwrap_or_default();
+            self.row("suspect", Style::new().cyan(), &format!("{rank}. {function}  {file}:{line}  ({why}){values}"));
+        }
     }
 
     fn evidence(&mut self, clues: &[&Clue]) {

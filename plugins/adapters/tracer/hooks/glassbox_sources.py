@@ -1,0 +1,91 @@
+"""Tells the user's own files from libraries, and in a copy of another revision makes imports find that copy."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import os
+import re
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+from types import SimpleNamespace
+from typing import Any
+
+from glassbox_journal import Journal
+from glassbox_task import task
+
+_LIBRARY = re.compile(r".*/(?:site|dist)-packages/(.*)|.*/lib(?:64)?/python3.*|.*/node_modules/.*")
+#: Where a project keeps what is installed from it.
+_PACKAGE_FOLDERS = ("", "src", "lib")
+
+journal = Journal("tracer")
+# Tests fake the file system by replacing module attributes. They do not look in here.
+_real = SimpleNamespace(open=open, realpath=os.path.realpath)
+_roots = tuple(f"{root}/" for root in (task["root"], task["copyOf"]) if root)
+#: By the name under which Python knows a file: its path in the project, or nothing.
+own_files: dict[str, str | None] = {}
+
+
+def read(path: str) -> bytes | None:
+    with contextlib.suppress(OSError, ValueError), _real.open(path, "rb") as file:
+        return bytes(file.read())
+    return None
+
+
+def _locate(name: str) -> str | None:
+    installed = _LIBRARY.fullmatch(name)
+    if installed and installed[1]:
+        # tox installs the project. A file that is the same in both places counts as the project's.
+        paths = (os.path.join(task["root"], folder, installed[1]) for folder in _PACKAGE_FOLDERS)
+        return next((path for path in paths if (content := read(path)) and content == read(name)), None)
+    path = "" if installed or name.startswith("<") else _real.realpath(name)
+    return path if path.startswith(_roots) and path.endswith(".py") and not _LIBRARY.fullmatch(path) else None
+
+
+def own_file(name: str) -> str | None:
+    if name not in own_files:
+        own_files[name] = None
+        with contextlib.suppress(Exception):
+            own_files[name] = _locate(name)
+    return own_files[name]
+
+
+def report_loaded() -> None:
+    # Any attribute of a lazy module would load it.
+    namespaces = (
+        object.__getattribute__(module, "__dict__")
+        for module in list(sys.modules.values())
+        if type(module) is type(sys)
+    )
+    for name in [namespace.get("__file__") for namespace in namespaces]:
+        if type(name) is str and (file := own_file(name)):
+            journal.write("loaded", file=file)
+
+
+def _moved(path: str) -> str:
+    """Its place in the copy, if it is the user's own."""
+    is_own = f"{path}/".startswith(_roots[1]) and not _LIBRARY.fullmatch(f"{path}/")
+    return task["root"] + path[len(task["copyOf"]) :] if is_own else path
+
+
+class _CopyFinder:
+    """An editable install may come as a finder of its own, which knows the path of the user's checkout."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        finders = [finder for finder in sys.meta_path if "editable" in f"{finder!r}".lower()]
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        if not spec or not spec.origin or _moved(spec.origin) == spec.origin:
+            return None
+        folder = os.path.dirname(_moved(spec.origin))
+        return PathFinder.find_spec(
+            name, [folder if spec.submodule_search_locations is None else os.path.dirname(folder)]
+        )
+
+
+def watch(_sys: object) -> None:
+    # Also in a server, and from before the runner's own modules.
+    sys.dont_write_bytecode = True
+    if task["copyOf"]:
+        sys.path[:] = map(_moved, sys.path)
+        sys.meta_path.insert(0, _CopyFinder())
+        atexit.register(report_loaded)

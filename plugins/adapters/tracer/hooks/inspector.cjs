@@ -1,0 +1,90 @@
+// @ts-check
+// This thread's own inspector. No port is opened, and every call is answered before it returns.
+"use strict";
+
+const { Session } = require("node:inspector");
+const vm = require("node:vm");
+const { open } = require("../../../lib/journal/hooks/journal.cjs");
+const { own } = require("./describe.cjs");
+
+const NAME = "glassbox.take";
+/** An expression for the function by which code in any context hands a value to these hooks. */
+const TAKE = `globalThis[Symbol.for("${NAME}")]`;
+
+const journal = open("tracer");
+const session = new Session();
+session.connect();
+
+/** @type {(method: string, params?: object) => any} */
+function post(method, params) {
+  /** @type {unknown[]} */
+  let answer = [];
+  session.post(method, params, (...result) => (answer = result));
+  if (answer[0]) throw answer[0];
+  return answer[1];
+}
+
+/** @type {(event: string, listener: (params: any) => void) => void} */
+function on(event, listener) {
+  session.on(event, ({ params }) => {
+    try {
+      listener(params);
+    } catch {
+      // It costs this evidence, not the test.
+    }
+  });
+}
+
+/** @type {unknown} */
+let taken;
+let isBridged = false;
+
+/** A value that crosses the protocol is inspected, which can run its getters. So values come through a function. */
+function bridge() {
+  if (isBridged) return;
+  isBridged = true;
+  const value = (/** @type {unknown} */ given) => void (taken = given);
+  const offer = (/** @type {any} */ global) => Object.defineProperty(global, Symbol.for(NAME), { value });
+  offer(globalThis);
+  Object.assign(vm, {
+    createContext: new Proxy(vm.createContext, { apply: (...call) => offer(Reflect.apply(...call)) }),
+  });
+  require("node:module").syncBuiltinESMExports();
+}
+
+/** What the last call of `TAKE` got. */
+function take() {
+  const value = taken;
+  taken = undefined;
+  return value;
+}
+
+/** The value that a remote object stands for. @type {(remote: any) => any} */
+function valueOf({ objectId, type, unserializableValue, value }) {
+  if (!objectId)
+    return !unserializableValue
+      ? value
+      : type === "bigint"
+        ? BigInt(unserializableValue.slice(0, -1))
+        : +unserializableValue;
+  post("Runtime.callFunctionOn", { objectId, functionDeclaration: `function () { "use strict"; ${TAKE}(this); }` });
+  return take();
+}
+
+/** Those of the function itself, the outermost first. @type {(frame: any) => [string, unknown][]} */
+function variablesOf({ scopeChain }) {
+  const scopes = scopeChain.slice(0, scopeChain.findIndex((/** @type {any} */ { type }) => type === "local") + 1);
+  return scopes.reverse().flatMap((/** @type {any} */ { object }) => {
+    const scope = valueOf(object);
+    return Object.keys(scope).map((name) => [name, own(scope, name)]);
+  });
+}
+
+/** @param {(pause: any) => void} listener */
+function onPause(listener) {
+  bridge();
+  on("Debugger.paused", listener);
+  on("Debugger.paused", () => post("Debugger.resume"));
+}
+
+module.exports = { TAKE, journal, on, onPause, post, take, valueOf, variablesOf };

@@ -1,0 +1,37 @@
+// @ts-check
+// Starts what the trial's task asks for. Lines and calls are those of tests; a probe stands in servers too.
+
+const { isHidden, isLent } = require("../../../lib/journal/hooks/environment.cjs");
+const { whenLoaded } = require("../../../lib/runner/hooks/modules.cjs");
+const { awaitTurn, task } = require("../../../lib/runner/hooks/task.cjs");
+
+/** Those that only start other processes, and load none of the user's code. */
+const LAUNCHER = /\/(?:np[mx](?:-cli)?|pnp[mx]|yarn|vitest)(?:\.[cm]?js)?$/;
+
+let hasStarted = false;
+
+/** Code that was compiled before this has no coverage of its blocks. */
+function start() {
+  if (hasStarted || !task) return;
+  hasStarted = true;
+  try {
+    // The debugger takes a while to start, for which there is time now.
+    if (task.waits) require("./scripts.cjs").onScript(() => {});
+    awaitTurn();
+    if (task.coverage) require("./coverage.cjs").start();
+    if (task.watches.length > 0) require("./calls.cjs").start(task.watches);
+  } catch {
+    // The host says that nothing was seen.
+  }
+}
+
+if (isHidden() && !isLent) start();
+process.once("glassbox:test-process", start);
+// Mocha loads the files of `--require`, and a test file of node:test what it tests, before either says that it runs tests.
+whenLoaded(/\/mocha\/lib\/mocha\.c?js$/, start);
+if (process.env.NODE_TEST_CONTEXT || task?.tests.some(({ file }) => file === process.argv[1])) start();
+
+if (!LAUNCHER.test(process.argv[1] ?? "") || !require("node:worker_threads").isMainThread) {
+  if (task?.probe) require("./probe.cjs").start(task.probe);
+  if (task?.copyOf) require("./scripts.cjs").onScript((script) => script.load());
+}
