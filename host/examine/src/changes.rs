@@ -40,7 +40,8 @@ pub fn ran(lab: &Lab<'_>, edits: &Edits, spectrum: &mut Spectrum, tried: &Tried,
         if !loaded.contains(file.as_path()) && spectrum.units.iter().all(|unit| unit.file != *file) {
             continue;
         }
-        let (before, now) = (lab.wait(lab.trials.text_before(edits, file)), sources.lines(file));
+        let Ok(before) = lab.wait_in_time(lab.trials.text_before(edits, file)) else { break };
+        let now = sources.lines(file);
         let (old, new) =
             (Vec::from_iter(before.lines().map(str::trim_end)), Vec::from_iter(now.iter().map(|line| line.trim_end())));
         for (tag, removed, added) in

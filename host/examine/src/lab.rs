@@ -213,6 +213,10 @@ impl<'a> Lab<'a> {
         Ok(Verdict::of(self, subject, &self.run(self.trial(&[subject], others)?)?))
     }
 
+    pub(crate) fn wait_in_time<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        self.wait(async { tokio::time::timeout(self.time_left(), work).await }).map_err(|_| Error::OutOfTime)
+    }
+
     pub(crate) fn wait<T>(&self, work: impl Future<Output = T>) -> T {
         Handle::current().block_on(work)
     }

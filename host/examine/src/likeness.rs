@@ -2,8 +2,8 @@
 
 use crate::Lab;
 use glassbox_capture::Tried;
-use glassbox_model::{Outcome, Test, cut};
-use regex::Regex;
+use glassbox_model::{MARK, Outcome, Test, cut};
+use regex::{Captures, Regex};
 use std::sync::LazyLock;
 
 const LONGEST_ERROR: usize = 100;
@@ -15,9 +15,11 @@ static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?-u:/tmp/|/var/folders/)[^\s'":]*"#,
         r"0x[0-9a-f]+",
         r"[0-9a-f]{8}(?:-?[0-9a-f]{4})*[0-9a-f]*",
-        r"[0-9]+:[0-9]{2}(?::[0-9.]+)?",
+        r"[0-9]*:[0-9]{2,5}(?::[0-9.]+)?",
+        r"(?i-u:port|pid|process)[ =:]+[0-9]+",
+        r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}', [0-9]+",
         r"[0-9.]+ ?(?:ms|seconds)",
-        r"[0-9]*\.?[0-9]{5,}",
+        r"[0-9]*\.[0-9]{5,}",
     ];
     Regex::new(&patterns.join("|")).expect("the patterns are valid")
 });
@@ -58,7 +60,7 @@ impl Verdict {
     pub fn between(first: &Test, again: &Test) -> Verdict {
         match again.outcome.had_failure() {
             false => Verdict::Passed,
-            true if is_same_place(first, again) && steady(&first.message) == steady(&again.message) => Verdict::Failed,
+            true if is_same_place(first, again) && is_same_error(first, again) => Verdict::Failed,
             true => Verdict::FailedOtherwise(brief(&again.message)),
         }
     }
@@ -68,16 +70,31 @@ impl Verdict {
     }
 }
 
-pub fn is_same_place(first: &Test, again: &Test) -> bool {
+/// A trial may know of more secrets than the first run, so what it has masked matches any text.
+pub fn is_same_error(first: &Test, again: &Test) -> bool {
+    let parts = Vec::from_iter(steady(&again.message).split(MARK).map(regex::escape));
+    Regex::new(&format!("(?s)^{}$", parts.join(".*"))).is_ok_and(|pattern| pattern.is_match(&steady(&first.message)))
+}
+
+/// Hooks choose tests by name, so those that share one run together.
+pub fn fails_alone(lab: &Lab<'_>, subject: u32) -> &'static str {
+    let has_namesakes = lab.first.tests.iter().filter(|other| is_namesake(lab.test(subject), other)).count() > 1;
+    if has_namesakes { "fails with only the tests of the same name" } else { "fails alone" }
+}
+
+fn is_namesake(test: &Test, other: &Test) -> bool {
+    other.outcome != Outcome::Skipped && other.name == test.name && other.identity() == test.identity()
+}
+
+fn is_same_place(first: &Test, again: &Test) -> bool {
     let place = |test: &Test| test.location.clone().map(|place| (place.file, place.line));
     place(first) == place(again)
 }
 
 /// The runs of a test in a trial, in order. Tests that share their name are told apart by their order.
 pub fn runs_of<'a>(lab: &Lab<'_>, number: u32, tried: &'a Tried) -> Vec<&'a Test> {
-    let (test, identity) = (lab.test(number), lab.test(number).identity());
-    let is_namesake =
-        |other: &&Test| other.outcome != Outcome::Skipped && other.name == test.name && other.identity() == identity;
+    let test = lab.test(number);
+    let is_namesake = |other: &&Test| is_namesake(test, other);
     let mut runs = Vec::from_iter(tried.sealed.tests.iter().filter(is_namesake));
     runs.sort_by_key(|run| run.started);
     let namesakes = Vec::from_iter(lab.first.tests.iter().filter(is_namesake));
@@ -88,7 +105,12 @@ pub fn runs_of<'a>(lab: &Lab<'_>, number: u32, tried: &'a Tried) -> Vec<&'a Test
 }
 
 pub fn steady(text: &str) -> String {
-    cut(&VOLATILE.replace_all(&cut(text, 2 * BYTES_COMPARED), "…"), BYTES_COMPARED).into_owned()
+    let blank = |found: &Captures<'_>| match found[0].parse::<u32>() {
+        // It is too small for a time or a thread's id.
+        Ok(..1_000_000_000) => found[0].to_owned(),
+        _ => "…".to_owned(),
+    };
+    cut(&VOLATILE.replace_all(&cut(text, 2 * BYTES_COMPARED), blank), BYTES_COMPARED).into_owned()
 }
 
 /// The start of an error, on one line.
@@ -106,11 +128,13 @@ mod tests {
             ("<Cart at 0x7f3a2c> is empty", "<Cart at 0x55d0e1> is empty"),
             ("no /tmp/pytest-of-a/pytest-3/x.txt", "no /tmp/glassbox-run-Xy/pytest-tmp/x.txt"),
             ("GET http://127.0.0.1:40123/a took 12 ms", "GET http://127.0.0.1:38777/a took 9 ms"),
+            ("port 40123 of ('127.0.0.1', 40123) at 1798718400123", "port 38777 of ('127.0.0.1', 38777) at 1798718411999"),
             ("id 3f2b8c1e-9d4a-4c6b-8e2f-1a7b9c0d3e5f", "id 7c1d2e3f-0a1b-4c2d-9e3f-4a5b6c7d8e9f"),
         ] {
             assert_eq!(steady(one), steady(other));
         }
         assert_ne!(steady("assert 20.0 == 23.8"), steady("assert 21.0 == 23.8"));
+        assert_ne!(steady("assert 20000000 == 0"), steady("assert 30000000 == 0"));
         assert_ne!(steady("KeyError: 'de'"), steady("KeyError: 'fr'"));
     }
 }

@@ -1,6 +1,6 @@
 //! Why a test passes alone: another test pollutes it, or it is flaky.
 
-use crate::likeness::Verdict;
+use crate::likeness::{Verdict, fails_alone};
 use crate::{Error, Lab, Result, subjects};
 use glassbox_model::{cut_middle, key};
 use std::cell::Cell;
@@ -43,24 +43,36 @@ impl<'a> Search<'a> {
         };
         match self.bisect(failed_among, &mut finding.sentence) {
             Ok(true) => Ok(Finding { is_complete: true, ..finding }),
-            Ok(false) => self.flaky(),
+            Ok(false) => self.repeat().map(|_| self.flaky()),
             Err(Error::OutOfTime) => Ok(finding),
             Err(error) => Err(error),
         }
     }
 
-    /// Runs it alone a few more times, for the count.
-    pub fn flaky(&self) -> Result<Finding> {
+    /// It has also passed: with other tests, or a second time in one process.
+    pub fn after_failing_alone(&self) -> Result<Finding> {
+        let sentence = format!("{}, but has passed after other tests or on a second try", fails_alone(self.lab, self.subject));
+        Ok(if self.repeat()? { self.flaky() } else { Finding { sentence, is_complete: true } })
+    }
+
+    /// Runs it alone a few more times, for the count. Says whether it passed in any.
+    fn repeat(&self) -> Result<bool> {
+        let mut has_passed = false;
         while self.runs.get() <= RUNS_ALONE {
             match self.fails_with(&[]) {
                 Err(Error::OutOfTime) => break,
-                other => other?,
-            };
+                has_failed => has_passed |= !has_failed?,
+            }
         }
-        Ok(Finding {
-            sentence: format!("flaky: failed {} of {} runs", self.failures.get(), self.runs.get()),
-            is_complete: true,
-        })
+        Ok(has_passed)
+    }
+
+    fn flaky(&self) -> Finding {
+        let sentence = match (self.failures.get(), self.runs.get()) {
+            (1, runs) => format!("failed only in the first of {runs} runs: flaky, or it needed a state that is gone"),
+            (failures, runs) => format!("flaky: failed {failures} of {runs} runs"),
+        };
+        Finding { sentence, is_complete: true }
     }
 
     /// Whether other tests explain the failure. `sentence` has what is known so far.

@@ -1,7 +1,7 @@
 //! After a red run: one trial for the lines that the failed tests and their neighbours run, and then each cause alone.
 
 use crate::lab::Begun;
-use crate::likeness::{Verdict, runs_of};
+use crate::likeness::{Verdict, fails_alone, runs_of};
 use crate::order::Search;
 use crate::spectrum::Spectrum;
 use crate::subjects::{self, Unexplained};
@@ -49,7 +49,7 @@ pub fn second_pass(
     let examination = Examination { experiments, ..Examination::default() };
     let mut pass =
         Pass { lab, waiting: None, filters, warnings, known: BTreeMap::new(), found: Vec::new(), examination };
-    let ending = if causes.is_empty() { Ok(()) } else { pass.run(&causes, &lab.wait(lab.trials.edits(green()))) };
+    let ending = if causes.is_empty() { Ok(()) } else { lab.wait_in_time(lab.trials.edits(green())).and_then(|edits| pass.run(&causes, &edits)) };
     if let Err(error @ (Error::Invalid(_) | Error::Capture(_))) = &ending {
         pass.warnings.push(lab.trials.mask(&format!("the failed tests were not examined: {error}")));
     }
@@ -80,7 +80,7 @@ impl Pass<'_, '_> {
             let finding = match alone {
                 Some(Verdict::Passed) if among.contains(&Verdict::Failed) => search.after_passing_alone(others)?,
                 Some(Verdict::Passed) => search.after_passing_alone(&[])?,
-                Some(Verdict::Failed) if among.contains(&Verdict::Passed) => search.flaky()?,
+                Some(Verdict::Failed) if among.contains(&Verdict::Passed) => search.after_failing_alone()?,
                 _ => continue,
             };
             self.examination.experiments.push((subject, finding.sentence));
@@ -160,11 +160,11 @@ impl Pass<'_, '_> {
     }
 
     fn finish(self, causes: &[Unexplained], is_out_of_time: bool) -> Examination {
-        let Pass { known, found, mut examination, .. } = self;
+        let Pass { lab, known, found, mut examination, .. } = self;
         for subject in causes.iter().map(|cause| cause.tests[0]) {
             let sentence = match known.get(&subject).map(|known| (known.alone.as_ref(), known.among.first())) {
                 _ if examination.experiments.iter().any(|(test, _)| *test == subject) => continue,
-                Some((Some(Verdict::Failed), _)) => "fails alone".to_owned(),
+                Some((Some(Verdict::Failed), _)) => fails_alone(lab, subject).to_owned(),
                 Some((Some(Verdict::Passed), _)) => "passes alone".to_owned(),
                 Some((Some(Verdict::FailedOtherwise(error)), _) | (None, Some(Verdict::FailedOtherwise(error)))) => {
                     format!("fails differently when run again, so no values are shown: {error}")

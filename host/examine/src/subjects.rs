@@ -2,7 +2,7 @@
 
 use crate::Lab;
 use glassbox_diagnose::{Cause, Clue, ClueKind, Diagnosis};
-use glassbox_model::{Event, Level, Outcome, key, kind};
+use glassbox_model::{Event, Level, Outcome, key, kind, value};
 use std::collections::BTreeSet;
 use url::{Host, Url};
 
@@ -72,7 +72,8 @@ fn remote_host(lab: &Lab<'_>, test: u32) -> Option<String> {
         if event.kind == kind::CONNECTION {
             return Some(event.text.clone());
         }
-        let is_sent = !event.attrs.has(key::IN_PROCESS) && (has_proxy || event.attrs.has(key::RESOURCE));
+        let is_of_page = event.attrs.get(key::RESOURCE).is_some_and(|resource| resource != value::resource::API);
+        let is_sent = !event.attrs.has(key::IN_PROCESS) && (has_proxy || is_of_page);
         let url = Url::parse(event.as_request().filter(|_| is_sent)?.url()).ok()?;
         let is_local = match url.host()? {
             Host::Domain(name) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),

@@ -32,7 +32,7 @@ pub use levels::Levels;
 pub use log::{Arrival, LogBatch, LogRecord};
 pub use plugins::{Origin, Usage, Wish};
 pub use run::{Run, SoFar, Status};
-pub use secrets::{Masker, Secrets, is_masked};
+pub use secrets::{MARK, Masker, Secrets, is_masked};
 pub use selection::{Item, Pick, SelectionRequest, Span};
 pub use text::{CUT_MARK, cut, cut_body, cut_middle};
 pub use time::{MILLISECOND, SECOND, Timestamp, now, now_ms};

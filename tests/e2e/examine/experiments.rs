@@ -96,3 +96,19 @@ fn history_calls_a_test_flaky_only_on_the_same_code_and_selection() {
     let toggle = "node --test; code=$?; rm ../down || touch ../down; exit $code";
     assert_eq!(after([toggle; 4]), "flaky");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_failure_that_always_comes_back_or_never_is_not_counted_as_flaky() {
+    let project = Project::new().with_python();
+    let test = "seen = []\ndef test_other(): pass\ndef test_cold():\n    seen.append(1)\n    assert len(seen) > 1\n";
+    let summary = run(project.write("test_a.py", test), "pytest");
+    assert_eq!(experiment(&summary), "fails alone, but has passed after other tests or on a second try");
+
+    project.write("test_a.py", "import os\ndef test_once():\n    assert os.system('rm data')\n");
+    assert!(experiment(&run(&project, "touch data; pytest")).starts_with("failed only in the first of 7 runs"));
+
+    let tests = "let n = 0;\nfor (const _ of [1, 2]) require('node:test').it('counts', () => require('assert').equal(++n, 1));";
+    let summary = run(project.write("a.test.js", tests), "node --test");
+    assert_eq!(experiment(&summary), "fails with only the tests of the same name");
+}

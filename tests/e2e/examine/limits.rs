@@ -90,5 +90,29 @@ fn the_runner_is_started_as_its_hook_saw_it() {
         "mktemp -u XXXXXX > name; cd sub && env -u UNWANTED MADE=$(cat ../name) node --test; code=$?; rm ../name; exit $code",
     );
     assert_eq!(summary["causes"][0]["experiment"], "fails alone", "{summary:#}");
-    assert_shows(&super::ask(&project, &["order"]), &["fails alone, so"]);
+    assert_shows(&super::ask(&project, &["order"]), &["fails alone; files and rows"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn no_question_runs_a_test_without_the_secret_that_it_was_given() {
+    let url = |name: &str| format!("postgres://app:Hk29xLq7-{name}@localhost/{name}");
+    let project = counting("open('used', 'a').write(os.environ.get('DATABASE_URL', 'default')[-7:]); assert 0");
+    let project = project.with_env("DATABASE_URL", &url("staging"));
+    project.run(&["--no-examine"], &format!("DATABASE_URL={} pytest", url("scratch")));
+    project.refuses(&["examine", "latest", "flaky", "1"], &["DATABASE_URL", "export"]);
+
+    project.write("test.sh", format!("DATABASE_URL={} pytest", url("scratch"))).run(&["--no-examine"], "sh test.sh");
+    assert_shows(&super::ask(&project, &["flaky", "1"]), &["failed 1 of 1", "the whole command was run"]);
+    assert_eq!(std::fs::read_to_string(project.path("used")).unwrap(), "scratch".repeat(3));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_script_that_builds_its_own_suite_is_not_run_again() {
+    let project = shop("tests");
+    let script = "import sys, unittest\nresult = unittest.TextTestRunner().run(unittest.TestLoader().discover('.'))\n\
+        open('runs', 'a').write('.')\nsys.exit(not result.wasSuccessful())\n";
+    assert_eq!(run(project.write("run.py", script), "python run.py")["tests"]["failed"], 1);
+    assert_eq!(runs(&project), 1);
 }

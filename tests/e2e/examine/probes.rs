@@ -120,3 +120,20 @@ fn a_page_is_probed_through_its_source_map() {
     );
     assert_shows(&ask(&project, &["probe", "server.cjs:4", "request.url"])["hits"], &["'/cart.js'"]);
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_program_that_the_test_starts_is_probed() {
+    let project = Project::new().with_python();
+    project.write("tool.py", "def double(n):\n    return n + 2\nprint(double(3))\n");
+    project.write("tool.js", "function double(n) {\n  return n + 2;\n}\nconsole.log(double(3));\n");
+    for (program, file) in [("python", "tool.py"), ("node", "tool.js")] {
+        let python = format!("import subprocess\ndef test_a():\n    assert int(subprocess.check_output(['{program}', '{file}'])) == 6\n");
+        let node = format!("require('node:test').test('a', () => require('assert').equal(+require('child_process').execSync('{program} {file}'), 6));");
+        project.write("test_a.py", python).write("a.test.js", node);
+        for line in ["pytest", "node --test"] {
+            let answer = probe(&project, line, &[&format!("{file}:2"), "n"]);
+            assert_eq!((&answer["hits"][0]["values"]["n"], answer.get("notes")), (&json!("3"), None), "{line}: {answer:#}");
+        }
+    }
+}

@@ -91,8 +91,17 @@ fn base_follows_an_editable_install_to_the_copy_or_says_that_it_cannot() {
     assert_shows(&ask(&project, &["base"])["answer"], &["passes at HEAD"]);
 
     install("cp -r $P/src/shop .");
+    project.run(&["--no-examine"], ".venv/bin/python -m unittest");
     let output = project.glassbox(&["examine", "--json", "latest", "base"]);
     let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_shows(&answer["answer"], &["cannot make sure that the code at HEAD"]);
     assert_eq!(output.status.code(), Some(1));
+}
+
+#[test]
+fn base_follows_no_link_among_the_packages() {
+    let project = Project::new();
+    commit(project.write("a.test.js", "require('node:test').test('a', () => require('assert').fail());"));
+    project.run(&["--no-examine"], "mkdir node_modules; ln -s . node_modules/@a; ln -s . node_modules/@b; node --test");
+    assert_shows(&ask(&project, &["base", "HEAD"])["answer"], &["too, in the same way"]);
 }

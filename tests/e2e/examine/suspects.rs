@@ -146,7 +146,7 @@ fn values_are_masked_wherever_they_stand() {
     for reply in [&summary, &project.query(&["suspects"]), &probed] {
         assert_hides(reply, &["Orchard", &long[..12]]);
     }
-    assert_shows(&probed, &["DB_PASSWORD"]);
+    assert_shows(&probed, &["the whole command was run"]);
     let stored = project.bare(&format!("grep -rlE '77-nedraG|Zq7Zq7' {}", project.base_dir().display()));
     assert_eq!(String::from_utf8_lossy(&stored.stdout), "");
 }
@@ -167,4 +167,35 @@ fn suspects_fit_any_budget_and_the_ranking_can_be_left_out() {
 
     let unranked = project.run(&[&super::TIME[..], &["--without", "suspects"]].concat(), "pytest");
     assert_eq!((unranked.get("suspects"), &unranked["causes"][0]["experiment"]), (None, &json!("fails alone")));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_value_that_only_a_caller_names_as_a_secret_is_masked() {
+    let project = Project::new().with_python();
+    project.write("digest.py", "def digest(text, salt):\n    return len(text + salt)\n");
+    project.write("digest.js", "exports.digest = function (text, salt) {\n  return (text + salt).length;\n};\n");
+    let python = "from digest import digest\nAPI_TOKEN = 'Vb51' + 'nRw83yPe'\ndef run():\n    password = 'Zq8w' + 'Lm41xTk9'\n\
+        \x20   return digest(password, API_TOKEN)\ndef test_a():\n    assert run() == 1\n";
+    let node = "const apiToken = 'Vb51' + 'nRw83yPe';\nrequire('node:test').test('a', () => {\n  const password = 'Zq8w' + 'Lm41xTk9';\n\
+        require('assert').equal(require('./digest').digest(password, apiToken), 1);\n});\n";
+    project.write("test_a.py", python).write("a.test.js", node);
+    for line in ["pytest", "node --test"] {
+        assert_shows(&run(&project, line)["suspects"], &["digest(text='[redacted]', salt='[redacted]') → 24"]);
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn values_are_those_of_a_call_that_ran_the_line() {
+    let project = Project::new().with_python();
+    project.write("scale.py", "def scale(x):\n    if x > 900:\n        return -x\n    return x\n");
+    let tests = "from scale import scale\ndef test_few(): scale(1)\ndef test_many():\n    assert sum(map(scale, range(902))) == 406351\n";
+    assert_shows(&run(project.write("test_a.py", tests), "pytest")["suspects"][0], &["scale(x=901) → -901"]);
+
+    let twice = "exports.twice = function (s) {\n  let v;\n  try { v = JSON.parse(s); } catch { return 0; }\n  return v * 2 + 1;\n};\n";
+    let tests = "const { twice } = require('./twice'), { test } = require('node:test');\ntest('bad', () => twice('no'));\n\
+        test('sum', () => require('assert').equal(twice('2') + twice('oops'), 4));";
+    project.write("twice.js", twice).write("a.test.js", tests);
+    assert_shows(&run(&project, "node --test")["suspects"][0], &["twice(s='2') → 5"]);
 }

@@ -81,15 +81,19 @@ impl Trials {
 
     /// One by one, so that a workspace's links lead to the copy's packages, and caches are the copy's own.
     fn lend_packages(&self, folder: &Path, copy: &Path) -> io::Result<()> {
-        for entry in fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten() {
+        let Ok(located) = self.reach.locate(&self.root.join(folder)) else {
+            return symlink(self.root.join(folder), place(copy, folder)?);
+        };
+        for entry in fs::read_dir(&*located).into_iter().flatten().flatten() {
             let (name, path) = (entry.file_name().to_string_lossy().into_owned(), folder.join(entry.file_name()));
-            let real = entry.path().canonicalize().unwrap_or_else(|_| entry.path());
+            let own = self.root.join(&path);
+            let real = own.canonicalize().unwrap_or_else(|_| own.clone());
             let is_own = |inside: &&Path| !inside.iter().any(|part| part == "node_modules");
-            if name.starts_with('@') {
+            if name.starts_with('@') && folder.ends_with("node_modules") && entry.file_type()?.is_dir() {
                 self.lend_packages(&path, copy)?;
             } else if !name.starts_with(".cache") && !name.starts_with(".vite") {
                 let target = real.strip_prefix(&self.root).ok().filter(is_own).map(|inside| copy.join(inside));
-                symlink(target.unwrap_or_else(|| entry.path()), place(copy, &path)?)?;
+                symlink(target.unwrap_or(own), place(copy, &path)?)?;
             }
         }
         Ok(())

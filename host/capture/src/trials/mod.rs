@@ -34,7 +34,7 @@ pub struct Trials {
     /// Of the user's own code: the checkout, or else the run's folder.
     pub root: PathBuf,
     pub replay: Replay,
-    /// The secret variables that the run had, and that its trials lack.
+    /// The secret variables of the run whose values are not known.
     pub missing_variables: Vec<String>,
     pub plugins: Plugins,
     cwd: PathBuf,
@@ -135,7 +135,7 @@ impl Trials {
     ) -> Trials {
         let (cwd, reach) =
             (Path::new(&sealed.run.cwd), reach_of(confinement.as_deref().map(Confinement::fence).as_ref()));
-        let (missing_variables, mut secrets) = (replay.drop_masked(), secrets_around(cwd, &replay.line, &reach));
+        let (missing_variables, mut secrets) = (replay.fill_in(), secrets_around(cwd, &replay.line, &reach));
         let confined = confinement.iter().flat_map(|confinement| &confinement.secrets);
         own_secrets.iter().chain(confined).for_each(|secret| secrets.add(secret));
         replay.env.iter().for_each(|(name, value)| secrets.learn_from_env(name, value));

@@ -1,6 +1,7 @@
 //! What it takes to run a run's tests again.
 //!
-//! Invariant (secrets): only a masked replay is stored. A variable that lost its value so comes from the environment.
+//! Invariant (secrets): only a masked replay is stored. No test runs without a variable that lost its value
+//! so, as it might fall back on another database.
 
 use crate::Command;
 use crate::variables::Variables;
@@ -8,7 +9,7 @@ use glassbox_model::trial::Start;
 use glassbox_model::{Secrets, is_masked};
 use glassbox_sealed::RunFiles;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -26,6 +27,8 @@ pub struct Replay {
     pub containers: Vec<String>,
     pub log_files: Vec<PathBuf>,
     pub runners: Vec<Runner>,
+    /// The variables for which glassbox itself had another value, which must not stand in for a masked one.
+    overridden: Vec<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -40,7 +43,7 @@ pub struct Runner {
 impl Replay {
     pub(crate) fn of(command: &Command) -> Replay {
         let Command { line, env, containers, log_files, .. } = command.clone();
-        Replay { line, env, containers, log_files, runners: Vec::new() }
+        Replay { line, env, containers, log_files, ..Replay::default() }
     }
 
     /// `given` are the variables that the command got, and `scratch` is its folder, which goes with the run.
@@ -68,6 +71,9 @@ impl Replay {
 
     pub(crate) fn write(&self, secrets: &Secrets, files: &dyn RunFiles) -> io::Result<()> {
         let (masker, mut masked) = (secrets.masker(), self.clone());
+        let variables = self.runners.iter().flat_map(|runner| &runner.start.variables).chain(&self.env);
+        let overridden = variables.filter(|(name, value)| std::env::var_os(name).is_some_and(|own| own != **value));
+        masked.overridden = overridden.map(|(name, _)| name.clone()).collect();
         masker.mask_in_place(&mut masked.line);
         masked.env.iter_mut().for_each(|(name, value)| masker.mask_value(name, value));
         for Start { arguments, variables, .. } in masked.runners.iter_mut().map(|runner| &mut runner.start) {
@@ -84,13 +90,19 @@ impl Replay {
         serde_json::from_slice(&files.read(FILE).ok()?).ok()
     }
 
-    /// Takes out the variables whose values were masked, and names those that the environment lacks too.
-    pub(crate) fn drop_masked(&mut self) -> Vec<String> {
-        let lists = self.runners.iter_mut().map(|runner| &mut runner.start.variables).chain([&mut self.env]);
-        let masked = lists.flat_map(|list| Vec::from_iter(list.extract_if(.., |(_, value)| is_masked(value))));
-        let mut missing = Vec::from_iter(masked.map(|(name, _)| name).filter(|name| std::env::var_os(name).is_none()));
-        missing.sort();
-        missing.dedup();
-        missing
+    /// Whether its line can be run as it was at first.
+    pub fn has_whole_line(&self) -> bool {
+        !is_masked(&self.line) && !self.env.iter().any(|(_, value)| is_masked(value))
+    }
+
+    /// Leaves to the environment the masked variables that it has gained since, and names the others.
+    pub(crate) fn fill_in(&mut self) -> Vec<String> {
+        let is_exported = |name: &String| std::env::var_os(name).is_some() && !self.overridden.contains(name);
+        let mut missing = BTreeSet::new();
+        for list in self.runners.iter_mut().map(|runner| &mut runner.start.variables).chain([&mut self.env]) {
+            list.retain(|(name, value)| !(is_masked(value) && is_exported(name)));
+            missing.extend(list.iter().filter(|(_, value)| is_masked(value)).map(|(name, _)| name.clone()));
+        }
+        missing.into_iter().collect()
     }
 }

@@ -1,12 +1,12 @@
 //! Whether a test fails on another revision too.
 
 use super::{Answer, first_trial};
-use crate::likeness::{Verdict, runs_of};
+use crate::likeness::{Verdict, is_same_error, runs_of};
 use crate::spectrum::TestFiles;
 use crate::{Error, Lab, Result};
 use glassbox_capture::{OtherRevision, Tried};
 use glassbox_model::value::stream;
-use glassbox_model::{Event, cut, key};
+use glassbox_model::{Event, Test, cut, key};
 use std::path::Path;
 
 const SHORT_ID: usize = 8;
@@ -32,9 +32,7 @@ pub fn ask(lab: &Lab<'_>, subject: u32, name: Option<&str>) -> Result<Answer> {
             lab.relative(&test_file)
         ));
     }
-    let is_alike = |again: &&glassbox_model::Test| {
-        crate::likeness::steady(&again.message) == crate::likeness::steady(&lab.test(subject).message)
-    };
+    let is_alike = |again: &&Test| is_same_error(lab.test(subject), again);
     let sentence = match verdict {
         Verdict::NotRun(why) => {
             let why = why.map(|why| format!(": {why}")).unwrap_or_default();

@@ -7,7 +7,7 @@ mod probe;
 
 pub use answer::Answer;
 
-use crate::likeness::Verdict;
+use crate::likeness::{Verdict, fails_alone};
 use crate::order::Search;
 use crate::{Error, Lab, Result};
 use glassbox_capture::{Trial, Tried};
@@ -69,6 +69,16 @@ impl Question {
 
 /// `subject` is the number of a test that failed.
 pub fn ask(lab: &Lab<'_>, subject: u32, question: &Question) -> Result<Answer> {
+    if !lab.trials.missing_variables.is_empty() {
+        if !lab.trials.replay.has_whole_line() {
+            let names = lab.trials.missing_variables.join(", ");
+            return Err(Error::Invalid(format!(
+                "the test was given {names}, and secrets are not stored; export what it needs, run it again, and then ask"
+            )));
+        }
+        lab.needs_whole_line.set(true);
+    }
+    let now = if matches!(question, Question::Base(_)) { None } else { lab.wait_in_time(lab.trials.code())? };
     let mut answer = match question {
         Question::Probe(probe) => probe::ask(lab, subject, probe)?,
         Question::Order => order(lab, subject)?,
@@ -78,14 +88,8 @@ pub fn ask(lab: &Lab<'_>, subject: u32, question: &Question) -> Result<Answer> {
     (answer.run_id, answer.test) = (lab.first.run.id.clone(), lab.test(subject).name.clone());
     if lab.needs_whole_line.get() {
         answer.notes.push("the whole command was run, as the test does not work without the rest of it".to_owned());
-    } else if !lab.trials.missing_variables.is_empty() {
-        let names = lab.trials.missing_variables.join(", ");
-        answer.notes.push(format!("it ran without {names}, as secrets are not stored; export them if it needs them"));
     }
-    let now = lab.wait(lab.trials.code());
-    if !matches!(question, Question::Base(_))
-        && now.as_deref().zip(lab.first.details.code()).is_some_and(|(now, then)| now != then)
-    {
+    if now.as_deref().zip(lab.first.details.code()).is_some_and(|(now, then)| now != then) {
         answer.notes.push("files have changed since the run; this is about the code as it is now".to_owned());
     }
     Ok(answer)
@@ -103,7 +107,7 @@ fn order(lab: &Lab<'_>, subject: u32) -> Result<Answer> {
                 (!finding.is_complete).then(|| "the time ran out; allow more with `wait_ms` or --timeout".to_owned());
             Answer { notes: Vec::from_iter(cut_short), ..Answer::new(finding.sentence) }
         }
-        Verdict::Failed => Answer::new("fails alone, so no other test pollutes it"),
+        Verdict::Failed => Answer::new(format!("{}; files and rows that other tests have left were not reset", fails_alone(lab, subject))),
         Verdict::FailedOtherwise(error) => Answer::new(format!("fails alone too, but differently: {error}")),
         Verdict::NotRun(why) => Answer::not_run(why),
     })
@@ -125,11 +129,11 @@ fn first_trial(lab: &Lab<'_>, subject: u32, adjust: impl Fn(&mut Trial)) -> Resu
     };
     // A confined command's files go with its sandbox.
     let may_lack = lacks_server(&tried.sealed) && !lacks_server(lab.first)
-        || !lab.trials.missing_variables.is_empty()
         || lab.trials.is_confined();
     if !may_lack
         || matches!(verdict, Verdict::Passed | Verdict::Failed)
-        || glassbox_model::is_masked(&lab.trials.replay.line)
+        || lab.needs_whole_line.get()
+        || !lab.trials.replay.has_whole_line()
     {
         return Ok((verdict, tried));
     }

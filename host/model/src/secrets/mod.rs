@@ -43,7 +43,7 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-const MARK: &str = "[redacted]";
+pub const MARK: &str = "[redacted]";
 /// Also starts `[redacted#1]`.
 const MARK_START: &str = "[redacted";
 /// Real text needs one.

@@ -15,12 +15,13 @@ const journal = open("connections");
 const lasting = new Map();
 /** @type {Set<string>} */
 const noted = new Set();
+let worker = process.pid;
 
 /** @type {(host: string, attempt: string | undefined) => void} */
 function note(host, attempt) {
   if (noted.has(`${attempt} ${host}`)) return;
   noted.add(`${attempt} ${host}`);
-  journal.event({ kind: "connection", text: host, attrs: { attempt, worker: process.pid } });
+  journal.event({ kind: "connection", text: host, attrs: { attempt, worker } });
 }
 
 /** @param {any[]} args of `connect`, which `net.connect` hands on as an array */
@@ -30,7 +31,9 @@ function hostOf(args) {
   return typeof host === "string" && host && !LOCAL.test(host) && host !== hostname() ? host : undefined;
 }
 
-function watch() {
+/** @param {number} ofTests the id of the process that runs the tests */
+function watch(ofTests) {
+  worker = ofTests;
   Socket.prototype.connect = new Proxy(Socket.prototype.connect, {
     apply(connect, socket, args) {
       const host = hostOf(args);

@@ -16,7 +16,7 @@ function record(worker) {
     require("./node-http.cjs").watch(recorder);
     require("./undici.cjs").watch(recorder);
     require("./inject.cjs").watch(recorder);
-    require("./connections.cjs").watch();
+    require("./connections.cjs").watch(worker);
   } catch {
     // The tests run without the record.
   }

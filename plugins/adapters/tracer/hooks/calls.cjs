@@ -7,6 +7,7 @@ const { now } = require("../../../lib/journal/hooks/journal.cjs");
 const { describe, own } = require("./describe.cjs");
 const { journal, onPause, post, valueOf, variablesOf } = require("./inspector.cjs");
 const { onScript } = require("./scripts.cjs");
+const { reportSecrets } = require("./secrets.cjs");
 
 /** A pause takes milliseconds. Past either limit, only a line that has not been reached is still waited for. */
 const MOST_PAUSES_EACH = 90;
@@ -91,8 +92,9 @@ function arm({ stops }, isWanted) {
   }
 }
 
-/** With the fields of `this` that the function reads. @type {(watch: Watch, frame: any) => Call} */
-function open(watch, frame) {
+/** With the fields of `this` that the function reads. @type {(watch: Watch, frames: any[]) => Call} */
+function open(watch, frames) {
+  const [frame] = frames;
   const variables = new Map(variablesOf(frame).reverse());
   const given = [...new Set(watch.words)].filter((name) => variables.has(name));
   const self = watch.fields.length > 0 && frame.this.objectId && valueOf(frame.this);
@@ -100,6 +102,7 @@ function open(watch, frame) {
   /** @type {Pairs} */
   const pairs = given.map((name) => [name, describe(variables.get(name))]);
   for (const name of fields) pairs.push([`this.${name}`, describe(own(self, name), 1)]);
+  if (pairs.some(([, value]) => value.includes("'"))) reportSecrets(frames);
   const call = { depth: 0, arguments: pairs, lines: [] };
   watch.open.push(call);
   watch.calls.push(call);
@@ -111,7 +114,7 @@ function callOf(watch, frames) {
   const known = watch.isAsync
     ? watch.open.length === 1 && watch.open[0]
     : watch.open.findLast(({ depth }) => depth === frames.length);
-  return known || Object.assign(open(watch, frames[0]), { depth: frames.length });
+  return known || Object.assign(open(watch, frames), { depth: frames.length });
 }
 
 /** @type {(watch: Watch, roles: string[], frames: any[]) => void} */
@@ -119,7 +122,7 @@ function stopped(watch, roles, frames) {
   if (roles.includes("entry")) {
     // A call that threw never returned. One that is still open has come back to a loop at its start.
     watch.open = watch.open.filter(({ depth, raised }) => !raised && (watch.isAsync || depth <= frames.length));
-    if (watch.isAsync) open(watch, frames[0]);
+    if (watch.isAsync) open(watch, frames);
   }
   const call = roles.includes("entry") && watch.isAsync ? watch.open[watch.open.length - 1] : callOf(watch, frames);
   if (roles.includes("line")) call.lines = [watch.line];
@@ -147,9 +150,7 @@ function thrown(frames, error) {
       ]);
       const isNew = (/** @type {string[]} */ pair) =>
         pair[1] && !call.arguments.some((given) => `${given}` === `${pair}`);
-      // V8 counts the lines after a throw as run, so the suspect line may be one of those.
       Object.assign(call, {
-        lines: [watch.line],
         raised: describe(valueOf(error)),
         locals: locals.filter(isNew).slice(0, MOST_LOCALS),
       });
@@ -166,7 +167,7 @@ function paused({ callFrames, hitBreakpoints = [], reason, data }) {
     if (!stop) continue;
     stopped(watch, stop.roles, callFrames);
     if (++watch.pauses < MOST_PAUSES_EACH && pausedMs < MOST_PAUSED_MS) continue;
-    const hasSeenLine = watch.calls.some(({ lines }) => lines.length > 0);
+    const hasSeenLine = watch.calls.some(({ lines, raised }) => lines.length > 0 || raised);
     const awaitsReturn = watch.open.some(({ lines }) => lines.length > 0) && watch.pauses < 2 * MOST_PAUSES_EACH;
     if (!awaitsReturn) watch.open = [];
     arm(watch, (roles) => roles.includes(hasSeenLine ? (awaitsReturn ? "return" : "") : "line"));
@@ -198,8 +199,11 @@ function report(attempt) {
       first: 0,
       last: 0,
     };
-    for (const call of watch.calls.splice(0))
-      journal.write({ type: "call", attempt, function: about, ...call, ...settled(call) });
+    for (const call of watch.calls.splice(0)) {
+      // V8 counts the lines after a throw as run, so the suspect line may be one of those.
+      const lines = call.raised ? [watch.line] : call.lines;
+      journal.write({ type: "call", attempt, function: about, ...call, lines, ...settled(call) });
+    }
   }
 }
 

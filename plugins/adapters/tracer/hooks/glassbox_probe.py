@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import ast
+import os
 import sys
 import threading
-import traceback
 from types import FrameType
 from typing import Any
 
 import glassbox_state as state
 from glassbox_describe import describe
 from glassbox_journal import now
-from glassbox_sources import journal, own_file, own_files, read
+from glassbox_sources import journal, own_file, own_files, read, report_secrets
 from glassbox_task import task
 
 MOST_HITS = 500
@@ -49,19 +49,6 @@ def _evaluate(expression: str, frame: FrameType) -> str:
         return describe(eval(expression.strip(), {**frame.f_globals, **frame.f_locals}))
     except BaseException as error:  # noqa: BLE001
         return f"<{type(error).__name__}: {error}>"
-
-
-def _report_secrets(innermost: FrameType) -> None:
-    """A caller may know a value by a name that gives it away, so the host is told of the strings on the stack."""
-    frames = [frame for frame, _ in traceback.walk_stack(innermost) if own_file(frame.f_code.co_filename)]
-    strings = [
-        (name, value)
-        for frame in frames[:MOST_FRAMES]
-        for name, value in list(frame.f_locals.items())
-        if type(value) is str
-    ]
-    with journal.quietly():
-        __import__("glassbox_variables").report(strings)
 
 
 class Probe:
@@ -105,13 +92,25 @@ class Probe:
 
     def _hit(self, frame: FrameType) -> None:
         self._hits += 1
-        _report_secrets(frame)
+        report_secrets(frame, MOST_FRAMES)
         journal.write("hit", time=now(), values=[_evaluate(expression, frame) for expression in self._expressions])
         if self._hits == MOST_HITS:
             journal.write("cut")
 
 
+def _lend(words: list[str], options: dict[str, Any]) -> None:
+    """The line may be one of a program that a test starts."""
+    import glassbox_children
+    import glassbox_environment
+
+    if glassbox_environment.is_hidden() and glassbox_children.RUNNERS.isdisjoint(map(os.path.basename, words)):
+        options["env"] = dict(os.environ if options.get("env") is None else options["env"])
+        glassbox_environment.lend(options["env"])
+
+
 def watch(_sys: object) -> None:
+    if task["probe"]:
+        __import__("glassbox_children").before_start.append(_lend)
     if task["probe"] and task["probe"]["file"].endswith(".py"):
         probe = Probe(**task["probe"])
         state.on_begin.append(probe.start)

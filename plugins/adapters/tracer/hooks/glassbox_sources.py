@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
-from types import SimpleNamespace
+from types import FrameType, SimpleNamespace
 from typing import Any
 
 from glassbox_journal import Journal
@@ -24,6 +24,8 @@ _real = SimpleNamespace(open=open, realpath=os.path.realpath)
 _roots = tuple(f"{root}/" for root in (task["root"], task["copyOf"]) if root)
 #: By the name under which Python knows a file: its path in the project, or nothing.
 own_files: dict[str, str | None] = {}
+#: The files whose globals the host knows.
+_reported: set[str] = set()
 
 
 def read(path: str) -> bytes | None:
@@ -37,7 +39,10 @@ def _locate(name: str) -> str | None:
     if installed and installed[1]:
         # tox installs the project. A file that is the same in both places counts as the project's.
         paths = (os.path.join(task["root"], folder, installed[1]) for folder in _PACKAGE_FOLDERS)
-        return next((path for path in paths if (content := read(path)) and content == read(name)), None)
+        contents = {path: content for path in paths if (content := read(path))}
+        same = next((path for path, content in contents.items() if content == read(name)), None)
+        # The host must learn of one that has run in place of another revision's.
+        return same or (name if contents and task["copyOf"] else None)
     path = "" if installed or name.startswith("<") else _real.realpath(name)
     return path if path.startswith(_roots) and path.endswith(".py") and not _LIBRARY.fullmatch(path) else None
 
@@ -60,6 +65,19 @@ def report_loaded() -> None:
     for name in [namespace.get("__file__") for namespace in namespaces]:
         if type(name) is str and (file := own_file(name)):
             journal.write("loaded", file=file)
+
+
+def report_secrets(frame: FrameType | None, most_frames: int) -> None:
+    """A caller may know a value by a name that gives it away, so the host is told of the strings on the stack."""
+    variables: list[tuple[str, object]] = []
+    while frame and most_frames:
+        if file := own_file(frame.f_code.co_filename):
+            variables += [*frame.f_locals.items(), *(() if file in _reported else frame.f_globals.items())]
+            _reported.add(file)
+            most_frames -= 1
+        frame = frame.f_back
+    with journal.quietly():
+        __import__("glassbox_variables").report([pair for pair in variables if type(pair[1]) is str])
 
 
 def _moved(path: str) -> str:

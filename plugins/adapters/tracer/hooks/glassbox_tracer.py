@@ -15,12 +15,14 @@ from typing import Any
 import glassbox_state as state
 from glassbox_describe import describe, fields
 from glassbox_journal import now
-from glassbox_sources import journal, own_file, own_files, report_loaded
+from glassbox_sources import journal, own_file, own_files, report_loaded, report_secrets
 from glassbox_task import is_subject, task
 
 #: A function that is called so often, or a call that runs so many lines, with nothing new is no longer followed.
 MOST_DULL_CALLS = 300
 MOST_DULL_LINES = 20_000
+#: A failed test gets so many more calls, of all its functions together, and as many again in edited files.
+SPARE_CALLS = 10_000
 #: Of one attempt, for describing values.
 MOST_MS = 300
 MOST_FIELDS = 4
@@ -72,6 +74,8 @@ class Recording:
         #: By the identity of the code.
         self.functions: dict[int, Function] = {}
         self.calls = 0
+        #: By whether the function's file is edited.
+        self.spare_calls = dict.fromkeys((False, True), SPARE_CALLS if reads_values else 0)
 
     def enter(self, frame: FrameType, file: str) -> Any:
         code = frame.f_code
@@ -80,13 +84,18 @@ class Recording:
         function = self.functions.get(id(code)) or self.functions.setdefault(id(code), Function(code, file))
         function.dull_calls += 1
         if function.dull_calls > MOST_DULL_CALLS:
-            return None
+            is_edited = file in task["editedFiles"]
+            if not self.spare_calls[is_edited]:
+                return None
+            self.spare_calls[is_edited] -= 1
         return self._follow(function, self._open(frame) if self.ms_left > 0 and code.co_name[0] != "<" else None)
 
     def _open(self, frame: FrameType) -> dict[str, Any]:
         began = now()
         self.calls += 1
-        call = {"number": self.calls, "arguments": _arguments(frame)}
+        call: dict[str, Any] = {"number": self.calls, "arguments": _arguments(frame)}
+        if any("'" in value for _, value in call["arguments"]):
+            report_secrets(frame, 2)
         self.ms_left -= now() - began
         return call
 

@@ -71,14 +71,17 @@ function valueOf({ objectId, type, unserializableValue, value }) {
   return take();
 }
 
-/** Those of the function itself, the outermost first. @type {(frame: any) => [string, unknown][]} */
-function variablesOf({ scopeChain }) {
-  const scopes = scopeChain.slice(0, scopeChain.findIndex((/** @type {any} */ { type }) => type === "local") + 1);
-  return scopes.reverse().flatMap((/** @type {any} */ { object }) => {
+/** The outermost first. @type {(scopes: any[]) => [string, unknown][]} */
+function variablesIn(scopes) {
+  return [...scopes].reverse().flatMap(({ object }) => {
     const scope = valueOf(object);
-    return Object.keys(scope).map((name) => [name, own(scope, name)]);
+    return Object.keys(scope).map((name) => /** @type {[string, unknown]} */ ([name, own(scope, name)]));
   });
 }
+
+/** Those of the function itself. @type {(frame: any) => [string, unknown][]} */
+const variablesOf = ({ scopeChain }) =>
+  variablesIn(scopeChain.slice(0, scopeChain.findIndex((/** @type {any} */ { type }) => type === "local") + 1));
 
 /** @param {(pause: any) => void} listener */
 function onPause(listener) {
@@ -87,4 +90,4 @@ function onPause(listener) {
   on("Debugger.paused", () => post("Debugger.resume"));
 }
 
-module.exports = { TAKE, journal, on, onPause, post, take, valueOf, variablesOf };
+module.exports = { TAKE, journal, on, onPause, post, take, valueOf, variablesIn, variablesOf };

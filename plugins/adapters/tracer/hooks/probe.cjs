@@ -3,16 +3,16 @@
 "use strict";
 
 const { now } = require("../../../lib/journal/hooks/journal.cjs");
-const variables = require("../../../lib/runner/hooks/variables.cjs");
+const { lendToAll } = require("../../../lib/journal/hooks/children.cjs");
 const { describe } = require("./describe.cjs");
-const { TAKE, journal, onPause, post, take, variablesOf } = require("./inspector.cjs");
-const { onScript, scripts, sourceLine } = require("./scripts.cjs");
+const { TAKE, journal, onPause, post, take } = require("./inspector.cjs");
+const { onScript, sourceLine } = require("./scripts.cjs");
+const { reportSecrets } = require("./secrets.cjs");
 
 const MOST_HITS = 500;
 const TIMEOUT_MS = 1000;
 /** From a line without code, the probe moves down at most so far. */
 const MOST_LINES_SKIPPED = 20;
-const MOST_FRAMES = 8;
 const MOST_RENAMES = 8;
 const UNKNOWN = /^ReferenceError: ([\w$]+) is not defined/;
 
@@ -78,15 +78,9 @@ function evaluate(callFrameId, script, probe, expression) {
   }
 }
 
-/** A caller may know a value by a name that gives it away, so the host is told of the strings on the stack. @param {any[]} frames */
-function reportSecrets(frames) {
-  for (const frame of frames.filter(({ location }) => scripts.has(location.scriptId)).slice(0, MOST_FRAMES)) {
-    variables.report(Object.fromEntries(variablesOf(frame).filter(([, value]) => typeof value === "string")));
-  }
-}
-
 /** @param {Probe} probe */
 function start(probe) {
+  lendToAll();
   onPause(({ callFrames, hitBreakpoints = [] }) => {
     const script = placed.get(hitBreakpoints[0]);
     if (!script) return;

@@ -12,13 +12,14 @@ use std::collections::BTreeMap;
 const NAME: &str = "tracer";
 /// Of all tests together.
 const MOST_SITES: usize = 2_000_000;
-const NODE_MODULES: [(&str, &str); 7] = [
+const NODE_MODULES: [(&str, &str); 8] = [
     ("calls.cjs", include_str!("../hooks/calls.cjs")),
     ("coverage.cjs", include_str!("../hooks/coverage.cjs")),
     ("describe.cjs", include_str!("../hooks/describe.cjs")),
     ("inspector.cjs", include_str!("../hooks/inspector.cjs")),
     ("probe.cjs", include_str!("../hooks/probe.cjs")),
     ("scripts.cjs", include_str!("../hooks/scripts.cjs")),
+    ("secrets.cjs", include_str!("../hooks/secrets.cjs")),
     ("source-map.cjs", include_str!("../hooks/source-map.cjs")),
 ];
 const PYTHON: Python<'_> = Python {

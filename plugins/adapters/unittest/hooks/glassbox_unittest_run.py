@@ -105,6 +105,7 @@ class Run:
         self._attempt: Attempt | None = None
         self.pid = os.getpid()
         self._streams: list[Any] = []
+        self._is_runner = False
 
     def is_nested(self, result: object) -> bool:
         """A test may run tests of its own."""
@@ -112,13 +113,18 @@ class Run:
 
     def load(self, _result: object) -> None:
         glassbox_attempts.claim()
+        self._is_runner = True
 
     def plan(self, _result: object, suite: Any) -> None:
         journal.write("plan", tests=suite.countTestCases())
 
     def startTestRun(self, _result: object) -> None:
         glassbox_attempts.claim()
-        journal.write("started", **glassbox_attempts.invocation("unittest", _command()[0], _words()))
+        invocation = glassbox_attempts.invocation("unittest", _command()[0], _words())
+        if not self._is_runner:
+            # A script that builds its own suite may do anything else, so it is not run again unasked.
+            del invocation["process"]
+        journal.write("started", **invocation)
 
     def stopTestRun(self, _result: object) -> None:
         journal.write("finished")

@@ -4,7 +4,7 @@
 "use strict";
 
 const childProcess = /** @type {any} */ (require("node:child_process"));
-const { edits, hide, isHidden, preload, redo, undo } = require("./environment.cjs");
+const { edits, hide, isHidden, lend, preload, redo, undo } = require("./environment.cjs");
 
 /** Programs whose job is to run a package's scripts, or a command with other variables. */
 const LAUNCHER = /\/(?:np[mx](?:-cli)?|pnp[mx]|yarn(?:pkg|-[\d.]+)?|cross-env(?:-shell)?|env-cmd|dotenvx?)(?:\.c?js)?$/;
@@ -22,6 +22,7 @@ const SHELL_TOKEN = /(?:[^\s;&|()<>"'`\\]|\\.|'[^']*'|"(?:[^"\\`]|\\.)*")+|[^ \t
 const isLauncher = LAUNCHER.test(process.argv[1] ?? "");
 const isPlainRunner = PLAIN_RUNNER.test(process.argv[1] ?? "");
 const lists = edits.filter(({ mode }) => mode !== "set");
+let lendsToAll = false;
 
 /** Adds our part to each `NAME=…` by which a simple command overwrites one of our lists. @param {string} script */
 function extendAssignments(script) {
@@ -55,7 +56,11 @@ function startsRunner(words) {
 /** @type {(words: unknown[], variables: Record<string, string | undefined>) => "kept" | "given" | undefined} */
 function adjust(words, variables) {
   const isWorker = isPlainRunner && words.slice(1).some((word) => PLAIN_RUNNER.test(`${word}`));
-  if (isHidden() && !isWorker) return undefined;
+  if (isHidden() && !isWorker) {
+    if (!lendsToAll || cannotLoad(words, variables) || startsRunner(words)) return undefined;
+    lend(variables);
+    return "given";
+  }
   if (cannotLoad(words, variables)) {
     undo(variables, preload);
     return "kept";
@@ -110,4 +115,7 @@ before(childProcess.ChildProcess.prototype, "spawn", ([options]) => beforeSpawn(
 for (const name of ["spawnSync", "execSync", "execFileSync"]) before(childProcess, name, beforeSpawnSync);
 if (isPlainRunner) hide();
 
-module.exports = { cannotLoad, pairsOf, variablesOf };
+/** For a probe, which may stand in a program that a test starts. */
+const lendToAll = () => void (lendsToAll = true);
+
+module.exports = { cannotLoad, lendToAll, pairsOf, variablesOf };
