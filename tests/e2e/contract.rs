@@ -27,7 +27,8 @@ fn the_tools_are_listed_briefly_with_inline_schemas() {
     assert_eq!(tools.len(), without.len() + 2);
     let listing = json!({"tools": tools}).to_string();
     assert!(!listing.contains("$ref") && !listing.contains("$schema"));
-    assert!(mcp.tokens(&listing) <= 1_500);
+    let tokens = mcp.tokens(&listing);
+    assert!(tokens < 1_500, "{tokens}");
     assert!(!project.base_dir().exists(), "listing tools must not create a store");
 }
 

@@ -198,6 +198,7 @@ impl Capture {
             let mut sealed = results.seal(collector, followed, &maps);
             // Without either file, a later look at this run has less to go by, and says so.
             if has_failure {
+                replay.code.clone_from(&work_tree.hash_of_sources);
                 let _ = replay.write(&secrets, &*sealed.files);
             } else if sealed.run.status == Status::Ok && !sealed.tests.is_empty() {
                 sealed.details.has_snapshot =

@@ -35,6 +35,8 @@ pub struct WorkTree {
     pub revision: Option<Revision>,
     /// Of the commit and the files that differ from it.
     pub hash: Option<String>,
+    /// Without those that are no source files, as a run writes reports.
+    pub hash_of_sources: Option<String>,
     /// Those files, from the root, if a trial can see their lines.
     pub changed: Vec<String>,
     /// Their contents, unless they are too large.
@@ -117,13 +119,18 @@ fn read_files(commit: &str, changed: &[PathBuf], root: &Path, reach: &Reach) -> 
         return None;
     }
     let (mut hash, mut bytes_left, mut sources) = (Sha256::new_with_prefix(commit), MOST_BYTES, BTreeMap::new());
+    let mut of_sources = hash.clone();
     for path in changed {
         hash.update([&[0], path.as_os_str().as_bytes(), &[0]].concat());
         let Some(file) = reach.locate(&root.join(path)).ok().filter(|file| file.is_file()) else { continue };
         let mut content = Vec::new();
         std::fs::File::open(&*file).ok()?.take(bytes_left + 1).read_to_end(&mut content).ok()?;
         bytes_left = bytes_left.checked_sub(content.len() as u64)?;
-        hash.update(Sha256::digest(&content));
+        let digest = Sha256::digest(&content);
+        hash.update(digest);
+        if stack::has_source_extension(&path.to_string_lossy()) {
+            of_sources.update(digest);
+        }
         // A link may lead to any file.
         if is_traced(path) && !root.join(path).is_symlink() {
             sources.insert(path.to_string_lossy().into_owned(), content);
@@ -131,5 +138,11 @@ fn read_files(commit: &str, changed: &[PathBuf], root: &Path, reach: &Reach) -> 
     }
     let (changed, bytes) = (sources.keys().cloned().collect(), sources.values().map(Vec::len).sum::<usize>());
     let (hash, sources) = (Some(format!("{:x}", hash.finalize())), (bytes <= MOST_SOURCE_BYTES).then_some(sources));
-    Some(WorkTree { revision: None, hash, changed, sources })
+    Some(WorkTree {
+        revision: None,
+        hash,
+        hash_of_sources: Some(format!("{:x}", of_sources.finalize())),
+        changed,
+        sources,
+    })
 }

@@ -17,6 +17,7 @@ mod suspects;
 pub use lab::Lab;
 pub use questions::{Answer, Question, ask};
 pub use second_pass::second_pass;
+pub use subjects::has_failed_subtest;
 
 /// Each message names the cause and the next step.
 #[derive(Debug, thiserror::Error)]

@@ -2,7 +2,8 @@
 
 use crate::Lab;
 use glassbox_capture::Tried;
-use glassbox_model::{MARK, Outcome, Test, cut};
+use glassbox_model::{Event, MARK, Outcome, Test, cut, key};
+use glassbox_sealed::SealedRun;
 use regex::{Captures, Regex};
 use std::sync::LazyLock;
 
@@ -13,6 +14,8 @@ const BYTES_COMPARED: usize = 2_000;
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
         r#"(?-u:/tmp/|/var/folders/)[^\s'":]*"#,
+        // Playwright's count of its tries.
+        r"[0-9]+ × ",
         r"0x[0-9a-f]+",
         r"[0-9a-f]{8}(?:-?[0-9a-f]{4})*[0-9a-f]*",
         r"[0-9]*:[0-9]{2,5}(?::[0-9.]+)?",
@@ -76,6 +79,14 @@ pub fn is_same_error(first: &Test, again: &Test) -> bool {
     Regex::new(&format!("(?s)^{}$", parts.join(".*"))).is_ok_and(|pattern| pattern.is_match(&steady(&first.message)))
 }
 
+/// Whether the trial found no server where the first run had one.
+pub fn lacks_server(lab: &Lab<'_>, tried: &Tried) -> bool {
+    let is_unanswered = |event: &Event| event.as_request().is_some() && event.attrs.has(key::FAILURE);
+    let is_refused = |test: &Test| test.message.to_lowercase().contains("refused");
+    let lacks = |run: &SealedRun| run.events.iter().any(is_unanswered) || run.tests.iter().any(is_refused);
+    lacks(&tried.sealed) && !lacks(lab.first)
+}
+
 /// Hooks choose tests by name, so those that share one run together.
 pub fn fails_alone(lab: &Lab<'_>, subject: u32) -> &'static str {
     let has_namesakes = lab.first.tests.iter().filter(|other| is_namesake(lab.test(subject), other)).count() > 1;
@@ -86,7 +97,7 @@ fn is_namesake(test: &Test, other: &Test) -> bool {
     other.outcome != Outcome::Skipped && other.name == test.name && other.identity() == test.identity()
 }
 
-fn is_same_place(first: &Test, again: &Test) -> bool {
+pub fn is_same_place(first: &Test, again: &Test) -> bool {
     let place = |test: &Test| test.location.clone().map(|place| (place.file, place.line));
     place(first) == place(again)
 }
@@ -128,7 +139,10 @@ mod tests {
             ("<Cart at 0x7f3a2c> is empty", "<Cart at 0x55d0e1> is empty"),
             ("no /tmp/pytest-of-a/pytest-3/x.txt", "no /tmp/glassbox-run-Xy/pytest-tmp/x.txt"),
             ("GET http://127.0.0.1:40123/a took 12 ms", "GET http://127.0.0.1:38777/a took 9 ms"),
-            ("port 40123 of ('127.0.0.1', 40123) at 1798718400123", "port 38777 of ('127.0.0.1', 38777) at 1798718411999"),
+            (
+                "port 40123 of ('127.0.0.1', 40123) at 1798718400123",
+                "port 38777 of ('127.0.0.1', 38777) at 1798718411999",
+            ),
             ("id 3f2b8c1e-9d4a-4c6b-8e2f-1a7b9c0d3e5f", "id 7c1d2e3f-0a1b-4c2d-9e3f-4a5b6c7d8e9f"),
         ] {
             assert_eq!(steady(one), steady(other));

@@ -3,6 +3,7 @@
 use crate::likeness::{Verdict, fails_alone};
 use crate::{Error, Lab, Result, subjects};
 use glassbox_model::{cut_middle, key};
+use glassbox_sealed::POLLUTED;
 use std::cell::Cell;
 
 const LONGEST_NAME: usize = 120;
@@ -49,9 +50,9 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// It has also passed: with other tests, or a second time in one process.
-    pub fn after_failing_alone(&self) -> Result<Finding> {
-        let sentence = format!("{}, but has passed after other tests or on a second try", fails_alone(self.lab, self.subject));
+    /// `otherwise` is added if it goes on failing alone.
+    pub fn after_failing_alone(&self, otherwise: &str) -> Result<Finding> {
+        let sentence = format!("{}{otherwise}", fails_alone(self.lab, self.subject));
         Ok(if self.repeat()? { self.flaky() } else { Finding { sentence, is_complete: true } })
     }
 
@@ -147,9 +148,6 @@ impl<'a> Search<'a> {
             false => format!("once {} is loaded", file(test)),
         };
         let more = polluters.len().checked_sub(MOST_NAMED).filter(|&more| more > 0).map(|more| format!("{more} more"));
-        format!(
-            "passes alone; fails {}",
-            Vec::from_iter(polluters.iter().take(MOST_NAMED).map(name).chain(more)).join(" and ")
-        )
+        format!("{POLLUTED} {}", Vec::from_iter(polluters.iter().take(MOST_NAMED).map(name).chain(more)).join(" and "))
     }
 }

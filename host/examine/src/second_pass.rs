@@ -1,7 +1,7 @@
 //! After a red run: one trial for the lines that the failed tests and their neighbours run, and then each cause alone.
 
 use crate::lab::Begun;
-use crate::likeness::{Verdict, fails_alone, runs_of};
+use crate::likeness::{Verdict, fails_alone, lacks_server, runs_of};
 use crate::order::Search;
 use crate::spectrum::Spectrum;
 use crate::subjects::{self, Unexplained};
@@ -11,7 +11,14 @@ use glassbox_capture::{Edits, Snapshot, Tried};
 use glassbox_diagnose::{Diagnosis, Filters};
 use glassbox_model::{Outcome, key};
 use glassbox_sealed::Examination;
+use regex::Regex;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+static CHANCE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"[rR]andom(?:[.(]|Int)|randint|shuffle\(|faker?\.|Promise\.race|Thread\(|as_completed")
+        .expect("the pattern is valid")
+});
 
 /// What is known of a cause's first test.
 #[derive(Default)]
@@ -20,6 +27,8 @@ struct Known {
     among: Vec<Verdict>,
     others: Vec<u32>,
     alone: Option<Verdict>,
+    /// It ran a line whose result is left to chance.
+    draws_lots: bool,
 }
 
 struct Pass<'a, 'run> {
@@ -49,7 +58,11 @@ pub fn second_pass(
     let examination = Examination { experiments, ..Examination::default() };
     let mut pass =
         Pass { lab, waiting: None, filters, warnings, known: BTreeMap::new(), found: Vec::new(), examination };
-    let ending = if causes.is_empty() { Ok(()) } else { lab.wait_in_time(lab.trials.edits(green())).and_then(|edits| pass.run(&causes, &edits)) };
+    let ending = if causes.is_empty() {
+        Ok(())
+    } else {
+        lab.wait_in_time(lab.trials.edits(green())).and_then(|edits| pass.run(&causes, &edits))
+    };
     if let Err(error @ (Error::Invalid(_) | Error::Capture(_))) = &ending {
         pass.warnings.push(lab.trials.mask(&format!("the failed tests were not examined: {error}")));
     }
@@ -75,17 +88,26 @@ impl Pass<'_, '_> {
             self.run_alone(subject, subjects.get(place + 1))?;
         }
         for subject in subjects {
-            let Known { among, others, alone } = &self.known[&subject];
+            let Known { among, others, alone, .. } = &self.known[&subject];
             let search = Search::new(self.lab, subject, &Vec::from_iter(among.iter().chain(alone).cloned()));
             let finding = match alone {
                 Some(Verdict::Passed) if among.contains(&Verdict::Failed) => search.after_passing_alone(others)?,
                 Some(Verdict::Passed) => search.after_passing_alone(&[])?,
-                Some(Verdict::Failed) if among.contains(&Verdict::Passed) => search.after_failing_alone()?,
+                Some(Verdict::Failed) if among.contains(&Verdict::Passed) => {
+                    search.after_failing_alone(", but has passed after other tests or on a second try")?
+                }
+                Some(Verdict::Failed) if self.may_be_chance(subject) => search.after_failing_alone("")?,
                 _ => continue,
             };
             self.examination.experiments.push((subject, finding.sentence));
         }
         Ok(())
+    }
+
+    /// Further runs cost time, so a test that fails alone gets them only on a sign of chance.
+    fn may_be_chance(&self, subject: u32) -> bool {
+        let has_passed = self.lab.test(subject).attrs.has(key::HISTORY);
+        self.known[&subject].draws_lots || has_passed && self.examination.changes.is_empty()
     }
 
     fn start_early(&mut self, subject: Option<&u32>) {
@@ -103,6 +125,7 @@ impl Pass<'_, '_> {
         let is_one_file = trial.task.tests.iter().all(|test| test.file == trial.task.tests[0].file);
         let tried = lab.finish(lab.begin(trial)?, self.waiting.as_mut().map(|(_, next)| next))?;
 
+        let (sources, mut spectrum) = (Sources::new(lab), Spectrum::of(lab, &subjects, &tried));
         let first_to_run =
             tried.sealed.tests.iter().filter(|test| test.outcome != Outcome::Skipped).min_by_key(|test| test.started);
         for subject in causes.iter().map(|cause| cause.tests[0]) {
@@ -112,15 +135,20 @@ impl Pass<'_, '_> {
                 is_one_file && runs.first().zip(first_to_run).is_some_and(|(own, first)| std::ptr::eq(*own, first));
             let alone = if runs.is_empty() {
                 Some(Verdict::of(lab, subject, &tried))
+            } else if matches!(among[0], Verdict::FailedOtherwise(_)) && lacks_server(lab, &tried) {
+                Some(Verdict::NotRun(Some("it needs a server of the whole command, which `examine` starts".to_owned())))
             } else {
                 was_alone.then(|| among.remove(0))
             };
             // Where it ran twice, the others did not run in the order of the first run.
             let others = if runs.len() == 1 { [subjects.clone(), neighbours.clone()].concat() } else { Vec::new() };
-            self.known.insert(subject, Known { among, others, alone });
+            let draws_lots = spectrum.units.iter().any(|unit| {
+                let mut own = unit.lines.iter().filter(|(_, line)| line.all.failed.contains(&subject));
+                own.any(|(&number, _)| CHANCE.is_match(&sources.line(&unit.file, number)))
+            });
+            self.known.insert(subject, Known { among, others, alone, draws_lots });
         }
 
-        let (sources, mut spectrum) = (Sources::new(lab), Spectrum::of(lab, &subjects, &tried));
         self.examination.changes.extend(changes::ran(lab, edits, &mut spectrum, &tried, &sources));
         let ranking = Ranking::new(causes, &spectrum, &sources, &tried);
         let mut found = ranking.suspects(self.filters, self.warnings);

@@ -129,7 +129,11 @@ pub struct TestFiles {
 impl TestFiles {
     pub fn of(lab: &Lab<'_>, subjects: &[u32]) -> TestFiles {
         const FOLDERS: [&str; 7] = ["test", "tests", "testing", "__tests__", "spec", "specs", "e2e"];
-        let files = BTreeSet::from_iter(lab.first.tests.iter().map(|test| lab.file_of(test)));
+        let mut files = BTreeSet::from_iter(lab.first.tests.iter().map(|test| lab.file_of(test)));
+        // Doctests stand in the code that they test.
+        files.retain(|file| {
+            file.extension() != Some("py".as_ref()) || lab.relative(file).to_lowercase().contains("test")
+        });
         // A package may have a module of such a name too, so only the folders above these tests count.
         let is_of_tests =
             |folder: &&Path| folder.file_name().is_some_and(|name| FOLDERS.iter().any(|known| name == *known));

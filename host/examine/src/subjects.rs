@@ -2,7 +2,8 @@
 
 use crate::Lab;
 use glassbox_diagnose::{Cause, Clue, ClueKind, Diagnosis};
-use glassbox_model::{Event, Level, Outcome, key, kind, value};
+use glassbox_model::{Event, Level, Outcome, Test, key, kind, value};
+use glassbox_sealed::SealedRun;
 use std::collections::BTreeSet;
 use url::{Host, Url};
 
@@ -32,7 +33,10 @@ pub fn unexplained(lab: &Lab<'_>, diagnosis: &Diagnosis) -> (Vec<Unexplained>, V
         let nth_of_each = |nth: usize| failures.iter().filter_map(move |failure| failure.tests.get(nth).copied());
         let is_fit = |&number: &u32| {
             let test = lab.test(number);
-            test.outcome.is_failure() && test.outcome != Outcome::Interrupted && lab.can_choose(test)
+            test.outcome.is_failure()
+                && test.outcome != Outcome::Interrupted
+                && lab.can_choose(test)
+                && !has_failed_subtest(lab.first, test)
         };
         let mut tests = Vec::from_iter((0..MOST_TESTS_OF_A_CAUSE).flat_map(nth_of_each).filter(is_fit));
         let Some(&first) = tests.first().filter(|_| !diagnosis.clues.iter().filter(is_own).any(explains)) else {
@@ -48,6 +52,14 @@ pub fn unexplained(lab: &Lab<'_>, diagnosis: &Diagnosis) -> (Vec<Unexplained>, V
         causes.push(Unexplained { number: number as u32, tests });
     }
     (causes, remote)
+}
+
+/// Then that subtest is the one to look at.
+pub fn has_failed_subtest(run: &SealedRun, test: &Test) -> bool {
+    let is_inside = |other: &Test| other.name.strip_prefix(&test.name).is_some_and(|rest| rest.starts_with(" › "));
+    run.tests.iter().any(|other| {
+        is_inside(other) && other.outcome.is_failure() && other.attrs.get(key::FILE) == test.attrs.get(key::FILE)
+    })
 }
 
 /// Whether it names a cause that lies outside the test's own process.

@@ -98,10 +98,10 @@ impl Call<'_> {
 
     async fn examine(&self) -> Result<Reply> {
         let (arguments, cancel) = (self.arguments, self.context.ct.clone());
+        let budget = arguments.summary_options(false)?.budget.unwrap_or(Budget::SUMMARY);
         let question = Question::parse(&arguments.required("question", Arguments::word)?, &arguments.scalars("args")?);
         let (question, test) = (question.map_err(invalid)?, arguments.text("test")?);
         let run_id = self.resolve(arguments.required("run_id", Arguments::word)?).await?;
-        let budget = arguments.summary_options(false)?.budget.unwrap_or(Budget::SUMMARY);
         let request = ExamineRequest { run_id, question, test, timeout: self.wait(arguments.duration("wait_ms")?) };
         let answer = match self.confined {
             Some(confined) => confined.examine(request, cancel).await?,

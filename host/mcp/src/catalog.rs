@@ -60,7 +60,7 @@ fn describe(name: Name) -> Tool {
     match name {
         Name::Run => tool(
             "run_test_and_get_summary",
-            "Run a test command and get the cause of its failure in about 1,000 tokens: failed tests, suspect functions, their browser's \
+            "Run a test command and get the cause of its failure in 1,000 tokens: suspect functions, the browser's \
              requests, errors and page, and the backend's logs. Start here. Get detail with query_telemetry; if the \
              status is RUNNING, query the type summary.",
             merged(
@@ -74,7 +74,7 @@ fn describe(name: Name) -> Tool {
                     "env": {"type": "object", "additionalProperties": text},
                     "token_budget": number,
                     "timeout_ms": number,
-                    "examine": about(&json!({"type": "boolean"}), "false: do not rerun failed tests"),
+                    "examine": about(&json!({"type": "boolean"}), "false: no reruns"),
                     "wait_ms": about(&number, "Answer RUNNING after this; 0 waits to the end"),
                 }),
             ),
@@ -105,8 +105,8 @@ fn describe(name: Name) -> Tool {
         )),
         Name::Examine => tool(
             "examine_test",
-            "Rerun a failed test. probe, args [FILE:LINE, EXPR…]: values at that line, with no edit. order: which test \
-             pollutes it. flaky [N]: how often it fails. base [REF]: does it fail there too.",
+            "Rerun a failed test. probe, args [FILE:LINE, EXPR…]: values at that line. order: its polluter. \
+             flaky [N]: how often it fails. base [REF]: does it fail there.",
             json!({
                 "run_id": text, "question": {"type": "string", "enum": ["probe", "order", "flaky", "base"]},
                 "args": texts, "test": text, "wait_ms": number,
@@ -115,8 +115,7 @@ fn describe(name: Name) -> Tool {
         ),
         Name::Digest => reading(tool(
             "digest_logs",
-            "Summarise existing logs, CI logs, test reports, HAR files or Playwright traces of any size, as a run \
-             that query_telemetry can read. Give files or text.",
+            "Summarise existing logs, test reports, HAR files or Playwright traces of any size, as a run. Give files or text.",
             json!({"files": about(&texts, "Files, folders or archives"), "text": text, "source_map_base_path": text, "token_budget": number}),
             &[],
         )),
@@ -128,7 +127,7 @@ fn describe(name: Name) -> Tool {
         )),
         Name::RecordFix => tool(
             "record_fix",
-            "Once you know why a run failed, store it. After review, summaries of the same failure show it in known_issues.",
+            "Store why a run failed. After review, the same failure shows it in known_issues.",
             json!({
                 "run_id": about(&text, "The failed run, or latest"), "root_cause": text, "fix": text,
                 "cause": about(&number, "Its id in the summary, if there are several"),
@@ -138,7 +137,7 @@ fn describe(name: Name) -> Tool {
         ),
         Name::InspectTrace => reading(tool(
             "inspect_trace_correlation",
-            "The requests and backend lines of a run that hold a trace or request id, in order of time.",
+            "A run's requests and backend lines that hold a trace or request id.",
             json!({"run_id": text, "trace_id": text, "offset": number}),
             &["run_id", "trace_id"],
         )),
@@ -150,7 +149,7 @@ fn describe(name: Name) -> Tool {
         )),
         Name::Execute => tool(
             "execute_with_telemetry",
-            "Legacy: run a command and get up to 20,000 tokens of raw telemetry. Prefer run_test_and_get_summary.",
+            "Legacy: run a command and get up to 20,000 tokens of raw telemetry.",
             run,
             &["entry_command"],
         ),

@@ -5,7 +5,7 @@ use crate::stored::Stored;
 use crate::{Answer, Diagnosis, Error, ExamineRequest, Result, Runs, SecondPass};
 use glassbox_capture::{Confinement, Replay, Snapshot, Trials};
 use glassbox_diagnose::new_warnings;
-use glassbox_examine::Lab;
+use glassbox_examine::{Lab, has_failed_subtest};
 use glassbox_model::{Run, Status, cut};
 use glassbox_sealed::SealedRun;
 use std::sync::{Arc, PoisonError};
@@ -156,9 +156,9 @@ fn subject(sealed: &SealedRun, diagnosis: Option<&Diagnosis>, wanted: Option<&st
         .filter(|(_, test)| test.outcome.had_failure());
     let (failed, part) = (Vec::from_iter(failed), wanted.unwrap_or_default().trim().to_lowercase());
     let exact = failed.iter().find(|(_, test)| test.name.to_lowercase() == part);
-    if let Some((number, _)) =
-        exact.or_else(|| failed.iter().find(|(_, test)| test.name.to_lowercase().contains(&part)))
-    {
+    if let Some((number, _)) = exact.or_else(|| {
+        failed.iter().find(|(_, test)| test.name.to_lowercase().contains(&part) && !has_failed_subtest(sealed, test))
+    }) {
         return Ok(*number);
     }
     let names = sealed.tests.iter().filter(|test| test.outcome.had_failure()).take(NAMES_LISTED);

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 /// A value that is cut shorter than this says nothing.
 const SHORTEST_VALUE: usize = 16;
 
+/// How an experiment begins that has found other tests to be the cause.
+pub const POLLUTED: &str = "passes alone; fails";
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Examination {

@@ -15,7 +15,7 @@ mod source_lines;
 mod ties;
 
 pub use details::{Details, Fence, Log, Revision, Screenshot, SummaryOptions};
-pub use examination::{Change, Examination, SourceLine, Suspect};
+pub use examination::{Change, Examination, POLLUTED, SourceLine, Suspect};
 pub use files::{InMemory, RunFile, RunFiles};
 pub use mentions::{Frame, Mention, Original, Resolved, note_frame, resolve_text};
 pub use run::SealedRun;

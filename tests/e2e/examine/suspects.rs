@@ -156,7 +156,7 @@ fn values_are_masked_wherever_they_stand() {
 fn suspects_fit_any_budget_and_the_ranking_can_be_left_out() {
     let project = shop("tests");
     assert_eq!(places(&run(&project, "pytest")).len(), 3);
-    let small = project.query(&["summary", "--budget", "450"])["summary"].take();
+    let small = project.query(&["summary", "--budget", "380"])["summary"].take();
     assert_eq!(
         (places(&small), &small["omitted"]["suspects"]),
         (vec!["rate_for pricing.py:7".to_owned()], &json!(2)),

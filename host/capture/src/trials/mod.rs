@@ -172,9 +172,12 @@ impl Trials {
         self.secrets.masker().mask(text).into_owned()
     }
 
-    /// As [`Details::code`], of the checkout as it is now.
+    /// As [`Replay::code`], of the checkout as it is now.
     pub async fn code(&self) -> Option<String> {
-        revision::start(&self.cwd, self.confinement.as_deref().map(Confinement::fence).as_ref()).await.hash.clone()
+        revision::start(&self.cwd, self.confinement.as_deref().map(Confinement::fence).as_ref())
+            .await
+            .hash_of_sources
+            .clone()
     }
 
     pub async fn run(&self, mut trial: Trial, docker: &Docker, cancel: CancellationToken) -> Result<Tried> {

@@ -27,6 +27,8 @@ pub struct Replay {
     pub containers: Vec<String>,
     pub log_files: Vec<PathBuf>,
     pub runners: Vec<Runner>,
+    /// A hash of the sources that ran.
+    pub code: Option<String>,
     /// The variables for which glassbox itself had another value, which must not stand in for a masked one.
     overridden: Vec<String>,
 }

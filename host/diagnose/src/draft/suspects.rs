@@ -3,7 +3,9 @@
 use super::Draft;
 use crate::{Change, Diagnosis, Suspect};
 use glassbox_budget::count_tokens;
+use glassbox_model::value::history;
 use glassbox_model::{CUT_MARK, Item, cut};
+use glassbox_sealed::POLLUTED;
 use serde_json::json;
 use std::collections::HashSet;
 
@@ -104,6 +106,9 @@ impl Draft<'_> {
         for cause in causes.iter_mut() {
             cause.experiment =
                 found.experiments.iter().find(|(test, _)| cause.has_test(*test)).map(|(_, text)| text.clone());
+            // In a shuffled suite, a polluted test has the history of a flaky one.
+            let is_polluted = cause.experiment.as_ref().is_some_and(|text| text.starts_with(POLLUTED));
+            cause.history.take_if(|mark| is_polluted && mark == history::FLAKY);
         }
         let number = |test: &u32| Some(causes.iter().position(|cause| cause.has_test(*test))? + 1);
         let Examined { suspects, changes } = &self.examined;

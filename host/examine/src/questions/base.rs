@@ -69,7 +69,7 @@ fn doubt(lab: &Lab<'_>, subject: u32, tried: &Tried) -> Option<String> {
     if let Some(request) =
         tried.sealed.events.iter().filter(is_sent).find_map(Event::as_request).filter(|_| !has_own_server)
     {
-        return Some(format!("{} was answered by a server that the test did not start", cut(request.url(), 100)));
+        return Some(format!("{} was answered by a server that may run other code", cut(request.url(), 100)));
     }
     let test_files = TestFiles::of(lab, &[subject]);
     let is_tested_code = |file: &&Path| {

@@ -7,12 +7,12 @@ mod probe;
 
 pub use answer::Answer;
 
-use crate::likeness::{Verdict, fails_alone};
+use crate::likeness::{Verdict, fails_alone, lacks_server};
 use crate::order::Search;
 use crate::{Error, Lab, Result};
 use glassbox_capture::{Trial, Tried};
+use glassbox_model::cut;
 use glassbox_model::trial::Probe;
-use glassbox_model::{Event, cut, key};
 
 const DEFAULT_RUNS: u32 = 10;
 const MOST_RUNS: u32 = 200;
@@ -89,8 +89,8 @@ pub fn ask(lab: &Lab<'_>, subject: u32, question: &Question) -> Result<Answer> {
     if lab.needs_whole_line.get() {
         answer.notes.push("the whole command was run, as the test does not work without the rest of it".to_owned());
     }
-    if now.as_deref().zip(lab.first.details.code()).is_some_and(|(now, then)| now != then) {
-        answer.notes.push("files have changed since the run; this is about the code as it is now".to_owned());
+    if now.as_deref().zip(lab.trials.replay.code.as_deref()).is_some_and(|(now, then)| now != then) {
+        answer.notes.push("the code has changed since the run; this is about the code as it is now".to_owned());
     }
     Ok(answer)
 }
@@ -107,7 +107,10 @@ fn order(lab: &Lab<'_>, subject: u32) -> Result<Answer> {
                 (!finding.is_complete).then(|| "the time ran out; allow more with `wait_ms` or --timeout".to_owned());
             Answer { notes: Vec::from_iter(cut_short), ..Answer::new(finding.sentence) }
         }
-        Verdict::Failed => Answer::new(format!("{}; files and rows that other tests have left were not reset", fails_alone(lab, subject))),
+        Verdict::Failed => Answer::new(format!(
+            "{}; files and rows that other tests have left were not reset",
+            fails_alone(lab, subject)
+        )),
         Verdict::FailedOtherwise(error) => Answer::new(format!("fails alone too, but differently: {error}")),
         Verdict::NotRun(why) => Answer::not_run(why),
     })
@@ -122,14 +125,8 @@ fn first_trial(lab: &Lab<'_>, subject: u32, adjust: impl Fn(&mut Trial)) -> Resu
         lab.run(trial).map(|tried| (Verdict::of(lab, subject, &tried), tried))
     };
     let (verdict, tried) = run()?;
-    let is_unanswered = |event: &Event| event.as_request().is_some() && event.attrs.has(key::FAILURE);
-    let is_refused = |text: &str| text.to_lowercase().contains("refused");
-    let lacks_server = |run: &glassbox_sealed::SealedRun| {
-        run.events.iter().any(is_unanswered) || run.tests.iter().any(|test| is_refused(&test.message))
-    };
     // A confined command's files go with its sandbox.
-    let may_lack = lacks_server(&tried.sealed) && !lacks_server(lab.first)
-        || lab.trials.is_confined();
+    let may_lack = lacks_server(lab, &tried) || lab.trials.is_confined();
     if !may_lack
         || matches!(verdict, Verdict::Passed | Verdict::Failed)
         || lab.needs_whole_line.get()

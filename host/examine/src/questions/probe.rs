@@ -33,7 +33,18 @@ pub fn ask(lab: &Lab<'_>, subject: u32, asked: &Probe) -> Result<Answer> {
         )));
     }
     let probe = Probe { file: path.display().to_string(), ..asked.clone() };
-    let (verdict, tried) = first_trial(lab, subject, |trial| trial.task.probe = Some(probe.clone()))?;
+    let (mut verdict, mut tried) = first_trial(lab, subject, |trial| trial.task.probe = Some(probe.clone()))?;
+    let mut notes = Vec::new();
+    let before = Vec::from_iter(lab.peers(subject).into_iter().take_while(|&test| test != subject));
+    if verdict == Verdict::Passed && lab.can_choose(lab.test(subject)) && !before.is_empty() {
+        let mut trial = lab.trial(&[subject], &before)?;
+        trial.task.probe = Some(probe);
+        if let Some(polluted) = lab.run(trial).ok().filter(|tried| Verdict::of(lab, subject, tried) == Verdict::Failed)
+        {
+            (verdict, tried) = (Verdict::Failed, polluted);
+            notes.push("it passed alone, so these values are from a run after the tests before it".to_owned());
+        }
+    }
 
     let run = runs_of(lab, subject, &tried).into_iter().next().filter(|run| run.started > 0);
     let is_in_test = |hit: &&Hit| run.is_none_or(|run| (run.started - SLACK..=run.ended() + SLACK).contains(&hit.time));
@@ -58,6 +69,7 @@ pub fn ask(lab: &Lab<'_>, subject: u32, asked: &Probe) -> Result<Answer> {
             Answer::new(format!("{place} was never reached: no process of the command, and no page, loaded that file"))
         }
     };
+    answer.notes = notes;
     answer.hits = folded(lab, asked, if inside.is_empty() { &outside } else { &inside });
     if bound.is_some_and(|line| line != asked.line && line > 0) {
         answer.notes.push(format!("no statement begins at line {}, so the probe stood at {place}", asked.line));

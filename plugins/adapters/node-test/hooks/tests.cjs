@@ -80,6 +80,13 @@ function begin(test) {
   attempts.begin(attempt.id, { journal });
 }
 
+/** A test that fails only by a subtest has that one's error, and so is no cause of its own. @type {(test: any) => any} */
+function originOf(test) {
+  const hasFailed = (/** @type {any} */ { error, passed, isTodo }) => error && !passed && !isTodo;
+  const subtest = test.error?.failureType === "subtestsFailed" && test.subtests.find(hasFailed);
+  return subtest ? originOf(subtest) : test;
+}
+
 /** @param {any} test */
 function end(test) {
   if (ended.has(test)) return;
@@ -102,7 +109,8 @@ function end(test) {
   const result = { ...identify(test, attempt), duration: now() - attempt.started };
   if (test.skipped || test.isTodo) return journal.test({ ...result, outcome: "skipped" });
   if (test.passed) return journal.test({ ...result, outcome: "passed" });
-  const { code, ...failure } = describe([unwrap(test.error)], test.loc && { ...test.loc, file: fileOf(test) });
+  const origin = originOf(test);
+  const { code, ...failure } = describe([unwrap(origin.error)], origin.loc && { ...origin.loc, file: fileOf(origin) });
   const outcome = type === "testTimeoutFailure" ? "timed-out" : test.cancelled ? "interrupted" : "failed";
   const phase = type !== "hookFailed" ? undefined : /before/.test(test.error.message) ? "setup" : "teardown";
   journal.test({ ...result, ...failure, outcome, attrs: { ...result.attrs, code, phase, output: attempt.output } });

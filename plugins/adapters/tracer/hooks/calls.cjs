@@ -5,8 +5,8 @@
 const { types } = require("node:util");
 const { now } = require("../../../lib/journal/hooks/journal.cjs");
 const { describe, own } = require("./describe.cjs");
-const { journal, onPause, post, valueOf, variablesOf } = require("./inspector.cjs");
-const { onScript } = require("./scripts.cjs");
+const { journal, onPause, post, valueOf, variablesIn, variablesOf } = require("./inspector.cjs");
+const { onScript, sourceLine } = require("./scripts.cjs");
 const { reportSecrets } = require("./secrets.cjs");
 
 /** A pause takes milliseconds. Past either limit, only a line that has not been reached is still waited for. */
@@ -16,12 +16,16 @@ const MOST_EXCEPTIONS = 100;
 const MOST_FIELDS = 4;
 const MOST_LOCALS = 12;
 const GROUP = "glassbox";
+/** What stands before the generator, or the state machine, into which a compiler has moved the body of an async function. */
+const BEFORE_GENERATOR = /(?:__awaiter|__async|[aA]sync_?[tT]o_?[gG]enerator\w*[.\w]*\)?)\s*\([^(){}]*$/;
+const BEFORE_MACHINE = /(?:_generator\)?\(this,|[rR]egenerator[\w.]*(?:\(\))?\.w(?:rap)?\()\s*$/;
 
 /**
  * @typedef {[name: string, value: string][]} Pairs
  * @typedef {{ depth: number, arguments: Pairs, lines: number[], returned?: string, raised?: string, locals?: Pairs,
  *   promise?: string }} Call
  * @typedef {{ handle: string, line: number, script: InstanceType<typeof import("./scripts.cjs").Script>, start: number, end: number,
+ *   name: string, isMoved: boolean, hasResult: boolean,
  *   words: string[], fields: string[], isAsync: boolean, open: Call[], calls: Call[], pauses: number,
  *   stops: { location: any, roles: string[], id?: string }[] }} Watch
  */
@@ -42,8 +46,11 @@ function bodyOf(text) {
 
 /** @type {(script: Watch["script"], handle: string, line: number) => Watch} */
 function prepare(script, handle, line) {
-  const [, start, end] = JSON.parse(handle);
-  const text = script.load().text.slice(start, end);
+  const [, start, end, name, file, first] = JSON.parse(handle);
+  const [before, text] = [script.load().text.slice(Math.max(0, start - 80), start), script.text.slice(start, end)];
+  const isMachine = BEFORE_MACHINE.test(before);
+  const isMoved = isMachine || BEFORE_GENERATOR.test(before);
+  const head = isMoved ? [0, 1, 2, 3, 4, 5].map((below) => sourceLine(file, first + below)).join(" ") : text;
   const body = bodyOf(text);
   // Asked at the start of a function, V8 may take the one around it.
   const all = script.stops(start + body, end + 1, true).filter((stop) => script.offsetOf(stop) <= end);
@@ -57,14 +64,18 @@ function prepare(script, handle, line) {
   // Babel turns parameters with defaults into variables.
   const fromArguments = [...text.matchAll(/([\w$]+) = arguments\.length > (\d+)/g)].map((match) => match[1]);
   const words = [
-    ...(text
-      .slice(0, body)
+    ...(head
+      .slice(0, bodyOf(head))
       .replace(/^[^(]*\(/, "")
       .match(/[\w$]+/g) ?? []),
     ...fromArguments.map(() => "arguments").slice(0, 1),
   ];
   const state = { open: [], calls: [], pauses: 0, isAsync: /^async\b|^function\s*\*|^\*/.test(text) };
+  const isGenerator = /^(?:async\s*)?(?:function\s*)?\*/.test(text) && !isMoved;
   return {
+    name: isMoved ? "(body)" : name,
+    isMoved,
+    hasResult: !isMachine && !isGenerator,
     handle,
     line,
     script,
@@ -95,13 +106,13 @@ function arm({ stops }, isWanted) {
 /** With the fields of `this` that the function reads. @type {(watch: Watch, frames: any[]) => Call} */
 function open(watch, frames) {
   const [frame] = frames;
-  const variables = new Map(variablesOf(frame).reverse());
+  const variables = new Map(watch.isMoved ? variablesIn(frame.scopeChain.slice(0, -1)) : variablesOf(frame).reverse());
   const given = [...new Set(watch.words)].filter((name) => variables.has(name));
   const self = watch.fields.length > 0 && frame.this.objectId && valueOf(frame.this);
   const fields = watch.fields.filter((name) => self && own(self, name) !== undefined).slice(0, MOST_FIELDS);
   /** @type {Pairs} */
   const pairs = given.map((name) => [name, describe(variables.get(name))]);
-  for (const name of fields) pairs.push([`this.${name}`, describe(own(self, name), 1)]);
+  for (const name of fields) pairs.push([`this.${name}`, describe(own(self, name), fields.length > 2 ? 1 : 0)]);
   if (pairs.some(([, value]) => value.includes("'"))) reportSecrets(frames);
   const call = { depth: 0, arguments: pairs, lines: [] };
   watch.open.push(call);
@@ -129,10 +140,10 @@ function stopped(watch, roles, frames) {
   if (!roles.includes("return")) return;
   watch.open = watch.open.filter((other) => other !== call);
   const [remote, value] = [frames[0].returnValue, valueOf(frames[0].returnValue)];
-  Object.assign(call, { returned: describe(value), raised: undefined, locals: undefined });
+  Object.assign(call, { returned: watch.hasResult ? describe(value) : undefined, raised: undefined, locals: undefined });
   // The id of a pause's object ends with the pause.
   const keep = { objectId: remote.objectId, functionDeclaration: "function () { return this; }", objectGroup: GROUP };
-  if (types.isPromise(value)) call.promise = post("Runtime.callFunctionOn", keep).result.objectId;
+  if (watch.hasResult && types.isPromise(value)) call.promise = post("Runtime.callFunctionOn", keep).result.objectId;
 }
 
 /** @type {(frames: any[], error: any) => void} */
@@ -144,7 +155,7 @@ function thrown(frames, error) {
       const isOwn = watch.start <= offset && offset <= watch.script.offsetOf(watch.stops[0].location);
       if (!isOwn || !watch.stops[0].id) continue;
       const call = callOf(watch, frames.slice(depth));
-      const locals = variablesOf(frames[depth]).map(([name, value]) => [
+      const locals = variablesOf(frames[depth]).filter(([name]) => !watch.isMoved || name[0] !== "_").map(([name, value]) => [
         name,
         value === undefined ? "" : describe(value),
       ]);
@@ -195,7 +206,7 @@ function report(attempt) {
     const about = {
       handle: watch.handle,
       file: watch.script.path,
-      name: JSON.parse(watch.handle)[3],
+      name: watch.name,
       first: 0,
       last: 0,
     };

@@ -7,6 +7,9 @@ const { onScript, scripts, sourceLine } = require("./scripts.cjs");
 
 /** How Node, Jest and Vitest begin the function that they put around a module. */
 const WRAPPER = /^(?:'use strict';(?=async \()|\(\{"Object\.<anonymous>":(?=function)|\((?=function \(exports, ))/;
+/** Compilers make a function of an enum, and one that only hands on its call of an async function. */
+const ENUM = /^\s*(?:export\s+)?(?:const\s+)?enum\s/;
+const FORWARDER = /^[^{]*\{\s*return _[\w$]+\.apply\(this, arguments\);\s*\}$/;
 /** Ways to give a function its name, at the start of its text or before it. */
 const NAMED_WITHIN =
   /^(?:(?:export|default|async|static|public|private|protected|get|set|function)\b[\s*]*)*(?!(?:async|function)\b)(#?[\w$]+)\s*[(<]/;
@@ -21,6 +24,8 @@ const CALL_BEFORE = /([\w$.]+)\(\s*(["'`][^"'`]{0,40}["'`])?[^()]*$/;
 const tables = new WeakMap();
 /** By attempt: for each function that has run, the indices of its points that have. @type {Map<string, Map<Declared, Set<number>>>} */
 const running = new Map();
+/** The same for a test by itself, which the subtests after it depend on. @type {Map<string, Map<Declared, Set<number>>>} */
+const heritable = new Map();
 /** @type {WeakMap<Declared, Script>} */
 const homes = new WeakMap();
 /** @type {string | null | undefined} */
@@ -37,6 +42,7 @@ function declare(script, given, { startOffset: start, endOffset: end }) {
   // What a compiler has added, such as the getter of an export, has no places of its own.
   if (script.map && own.every((point) => point.line === line && point.column === column)) return null;
   const text = sourceLine(file, line);
+  if (ENUM.test(text) || (script.map && FORWARDER.test(script.text.slice(start, end)))) return null;
   // The first word of an arrow function lies inside its brackets.
   const [before, within] = [text.slice(0, column).replace(/(?:async\s*)?(?:<.*>)?[({[.\s]*$/, ""), text.slice(column)];
   // A compiler's own names, such as `_callee`, are not in the source.
@@ -104,8 +110,9 @@ function describe(declared, indices) {
   }
   const lines = [...sums.keys()].sort((a, b) => a - b);
   const sites = lines.map((line, at) => [line, ((sums.get(line) ?? 0) * 31 + (lines[at + 1] ?? 0)) % 2 ** 32]);
-  const { name, callee, first, last } = unitOf(declared);
-  const handle = JSON.stringify([script.path, declared.start, declared.end, declared.name ?? "(anonymous)"]);
+  const { name, callee, first, last, file } = unitOf(declared);
+  const own = declared.name ?? "(anonymous)";
+  const handle = JSON.stringify([script.path, declared.start, declared.end, own, file, first]);
   return { handle, file: declared.file, name: name ?? callee ?? "(anonymous)", first, last, sites };
 }
 
@@ -117,8 +124,9 @@ const report = (attempt, ran) =>
 function update() {
   const ran = take();
   if (running.size === 0) return report("", ran);
+  const all = [...running.values(), ...[...heritable.values()].slice(-1)];
   for (const [declared, indices] of ran) {
-    for (const own of running.values()) own.set(declared, new Set([...(own.get(declared) ?? []), ...indices]));
+    for (const own of all) own.set(declared, new Set([...(own.get(declared) ?? []), ...indices]));
   }
 }
 
@@ -127,8 +135,8 @@ function begin(attempt, file) {
   // Taking counts is slow. What runs between the tests of one file, such as a `beforeAll`, is left to the next.
   if (running.size > 0 || file !== lastFile) update();
   lastFile = file;
-  // A subtest depends on what the test around it has done.
-  running.set(attempt, new Map([...running.values()].flatMap((ran) => [...ran])));
+  running.set(attempt, new Map([...heritable.values()].flatMap((ran) => [...ran])));
+  heritable.set(attempt, new Map());
 }
 
 /** @param {string} attempt */
@@ -137,6 +145,7 @@ function end(attempt) {
   if (!ran) return;
   update();
   running.delete(attempt);
+  heritable.delete(attempt);
   report(attempt, ran);
 }
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import os
 import sys
 import threading
 from types import FrameType
@@ -98,19 +97,7 @@ class Probe:
             journal.write("cut")
 
 
-def _lend(words: list[str], options: dict[str, Any]) -> None:
-    """The line may be one of a program that a test starts."""
-    import glassbox_children
-    import glassbox_environment
-
-    if glassbox_environment.is_hidden() and glassbox_children.RUNNERS.isdisjoint(map(os.path.basename, words)):
-        options["env"] = dict(os.environ if options.get("env") is None else options["env"])
-        glassbox_environment.lend(options["env"])
-
-
 def watch(_sys: object) -> None:
-    if task["probe"]:
-        __import__("glassbox_children").before_start.append(_lend)
     if task["probe"] and task["probe"]["file"].endswith(".py"):
         probe = Probe(**task["probe"])
         state.on_begin.append(probe.start)

@@ -100,9 +100,21 @@ class _CopyFinder:
         )
 
 
+def _lend(words: list[str], options: dict[str, Any]) -> None:
+    """A probed line, or code of the wrong revision, may be in a program that a test starts."""
+    import glassbox_children
+    import glassbox_environment
+
+    if glassbox_environment.is_hidden() and glassbox_children.RUNNERS.isdisjoint(map(os.path.basename, words)):
+        options["env"] = dict(os.environ if options.get("env") is None else options["env"])
+        glassbox_environment.lend(options["env"])
+
+
 def watch(_sys: object) -> None:
     # Also in a server, and from before the runner's own modules.
     sys.dont_write_bytecode = True
+    if task["probe"] or task["copyOf"]:
+        __import__("glassbox_children").before_start.append(_lend)
     if task["copyOf"]:
         sys.path[:] = map(_moved, sys.path)
         sys.meta_path.insert(0, _CopyFinder())

@@ -62,8 +62,9 @@ def _arguments(frame: FrameType) -> list[tuple[str, str]]:
     count += bool(code.co_flags & inspect.CO_VARARGS) + bool(code.co_flags & inspect.CO_VARKEYWORDS)
     names = [name for name in code.co_varnames[:count] if name in values and name not in ("self", "cls", ".0")]
     own = fields(values["self"]) if code.co_varnames[:1] == ("self",) and "self" in values else {}
-    named = [(f"self.{name}", describe(own[name], 1)) for name in code.co_names if name in own]
-    return [(name, describe(values[name])) for name in names] + named[:MOST_FIELDS]
+    used = [name for name in code.co_names if name in own][:MOST_FIELDS]
+    named = [(f"self.{name}", describe(own[name], int(len(used) > 2))) for name in used]
+    return [(name, describe(values[name])) for name in names] + named
 
 
 class Recording:

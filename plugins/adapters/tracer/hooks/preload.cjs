@@ -32,6 +32,7 @@ whenLoaded(/\/mocha\/lib\/mocha\.c?js$/, start);
 if (process.env.NODE_TEST_CONTEXT || task?.tests.some(({ file }) => file === process.argv[1])) start();
 
 if (!LAUNCHER.test(process.argv[1] ?? "") || !require("node:worker_threads").isMainThread) {
+  if (task?.probe || task?.copyOf) require("../../../lib/journal/hooks/children.cjs").lendToAll();
   if (task?.probe) require("./probe.cjs").start(task.probe);
   if (task?.copyOf) require("./scripts.cjs").onScript((script) => script.load());
 }

@@ -3,7 +3,6 @@
 "use strict";
 
 const { now } = require("../../../lib/journal/hooks/journal.cjs");
-const { lendToAll } = require("../../../lib/journal/hooks/children.cjs");
 const { describe } = require("./describe.cjs");
 const { TAKE, journal, onPause, post, take } = require("./inspector.cjs");
 const { onScript, sourceLine } = require("./scripts.cjs");
@@ -14,6 +13,8 @@ const TIMEOUT_MS = 1000;
 /** From a line without code, the probe moves down at most so far. */
 const MOST_LINES_SKIPPED = 20;
 const MOST_RENAMES = 8;
+/** In the state machine of an async function, Babel's map gives such a start of a statement to the line before. */
+const ADDED_START = /\n\s*(if \(!\(?|return (?:_context\d*\.\w+\([^,]*, )?)$/;
 const UNKNOWN = /^ReferenceError: ([\w$]+) is not defined/;
 
 /**
@@ -31,6 +32,9 @@ function stopFor(script, { file, line: asked }) {
     const own = points.flatMap((point, index) => (point.file === file && point.line === line ? [index] : []));
     if (own.length === 0) continue;
     const [start, end] = [points[own[0]].offset, points[own[own.length - 1] + 1]?.offset ?? script.text.length];
+    const added = ADDED_START.exec(script.text.slice(Math.max(0, start - 60), start))?.[1];
+    const [first] = added ? script.stops(start - added.length, start) : [];
+    if (first) return { ...first, line };
     const isOnLine = (/** @type {any} */ stop) => own.includes(script.pointsIn(0, script.offsetOf(stop) + 1)[1] - 1);
     const stops = script.stops(start, end).filter(isOnLine);
     // In `const f = (a) => a + 1`, the function's own code is what is meant.
@@ -80,7 +84,6 @@ function evaluate(callFrameId, script, probe, expression) {
 
 /** @param {Probe} probe */
 function start(probe) {
-  lendToAll();
   onPause(({ callFrames, hitBreakpoints = [] }) => {
     const script = placed.get(hitBreakpoints[0]);
     if (!script) return;

@@ -115,7 +115,7 @@ before(childProcess.ChildProcess.prototype, "spawn", ([options]) => beforeSpawn(
 for (const name of ["spawnSync", "execSync", "execFileSync"]) before(childProcess, name, beforeSpawnSync);
 if (isPlainRunner) hide();
 
-/** For a probe, which may stand in a program that a test starts. */
+/** For a trial that must see into the programs that a test starts. */
 const lendToAll = () => void (lendsToAll = true);
 
 module.exports = { cannotLoad, lendToAll, pairsOf, variablesOf };
