@@ -67,8 +67,13 @@ fn a_test_that_fails_every_other_time_is_flaky_and_one_that_fails_otherwise_has_
         ("flaky: failed 4 of 7 runs", &json!("FAILED"), &json!(1))
     );
 
+    // It fails twice in a row, and only its draw tells that it may be chance.
+    let chance = "import random\nfrom turn import turn\ndef test_drawn():\n    lucky = random.choice([turn() > 2])\n    assert lucky\n";
+    let summary = run(project.write("test_drawn.py", chance), "rm turns; pytest test_drawn.py");
+    assert_eq!(experiment(&summary), "flaky: failed 2 of 7 runs");
+
     edit(&project, "test_turn.py", "turn() % 2", "turn()");
-    let summary = run(&project, "rm turns; pytest");
+    let summary = run(&project, "rm turns; pytest test_turn.py");
     assert!(experiment(&summary).starts_with("fails differently when run again"), "{summary:#}");
     assert_shows(&summary["causes"][0]["error"], &["assert not 1"]);
     assert_eq!((&summary["suspects"][0]["function"], summary["suspects"][0].get("values")), (&json!("turn"), None));
@@ -108,7 +113,8 @@ fn a_failure_that_always_comes_back_or_never_is_not_counted_as_flaky() {
     project.write("test_a.py", "import os\ndef test_once():\n    assert os.system('rm data')\n");
     assert!(experiment(&run(&project, "touch data; pytest")).starts_with("failed only in the first of 7 runs"));
 
-    let tests = "let n = 0;\nfor (const _ of [1, 2]) require('node:test').it('counts', () => require('assert').equal(++n, 1));";
+    let tests =
+        "let n = 0;\nfor (const _ of [1, 2]) require('node:test').it('counts', () => require('assert').equal(++n, 1));";
     let summary = run(project.write("a.test.js", tests), "node --test");
     assert_eq!(experiment(&summary), "fails with only the tests of the same name");
 }

@@ -128,12 +128,31 @@ fn a_program_that_the_test_starts_is_probed() {
     project.write("tool.py", "def double(n):\n    return n + 2\nprint(double(3))\n");
     project.write("tool.js", "function double(n) {\n  return n + 2;\n}\nconsole.log(double(3));\n");
     for (program, file) in [("python", "tool.py"), ("node", "tool.js")] {
-        let python = format!("import subprocess\ndef test_a():\n    assert int(subprocess.check_output(['{program}', '{file}'])) == 6\n");
-        let node = format!("require('node:test').test('a', () => require('assert').equal(+require('child_process').execSync('{program} {file}'), 6));");
+        let python = format!(
+            "import subprocess\ndef test_a():\n    assert int(subprocess.check_output(['{program}', '{file}'])) == 6\n"
+        );
+        let node = format!(
+            "require('node:test').test('a', () => require('assert').equal(+require('child_process').execSync('{program} {file}'), 6));"
+        );
         project.write("test_a.py", python).write("a.test.js", node);
         for line in ["pytest", "node --test"] {
             let answer = probe(&project, line, &[&format!("{file}:2"), "n"]);
-            assert_eq!((&answer["hits"][0]["values"]["n"], answer.get("notes")), (&json!("3"), None), "{line}: {answer:#}");
+            assert_eq!(
+                (&answer["hits"][0]["values"]["n"], answer.get("notes")),
+                (&json!("3"), None),
+                "{line}: {answer:#}"
+            );
         }
     }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_polluted_test_is_probed_after_its_polluter() {
+    let project = Project::new().with_python();
+    project.write("test_a.py", "seen = []\ndef test_a(): seen.append(1)\ndef test_b():\n    assert not seen\n");
+    super::commit(&project);
+    let answer = probe(&project, "pytest --junitxml=report.xml", &["test_a.py:4", "seen"]);
+    assert_eq!(answer["hits"][0]["values"]["seen"], "[1]");
+    assert_eq!(answer["notes"], json!(["it passed alone, so these values are from a run after the tests before it"]));
 }

@@ -1,7 +1,7 @@
 //! Each runner points at the function that gave the wrong value, and reads its values without running the user's code.
 
 use super::{places, run, shop, with_node};
-use crate::support::{Project, assert_hides, assert_shows};
+use crate::support::{Project, assert_hides, assert_shows, repository};
 use serde_json::json;
 
 #[track_caller]
@@ -156,7 +156,7 @@ fn values_are_masked_wherever_they_stand() {
 fn suspects_fit_any_budget_and_the_ranking_can_be_left_out() {
     let project = shop("tests");
     assert_eq!(places(&run(&project, "pytest")).len(), 3);
-    let small = project.query(&["summary", "--budget", "380"])["summary"].take();
+    let small = project.query(&["summary", "--budget", "330"])["summary"].take();
     assert_eq!(
         (places(&small), &small["omitted"]["suspects"]),
         (vec!["rate_for pricing.py:7".to_owned()], &json!(2)),
@@ -198,4 +198,41 @@ fn values_are_those_of_a_call_that_ran_the_line() {
         test('sum', () => require('assert').equal(twice('2') + twice('oops'), 4));";
     project.write("twice.js", twice).write("a.test.js", tests);
     assert_shows(&run(&project, "node --test")["suspects"][0], &["twice(s='2') → 5"]);
+}
+
+#[test]
+#[ignore = "needs Mocha and esbuild"]
+fn an_async_function_that_is_compiled_to_a_generator_keeps_its_name_and_arguments() {
+    let project = Project::new().with_node_modules("tests");
+    let source = "export enum Tier { Basic, Gold }\nexport async function discount(code: string, tier: Tier) {\n\
+        await Promise.resolve();\n  if (tier === Tier.Gold) {\n    return code.length;\n  }\n  return 0;\n}\n";
+    let tests = "const { discount } = require('./cart');\nit('basic', () => discount('A', 0));\n\
+        it('gold', async () => require('assert').equal(await discount('TEN', 1), 10));\n";
+    project.write("cart.ts", source).write("a.test.js", tests);
+    let esbuild = repository("web/node_modules/.bin/esbuild");
+    let build = format!("{} cart.ts --target=es2016 --format=cjs --sourcemap --outdir=.", esbuild.display());
+    let summary = run(&project, &format!("{build} && node_modules/.bin/mocha a.test.js"));
+    assert_eq!(places(&summary), ["discount cart.ts:5"]);
+    assert_eq!(summary["suspects"][0]["values"], "discount(code='TEN', tier=1) → 3");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_doctest_and_a_subtest_point_at_the_code_that_they_ran() {
+    let project = Project::new().with_python();
+    project.write("m.py", "def norm(all):\n    '''\n    >>> norm([2, 1])\n    [1, 2]\n    '''\n    return all\n");
+    project
+        .write("other.py", "def same(x):\n    return x\n")
+        .write("test_a.py", "import other\ndef test_a(): assert other.same(0)\n");
+    assert!(places(&run(&project, "pytest --doctest-modules")).contains(&"norm m.py:6".to_owned()));
+
+    project.write(
+        "half.js",
+        "module.exports = function half(n) {\n  if (n % 2) {\n    return null;\n  }\n  return n / 2;\n};\n",
+    );
+    let tests = "require('node:test').test('half', async (t) => {\n  for (const n of [2, 3, 4]) {\n\
+        await t.test(`of ${n}`, () => require('assert').equal(require('./half')(n), n / 2));\n  }\n});\n";
+    let summary = run(project.write("a.test.js", tests), "node --test");
+    assert_eq!(summary["causes"].as_array().unwrap().len(), 1, "{summary:#}");
+    assert_shows(&summary["suspects"][0], &["only failing tests run this line", "half(n=3) → null"]);
 }

@@ -67,6 +67,7 @@ function prepare(script, handle, line) {
     ...(head
       .slice(0, bodyOf(head))
       .replace(/^[^(]*\(/, "")
+      .replace(isMoved ? /:[^,]*/g : /$/, "")
       .match(/[\w$]+/g) ?? []),
     ...fromArguments.map(() => "arguments").slice(0, 1),
   ];
@@ -140,7 +141,11 @@ function stopped(watch, roles, frames) {
   if (!roles.includes("return")) return;
   watch.open = watch.open.filter((other) => other !== call);
   const [remote, value] = [frames[0].returnValue, valueOf(frames[0].returnValue)];
-  Object.assign(call, { returned: watch.hasResult ? describe(value) : undefined, raised: undefined, locals: undefined });
+  Object.assign(call, {
+    returned: watch.hasResult ? describe(value) : undefined,
+    raised: undefined,
+    locals: undefined,
+  });
   // The id of a pause's object ends with the pause.
   const keep = { objectId: remote.objectId, functionDeclaration: "function () { return this; }", objectGroup: GROUP };
   if (watch.hasResult && types.isPromise(value)) call.promise = post("Runtime.callFunctionOn", keep).result.objectId;
@@ -155,10 +160,9 @@ function thrown(frames, error) {
       const isOwn = watch.start <= offset && offset <= watch.script.offsetOf(watch.stops[0].location);
       if (!isOwn || !watch.stops[0].id) continue;
       const call = callOf(watch, frames.slice(depth));
-      const locals = variablesOf(frames[depth]).filter(([name]) => !watch.isMoved || name[0] !== "_").map(([name, value]) => [
-        name,
-        value === undefined ? "" : describe(value),
-      ]);
+      const locals = variablesOf(frames[depth])
+        .filter(([name]) => !watch.isMoved || name[0] !== "_")
+        .map(([name, value]) => [name, value === undefined ? "" : describe(value)]);
       const isNew = (/** @type {string[]} */ pair) =>
         pair[1] && !call.arguments.some((given) => `${given}` === `${pair}`);
       Object.assign(call, {

@@ -7,8 +7,8 @@ const { onScript, scripts, sourceLine } = require("./scripts.cjs");
 
 /** How Node, Jest and Vitest begin the function that they put around a module. */
 const WRAPPER = /^(?:'use strict';(?=async \()|\(\{"Object\.<anonymous>":(?=function)|\((?=function \(exports, ))/;
-/** Compilers make a function of an enum, and one that only hands on its call of an async function. */
 const ENUM = /^\s*(?:export\s+)?(?:const\s+)?enum\s/;
+/** Babel's function that only hands on the call of an async one. */
 const FORWARDER = /^[^{]*\{\s*return _[\w$]+\.apply\(this, arguments\);\s*\}$/;
 /** Ways to give a function its name, at the start of its text or before it. */
 const NAMED_WITHIN =
@@ -42,7 +42,9 @@ function declare(script, given, { startOffset: start, endOffset: end }) {
   // What a compiler has added, such as the getter of an export, has no places of its own.
   if (script.map && own.every((point) => point.line === line && point.column === column)) return null;
   const text = sourceLine(file, line);
-  if (ENUM.test(text) || (script.map && FORWARDER.test(script.text.slice(start, end)))) return null;
+  // Compilers make a function of an enum or a class.
+  const isCalledAtOnce = !given && /^\)?\(/.test(script.text.slice(end, end + 2)) && !/\bfunction\b|=>/.test(text);
+  if (ENUM.test(text) || (script.map && (isCalledAtOnce || FORWARDER.test(script.text.slice(start, end))))) return null;
   // The first word of an arrow function lies inside its brackets.
   const [before, within] = [text.slice(0, column).replace(/(?:async\s*)?(?:<.*>)?[({[.\s]*$/, ""), text.slice(column)];
   // A compiler's own names, such as `_callee`, are not in the source.

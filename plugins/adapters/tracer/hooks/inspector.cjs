@@ -71,11 +71,21 @@ function valueOf({ objectId, type, unserializableValue, value }) {
   return take();
 }
 
+/** @type {(scope: object, name: string) => unknown} */
+function variable(scope, name) {
+  try {
+    return own(scope, name);
+  } catch {
+    // Newer versions of V8 throw for one that has no value yet.
+    return undefined;
+  }
+}
+
 /** The outermost first. @type {(scopes: any[]) => [string, unknown][]} */
 function variablesIn(scopes) {
   return [...scopes].reverse().flatMap(({ object }) => {
     const scope = valueOf(object);
-    return Object.keys(scope).map((name) => /** @type {[string, unknown]} */ ([name, own(scope, name)]));
+    return Object.keys(scope).map((name) => /** @type {[string, unknown]} */ ([name, variable(scope, name)]));
   });
 }
 

@@ -133,7 +133,8 @@ function install(script) {
   const [core, runner] = [find("cli-api.", /^class Vitest /m), find("", /^class (?:Vitest)?TestRunner /m)];
   if (!core) return;
   if (runner) share("GLASSBOX_VITEST", JSON.stringify({ runner, main: process.pid }));
-  classOf(core, "Vitest")
+  import(core)
+    .then((chunk) => classOf(chunk, "Vitest"))
     .then(hook)
     .catch(() => {});
 }

@@ -11,6 +11,8 @@ if (/\/vitest(?:\.mjs|\/dist\/cli\.js)?$/.test(script) && require("node:worker_t
   const isWorker = vitest.main === process.pid || /\/(?:vitest|tinypool)\/dist\//.test(script);
   // The pools that run tests in a VM context copy `process.env` before the worker's hook gets in.
   if (isWorker) require("../../../lib/journal/hooks/environment.cjs").hide();
-  if (isWorker) require("../../../lib/runner/hooks/task.cjs").awaitTurn();
+  const { awaitTurn, task } = require("../../../lib/runner/hooks/task.cjs");
+  if (isWorker) awaitTurn();
+  if (isWorker && task) require("./worker.cjs").hookInContexts(vitest);
   require("./worker.cjs").install(vitest);
 }

@@ -28,7 +28,8 @@ function arrange(vitest, filters) {
   if ([vitest, ...vitest.projects].some(({ config }) => config.globalSetup?.length || config.browser?.enabled))
     awaitTurn();
   vitest.reporters = [];
-  vitest.cache.results.writeToCache = async () => {};
+  // Vitest 5 has the cache write itself, and earlier versions its results.
+  Object.assign(vitest.cache.results ?? vitest.cache, { async writeToCache() {}, async _update() {} });
   for (const { config } of [vitest, ...vitest.projects]) spare(config);
   vitest.snapshot.options.updateSnapshot = "none";
   if (files.length === 0) return filters;

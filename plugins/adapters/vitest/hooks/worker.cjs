@@ -23,11 +23,9 @@ function identify(task, main) {
   return { id, name: titles(task).join(" › "), attrs };
 }
 
-/** The prototype of a class that a chunk exports under a minified name. @type {(url: string, name: string) => Promise<any>} */
-async function classOf(url, name) {
-  const exported = Object.values(await import(url));
-  return exported.find((value) => typeof value === "function" && value.name.endsWith(name)).prototype;
-}
+/** The prototype of a class that a chunk exports under a minified name. @type {(chunk: object, name: string) => any} */
+const classOf = (chunk, name) =>
+  Object.values(chunk).find((value) => typeof value === "function" && value.name.endsWith(name)).prototype;
 
 /** @type {(target: any, method: string, observe: (task: any, runner: any) => unknown) => void} */
 function before(target, method, observe) {
@@ -84,6 +82,25 @@ function hook(prototype, main) {
   });
 }
 
+/** The `vm` pools load the runner's chunk anew for each test file, in its context. @param {{ runner: string, main: number }} vitest */
+function hookInContexts({ runner, main }) {
+  const vm = /** @type {any} */ (require("node:vm"));
+  if (!vm.SourceTextModule) return;
+  attempts.claim();
+  vm.SourceTextModule = new Proxy(vm.SourceTextModule, {
+    construct(...call) {
+      const chunk = Reflect.construct(...call);
+      if (chunk.identifier !== runner) return chunk;
+      const poll = setInterval(() => {
+        if (chunk.status !== "evaluated") return;
+        clearInterval(poll);
+        hook(classOf(chunk.namespace, "TestRunner"), main);
+      }, 0).unref();
+      return chunk;
+    },
+  });
+}
+
 /** The runner's chunk is safe to import once Vitest has set up the worker. @param {{ runner: string, main: number }} vitest */
 function install({ runner, main }) {
   const deadline = now() + GIVE_UP_MS;
@@ -92,10 +109,8 @@ function install({ runner, main }) {
     if (ready || now() > deadline) clearInterval(poll);
     if (!ready) return;
     attempts.claim();
-    classOf(runner, "TestRunner")
-      .then((prototype) => hook(prototype, main))
-      .catch(() => {});
+    import(runner).then((chunk) => hook(classOf(chunk, "TestRunner"), main)).catch(() => {});
   }, POLL_MS).unref();
 }
 
-module.exports = { classOf, identify, install, journal };
+module.exports = { classOf, hookInContexts, identify, install, journal };
