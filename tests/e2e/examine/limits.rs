@@ -116,3 +116,28 @@ fn a_script_that_builds_its_own_suite_is_not_run_again() {
     assert_eq!(run(project.write("run.py", script), "python run.py")["tests"]["failed"], 1);
     assert_eq!(runs(&project), 1);
 }
+
+/// A runner for the next trial is started while one runs. The test holds a lock from its set-up until it has run.
+#[test]
+#[ignore = "needs Jest, Vitest and Mocha"]
+fn no_set_up_runs_while_another_trial_does() {
+    let lock = "const fs = require('fs');\ntry { fs.mkdirSync('lock'); } catch { fs.writeFileSync('overlap', ''); }\n";
+    let test = "it('a', () => {});\nit('b', async () => {\n  await new Promise((done) => setTimeout(done, 1500));\n\
+        require('fs').rmSync('lock', { recursive: true, force: true });\n  require('./app')();\n});\n";
+    for (packages, line) in [
+        ("tests", "jest --globalSetup ./global.js"),
+        ("tests", "jest --setupFiles ./lock.js"),
+        ("tests/year-old", "jest --setupFilesAfterEnv ./lock.js"),
+        ("tests", "vitest run"),
+        ("tests", "mocha --require ./lock.js a.test.js"),
+    ] {
+        let project = Project::new().with_node_modules(packages);
+        project.write("lock.js", lock).write("global.js", format!("module.exports = () => {{\n{lock}}};"));
+        project.write("vitest.config.mjs", "export default { test: { globals: true, setupFiles: ['lock.js'] } };");
+        project.write("app.js", "module.exports = function app() {\n  throw new Error('no');\n};\n");
+        project.write("a.test.js", test).write("package.json", "{}");
+        let summary = run(&project, &format!("node_modules/.bin/{line}"));
+        assert_shows(&summary["suspects"][0]["values"], &["app() raised"]);
+        assert!(!project.path("overlap").exists(), "{line}");
+    }
+}

@@ -7,7 +7,7 @@ const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
 const { appendOutput, describe, locationOf, textOf } = require("../../../lib/runner/hooks/failure.cjs");
 const modules = require("../../../lib/runner/hooks/modules.cjs");
-const { isChosen, task } = require("../../../lib/runner/hooks/task.cjs");
+const { awaitTurn, isChosen, task } = require("../../../lib/runner/hooks/task.cjs");
 const variables = require("../../../lib/runner/hooks/variables.cjs");
 
 const TIMEOUT = /^(?:\w*Error: )?(?:thrown: "?)?(Exceeded timeout of .*)/;
@@ -113,6 +113,7 @@ function eventHandlers(environment, config, file) {
   }
 
   return {
+    setup: awaitTurn,
     run_start(_, { rootDescribeBlock }) {
       if (task) choose(rootDescribeBlock);
       journal.plan({ file, tests: countTests(rootDescribeBlock) });

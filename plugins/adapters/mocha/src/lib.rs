@@ -12,7 +12,7 @@ const RUNNER: Hooked = Hooked {
     examined: Some(Examined {
         files: &[("adapters/mocha/hooks/trial.cjs", include_str!("../hooks/trial.cjs"))],
         is_node_itself: false,
-        can_wait: false,
+        can_wait: true,
     }),
 };
 const MODULES: &[(&str, &str)] =

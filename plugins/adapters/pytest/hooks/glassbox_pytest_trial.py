@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import shutil
 import sys
@@ -34,6 +35,8 @@ OPTIONS: dict[str, object] = {
 HYPOTHESIS = "HYPOTHESIS_STORAGE_DIRECTORY"
 
 sys.dont_write_bytecode = True
+# What is loaded stays, so looking for garbage in it, now and at the exit, only costs time.
+gc.disable()
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -65,3 +68,5 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> Generator[None, A
     # After the plugins that shuffle them.
     yield
     items[:] = glassbox_task.choose(items, name_of, lambda item: item)
+    gc.freeze()
+    gc.enable()

@@ -3,7 +3,7 @@
 "use strict";
 
 const { journal, post } = require("./inspector.cjs");
-const { onScript, scripts, sourceLine } = require("./scripts.cjs");
+const { noteCompiled, scriptOf, sourceLine } = require("./scripts.cjs");
 
 /** How Node, Jest and Vitest begin the function that they put around a module. */
 const WRAPPER = /^(?:'use strict';(?=async \()|\(\{"Object\.<anonymous>":(?=function)|\((?=function \(exports, ))/;
@@ -70,11 +70,10 @@ function declare(script, given, { startOffset: start, endOffset: end }) {
 /** What has run since the last call, as points by function. */
 function take() {
   const { result } = post("Profiler.takePreciseCoverage");
-  if (scripts.size === 0) onScript(() => {});
   /** @type {Map<Declared, number[]>} */
   const ran = new Map();
-  for (const { scriptId, functions } of result) {
-    const script = scripts.get(scriptId)?.load();
+  for (const { scriptId, url, functions } of result) {
+    const script = scriptOf(scriptId, url)?.load();
     if (!script) continue;
     const table = tables.get(script) ?? new Map();
     tables.set(script, table);
@@ -152,6 +151,7 @@ function end(attempt) {
 }
 
 function start() {
+  noteCompiled();
   post("Profiler.enable");
   post("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
   for (const [event, listener] of Object.entries({ begin, end, failure: end })) {

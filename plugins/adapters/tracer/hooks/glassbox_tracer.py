@@ -33,6 +33,8 @@ _RETURNS = {dis.opmap.get(name) for name in ("RETURN_VALUE", "RETURN_CONST")}
 _YIELDS = {dis.opmap.get(name) for name in ("YIELD_VALUE", "RESUME")}
 #: Before 3.11, a frame that waits there is said to stand at the instruction before.
 _YIELD_FROM = bytes([dis.opmap["YIELD_FROM"]]) if "YIELD_FROM" in dis.opmap else None
+#: Through these a runner words a failed assertion, before it says that the test has failed.
+_WORDING = ("/saferepr.py", "/unittest/util.py")
 _CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
 
 
@@ -75,11 +77,17 @@ class Recording:
         #: By the identity of the code.
         self.functions: dict[int, Function] = {}
         self.calls = 0
+        self._is_wording = False
         #: By whether the function's file is edited.
         self.spare_calls = dict.fromkeys((False, True), SPARE_CALLS if reads_values else 0)
 
     def enter(self, frame: FrameType, file: str) -> Any:
         code = frame.f_code
+        if self._is_wording:
+            return None
+        if code.co_name == "__repr__" and frame.f_back and frame.f_back.f_code.co_filename.endswith(_WORDING):
+            self._is_wording = True
+            return self._await_return
         if not code.co_flags & inspect.CO_OPTIMIZED or not (self.attempt or file in task["editedFiles"]):
             return None
         function = self.functions.get(id(code)) or self.functions.setdefault(id(code), Function(code, file))
@@ -90,6 +98,10 @@ class Recording:
                 return None
             self.spare_calls[is_edited] -= 1
         return self._follow(function, self._open(frame) if self.ms_left > 0 and code.co_name[0] != "<" else None)
+
+    def _await_return(self, frame: FrameType, event: str, _value: object) -> Any:
+        self._is_wording = event != "return"
+        return frame.f_trace
 
     def _open(self, frame: FrameType) -> dict[str, Any]:
         began = now()

@@ -100,4 +100,4 @@ function onPause(listener) {
   on("Debugger.paused", () => post("Debugger.resume"));
 }
 
-module.exports = { TAKE, journal, on, onPause, post, take, valueOf, variablesIn, variablesOf };
+module.exports = { TAKE, bridge, journal, on, onPause, post, take, valueOf, variablesIn, variablesOf };

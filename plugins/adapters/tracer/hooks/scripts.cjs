@@ -3,6 +3,7 @@
 "use strict";
 
 const { readFileSync } = require("node:fs");
+const vm = require("node:vm");
 const { task } = require("../../../lib/runner/hooks/task.cjs");
 const { journal, on, post } = require("./inspector.cjs");
 const { pathOf, readSourceMap } = require("./source-map.cjs");
@@ -17,6 +18,9 @@ const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/g;
 const isOwn = (file) =>
   [task?.root, task?.copyOf].some((root) => root && file.startsWith(`${root}/`)) &&
   !/\/(?:node_modules|\.yarn)\//.test(file);
+
+/** @param {string} url */
+const isOwnUrl = (url) => /^(?:file:)?\//.test(url) && isOwn(pathOf(url));
 
 /** The first index at which `isPast` holds. @type {<T>(sorted: T[], isPast: (one: T) => boolean) => number} */
 function bisect(sorted, isPast) {
@@ -46,8 +50,9 @@ function sourceLine(file, line) {
 const announced = new Set();
 
 class Script {
-  /** @param {any} parsed the parameters of `Debugger.scriptParsed` */
-  constructor({ scriptId, url, sourceMapURL, startLine, startColumn }) {
+  /** @param {any} parsed the parameters of `Debugger.scriptParsed`, and perhaps the `source` */
+  constructor({ scriptId, url, sourceMapURL, startLine, startColumn, source }) {
+    this.source = /** @type {string | undefined} */ (source);
     this.id = /** @type {string} */ (scriptId);
     this.path = pathOf(url);
     this.origin = { line: startLine, column: startColumn };
@@ -67,7 +72,7 @@ class Script {
       announced.add(file);
       journal.write({ type: "loaded", file });
     }
-    this.text = post("Debugger.getScriptSource", { scriptId: this.id }).scriptSource;
+    this.text = this.source ?? post("Debugger.getScriptSource", { scriptId: this.id }).scriptSource;
     for (const { index, 0: lineBreak } of this.text.matchAll(LINE_BREAK))
       this.lineStarts.push(index + lineBreak.length);
     const [segments, areOwn] = [this.map?.segments(), this.files.map(isOwn)];
@@ -119,7 +124,7 @@ function onScript(listener) {
   if (isEnabled) return scripts.forEach((script) => listener(script));
   isEnabled = true;
   on("Debugger.scriptParsed", (parsed) => {
-    if (!/^(?:file:)?\//.test(parsed.url) || !isOwn(pathOf(parsed.url))) return;
+    if (!isOwnUrl(parsed.url) || scripts.has(parsed.scriptId)) return;
     const script = new Script(parsed);
     scripts.set(script.id, script);
     for (const each of listeners) each(script);
@@ -127,4 +132,38 @@ function onScript(listener) {
   post("Debugger.enable");
 }
 
-module.exports = { Script, onScript, scripts, sourceLine };
+/** By path: the text that a runner has compiled, or null if it had several. @type {Map<string, string | null>} */
+const compiled = new Map();
+
+/** Jest and Vitest compile through `vm`. Their texts spare the start of the debugger, which takes up to 200 ms. */
+function noteCompiled() {
+  /** @param {any[]} args */
+  function note([text, ...rest]) {
+    const name = rest.find((options) => options?.filename)?.filename;
+    if (typeof name !== "string" || !isOwnUrl(name)) return;
+    compiled.set(pathOf(name), compiled.has(pathOf(name)) && compiled.get(pathOf(name)) !== text ? null : text);
+  }
+  /** @type {ProxyHandler<any>} */
+  const handler = {
+    apply: (original, self, args) => (note(args), Reflect.apply(original, self, args)),
+    construct: (original, args, target) => (note(args), Reflect.construct(original, args, target)),
+  };
+  for (const name of ["Script", "compileFunction", "runInThisContext"]) {
+    Reflect.set(vm, name, new Proxy(Reflect.get(vm, name), handler));
+  }
+}
+
+/** None if it is not the user's. @type {(scriptId: string, url: string) => Script | undefined} */
+function scriptOf(scriptId, url) {
+  if (scripts.has(scriptId) || isEnabled || !isOwnUrl(url)) return scripts.get(scriptId);
+  const source = compiled.get(pathOf(url));
+  if (source) {
+    const sourceMapURL = /^\/\/# sourceMappingURL=(\S+)/.exec(
+      source.slice(source.lastIndexOf("//# sourceMappingURL=")),
+    )?.[1];
+    scripts.set(scriptId, new Script({ scriptId, url, sourceMapURL, source }));
+  } else onScript(() => {});
+  return scripts.get(scriptId);
+}
+
+module.exports = { Script, noteCompiled, onScript, scriptOf, scripts, sourceLine };

@@ -11,8 +11,8 @@ if (/\/vitest(?:\.mjs|\/dist\/cli\.js)?$/.test(script) && require("node:worker_t
   const isWorker = vitest.main === process.pid || /\/(?:vitest|tinypool)\/dist\//.test(script);
   // The pools that run tests in a VM context copy `process.env` before the worker's hook gets in.
   if (isWorker) require("../../../lib/journal/hooks/environment.cjs").hide();
-  const { awaitTurn, task } = require("../../../lib/runner/hooks/task.cjs");
-  if (isWorker) awaitTurn();
+  const { task } = require("../../../lib/runner/hooks/task.cjs");
+  if (isWorker && task?.waits) require("./worker.cjs").awaitTurnLater();
   if (isWorker && task) require("./worker.cjs").hookInContexts(vitest);
   require("./worker.cjs").install(vitest);
 }

@@ -14,6 +14,14 @@ function spare(config) {
   if (config.typecheck) config.typecheck.enabled = false;
 }
 
+/** Whether code of the user's may run before a worker's hook can wait. @param {any} config */
+const runsEarly = ({ browser, environment, experimental, globalSetup, pool }) =>
+  globalSetup?.length ||
+  browser?.enabled ||
+  experimental?.viteModuleRunner === false ||
+  !["forks", "threads"].includes(pool) ||
+  !["node", "jsdom", "happy-dom"].includes(environment);
+
 class Sequencer {
   /** A file may belong to several projects, and so runs only in those that are chosen. @param {any[]} specifications */
   sort(specifications) {
@@ -24,9 +32,7 @@ class Sequencer {
 
 /** Returns the filters to start with. @type {(vitest: any, filters: unknown) => unknown} */
 function arrange(vitest, filters) {
-  // Otherwise its worker waits.
-  if ([vitest, ...vitest.projects].some(({ config }) => config.globalSetup?.length || config.browser?.enabled))
-    awaitTurn();
+  if ([vitest, ...vitest.projects].some(({ config }) => runsEarly(config))) awaitTurn();
   vitest.reporters = [];
   // Vitest 5 has the cache write itself, and earlier versions its results.
   Object.assign(vitest.cache.results ?? vitest.cache, { async writeToCache() {}, async _update() {} });

@@ -4,6 +4,7 @@
 "use strict";
 
 const { clearInterval, setInterval } = require("node:timers");
+const vm = /** @type {any} */ (require("node:vm"));
 const { now, open } = require("../../../lib/journal/hooks/journal.cjs");
 const attempts = require("../../../lib/runner/hooks/attempts.cjs");
 const trial = require("../../../lib/runner/hooks/task.cjs");
@@ -82,9 +83,16 @@ function hook(prototype, main) {
   });
 }
 
+/** A trial that was started early waits until its first module of the user's is compiled. */
+function awaitTurnLater() {
+  trial.turn.isPutOff = true;
+  vm.runInThisContext = new Proxy(vm.runInThisContext, {
+    apply: (...call) => (trial.awaitTurn(), Reflect.apply(...call)),
+  });
+}
+
 /** The `vm` pools load the runner's chunk anew for each test file, in its context. @param {{ runner: string, main: number }} vitest */
 function hookInContexts({ runner, main }) {
-  const vm = /** @type {any} */ (require("node:vm"));
   if (!vm.SourceTextModule) return;
   attempts.claim();
   vm.SourceTextModule = new Proxy(vm.SourceTextModule, {
@@ -113,4 +121,4 @@ function install({ runner, main }) {
   }, POLL_MS).unref();
 }
 
-module.exports = { classOf, hookInContexts, identify, install, journal };
+module.exports = { awaitTurnLater, classOf, hookInContexts, identify, install, journal };

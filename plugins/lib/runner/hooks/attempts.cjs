@@ -7,7 +7,7 @@
 const { connect } = require("node:net");
 const { setTimeout, clearTimeout } = require("node:timers");
 const { hide } = require("../../journal/hooks/environment.cjs");
-const { awaitTurn, task } = require("./task.cjs");
+const { awaitTurn, task, turn } = require("./task.cjs");
 const variables = require("./variables.cjs");
 const watchdog = require("./watchdog.cjs");
 
@@ -29,7 +29,7 @@ let requests = 0;
 function claim() {
   hide();
   events.emit("glassbox:test-process");
-  awaitTurn();
+  if (!turn.isPutOff) awaitTurn();
 }
 
 /** The attempt that is running, unless several are. */

@@ -28,6 +28,14 @@ const isChosen = (file, name, project) => keys.size === 0 || keys.has(`${file}\n
 /** Sorts things by the order of their files in the task. @type {<T>(all: T[], fileOf: (one: T) => string) => T[]} */
 const inOrder = (all, fileOf) => [...all].sort((a, b) => files.indexOf(fileOf(a)) - files.indexOf(fileOf(b)));
 
+/** @type {(() => void)[]} */
+const listeners = [];
+/** Set by a runner's hook that will wait later than when the process is claimed. */
+const turn = { isPutOff: false };
+
+/** @param {() => void} listener */
+const onTurn = (listener) => void (task?.waits ? listeners.push(listener) : listener());
+
 /** A runner may be started while the trial before it runs. This blocks until its turn has come, and its watches. */
 function awaitTurn() {
   try {
@@ -38,6 +46,7 @@ function awaitTurn() {
     // The trial was called off, and its folder has gone.
     process.kill(process.pid, "SIGKILL");
   }
+  for (const listener of listeners.splice(0)) listener();
 }
 
-module.exports = { awaitTurn, files, inOrder, isChosen, task };
+module.exports = { awaitTurn, files, inOrder, isChosen, onTurn, task, turn };
