@@ -15,6 +15,8 @@ pub enum Error {
     NotFound(String),
     #[error("another glassbox process is working on {0}\n  steer or abort it there, or wait until it has answered")]
     Elsewhere(String),
+    #[error("the conversation {0} is under way, and was not deleted\n  stop it first")]
+    UnderWay(String),
     #[error("{0}")]
     Invalid(String),
     #[error(transparent)]

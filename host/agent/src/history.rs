@@ -1,8 +1,8 @@
-//! Reading conversations, whichever process works on them, and closing those that have lost theirs.
+//! Reading and deleting conversations, whichever process works on them, and closing those that have lost theirs.
 
 use crate::{Agent, Error, Event, Filter, Result, Session, Status, event, locked, record, text};
 use futures::{Stream, TryStreamExt, stream};
-use glassbox_model::now_ms;
+use glassbox_model::{now_ms, search_words};
 use glassbox_store::conversations::{self, Change, Page, StoredEvent};
 use std::time::Duration;
 
@@ -26,12 +26,27 @@ impl Agent {
     pub async fn sessions(&self, filter: Filter) -> Result<(Vec<Session>, u32)> {
         self.running().await?;
         let Filter { repo, status, text, limit, offset } = filter;
-        let text = text.map(|text| text.trim().to_lowercase()).filter(|text| !text.is_empty());
+        let text = text.unwrap_or_default().to_lowercase();
         let list = move |store: &glassbox_store::Store| {
             let (repo, status) = (repo.as_deref().map(str::trim), status.map(Status::name));
-            store.conversations(&conversations::Filter { repo, status, text: text.as_deref() }, limit, offset)
+            store.conversations(&conversations::Filter { repo, status, words: &search_words(&text) }, limit, offset)
         };
         self.0.record.read(list).await
+    }
+
+    /// The repositories that have a conversation.
+    pub async fn repos(&self) -> Result<Vec<String>> {
+        self.0.record.read(glassbox_store::Store::conversation_repos).await
+    }
+
+    /// For good, and only at rest. Its runs and entries stay.
+    pub async fn delete(&self, id: &str) -> Result<Session> {
+        let session = self.session(id).await?;
+        // Its last events reach the log file after they are stored.
+        if let Some(live) = self.live(id).filter(|live| live.session().status.is_at_rest()) {
+            live.gone.cancelled().await;
+        }
+        if self.0.record.delete(session.id.clone()).await? { Ok(session) } else { Err(Error::UnderWay(session.id)) }
     }
 
     /// Those that are queued or running in any process, newest first.

@@ -1,7 +1,7 @@
 //! The run that a question names, which must not be another repository's.
 
 use crate::agent::AgentState;
-use crate::{Error, Result, text};
+use crate::{Error, Result};
 use glassbox_model::Run;
 use glassbox_store::Store;
 use serde::Deserialize;
@@ -19,9 +19,10 @@ pub async fn find(agent: &AgentState, repo: &str, given: &str) -> Result<String>
     let mut repos: Vec<_> = config.repos.iter().map(|repo| (repo.name.clone(), agent.home.workdir(repo))).collect();
     // Two repositories may share a folder.
     repos.sort_by_key(|(name, _)| name != repo);
-    let (wanted, id, is_latest) = (repo.to_owned(), given.to_owned(), given == "latest");
+    let (wanted, is_latest) = (repo.to_owned(), given == "latest");
+    let named = if is_latest { None } else { Some(agent.runs.find(given).await?) };
     let found = agent.record.read(move |store| {
-        for run in if is_latest { store.list(None)? } else { Vec::from_iter(store.find(&id)?) } {
+        for run in named.map_or_else(|| store.list(None), |run| Ok(vec![run]))? {
             let owner = owner(store, &run, &repos)?;
             if !is_latest || owner.as_ref() == Some(&wanted) {
                 return Ok(Some((run.id, owner)));
@@ -34,10 +35,9 @@ pub async fn find(agent: &AgentState, repo: &str, given: &str) -> Result<String>
             "runId: {id} is a run of the repository {owner:?}\n  ask about that one, or give a run of {repo:?}"
         ))),
         Some((id, _)) => Ok(id),
-        None if is_latest => Err(Error::Invalid(format!(
+        None => Err(Error::Invalid(format!(
             "runId: the repository {repo:?} has no run\n  give a run's id, a log or a command"
         ))),
-        None => Err(glassbox_runs::Error::RunNotFound(text::cut(given, 100).into_owned()).into()),
     }
 }
 

@@ -75,6 +75,21 @@ impl Record {
         tokio::task::spawn_blocking(move || Ok(disk.store.open()?.claim_conversation(disk.owner()?, &id)?)).await?
     }
 
+    /// False if a process owns the conversation.
+    pub async fn delete(&self, id: String) -> Result<bool> {
+        let disk = self.disk.clone();
+        let work = move || {
+            let is_deleted = disk.store.open()?.delete_conversation(&id)?;
+            match is_deleted.then(|| fs::remove_file(disk.log_of(&id))) {
+                Some(Err(source)) if source.kind() != io::ErrorKind::NotFound => {
+                    Err(glassbox_store::Error::Files { path: disk.log_of(&id), source }.into())
+                }
+                _ => Ok(is_deleted),
+            }
+        };
+        tokio::task::spawn_blocking(work).await?
+    }
+
     /// See [`Store::close_orphans`].
     pub async fn close_orphans(
         &self,
@@ -96,12 +111,13 @@ impl Record {
 
 pub fn head(session: &Session, inbox: &[String]) -> Head {
     let result = session.result.iter().flat_map(|result| [&result.summary, &result.root_cause, &result.fix]);
-    let texts: Vec<&str> = [&session.id, &session.question].into_iter().chain(result).map(String::as_str).collect();
+    // Every message of the user's waits in the inbox first.
+    let texts = [&session.question].into_iter().chain(inbox).chain(result);
     Head {
         repo: session.repo.clone(),
         status: session.status.name(),
         is_at_rest: session.status.is_at_rest(),
-        folded: texts.join("\n").to_lowercase(),
+        texts: texts.map(|text| text.to_lowercase()).collect(),
         session: serde_json::json!(session).to_string(),
         inbox: serde_json::json!(inbox).to_string(),
     }
@@ -129,13 +145,17 @@ impl Disk {
         }
     }
 
+    fn log_of(&self, id: &str) -> PathBuf {
+        self.logs.join(format!("{id}.jsonl"))
+    }
+
     /// The log is a copy, so failing to write it stops nothing.
     fn log(&self, change: Change, before: u64) {
         let lines = (before + 1..).zip(change.events).map(|(id, event)| {
             let event = Event { id, name: event.name.to_owned(), at: event.at, data: event.data };
             format!("{}\n", serde_json::json!(event))
         });
-        let (lines, path) = (lines.collect::<String>(), self.logs.join(format!("{}.jsonl", change.id)));
+        let (lines, path) = (lines.collect::<String>(), self.log_of(&change.id));
         if lines.is_empty() {
             return;
         }

@@ -19,7 +19,7 @@ pub struct Question {
 pub struct Filter {
     pub repo: Option<String>,
     pub status: Option<Status>,
-    /// Found anywhere in the id, the question or the result, in any letter case.
+    /// Words that are all found in the id, the user's messages or the results, in any letter case.
     pub text: Option<String>,
     pub limit: u32,
     pub offset: u32,

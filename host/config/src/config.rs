@@ -138,6 +138,11 @@ impl Config {
         crate::lenient::read(value).map(|read| (read.config, read.value)).map_err(Error::Invalid)
     }
 
+    /// Whether a file names any of a config's settings. Every field has a default, so any JSON object reads as one.
+    pub fn is_in(value: &serde_json::Value) -> bool {
+        crate::lenient::has_a_setting(value)
+    }
+
     /// In any letter case.
     pub fn repo(&self, name: &str) -> Result<&Repo> {
         let wanted = name.trim().to_lowercase();
@@ -180,16 +185,23 @@ impl Config {
             server.allowed_origins.iter().all(|origin| is_web_url(origin)),
             "server.allowedOrigins: give origins, such as \"https://debug.example.com\"",
         )?;
-        require(
-            ![agent.max_turns, agent.max_tokens, agent.max_seconds, agent.context_tokens, agent.max_running]
-                .contains(&0),
-            "agent: every limit but maxQueued must be above 0",
-        )?;
+        for (name, limit) in [
+            ("maxTurns", agent.max_turns),
+            ("maxTokens", agent.max_tokens),
+            ("maxSeconds", agent.max_seconds),
+            ("contextTokens", agent.context_tokens),
+            ("maxRunning", agent.max_running),
+        ] {
+            require(limit > 0, &format!("agent.{name}: give a number above 0"))?;
+        }
         let mut names = HashSet::new();
         for (index, repo) in repos.iter().enumerate() {
             repo.check().map_err(|problem| format!("repos[{index}].{problem}"))?;
             let is_new = names.insert(repo.name.to_lowercase());
-            require(is_new, &format!("repos[{index}].name: {:?} is taken; choose another", repo.name))?;
+            require(
+                is_new,
+                &format!("repos[{index}].name: another repository is called {:?}; choose another name", repo.name),
+            )?;
         }
         Ok(())
     }

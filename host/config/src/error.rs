@@ -18,6 +18,12 @@ pub enum Error {
          POST /api/auth, or with `glassbox init --api-key -`"
     )]
     KeyElsewhere { why: String, endpoint: crate::Endpoint },
+    #[error("the config was changed meanwhile; nothing was saved\n  look at it again, and repeat the change")]
+    Changed,
+    #[error(
+        "cannot keep a copy of {path}: {source}; it is unchanged\n  check the free space and the permissions of its folder"
+    )]
+    NoCopy { path: PathBuf, source: io::Error },
     #[error("cannot read {path}: {source}\n  check its permissions")]
     Read { path: PathBuf, source: io::Error },
     #[error("cannot write {path}: {source}; it is unchanged\n  check the free space and the permissions of its folder")]

@@ -57,14 +57,8 @@ impl Home {
 
     /// Without `endpoints`, it is bound to the first that a config names for the provider.
     pub fn set_key(&self, provider: &str, key: &Secret, endpoints: &[Endpoint]) -> Result<()> {
+        self.check_key(provider, key)?;
         let provider = plain(provider);
-        let is_name = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-        if !(1..=64).contains(&provider.len()) || !provider.chars().all(is_name) {
-            return Err(Error::Invalid("give a provider's name, such as \"anthropic\" or \"openai\"".to_owned()));
-        }
-        if key.expose().is_empty() || !key.fits_a_header() {
-            return Err(Error::Invalid("a key is one line of ASCII characters; copy it again".to_owned()));
-        }
         self.edit_keys(|entries| {
             entries.retain(|name, _| plain(name) != provider || *name == provider);
             let mut entry = json!({ "type": "api_key", "key": key });
@@ -73,6 +67,18 @@ impl Home {
             }
             entries.insert(provider.clone(), entry);
         })
+    }
+
+    /// Fails as [`Home::set_key`] would before it writes.
+    pub fn check_key(&self, provider: &str, key: &Secret) -> Result<()> {
+        let (provider, is_name) = (plain(provider), |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        if !(1..=64).contains(&provider.len()) || !provider.chars().all(is_name) {
+            return Err(Error::Invalid("give a provider's name, such as \"anthropic\" or \"openai\"".to_owned()));
+        }
+        if key.expose().is_empty() || !key.fits_a_header() {
+            return Err(Error::Invalid("key: it must be one line of ASCII characters; copy it again".to_owned()));
+        }
+        self.key_entries().map(drop)
     }
 
     /// Whether there was one.

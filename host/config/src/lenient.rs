@@ -30,6 +30,20 @@ pub fn read(value: Value) -> Result<Read, String> {
     Ok(Read { config, value, unknown })
 }
 
+/// Whether it names a setting that we know, as other programs' files do not. A version is no setting.
+pub fn has_a_setting(value: &Value) -> bool {
+    let known = |fields: &Value, schema: &'static Value| {
+        let properties = schema["properties"].as_object().into_iter().flatten();
+        let given = |name| fields.as_object()?.iter().find(|(given, _)| is_same_name(given, name));
+        Vec::from_iter(properties.filter_map(|(name, schema)| Some((given(name)?.1.clone(), schema))))
+    };
+    let is_filled = |(section, schema): &(Value, &'static Value)| match schema["type"].as_str() {
+        Some("array") => section.is_array(),
+        _ => !known(section, schema).is_empty(),
+    };
+    known(value, &SCHEMA).iter().any(is_filled)
+}
+
 pub fn is_same_name(a: &str, b: &str) -> bool {
     let plain = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
     plain(a) == plain(b)
@@ -50,7 +64,12 @@ fn tidy(value: Value, schema: &Value, path: &str, unknown: &mut Vec<String>) -> 
         (Value::String(_), "object") => return Err(format!("{path}: give an object, not a string")),
         (Value::String(_), "array") => return Err(format!("{path}: give a list, not a string")),
         (value, kind @ ("integer" | "number" | "boolean")) => {
-            scalar(value, kind).map_err(|wanted| format!("{path}: give {wanted}"))?
+            let value = scalar(value, kind).map_err(|wanted| format!("{path}: give {wanted}"))?;
+            let most = schema["maximum"].as_u64().unwrap_or(u32::MAX.into());
+            if kind == "integer" && value.as_u64() > Some(most) {
+                return Err(format!("{path}: give a number up to {most}"));
+            }
+            value
         }
         (Value::String(text), "string") => {
             let mut choices = schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);

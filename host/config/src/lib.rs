@@ -19,6 +19,7 @@ mod lenient;
 mod masking;
 mod pattern;
 mod remote;
+mod replaced;
 mod repo;
 mod secret;
 #[cfg(test)]

@@ -5,7 +5,7 @@ use crate::entry::REOPENED;
 use crate::row::{clean, digest, folded, row};
 use crate::terms::terms;
 use crate::{Action, Added, Draft, Edit, Entry, Error, Knowledge, Outcome, Result, Status};
-use glassbox_model::now_ms;
+use glassbox_model::{now_ms, search_words};
 use glassbox_store::kb::{Filter, Reader, Writer};
 use std::collections::HashSet;
 
@@ -19,7 +19,7 @@ const TWINS_COMPARED: u32 = 1_000;
 pub struct Listing {
     pub repo: Option<String>,
     pub status: Option<Status>,
-    /// Found anywhere in the texts or the id, in any letter case.
+    /// Words that are all found in the texts or the id, in any letter case. `#word` also finds a tag.
     pub text: Option<String>,
     pub is_deleted: bool,
     /// Only those that wait for a reviewer: the pending ones and the [reopened](Entry::is_reopened) ones.
@@ -52,8 +52,16 @@ impl Knowledge {
     }
 
     pub fn edit(&self, id: &str, edit: &Edit) -> Result<Entry> {
+        self.edit_if(id, edit, |_| true)
+    }
+
+    /// Fails with [`Error::Changed`] unless the entry is still as it was when the caller saw it.
+    pub fn edit_if(&self, id: &str, edit: &Edit, is_as_seen: impl Fn(&Entry) -> bool) -> Result<Entry> {
         let masker = self.home.masker()?;
         self.change_one(id, |entry| {
+            if !is_as_seen(entry) {
+                return Err(Error::Changed);
+            }
             edit.apply_to(entry);
             clean(entry, &masker).map_err(Error::Invalid)
         })
@@ -98,7 +106,7 @@ impl Knowledge {
     }
 
     pub fn list(&self, listing: &Listing) -> Result<Page> {
-        let text = listing.text.as_deref().map(|text| folded(text.trim()));
+        let text = folded(listing.text.as_deref().unwrap_or_default());
         let statuses: Option<&[&str]> = match (listing.status, listing.needs_review) {
             (None, false) => None,
             (None, true) => Some(&[Status::Pending.name(), REOPENED]),
@@ -110,10 +118,15 @@ impl Knowledge {
         let filter = Filter {
             repo: listing.repo.as_deref().map(str::trim),
             statuses,
-            text: text.as_deref().filter(|text| !text.is_empty()),
+            words: &search_words(&text),
             is_deleted: listing.is_deleted,
         };
         self.read(|kb| kb.page(&filter, listing.limit, listing.offset).map(|(entries, total)| Page { entries, total }))
+    }
+
+    /// Those that have an entry now, the deleted included.
+    pub fn listed_repos(&self) -> Result<Vec<String>> {
+        self.read(|kb| kb.listed_repos())
     }
 
     /// Those that have had an entry.

@@ -8,6 +8,8 @@ pub enum Error {
     NotFound(String),
     #[error("the entry has no tie {tie:?}; nothing was changed\n  its ties: {has}")]
     NoTie { tie: String, has: String },
+    #[error("the entry was changed meanwhile; nothing was saved\n  look at it again, and repeat the change")]
+    Changed,
     #[error("{0}")]
     Embedder(String),
     #[error("no retriever answered{0}\n  the bundled one is \"lexical\"; check --without and glassbox.toml")]

@@ -36,4 +36,4 @@ pub use secrets::{MARK, Masker, Secrets, is_masked};
 pub use selection::{Item, Pick, SelectionRequest, Span};
 pub use text::{CUT_MARK, cut, cut_body, cut_middle};
 pub use time::{MILLISECOND, SECOND, Timestamp, now, now_ms};
-pub use words::{camel_case_parts, is_unspaced};
+pub use words::{SHORTEST_PART_OF_AN_ID, camel_case_parts, is_unspaced, search_words};

@@ -1,4 +1,4 @@
-//! Where words begin and end, for fingerprints and for the search index alike.
+//! Where words begin and end, for fingerprints, the search index and the filters of lists.
 
 /// Thai and Lao, Burmese, Khmer, Han, kana, and Hangul, whose particles are written onto their words.
 pub fn is_unspaced(character: char) -> bool {
@@ -23,4 +23,14 @@ pub fn camel_case_parts(word: &str) -> Vec<&str> {
     }
     parts.push(&word[start..]);
     parts
+}
+
+/// A shorter word of a search would be found in random ids by chance.
+pub const SHORTEST_PART_OF_AN_ID: usize = 5;
+
+/// What a list's filter must all find: the words between spaces, and each phrase in double quotes whole.
+pub fn search_words(text: &str) -> Vec<&str> {
+    let parts = text.split('"').enumerate();
+    let words = parts.flat_map(|(index, part)| part.split(move |c: char| index % 2 == 0 && c.is_whitespace()));
+    words.map(str::trim).filter(|word| !word.is_empty()).collect()
 }

@@ -1,5 +1,6 @@
 //! How git reaches a remote, and which of its branches is wanted.
 
+use crate::error::NOT_A_PAGE;
 use crate::git::{Git, quoted};
 use crate::{Error, Result};
 use glassbox_config::{Home, Remote, Repo};
@@ -29,18 +30,22 @@ impl Access {
     pub async fn prepare(home: &Home, repo: &Repo, remote: Remote, mut git: Git) -> Result<(Git, String)> {
         git.env.push(("GIT_ALLOW_PROTOCOL".to_owned(), "file:git:http:https:ssh".to_owned()));
         let web = Url::parse(&remote.url).ok().filter(|url| url.scheme().starts_with("http"));
-        let mut url = remote.url;
-        match (web, remote.host) {
+        match (web, &remote.host) {
             (Some(web), _) => offer_token(&mut git, repo, &web)?,
             (None, Some(_)) => {
                 let command = ssh_command(home, repo, &git).await?;
                 git.env.push(("GIT_SSH_COMMAND".to_owned(), command));
             }
-            (None, None) if url.starts_with("file://") => {}
-            (None, None) => url = home.path_of(&url).to_string_lossy().into_owned(),
+            (None, None) => {}
         }
-        Ok((git, url))
+        Ok((git, address(home, &remote)))
     }
+}
+
+/// As git is given it, and as a clone stores it.
+pub fn address(home: &Home, remote: &Remote) -> String {
+    let is_path = remote.host.is_none() && !remote.url.starts_with("file://");
+    if is_path { home.path_of(&remote.url).to_string_lossy().into_owned() } else { remote.url.clone() }
 }
 
 /// Without a token, the user's own credential helpers are asked.
@@ -105,8 +110,18 @@ async fn wanted_branch(git: &Git, url: &str, configured: Option<&str>) -> Result
         listing.lines().filter_map(|line| Some(line.split_once("\trefs/heads/")?.1)).take(BRANCHES_NAMED).collect();
     let choose = format!("set `branch` to one that it has: {}", names.join(", "));
     Err(match configured {
+        _ if names.is_empty() && !speaks_git(git, url).await? => {
+            Error::failed(format!("{url} answers with a web page, not as a git repository"), NOT_A_PAGE)
+        }
         _ if names.is_empty() => Error::failed(format!("{url} has no commits"), "push one, and sync again"),
         Some(branch) => Error::failed(format!("{url} has no branch {branch:?}"), choose),
         None => Error::failed(format!("{url} has no default branch"), choose),
     })
+}
+
+/// git reads any other answer over HTTP as a plain list of branches, in which a web page has none.
+async fn speaks_git(git: &Git, url: &str) -> Result<bool> {
+    let mut traced = git.clone();
+    traced.env.push(("GIT_TRACE_PACKET".to_owned(), "1".to_owned()));
+    Ok(traced.attempt(&["ls-remote", "--heads", "--", url]).await?.said.contains("packet:"))
 }

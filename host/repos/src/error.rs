@@ -2,6 +2,8 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub(crate) const NOT_A_PAGE: &str = "give the URL that the repository is cloned from, and a token if it needs a login";
+
 /// No message holds a token.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -35,7 +37,9 @@ impl Error {
         const TOKEN: &str = "set auth.token or auth.tokenEnv to a token that may read the repository";
         const NETWORK: &str = "check the url and the network";
         const URL: &str = "check the url, and that the key or token may read the repository";
-        const REMEDIES: [(&str, &str); 16] = [
+        const REMEDIES: [(&str, &str); 18] = [
+            ("is this a git repository?", NOT_A_PAGE),
+            ("unable to update url base from redirection", NOT_A_PAGE),
             ("authentication failed", TOKEN),
             ("could not read username", TOKEN),
             ("could not read password", TOKEN),

@@ -9,12 +9,14 @@ mod access;
 mod clone;
 mod error;
 mod git;
+mod last_sync;
 mod state;
 mod sync;
 mod update;
 
 pub use error::Error;
 pub use git::git_version;
+pub use last_sync::LastSync;
 pub use state::{State, state};
 pub use sync::{Action, Synced, check, reach, sync};
 

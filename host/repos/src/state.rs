@@ -1,7 +1,9 @@
 //! What a working copy holds, without asking its remote.
 
+use crate::access::address;
 use crate::git::{Git, MAX_OUTPUT};
-use crate::{Error, Result};
+use crate::last_sync::Record;
+use crate::{Error, LastSync, Result};
 use glassbox_config::{Home, Repo};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -21,12 +23,28 @@ pub struct State {
     pub commit: Option<String>,
     /// Files that were edited or added, and not committed.
     pub has_local_changes: bool,
+    /// The working copy is of another URL or branch than the config names now.
+    pub is_outdated: bool,
+    /// Null if there was none with the present URL and branch.
+    pub last_sync: Option<LastSync>,
 }
 
 pub async fn state(home: &Home, repo: &Repo) -> State {
     let (workdir, git) = (home.workdir(repo), Git::new(CancellationToken::new()).within(TIME_LIMIT));
     let read = if is_checkout(&workdir) { read(git.inside(&workdir), "normal").await.ok() } else { None };
-    read.unwrap_or_else(|| State { synced: repo.url.is_none() && workdir.is_dir(), ..State::default() })
+    let state = read.unwrap_or_else(|| State { synced: repo.url.is_none() && workdir.is_dir(), ..State::default() });
+    let record = Record::read(home, repo);
+    let is_outdated = match (repo.remote().filter(|_| state.synced), &record) {
+        (None, _) => false,
+        (Some(_), Some(record)) if record.outcome.result.is_some() => !record.is_about(repo),
+        (Some(remote), _) => {
+            let origin = git.inside(&workdir).ask(&["config", "--get", "remote.origin.url"]).await.ok().flatten();
+            let branch = repo.branch.as_deref().map(|branch| branch.trim_start_matches("refs/heads/"));
+            origin != Some(address(home, &remote)) || (branch.is_some() && branch != state.branch.as_deref())
+        }
+    };
+    let last_sync = record.filter(|record| record.is_about(repo)).map(|record| record.outcome);
+    State { is_outdated, last_sync, ..state }
 }
 
 pub fn is_checkout(workdir: &Path) -> bool {
@@ -53,6 +71,7 @@ pub async fn read(mut git: Git, untracked: &str) -> Result<State> {
         branch: header("# branch.head ", "(detached)"),
         commit: header("# branch.oid ", "(initial)"),
         has_local_changes: status.lines().any(|line| !line.starts_with('#')),
+        ..State::default()
     })
 }
 

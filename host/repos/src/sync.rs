@@ -2,11 +2,12 @@
 
 use crate::access::Access;
 use crate::git::Git;
+use crate::last_sync::Record;
 use crate::state::{self, is_checkout};
 use crate::{Error, Result, clone, update};
-use glassbox_config::{Home, Repo};
+use glassbox_config::{Home, Remote, Repo};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -15,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 const LOCK_POLL: Duration = Duration::from_millis(50);
 const CHECK_TIME: Duration = Duration::from_secs(20);
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Synced {
     pub action: Action,
@@ -26,7 +27,7 @@ pub struct Synced {
     pub note: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(rename = "SyncAction")]
 pub enum Action {
@@ -37,9 +38,17 @@ pub enum Action {
 }
 
 pub async fn sync(home: &Home, repo: &Repo, cancel: CancellationToken) -> Result<Synced> {
-    let Some(remote) = repo.remote() else { return kept_by_others(home, repo).await };
     let git = Git::new(cancel);
     let _lock = lock(home, repo, &git).await?;
+    let synced = match repo.remote() {
+        Some(remote) => clone_or_update(home, repo, remote, git).await,
+        None => kept_by_others(home, repo).await,
+    };
+    Record::write(home, repo, &synced);
+    synced
+}
+
+async fn clone_or_update(home: &Home, repo: &Repo, remote: Remote, git: Git) -> Result<Synced> {
     let (workdir, is_free) = place(home, repo)?;
     let access = Access::to(home, repo, remote, git).await?;
     let (action, note) = if is_free {

@@ -16,6 +16,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+const MATCHES_NAMED: u32 = 5;
+
 pub struct Context {
     pub settings: Settings,
     pub catalog: Catalog,
@@ -64,13 +66,22 @@ impl Context {
     }
 
     pub fn find(&self, id: &str) -> Result<Run> {
-        let run = match id.trim() {
-            LATEST => return self.latest(&Scope::default()),
-            _ if self.store.existing()?.is_none() => None,
-            "" => None,
-            id => self.store()?.find(id)?,
+        let runs = match (id.trim(), self.store.existing()?) {
+            (LATEST, _) => return self.latest(&Scope::default()),
+            ("", _) | (_, None) => Vec::new(),
+            (start, Some(store)) => store.starting_with(start, MATCHES_NAMED + 1)?,
         };
-        run.ok_or_else(|| Error::RunNotFound(cut(id, 100).into_owned()))
+        let line = |(index, run): (u32, &Run)| match index {
+            MATCHES_NAMED => "\n  and older ones".to_owned(),
+            _ => format!("\n  {} {}: {}", run.id, run.status.name(), cut(run.command.lines().next().unwrap_or(""), 60)),
+        };
+        match &runs[..] {
+            [] => Err(Error::RunNotFound(cut(id, 100).into_owned())),
+            [only] => Ok(only.clone()),
+            _ => {
+                Err(Error::AmbiguousRun { start: id.trim().to_owned(), matches: (0..).zip(&runs).map(line).collect() })
+            }
+        }
     }
 
     pub fn plugins_in(&self, cwd: &Path) -> Result<Plugins> {

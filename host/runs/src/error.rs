@@ -3,6 +3,8 @@
 pub enum Error {
     #[error("run not found: {0}\n  old runs are evicted; use the run_id of a recent reply, or \"latest\"")]
     RunNotFound(String),
+    #[error("the ids of several runs start with {start}; give more of the one that you mean{matches}")]
+    AmbiguousRun { start: String, matches: String },
     /// With where it was looked for, and the way to other runs.
     #[error("run not found: latest\n  {0}")]
     NoLatest(String),

@@ -44,6 +44,12 @@ struct Origin {
 }
 
 impl Runs {
+    /// The only run whose id starts so.
+    pub async fn find(&self, id: &str) -> Result<Run> {
+        let id = id.to_owned();
+        self.blocking(move |context| context.find(&id)).await
+    }
+
     /// The id that `latest` stands for; any other id as it is. It blocks.
     pub fn resolve(&self, id: &str, scope: &Scope) -> Result<String> {
         if id.trim() == LATEST { Ok(self.0.latest(scope)?.id) } else { Ok(id.to_owned()) }

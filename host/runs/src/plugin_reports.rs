@@ -31,6 +31,9 @@ pub struct PluginReport {
     sha256: String,
     /// False for one that is left out, not chosen, or broken.
     is_loaded: bool,
+    /// False for one that is known only by its name or from runs in other folders. Its kinds and grants are then
+    /// unknown, and so are the settings that it had there.
+    is_inspected: bool,
     /// What it asks for.
     grants: Vec<PluginGrant>,
     /// What the project or the config sets, with secrets as `********`.
@@ -147,6 +150,7 @@ impl Reports<'_> {
                 version: manifest.version.clone(),
                 description: manifest.description.clone(),
                 origin: Some(origin),
+                is_inspected: true,
                 sha256: sha256.to_owned(),
                 grants: manifest
                     .wanted()

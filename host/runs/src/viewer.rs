@@ -4,7 +4,7 @@ use crate::stored::{Stored, StoredHistory};
 use crate::{Result, Runs};
 use glassbox_inspect::view::{RunHead, RunSearch, RunView, Window};
 use glassbox_inspect::{Analysis, Recent};
-use glassbox_model::{Run, Status};
+use glassbox_model::{Run, Status, search_words};
 use glassbox_sealed::SealedRun;
 use std::sync::Arc;
 
@@ -55,16 +55,19 @@ impl Viewer {
 
     /// Newest first. It reads none of their evidence.
     pub fn search(&self, search: &RunSearch) -> Result<Window<RunHead>> {
-        let wanted = search.q.as_deref().unwrap_or_default().trim().to_lowercase();
+        let wanted = search.q.as_deref().unwrap_or_default().to_lowercase();
+        let (wanted, start) = (search_words(&wanted), search.id.as_deref().unwrap_or_default().trim().to_lowercase());
         let mut runs = self.runs.list(None)?;
+        runs.retain(|run| run.id.starts_with(&start));
         runs.retain(|run| search.failed != Some(true) || ![Status::Ok, Status::Running].contains(&run.status));
         let head = |run: &Run| {
             let Stored { details, analysis } = self.runs.0.store()?.details(&run.id)?.unwrap_or_default();
             Ok(RunHead::new(run, &details, &analysis.causes))
         };
         if !wanted.is_empty() {
-            let texts = runs.iter().map(|run| head(run).map(|head| head.words())).collect::<Result<Vec<_>>>()?;
-            runs = runs.into_iter().zip(texts).filter(|(_, text)| text.contains(&wanted)).map(|(run, _)| run).collect();
+            let found =
+                runs.iter().map(|run| head(run).map(|head| head.has_all(&wanted))).collect::<Result<Vec<_>>>()?;
+            runs = runs.into_iter().zip(found).filter_map(|(run, is_found)| is_found.then_some(run)).collect();
         }
         let mut window = Window::new(runs.len(), search.offset, search.limit);
         window.items = runs[window.range()].iter().map(head).collect::<Result<_>>()?;

@@ -97,7 +97,7 @@ pub async fn browser_headers(app: App, request: Request, next: Next) -> Response
     headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     if let Some(origin) = origin {
         headers.insert(ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-        headers.insert(ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("mcp-session-id, retry-after"));
+        headers.insert(ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("etag, mcp-session-id, retry-after"));
         headers.append(VARY, HeaderValue::from_static("origin"));
     }
     response

@@ -11,6 +11,7 @@ use glassbox_config::{Home, Secret};
 use glassbox_runs::Runs;
 use glassbox_workspace::{Queue, Workspaces};
 use std::convert::Infallible;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -36,6 +37,10 @@ pub struct AppState {
     pub is_viewing: bool,
     /// The config's host and port when the service started.
     pub configured_address: (String, u16),
+    /// Where it listens.
+    pub address: SocketAddr,
+    /// `HOST`, `PORT` or a flag went before the config.
+    pub has_given_address: bool,
     pub started: Instant,
     pub stopping: CancellationToken,
 }

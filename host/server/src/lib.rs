@@ -57,7 +57,6 @@ pub struct Options {
 pub struct Server {
     app: App,
     listener: TcpListener,
-    address: SocketAddr,
     most_connections: usize,
 }
 
@@ -67,6 +66,7 @@ impl Server {
         let home = runs.home().clone();
         let config = home.config()?;
         let most_connections = connections::most_within(glassbox_exec::raise_descriptor_limit());
+        let has_given_address = !viewing && (host.is_some() || port.is_some());
         let (host, port) = (host.unwrap_or_else(|| config.server.host.clone()), port.unwrap_or(config.server.port));
         let listening = TcpListener::bind((host.trim_matches(['[', ']']), port)).await;
         let (address, listener) = listening
@@ -93,18 +93,20 @@ impl Server {
             configured_address: (config.server.host.clone(), config.server.port),
             started: Instant::now(),
             stopping: CancellationToken::new(),
+            address,
+            has_given_address,
             home,
             runs,
             agent,
             webhooks,
             metrics,
         }));
-        Ok(Server { app, listener, address, most_connections })
+        Ok(Server { app, listener, most_connections })
     }
 
     /// Where this machine reaches it, with no slash at the end.
     pub fn url(&self) -> String {
-        let mut address = self.address;
+        let mut address = self.address();
         if address.ip().is_unspecified() {
             address.set_ip(std::net::Ipv4Addr::LOCALHOST.into());
         }
@@ -112,7 +114,7 @@ impl Server {
     }
 
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.app.address
     }
 
     /// The token to show on the console, when the config's is not enough to get in.

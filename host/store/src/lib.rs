@@ -17,6 +17,7 @@ mod runs;
 mod schema;
 mod webhooks;
 
+use glassbox_model::SHORTEST_PART_OF_AN_ID;
 use rusqlite::Connection;
 use serde::de::DeserializeOwned;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
@@ -69,6 +70,19 @@ fn select<T: DeserializeOwned>(connection: &Connection, sql: &str, params: impl 
     let mut statement = connection.prepare_cached(sql)?;
     let rows = statement.query_map(params, |row| row.get::<_, String>(0))?;
     rows.map(|json| Ok(serde_json::from_str(&json?)?)).collect()
+}
+
+/// SQL for whether a row of the table has `word.value`. `texts` is the row's `folded` without its id.
+fn has_word(table: &str, texts: &str) -> String {
+    format!(
+        "(instr(folded, word.value) AND
+          (length(word.value) >= {SHORTEST_PART_OF_AN_ID} OR instr({texts}, word.value) OR word.value = fold({table}.id)))"
+    )
+}
+
+/// For `json_each`. None if it is empty.
+fn json_list(items: &[&str]) -> Result<Option<String>> {
+    Ok((!items.is_empty()).then(|| serde_json::to_string(items)).transpose()?)
 }
 
 /// Our own files are private, also in a base directory that the user made.

@@ -99,10 +99,16 @@ impl Store {
 
     /// The run with this id, or the only one whose id starts so.
     pub fn find(&self, id: &str) -> Result<Option<Run>> {
+        let mut runs = self.starting_with(id, 2)?;
+        Ok(runs.pop().filter(|_| runs.is_empty()))
+    }
+
+    /// The newest `most` of the runs whose ids start so.
+    pub fn starting_with(&self, start: &str, most: u32) -> Result<Vec<Run>> {
         // As a range, which the index answers.
-        let sql = "SELECT run FROM runs WHERE id >= lower(?1) AND id < lower(?1) || char(1114111) LIMIT 2";
-        let mut runs = self.select(sql, [id])?;
-        Ok(runs.pop().filter(|_| runs.is_empty()).map(|run| self.settled(run)))
+        let sql = "SELECT run FROM runs WHERE id >= lower(?1) AND id < lower(?1) || char(1114111)
+                   ORDER BY +seq DESC LIMIT ?2";
+        Ok(self.select(sql, params![start, most])?.into_iter().map(|run| self.settled(run)).collect())
     }
 
     /// Newest first.

@@ -1,6 +1,7 @@
 //! The schema, as the migrations that build it. A released migration is never edited: add one.
 
 use crate::{Error, Result};
+use rusqlite::functions::FunctionFlags;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -15,6 +16,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/2-kb.sql"),
     include_str!("../migrations/3-conversations.sql"),
     include_str!("../migrations/4-webhooks.sql"),
+    include_str!("../migrations/5-follow-ups.sql"),
 ];
 
 pub fn open(path: &Path) -> Result<Connection> {
@@ -32,6 +34,10 @@ fn open_and_migrate(path: &Path) -> Result<Connection> {
     }
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(64);
+    // SQLite's own `lower` knows only ASCII.
+    connection.create_scalar_function("fold", 1, FunctionFlags::default(), |call| {
+        Ok(call.get::<Option<String>>(0)?.map(|text| text.to_lowercase()))
+    })?;
     let version = checked_version(&connection, path)?;
     if version == 0 {
         // Lets eviction give space back; it can only be chosen before the first table exists.

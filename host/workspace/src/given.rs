@@ -18,8 +18,11 @@ impl Workspaces {
         let empty = ScratchFolder::create()?;
         let root = empty.path().canonicalize().map_err(unmade)?;
         let secrets = secrets_of(&self.home)?;
+        // The folder is new each time, so it cannot be what gives such runs a common history.
+        let uploads = if repo.is_empty() { "(uploads)".to_owned() } else { format!("(uploads of {repo})") };
+        let sandbox_id = request.sandbox_id.clone().filter(|id| !id.is_empty()).or(Some(uploads));
         let confinement = Confinement { repo, sandbox: Sandbox::around(root.clone()), containers: Vec::new(), secrets };
-        let request = DigestRequest { cwd: Some(root), source_maps: None, ..request };
+        let request = DigestRequest { cwd: Some(root), source_maps: None, sandbox_id, ..request };
         Ok(self.runs.confined(confinement).digest(request).await?)
     }
 }

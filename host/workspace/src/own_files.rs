@@ -12,6 +12,7 @@ impl Workspace {
     pub(crate) fn hidden(&self) -> Result<Vec<PathBuf>> {
         let (home, config) = (&self.home, self.home.config()?);
         let mut paths = vec![home.config_path().to_owned(), home.auth_path(), home.sessions_dir().to_owned()];
+        paths.extend(home.replaced_configs());
         paths.extend(IN_BASE_DIR.map(|name| home.base_dir().join(name)));
         for database in DATABASES {
             paths.extend(DATABASE_ENDINGS.map(|ending| home.base_dir().join(format!("{database}{ending}"))));

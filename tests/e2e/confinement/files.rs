@@ -52,13 +52,20 @@ fn glassboxs_files_keys_and_other_repositories_cannot_be_read() {
         ]);
         write(&base.join("config.json"), &json!({"repos": repos}).to_string());
         write(&base.join("auth.json"), &json!({"openai": SECRET}).to_string());
-        for file in [&key, &other.join("a.txt"), &base.join("sessions/log"), &top.join("harmless")] {
+        for file in [
+            &key,
+            &other.join("a.txt"),
+            &base.join("sessions/log"),
+            &base.join("config.json.old-1"),
+            &top.join("harmless"),
+        ] {
             write(file, SECRET);
         }
         let site = Site { service: Service::start(&project), project };
         assert_eq!(site.attempt(&format!("cat {}/harmless", top.display())).0, place != "beside");
         assert!(!site.attempt("mv deep moved").0, "the next command would find them there");
-        let own = ["config.json", "auth.json", "glassbox.sqlite", "sessions/log"].map(|name| base.join(name));
+        let own = ["config.json", "config.json.old-1", "auth.json", "glassbox.sqlite", "sessions/log"]
+            .map(|name| base.join(name));
         let files = own.into_iter().chain([key, other.join("a.txt")]);
         site.prevents_each(files.map(|file| format!("grep -c '' {}", file.display())));
     }

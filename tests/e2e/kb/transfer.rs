@@ -102,7 +102,13 @@ fn entries_without_ids_are_known_again_after_an_edit() {
     let ids = ids(&project.json(&["kb", "export"]));
     project.succeeds(&["kb", "edit", &ids[0], "--fix", "warm it"]);
     project.succeeds(&["kb", "delete", &ids[1]]);
-    assert_eq!(project.import(&file), "0 added, 2 here already\n");
+    assert_eq!(project.import(&file), "0 added, 1 here already, 1 deleted here; --restore brings them back\n");
+    project.write("backup.json", json!(file).to_string());
+    assert_eq!(
+        project.succeeds(&["kb", "import", "--restore", "backup.json"]),
+        "0 added, 1 here already, 1 restored\n"
+    );
+    assert_eq!(project.entry(&ids[1])["deletedAt"], Value::Null);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! The HTTP service, through the real binary.
 
 mod access;
+mod changes;
 mod connections;
+mod conversations;
 mod durability;
 mod keys;
 mod knowledge;

@@ -109,7 +109,7 @@ fn a_clone_that_is_killed_or_takes_too_long_leaves_nothing() {
     let folders = || {
         fs::read_dir(project.base_dir().join("repos"))
             .unwrap()
-            .filter(|entry| entry.as_ref().unwrap().file_name() != ".locks")
+            .filter(|entry| ![".locks", ".syncs"].map(Into::into).contains(&entry.as_ref().unwrap().file_name()))
             .count()
     };
 

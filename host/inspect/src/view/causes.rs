@@ -9,7 +9,7 @@ use crate::Result;
 use glassbox_diagnose::fingerprint::Fingerprint;
 use glassbox_diagnose::{Cause, Clue, ClueKind, Diagnosis, KnownIssue as Known};
 use glassbox_model::{CUT_MARK, EvidenceId, cut, kind};
-use glassbox_sealed::RecordedLine;
+use glassbox_sealed::{RecordedLine, SealedRun};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::HashSet;
@@ -41,6 +41,8 @@ pub struct RunCause {
     experiment: Option<String>,
     /// The shell line that runs just its first test.
     rerun: Option<String>,
+    /// Only with one can an entry be tied to it.
+    has_fingerprint: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -91,6 +93,15 @@ impl RunView {
         Ok(Causes { causes, other_clues })
     }
 
+    /// A diagnosis has as many causes as its budget holds, and only the first few of the rest have a fingerprint.
+    pub(super) fn failures_beyond(&self, causes: &[RunCause]) -> u64 {
+        let SealedRun { tests, events, seal, .. } = &self.sealed;
+        let failed = tests.iter().filter(|test| test.outcome.had_failure()).count();
+        let reported = failed + events.iter().filter(|event| event.kind == kind::PROBLEM).count();
+        let all = if reported > 0 { reported } else { seal.printed.tests.len() + seal.printed.problems.len() };
+        (all as u64).saturating_sub(causes.iter().map(|cause| cause.failures.max(1)).sum())
+    }
+
     fn shown_cause(&self, cause: &Cause, fingerprint: Option<&Fingerprint>) -> Result<RunCause> {
         let error = cause.failures.first().map(|failure| self.passages_of(failure.evidence)).unwrap_or_default();
         let of_error = || error.first().map(|passage| first_line(&passage.text)).unwrap_or_default();
@@ -104,6 +115,7 @@ impl RunView {
             changes: self.changes(cause),
             experiment: cause.experiment.clone(),
             rerun: cause.rerun.clone(),
+            has_fingerprint: fingerprint.is_some(),
             ..RunCause::default()
         })
     }
@@ -119,6 +131,7 @@ impl RunView {
             failures: if self.sealed.tests.is_empty() { fingerprint.tests.len() } else { tests.len() } as u64,
             error: tests.first().map(|&test| self.error_of(test)).unwrap_or_default(),
             tests: self.test_rows(tests.into_iter().take(TESTS_NAMED))?,
+            has_fingerprint: true,
             ..RunCause::default()
         })
     }

@@ -4,15 +4,17 @@ use super::RunView;
 use super::causes::{Causes, RunCause, RunClue};
 use crate::Result;
 use glassbox_diagnose::fingerprint::Fingerprint;
-use glassbox_model::{KnownCounts, MILLISECOND, Run};
+use glassbox_model::{KnownCounts, MILLISECOND, Run, SHORTEST_PART_OF_AN_ID};
 use glassbox_sealed::{Details, Revision};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct RunSearch {
-    /// A part of the id, command, repository or first cause, in any letter case.
+    /// Words or "phrases" that are all found in the id, command, repository or first cause, in any letter case.
     pub q: Option<String>,
+    /// The start of the id.
+    pub id: Option<String>,
     /// Only the runs that failed, timed out, were killed or could not be judged.
     pub failed: Option<bool>,
     pub offset: Option<u32>,
@@ -64,6 +66,8 @@ pub struct RunOverview {
     revision: Option<RunRevision>,
     /// The most telling first.
     causes: Vec<RunCause>,
+    /// The failures whose causes are not among those. The list of tests has them, or else the log.
+    other_failures: u64,
     /// What the summary shows and ties to no cause.
     other_clues: Vec<RunClue>,
     warnings: Vec<String>,
@@ -128,9 +132,12 @@ impl RunHead {
         }
     }
 
-    /// What a [`RunSearch`] looks in, in lower case.
-    pub fn words(&self) -> String {
-        [&self.id, &self.command, &self.repo, self.headline.as_deref().unwrap_or_default()].join("\n").to_lowercase()
+    /// Whether it has each of a [`RunSearch`]'s words, which are in lower case.
+    pub fn has_all(&self, words: &[&str]) -> bool {
+        let texts = [&self.command, &self.repo, self.headline.as_deref().unwrap_or_default()].join("\n").to_lowercase();
+        words
+            .iter()
+            .all(|word| texts.contains(word) || (word.len() >= SHORTEST_PART_OF_AN_ID && self.id.contains(word)))
     }
 }
 
@@ -155,6 +162,7 @@ impl RunView {
                 is_dirty,
                 work_tree,
             }),
+            other_failures: self.failures_beyond(&causes),
             causes,
             other_clues,
             warnings: details.warnings.clone(),

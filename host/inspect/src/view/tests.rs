@@ -4,7 +4,8 @@ use super::stacks::Passage;
 use super::{RunView, Window, attr, first_line, moment};
 use crate::{EarlierResults, Result};
 use console::strip_ansi_codes;
-use glassbox_model::{MILLISECOND, Test, cut, cut_middle, key};
+use glassbox_model::value::history;
+use glassbox_model::{MILLISECOND, Outcome, Test, cut, cut_middle, key, search_words};
 use glassbox_sealed::{RecordedLine, relative_path};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,10 +15,13 @@ const LONGEST_OUTPUT: usize = 64 << 10;
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct TestQuery {
-    /// A part of the name, file or project, in any letter case.
+    /// Words or "phrases" that are all found in the name, file or project, in any letter case.
     pub q: Option<String>,
     /// Only the tests that failed or are flaky.
     pub failed: Option<bool>,
+    /// Only those with this mark. A test that passed on a retry counts as `flaky`.
+    #[schemars(extend("enum" = ["newly failing", "newly fixed", "flaky"]))]
+    pub mark: Option<String>,
     /// Instead of an offset: the window that holds the test of this number.
     pub around: Option<u32>,
     pub offset: Option<u32>,
@@ -70,10 +74,15 @@ pub struct Earlier {
 impl RunView {
     /// Failures first.
     pub fn tests(&self, query: &TestQuery) -> Result<Window<TestRow>> {
-        let wanted = query.q.as_deref().unwrap_or_default().trim().to_lowercase();
+        let wanted = query.q.as_deref().unwrap_or_default().to_lowercase();
+        let words = search_words(&wanted);
+        let has_mark = |test: &Test, mark: &str| {
+            test.attrs.get(key::HISTORY) == Some(mark) || (mark == history::FLAKY && test.outcome == Outcome::Flaky)
+        };
         let is_wanted = |(_, test): &(u32, &Test)| {
             (query.failed != Some(true) || test.outcome.had_failure())
-                && (wanted.is_empty() || test.identity().to_lowercase().contains(&wanted))
+                && query.mark.as_deref().is_none_or(|mark| has_mark(test, mark))
+                && words.iter().all(|word| test.identity().to_lowercase().contains(word))
         };
         let mut tests: Vec<(u32, &Test)> = (0..).zip(&self.sealed.tests).filter(is_wanted).collect();
         tests.sort_by_key(|(_, test)| (!test.outcome.is_failure(), !test.outcome.had_failure()));

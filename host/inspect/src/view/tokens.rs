@@ -36,6 +36,7 @@ struct RawPart {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 struct FilterTally {
     filter: String,
     received: usize,
@@ -43,6 +44,15 @@ struct FilterTally {
     cut: usize,
     folded: usize,
     dropped: usize,
+    /// The first 300, the gravest first.
+    dropped_items: Vec<DroppedItem>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct DroppedItem {
+    kind: String,
+    /// Its start.
+    text: String,
 }
 
 /// The start of a text of any length.
@@ -80,6 +90,7 @@ impl RunView {
             cut: step.cut,
             folded: step.folded,
             dropped: step.dropped,
+            dropped_items: step.dropped_items.iter().cloned().map(|(kind, text)| DroppedItem { kind, text }).collect(),
         });
         Ok(TokenReport { summary_tokens: count_tokens(&summary), summary, raw, filters: filters.collect() })
     }

@@ -11,7 +11,7 @@ use crate::{Entry, Error, Knowledge, Result};
 use choice::Choice;
 use glassbox_config::{Endpoint, Secret, key_variables};
 use glassbox_model::key;
-use glassbox_plugins::{Catalog, Embedder, Found, Resources};
+use glassbox_plugins::{Bundled, Catalog, Embedder, Found, Kind, Resources};
 use glassbox_store::kb::{Scope, StoredModel};
 use serde_json::Value;
 use std::panic::resume_unwind;
@@ -167,12 +167,32 @@ impl Knowledge {
         })?)
     }
 
-    fn start(&self, config: Value, watcher: Option<Watcher<'_>>) -> Result<Active> {
-        let (catalog, choice) = (&self.embedders.catalog, Choice::read(&config)?);
-        let found = match catalog.find(&choice.plugin).map_err(Error::embedder)? {
+    /// Whether a value of `knowledge.retrieval.embedder` names an embedder. Nothing is downloaded or called.
+    pub fn check_embedder(&self, config: &Value) -> Result<()> {
+        let (catalog, choice) = (&self.embedders.catalog, Choice::read(config)?);
+        let about = self.find_embedder(&choice).and_then(|found| catalog.about(&found).map_err(Error::embedder));
+        if about.is_ok_and(|about| about.kinds.contains(&Kind::Embedder)) {
+            return Ok(());
+        }
+        let is_embedder = |bundled: &&Bundled| bundled.kinds().is_ok_and(|kinds| kinds.contains(&Kind::Embedder));
+        let bundled = Vec::from_iter(catalog.bundled().iter().filter(is_embedder).map(|bundled| bundled.name));
+        Err(Error::Embedder(format!(
+            "knowledge.retrieval.embedder: there is no embedder {:?}; give {}, or one that is installed",
+            glassbox_model::cut(&choice.plugin, 100),
+            bundled.join(", ")
+        )))
+    }
+
+    fn find_embedder(&self, choice: &Choice) -> Result<Found> {
+        Ok(match self.embedders.catalog.find(&choice.plugin).map_err(Error::embedder)? {
             Found::File(_) => Found::File(self.home.path_of(&choice.plugin)),
             found => found,
-        };
+        })
+    }
+
+    fn start(&self, config: Value, watcher: Option<Watcher<'_>>) -> Result<Active> {
+        let (catalog, choice) = (&self.embedders.catalog, Choice::read(&config)?);
+        let found = self.find_embedder(&choice)?;
         let manifest = catalog.about(&found).map_err(Error::embedder)?.manifest;
         let wanted = choice.provider.as_deref().zip(choice.url.as_deref().and_then(Endpoint::parse));
         let key = wanted.map(|(provider, endpoint)| self.key_of(provider, &endpoint)).transpose()?;

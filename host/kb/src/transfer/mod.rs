@@ -14,7 +14,8 @@ use serde::Serialize;
 
 pub const MAX_IMPORT_BYTES: u64 = 1 << 30;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Imported {
     pub added: u32,
     /// Of the added, those that say what another entry says.
@@ -22,6 +23,9 @@ pub struct Imported {
     pub updated: u32,
     /// Here already, as they came or edited since.
     pub kept: u32,
+    /// The ids of those kept that are deleted here, and not in the file. They can be restored.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub deleted_here: Vec<String>,
 }
 
 impl Knowledge {
@@ -62,6 +66,7 @@ impl Knowledge {
                     kb.put(if twins.is_empty() && entry.id == ready.id { ready } else { row(&entry) })?;
                     continue;
                 };
+                let is_deleted_here = old.deleted_at.is_some() && entry.deleted_at.is_none();
                 if !has_id {
                     let repeat = std::mem::replace(&mut entry, old.clone());
                     if old.id != repeat.id || old.updated_at == old.created_at {
@@ -91,6 +96,7 @@ impl Knowledge {
                 entry.times_shown = entry.times_shown.max(old.times_shown);
                 if entry == old || entry.updated_at < old.updated_at {
                     imported.kept += 1;
+                    imported.deleted_here.extend(is_deleted_here.then_some(old.id));
                 } else {
                     imported.updated += 1;
                     kb.put(row(&entry))?;

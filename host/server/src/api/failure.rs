@@ -74,6 +74,7 @@ impl Failure {
             404 => "not_found",
             405 => "method_not_allowed",
             409 => "conflict",
+            412 => "changed",
             413 => "too_large",
             429 => "busy",
             503 => "unavailable",
@@ -104,6 +105,7 @@ impl From<glassbox_config::Error> for Failure {
         match error {
             Error::Invalid(_) => Failure::invalid(error),
             Error::UnknownRepo { .. } => Failure::not_found(error),
+            Error::Changed => Failure::new(StatusCode::PRECONDITION_FAILED, error),
             Error::BadFile { .. } => {
                 Failure::unavailable(format!("{error}\n  correct that file; no restart is needed"))
             }
@@ -119,6 +121,7 @@ impl From<glassbox_kb::Error> for Failure {
         match error {
             Error::Invalid(_) => Failure::invalid(error),
             Error::NotFound(_) | Error::NoTie { .. } => Failure::not_found(error),
+            Error::Changed => Failure::new(StatusCode::PRECONDITION_FAILED, error),
             Error::Config(error) => error.into(),
             _ => Failure::internal(error),
         }
@@ -132,7 +135,7 @@ impl From<glassbox_runs::Error> for Failure {
             Error::Invalid(_) | Error::Capture(glassbox_runs::CaptureError::Input(_)) | Error::Plugin(_) => {
                 Failure::invalid(error)
             }
-            Error::RunNotFound(_) | Error::NoLatest(_) => Failure::not_found(error),
+            Error::RunNotFound(_) | Error::AmbiguousRun { .. } | Error::NoLatest(_) => Failure::not_found(error),
             Error::Knowledge(error) => error.into(),
             _ => Failure::internal(error),
         }
@@ -171,7 +174,7 @@ impl From<glassbox_agent::Error> for Failure {
             Error::Busy | Error::Unheard(_) => Failure::new(StatusCode::TOO_MANY_REQUESTS, error),
             Error::ShuttingDown => Failure::unavailable(error),
             Error::NotFound(_) => Failure::not_found(error),
-            Error::Elsewhere(_) => Failure::new(StatusCode::CONFLICT, error),
+            Error::Elsewhere(_) | Error::UnderWay(_) => Failure::new(StatusCode::CONFLICT, error),
             Error::Invalid(_) => Failure::invalid(error),
             Error::Config(error) => error.into(),
             Error::Workspace(error) => error.into(),

@@ -11,6 +11,7 @@ mod openapi;
 mod output;
 mod table;
 mod upload;
+mod versions;
 
 pub use events::Events;
 pub use failure::{Failure, Result};
@@ -19,3 +20,4 @@ pub use openapi::{Describe, Operation};
 pub use output::{Accepted, Created, Either, Image, Json, List};
 pub use table::Table;
 pub use upload::Upload;
+pub use versions::{IfMatch, Versioned};

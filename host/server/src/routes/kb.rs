@@ -1,7 +1,9 @@
 //! The knowledge base.
 
 use super::OfRepo;
-use crate::api::{Body, Created, Document, Failure, Json, List, Paging, Path, Query, Result, Table};
+use crate::api::{
+    Body, Created, Document, Failure, IfMatch, Json, List, Paging, Path, Query, Result, Table, Versioned,
+};
 use crate::app::App;
 use glassbox_kb::{Action, Added, Draft, Edit, Entry, Hit, Imported, Listing, Search, Status, Tie};
 use glassbox_runs::Scope;
@@ -15,6 +17,7 @@ const MAX_IMPORT_MIB: usize = 256;
 pub fn routes(table: &mut Table) {
     table.get("/api/kb", "listEntries", "List entries, newest first", list);
     table.post("/api/kb", "addEntry", "Add an entry; a repeat is merged or flagged", add);
+    table.get("/api/kb/repos", "listEntryRepos", "The repositories that have an entry", repos);
     table.get("/api/kb/search", "searchEntries", "Find approved entries, best first", search);
     table.post("/api/kb/batch", "reviewEntries", "Act on all of the entries, or on none", batch).fails(&[404]);
     table.get("/api/kb/export", "exportEntries", "Every entry, the deleted ones too", export);
@@ -38,7 +41,7 @@ pub fn routes(table: &mut Table) {
 struct EntryFilter {
     repo: Option<String>,
     status: Option<Status>,
-    /// Found anywhere in the texts or the id, in any letter case.
+    /// Words or "phrases" that are all found in the texts or the id, in any letter case. `#word` also finds a tag.
     #[serde(alias = "query", alias = "search")]
     q: Option<String>,
     /// Lists the deleted entries instead.
@@ -139,6 +142,10 @@ async fn list_by_body(app: App, Body(listing): Body<EntryListing>) -> Result<Jso
     list(app, Query(listing.filter), Query(listing.paging)).await
 }
 
+async fn repos(app: App) -> Result<Json<List<String>>> {
+    app.blocking(|app| Ok(List::whole(app.runs.knowledge().listed_repos()?))).await
+}
+
 async fn add(app: App, Body(draft): Body<Draft>) -> Result<Created<Added>> {
     app.blocking(|app| Ok(Created::new(app.runs.knowledge().add(draft)?))).await
 }
@@ -170,15 +177,22 @@ async fn import(
     Query(OfRepo { repo }): Query<OfRepo>,
     Document(file, _): Document<ImportedEntries, MAX_IMPORT_MIB>,
 ) -> Result<Json<Imported>> {
+    // An export is never blank, so this is a download that failed.
+    if glassbox_model::saved_text(&file).trim().is_empty() {
+        return Err(Failure::invalid("the file is empty; nothing was imported\n  export the entries again"));
+    }
     app.blocking(move |app| Ok(Json(app.runs.knowledge().import(&file, repo.as_deref())?))).await
 }
 
-async fn get(app: App, Path(id): Path<String>) -> Result<Json<Entry>> {
-    app.blocking(move |app| Ok(Json(app.runs.knowledge().get(&id)?))).await
+async fn get(app: App, Path(id): Path<String>) -> Result<Versioned<Entry>> {
+    app.blocking(move |app| Ok(Versioned::new(app.runs.knowledge().get(&id)?))).await
 }
 
-async fn edit(app: App, Path(id): Path<String>, Body(edit): Body<Edit>) -> Result<Json<Entry>> {
-    app.blocking(move |app| Ok(Json(app.runs.knowledge().edit(&id, &edit)?))).await
+async fn edit(app: App, Path(id): Path<String>, version: IfMatch, Body(edit): Body<Edit>) -> Result<Versioned<Entry>> {
+    app.blocking(move |app| {
+        Ok(Versioned::new(app.runs.knowledge().edit_if(&id, &edit, |entry| version.allows(entry))?))
+    })
+    .await
 }
 
 async fn delete(app: App, Path(id): Path<String>) -> Result<Json<Entry>> {

@@ -1,5 +1,6 @@
 //! Providers, their models and their keys. No answer holds a key.
 
+use super::secrets;
 use crate::api::{Body, Failure, Json, List, Path, Result, Table};
 use crate::app::App;
 use glassbox_config::{Endpoint, Home, KeySource, Model, Secret, usual_name};
@@ -179,6 +180,10 @@ async fn client_for(app: &App, asked: KeyTest) -> Result<(Model, glassbox_llm::R
     model.id = given(asked.model).unwrap_or(model.id);
     // An empty address asks for the provider's own.
     model.base_url = given(asked.base_url.or(model.base_url));
+    let saved_url = app.home.config()?.model.base_url.clone().unwrap_or_default();
+    if model.base_url.as_mut().is_some_and(|url| !secrets::restore_url(url, &saved_url)) {
+        return Err(Failure::invalid(format!("baseUrl: {}", secrets::OF_ANOTHER_SERVER)));
+    }
     let client = match asked.key.filter(|key| !key.expose().is_empty()) {
         Some(key) => Client::with_key(&model, &key).map(Some),
         None => {

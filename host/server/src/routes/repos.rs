@@ -1,5 +1,6 @@
 //! The configured repositories.
 
+use super::config::check_place;
 use super::secrets;
 use crate::api::{Created, Document, Failure, Json, List, Path, Result, Table};
 use crate::app::App;
@@ -27,28 +28,15 @@ struct RepoStatus {
     #[schemars(with = "Repo")]
     repo: Value,
     state: State,
-}
-
-/// Whoever holds the token may read a repository, so the token must not be enough to make any folder one.
-pub fn check_place(home: &Home, old: &Config, repo: &Repo) -> glassbox_config::Result<()> {
-    let before = old.repos.iter().find(|known| home.workdir(known) == home.workdir(repo));
-    let is_new = |folder: &&String| before.is_none_or(|before| !before.permissions.folders.contains(folder));
-    if let Some(folder) = repo.permissions.folders.iter().find(is_new) {
-        return Err(Error::Invalid(format!("add {folder:?} to `permissions.folders` in the config file itself")));
-    }
-    if home.is_in_its_place(repo) || before.is_some() {
-        return Ok(());
-    }
-    Err(Error::Invalid(format!(
-        "the workdir of {:?} must be a folder right under ./repos; leave it out, or name another in the config file itself",
-        repo.name
-    )))
+    /// This service is syncing it, or is about to.
+    #[serde(rename = "isSyncing")]
+    is_syncing: bool,
 }
 
 async fn list(app: App) -> Result<Json<List<RepoStatus>>> {
     let mut shown = Vec::new();
     for repo in &app.home.config()?.repos {
-        shown.push(status(&app.home, repo).await);
+        shown.push(status(&app, repo).await);
     }
     Ok(List::whole(shown))
 }
@@ -56,7 +44,7 @@ async fn list(app: App) -> Result<Json<List<RepoStatus>>> {
 async fn add(app: App, Document(file, _): Document<Repo>) -> Result<Created<RepoStatus>> {
     let mut given = Home::parse(&file)?;
     if given["name"].as_str().is_some_and(|name| app.home.config().is_ok_and(|config| config.repo(name).is_ok())) {
-        let message = "a repository has that name already; choose another, or use PUT";
+        let message = "a repository has that name already; choose another, or edit that one";
         return Err(Failure::new(StatusCode::CONFLICT, message));
     }
     secrets::restore(&mut given, &Value::Null);
@@ -71,8 +59,11 @@ async fn edit(app: App, Path(name): Path<String>, Document(file, _): Document<Re
     change(&app, move |config, repos| {
         let repo = &mut repos[position(config, &name)?];
         let old = repo.clone();
+        // A secret that is left alone is judged as its placeholder would be, since the URL may change.
+        secrets::hide(repo);
         // What GET adds is no part of the config.
-        fields.into_iter().filter(|(name, _)| name != "state").for_each(|(name, field)| repo[name] = field);
+        let fields = fields.into_iter().filter(|(name, _)| !["state", "isSyncing"].contains(&name.as_str()));
+        fields.for_each(|(name, field)| repo[name] = field);
         secrets::restore(repo, &old);
         Ok(repo.clone())
     })
@@ -109,7 +100,7 @@ async fn change(
     }
     let repo = app.blocking(|app| {
         let mut changed = Repo::default();
-        app.home.replace(|old| {
+        let config = app.home.replace(|old| {
             let mut repos = super::config::whole(&app.home)?["repos"].as_array().cloned().unwrap_or_default();
             changed = checked(change(old, &mut repos)?)?;
             check_place(&app.home, old, &changed)?;
@@ -117,9 +108,10 @@ async fn change(
             new["repos"] = repos.into();
             Ok(new)
         })?;
+        app.syncs.cancel_outdated(&config);
         Ok(changed)
     });
-    Ok(Json(status(&app.home, &repo.await?).await))
+    Ok(Json(status(app, &repo.await?).await))
 }
 
 fn position(config: &Config, name: &str) -> glassbox_config::Result<usize> {
@@ -134,8 +126,10 @@ fn checked(given: Value) -> glassbox_config::Result<Repo> {
     Ok(config.repos.remove(0))
 }
 
-async fn status(home: &Home, repo: &Repo) -> RepoStatus {
+async fn status(app: &App, repo: &Repo) -> RepoStatus {
     let mut shown = json!(repo);
     secrets::hide(&mut shown);
-    RepoStatus { repo: shown, state: glassbox_repos::state(home, repo).await }
+    // Asked first, so that a sync that ends meanwhile does not leave the earlier state as the last word.
+    let is_syncing = app.syncs.has(repo);
+    RepoStatus { repo: shown, state: glassbox_repos::state(&app.home, repo).await, is_syncing }
 }

@@ -1,8 +1,16 @@
 //! Keeps a config's secrets out of answers. A placeholder stands for each, and means "as it is" when it comes back.
+//!
+//! Invariant (the secret stays): a placeholder takes no secret to another server.
 
+use super::config::Setting;
 use serde_json::Value;
+use url::Url;
 
+/// The problem with a URL that [`restore_url`] could not fill.
+pub const OF_ANOTHER_SERVER: &str = "its ******** stands for a secret of another server; type that again, or remove it";
 const PLACEHOLDER: &str = "********";
+/// The fields that say where the secrets beside them are sent.
+const ADDRESSES: [&str; 2] = ["url", "baseUrl"];
 const SECRET_ENDINGS: [&str; 5] = ["token", "secret", "password", "passphrase", "key"];
 
 /// It goes by names, so that it also covers the fields that we keep without knowing them.
@@ -22,31 +30,91 @@ pub fn hide(value: &mut Value) {
     }
 }
 
-/// Puts back what [`hide`] took from `old`. A placeholder that stands for nothing there is dropped.
-pub fn restore(value: &mut Value, old: &Value) {
+/// Puts back what [`hide`] took from `old`. A placeholder that stands for nothing there is dropped, and so is one whose
+/// secret would go to another server. Answers those.
+pub fn restore(value: &mut Value, old: &Value) -> Vec<Setting> {
+    let mut missing = Vec::new();
+    restore_at(&Setting::default(), value, old, false, &mut missing);
+    missing
+}
+
+/// Puts back the login and the query's secrets, if the server is still the same. Answers whether it had them all.
+pub fn restore_url(text: &mut String, old: &str) -> bool {
+    if hidden_in_url(old).as_ref() == Some(text) {
+        old.clone_into(text);
+        return true;
+    }
+    let filled = Some(with_secrets_of(text, old)).filter(|(filled, _)| is_same_server(old, filled));
+    let (restored, is_whole) = filled.unwrap_or_else(|| with_secrets_of(text, ""));
+    *text = restored;
+    is_whole
+}
+
+/// `has_moved`: the address beside it, or beside an object that holds it, is now another server's.
+fn restore_at(place: &Setting, value: &mut Value, old: &Value, has_moved: bool, missing: &mut Vec<Setting>) {
+    let address = |object: &Value| ADDRESSES.iter().find_map(|name| object[name].as_str()).unwrap_or("").to_owned();
+    let has_moved = has_moved || (value.is_object() && !is_same_server(&address(old), &address(value)));
     match value {
         Value::Object(fields) => fields.retain(|name, field| {
-            let old = &old[name];
-            if field == PLACEHOLDER {
+            let (place, old) = (place.within(name), &old[name]);
+            let is_lost = if field == PLACEHOLDER {
                 field.clone_from(old);
-                return old.is_string();
-            }
-            restore(field, old);
-            true
+                has_moved || !old.is_string()
+            } else {
+                restore_at(&place, field, old, has_moved, missing);
+                // The variable's token would follow as a stored one would.
+                name == "tokenEnv" && has_moved && old.is_string() && field == old
+            };
+            missing.extend(is_lost.then_some(place));
+            !is_lost
         }),
         Value::Array(items) => {
+            let name_of = |item: &Value| item["name"].as_str().map(str::to_owned);
             for item in items {
-                let is_same = |old: &&Value| old.get("name").is_some_and(|name| *name == item["name"]);
-                restore(item, old.as_array().into_iter().flatten().find(is_same).unwrap_or(&Value::Null));
+                let name = name_of(item);
+                let folded = name.as_deref().map(str::to_lowercase);
+                let is_same = |old: &&Value| name.is_some() && name_of(old).map(|name| name.to_lowercase()) == folded;
+                let old = old.as_array().into_iter().flatten().find(is_same).unwrap_or(&Value::Null);
+                let place = if place.field == "repos" { Setting::of_repo(name) } else { place.clone() };
+                restore_at(&place, item, old, has_moved, missing);
             }
         }
-        Value::String(text) => match old.as_str().filter(|old| hidden_in_url(old).as_ref() == Some(text)) {
-            Some(old) => old.clone_into(text),
-            // Credentials do not follow a URL to another place.
-            None => *text = text.replacen(&format!("://{PLACEHOLDER}@"), "://", 1),
-        },
+        Value::String(text) if text.contains("://") => {
+            missing.extend((!restore_url(text, old.as_str().unwrap_or_default())).then(|| place.clone()));
+        }
         _ => {}
     }
+}
+
+/// The URL with each placeholder filled from `old`, or else left out; and whether all were filled.
+fn with_secrets_of(text: &str, old: &str) -> (String, bool) {
+    let (login, hidden_login) = (login_in(old), format!("://{PLACEHOLDER}@"));
+    let mut is_whole = login.is_some() || !text.contains(&hidden_login);
+    let url = text.replacen(&hidden_login, &login.map_or_else(|| "://".to_owned(), |login| format!("://{login}@")), 1);
+    let Some((path, query)) = url.split_once('?').filter(|(_, query)| query.contains(PLACEHOLDER)) else {
+        return (url, is_whole);
+    };
+    let fill = |pair: &str| {
+        let Some(start) = pair.strip_suffix(PLACEHOLDER) else { return Some(pair.to_owned()) };
+        let found = old.split_once('?').and_then(|(_, query)| query.split('&').find(|pair| pair.starts_with(start)));
+        is_whole &= found.is_some();
+        found.map(str::to_owned)
+    };
+    let query = Vec::from_iter(query.split('&').filter_map(fill)).join("&");
+    (if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }, is_whole)
+}
+
+/// A move from HTTP to HTTPS counts as the same, and the way back does not.
+fn is_same_server(old: &str, new: &str) -> bool {
+    let (Ok(before), Ok(after)) = (Url::parse(old), Url::parse(new)) else { return old == new };
+    let [was, is] = [&before, &after].map(|url| (url.scheme(), url.port()));
+    before.host() == after.host() && (was == is || [was, is] == [("http", None), ("https", None)])
+}
+
+fn login_in(url: &str) -> Option<&str> {
+    let (scheme, rest) = url.split_once("://")?;
+    let is_secret = |login: &&str| login.contains(':') || scheme.to_lowercase().starts_with("http");
+    rest.split(['/', '?']).next()?.rsplit_once('@').map(|(login, _)| login).filter(is_secret)
 }
 
 fn names_a_secret(name: &str) -> bool {
@@ -57,10 +125,8 @@ fn names_a_secret(name: &str) -> bool {
 
 fn hidden_in_url(text: &str) -> Option<String> {
     let (scheme, rest) = text.split_once("://")?;
-    let is_secret = |login: &&str| login.contains(':') || scheme.to_lowercase().starts_with("http");
-    let login = rest.split(['/', '?']).next()?.rsplit_once('@').map(|(login, _)| login).filter(is_secret);
-    let url =
-        login.map_or_else(|| text.to_owned(), |login| format!("{scheme}://{PLACEHOLDER}{}", &rest[login.len()..]));
+    let url = login_in(text)
+        .map_or_else(|| text.to_owned(), |login| format!("{scheme}://{PLACEHOLDER}{}", &rest[login.len()..]));
     let hide_value = |pair: &str| match pair.split_once('=') {
         Some((name, _)) if names_a_secret(name) || name == "sig" => format!("{name}={PLACEHOLDER}"),
         _ => pair.to_owned(),

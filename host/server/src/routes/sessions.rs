@@ -14,6 +14,10 @@ pub fn routes(table: &mut Table) {
     table.post("/debug", "debug", "Ask about a repository", ask).fails(OF_NEW_WORK);
     table.get("/api/sessions", "listSessions", "List conversations, newest first", list);
     table.get("/api/sessions/running", "listRunningSessions", "Those that are queued or running", running);
+    table.get("/api/sessions/repos", "listSessionRepos", "The repositories that have a conversation", repos);
+    table
+        .delete("/api/sessions/{id}", "deleteSession", "Delete it for good; its runs and entries stay", delete)
+        .fails(&[409]);
     table.get("/api/sessions/{id}", "getSession", "A conversation, with its events so far", get);
     table
         .post("/api/sessions/{id}/steer", "steerSession", "Steer it, or go on after its end", steer)
@@ -53,7 +57,7 @@ struct FollowUp {
 struct SessionFilter {
     repo: Option<String>,
     status: Option<Status>,
-    /// Found anywhere in the id, the question or the result, in any letter case.
+    /// Words or "phrases" that are all found in the id, the messages or the results, in any letter case.
     q: Option<String>,
 }
 
@@ -99,6 +103,14 @@ async fn list(
 
 async fn running(app: App) -> Result<Json<List<Session>>> {
     Ok(List::whole(app.agent.running().await?))
+}
+
+async fn repos(app: App) -> Result<Json<List<String>>> {
+    Ok(List::whole(app.agent.repos().await?))
+}
+
+async fn delete(app: App, Path(id): Path<String>) -> Result<Json<Session>> {
+    Ok(Json(app.agent.delete(&id).await?))
 }
 
 async fn get(app: App, Path(id): Path<String>) -> Result<Json<SessionDetail>> {

@@ -1,22 +1,27 @@
 //! Syncing repositories in the background.
 
-use crate::api::{Accepted, Body, Failure, Json, Path, Result, Table};
+use crate::api::{Accepted, Body, Failure, Json, List, Path, Result, Table};
 use crate::app::App;
 use axum::http::StatusCode;
-use glassbox_config::Repo;
+use futures::{StreamExt, stream};
+use glassbox_config::{Config, Repo};
 use glassbox_repos::Synced;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 const MAX_RUNNING: usize = 16;
+/// Of one job, so that a remote that hangs does not hold up the others.
+const REPOS_AT_ONCE: usize = 4;
 const JOBS_KEPT: usize = 200;
 
 pub fn routes(table: &mut Table) {
     table.post("/api/sync", "startSync", "Clone or update repositories", start).fails(&[404, 429]);
+    table.post("/api/sync/cancel", "cancelSync", "End the syncs of repositories; answers those", cancel).fails(&[404]);
     table.get("/api/sync/{jobId}", "getSync", "Follow a sync", get);
 }
 
@@ -32,6 +37,33 @@ impl Jobs {
     pub async fn drain(&self) {
         self.tasks.close();
         self.tasks.wait().await;
+    }
+
+    /// Whether the repository is being synced, or waits for that.
+    pub fn has(&self, repo: &Repo) -> bool {
+        self.unfinished().iter().any(|sync| sync.name == repo.name)
+    }
+
+    /// Ends the syncs that began with another URL, branch or token than the config has now.
+    pub fn cancel_outdated(&self, config: &Config) {
+        let source = |repo: &Repo| (repo.url.clone(), repo.branch.clone(), repo.auth.clone());
+        self.cancel(|sync| config.repo(&sync.name).ok().map(source) != Some(source(&sync.repo)));
+    }
+
+    fn cancel(&self, is_meant: impl Fn(&RepoSync) -> bool) -> Vec<RepoSync> {
+        let meant = Vec::from_iter(self.unfinished().into_iter().filter(is_meant));
+        meant.iter().for_each(|sync| sync.cancel.cancel());
+        meant
+    }
+
+    fn unfinished(&self) -> Vec<RepoSync> {
+        let is_unfinished = |sync: &RepoSync| {
+            sync.status == SyncStatus::Running || (sync.status == SyncStatus::Waiting && !sync.cancel.is_cancelled())
+        };
+        let of_job = |job: &watch::Receiver<SyncJob>| {
+            Vec::from_iter(job.borrow().repos.iter().filter(|sync| is_unfinished(sync)).cloned())
+        };
+        self.all().iter().flat_map(of_job).collect()
     }
 
     fn all(&self) -> MutexGuard<'_, VecDeque<watch::Receiver<SyncJob>>> {
@@ -54,11 +86,17 @@ impl Jobs {
     }
 }
 
-/// With neither field, all repositories are synced.
+/// With neither field, all repositories are meant.
 #[derive(Deserialize, JsonSchema)]
 struct SyncRequest {
     repos: Option<Vec<String>>,
     repo: Option<String>,
+}
+
+impl SyncRequest {
+    fn repos(self, config: &Config) -> Result<Vec<&Repo>> {
+        Ok(config.repos_named(&Vec::from_iter(self.repos.into_iter().flatten().chain(self.repo)))?)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
@@ -86,41 +124,59 @@ struct RepoSync {
     result: Option<Synced>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
+    /// As it was when the sync was asked for.
+    #[serde(skip)]
+    repo: Repo,
+    #[serde(skip)]
+    cancel: CancellationToken,
 }
 
 async fn start(app: App, Body(asked): Body<SyncRequest>) -> Result<Accepted<SyncJob>> {
     let config = app.home.config()?;
-    let names: Vec<_> = asked.repos.into_iter().flatten().chain(asked.repo).collect();
-    let repos: Vec<Repo> = config.repos_named(&names)?.into_iter().cloned().collect();
-    let waiting =
-        |repo: &Repo| RepoSync { name: repo.name.clone(), status: SyncStatus::Waiting, result: None, error: None };
+    // The file itself may have been edited.
+    app.syncs.cancel_outdated(&config);
+    let waiting = |repo: &Repo| RepoSync {
+        name: repo.name.clone(),
+        status: SyncStatus::Waiting,
+        result: None,
+        error: None,
+        repo: repo.clone(),
+        cancel: app.stopping.child_token(),
+    };
     let job = SyncJob {
         job_id: format!("sync_{}", uuid::Uuid::new_v4().simple()),
         status: SyncStatus::Running,
-        repos: repos.iter().map(waiting).collect(),
+        repos: asked.repos(&config)?.into_iter().map(waiting).collect(),
     };
     let progress = app.syncs.admit(job.clone())?;
-    app.syncs.tasks.spawn(work(app.clone(), repos, progress));
+    app.syncs.tasks.spawn(work(app.clone(), job.repos.clone(), progress));
     Ok(Accepted::new(job))
 }
 
-async fn work(app: App, repos: Vec<Repo>, progress: watch::Sender<SyncJob>) {
-    let mut status = SyncStatus::Completed;
-    for (at, repo) in repos.iter().enumerate() {
+async fn work(app: App, repos: Vec<RepoSync>, progress: watch::Sender<SyncJob>) {
+    let (app, progress) = (&app, &progress);
+    let sync = |(at, RepoSync { repo, cancel, .. }): (usize, RepoSync)| async move {
         progress.send_modify(|job| job.repos[at].status = SyncStatus::Running);
-        let synced = glassbox_repos::sync(&app.home, repo, app.stopping.clone()).await;
+        let synced = glassbox_repos::sync(&app.home, &repo, cancel).await;
         progress.send_modify(|job| {
             let own = &mut job.repos[at];
             match synced {
                 Ok(synced) => (own.status, own.result) = (SyncStatus::Completed, Some(synced)),
-                Err(error) => {
-                    (own.status, own.error) = (SyncStatus::Failed, Some(error.to_string()));
-                    status = SyncStatus::Failed;
-                }
+                Err(error) => (own.status, own.error) = (SyncStatus::Failed, Some(error.to_string())),
             }
         });
-    }
-    progress.send_modify(|job| job.status = status);
+    };
+    stream::iter(repos).enumerate().for_each_concurrent(REPOS_AT_ONCE, sync).await;
+    progress.send_modify(|job| {
+        let has_failed = job.repos.iter().any(|repo| repo.status == SyncStatus::Failed);
+        job.status = if has_failed { SyncStatus::Failed } else { SyncStatus::Completed };
+    });
+}
+
+async fn cancel(app: App, Body(asked): Body<SyncRequest>) -> Result<Json<List<RepoSync>>> {
+    let config = app.home.config()?;
+    let repos = asked.repos(&config)?;
+    Ok(List::whole(app.syncs.cancel(|sync| repos.iter().any(|repo| repo.name == sync.name))))
 }
 
 async fn get(app: App, Path(id): Path<String>) -> Result<Json<SyncJob>> {

@@ -1,7 +1,7 @@
 //! Posts a conversation's answer to the callback that its question named.
 //!
 //! Invariant (at least once): a webhook is stored before its question is acknowledged, and removed only when it was
-//! delivered or given up. Its id stays the same, so that a receiver can tell a repeat.
+//! delivered or given up, or its conversation was deleted. Its id stays the same, so that a receiver can tell a repeat.
 
 pub mod address;
 mod message;
@@ -10,6 +10,7 @@ use crate::api::{Failure, Result};
 use crate::log;
 use crate::metrics::Metrics;
 use glassbox_agent::Agent;
+use glassbox_agent::Error::NotFound;
 use glassbox_config::Home;
 use glassbox_http::{client_builder, root_cause};
 use glassbox_model::now_ms;
@@ -77,9 +78,16 @@ impl Webhooks {
     }
 
     async fn deliver(&self, mut webhook: Webhook) -> Result<()> {
-        let body = message::body(&self.agent.settled(&webhook.conversation).await?);
+        // A conversation that was deleted is not sent on.
+        let body = match self.agent.settled(&webhook.conversation).await {
+            Err(NotFound(_)) => return self.remove(webhook).await,
+            session => message::body(&session?),
+        };
         loop {
             tokio::time::sleep(Duration::from_millis((webhook.due - now_ms()).max(0) as u64)).await;
+            if let Err(NotFound(_)) = self.agent.session(&webhook.conversation).await {
+                break;
+            }
             let Err(Refusal { why, pause }) = self.post(&webhook, &body).await else {
                 self.metrics.count_webhook("delivered");
                 break;
@@ -96,6 +104,10 @@ impl Webhooks {
             (webhook.attempts, webhook.due) = (webhook.attempts + 1, now_ms() + pause as i64 * 1000);
             self.put(webhook.clone()).await?;
         }
+        self.remove(webhook).await
+    }
+
+    async fn remove(&self, webhook: Webhook) -> Result<()> {
         self.write(move |store| store.remove_webhook(&webhook.id)).await
     }
 

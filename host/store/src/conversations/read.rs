@@ -1,6 +1,6 @@
 //! Reading conversations, whoever owns them.
 
-use crate::{Result, Store, select};
+use crate::{Result, Store, has_word, json_list, select};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -27,8 +27,8 @@ pub struct Page {
 pub struct Filter<'a> {
     pub repo: Option<&'a str>,
     pub status: Option<&'a str>,
-    /// In lower case.
-    pub text: Option<&'a str>,
+    /// In lower case. Each is found in the id or the texts of a [`Head`](super::Head).
+    pub words: &'a [&'a str],
 }
 
 impl Store {
@@ -43,20 +43,29 @@ impl Store {
         limit: u32,
         offset: u32,
     ) -> Result<(Vec<S>, u32)> {
-        let Filter { repo, status, text } = filter;
+        let has_word = has_word("conversations", "substr(folded, length(conversations.id) + 1)");
+        let has_all = format!("NOT EXISTS (SELECT 1 FROM json_each(?3) word WHERE NOT {has_word})");
+        let Filter { repo, status, words } = filter;
+        let words = json_list(words)?;
         // Only the conditions that apply are spelled out, so that their indexes are used.
         let matching = format!(
             "FROM conversations WHERE {} AND {} AND {}",
             if repo.is_some() { "repo = ?1" } else { "?1 IS NULL" },
             if status.is_some() { "status = ?2" } else { "?2 IS NULL" },
-            if text.is_some() { "instr(folded, ?3)" } else { "?3 IS NULL" },
+            if words.is_some() { &has_all } else { "?3 IS NULL" },
         );
         let mut connection = self.connection();
         let transaction = connection.transaction()?;
         let total =
-            transaction.query_row(&format!("SELECT count(*) {matching}"), [repo, status, text], |row| row.get(0))?;
+            transaction
+                .query_row(&format!("SELECT count(*) {matching}"), params![repo, status, words], |row| row.get(0))?;
         let page = format!("SELECT session {matching} ORDER BY seq DESC LIMIT ?4 OFFSET ?5");
-        Ok((select(&transaction, &page, params![repo, status, text, limit, offset])?, total))
+        Ok((select(&transaction, &page, params![repo, status, words, limit, offset])?, total))
+    }
+
+    /// The repositories that have a conversation.
+    pub fn conversation_repos(&self) -> Result<Vec<String>> {
+        select(&self.connection(), "SELECT json_quote(repo) FROM conversations GROUP BY repo", [])
     }
 
     /// Those that a process works on, newest first.

@@ -12,7 +12,8 @@ pub struct Head {
     pub status: &'static str,
     /// Gives the conversation up.
     pub is_at_rest: bool,
-    pub folded: String,
+    /// In lower case. They join those of its earlier heads.
+    pub texts: Vec<String>,
     pub session: String,
     pub inbox: String,
 }
@@ -60,6 +61,18 @@ impl Store {
         Ok(claimed)
     }
 
+    /// With its events, its messages and its webhooks. False if there is none, or a process works on it.
+    pub fn delete_conversation(&self, id: &str) -> Result<bool> {
+        let mut connection = self.connection();
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let is_deleted = transaction.execute("DELETE FROM conversations WHERE id = ? AND owner IS NULL", [id])? > 0;
+        if is_deleted {
+            transaction.execute("DELETE FROM webhooks WHERE conversation = ?", [id])?;
+        }
+        transaction.commit()?;
+        Ok(is_deleted)
+    }
+
     /// Closes the conversations whose process has died, and those of `owner` that it `has_dropped`.
     /// `close` gets the session, the inbox and the newest tool event. Answers as [`Store::change_conversations`].
     pub fn close_orphans<S: DeserializeOwned, I: DeserializeOwned>(
@@ -105,7 +118,15 @@ fn parse<S: DeserializeOwned, I: DeserializeOwned>((session, inbox): (String, St
 
 fn apply(connection: &Connection, owner: Option<&str>, change: &Change) -> Result<u64> {
     let execute = |sql: &str, values: &[&dyn rusqlite::ToSql]| connection.prepare_cached(sql)?.execute(values);
-    if let Some(Head { repo, status, is_at_rest, folded, session, inbox }) = &change.head {
+    if let Some(Head { repo, status, is_at_rest, texts, session, inbox }) = &change.head {
+        let mut earlier = connection.prepare_cached("SELECT folded FROM conversations WHERE id = ?")?;
+        let earlier = earlier.query_row([&change.id], |row| row.get(0)).optional()?;
+        let mut folded = earlier.unwrap_or_else(|| change.id.to_lowercase());
+        for text in texts {
+            if !folded.contains(text) {
+                folded.extend(["\n", text]);
+            }
+        }
         execute(
             "INSERT INTO conversations (id, repo, status, owner, folded, session, inbox)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)

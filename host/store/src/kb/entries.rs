@@ -1,7 +1,7 @@
 //! Writing entries, and finding them by anything but their words.
 
 use super::{Reader, Writer, index};
-use crate::{Result, Store, select};
+use crate::{Result, Store, has_word, json_list, select};
 use rusqlite::{OptionalExtension, named_params, params};
 use serde::de::DeserializeOwned;
 
@@ -15,6 +15,7 @@ pub struct Row {
     pub created: i64,
     pub digest: String,
     pub json: String,
+    /// Its texts in lower case, and last its id.
     pub folded: String,
     /// Keys by which a run finds it.
     pub clues: Vec<String>,
@@ -27,8 +28,8 @@ pub struct Filter<'a> {
     pub repo: Option<&'a str>,
     /// Any of these, as [`Row::status`].
     pub statuses: Option<&'a [&'a str]>,
-    /// Found anywhere in [`Row::folded`].
-    pub text: Option<&'a str>,
+    /// Each is found in [`Row::folded`]. One that starts with `#` may instead be a tag's first word.
+    pub words: &'a [&'a str],
     pub is_deleted: bool,
 }
 
@@ -59,14 +60,21 @@ impl Reader<'_> {
 
     /// A page, newest first, and how many there are in all.
     pub fn page<T: DeserializeOwned>(&self, filter: &Filter<'_>, limit: u32, offset: u32) -> Result<(Vec<T>, u32)> {
-        const MATCHING: &str = "FROM kb_entries WHERE is_deleted = :deleted AND (:repo IS NULL OR repo = :repo)
-            AND (:status IS NULL OR status IN (SELECT value FROM json_each(:status)))
-            AND (:text IS NULL OR instr(folded, :text))";
-        let Filter { repo, statuses, text, is_deleted } = filter;
+        let has_word = has_word("kb_entries", "substr(folded, 1, length(folded) - length(kb_entries.id))");
+        let from = format!(
+            "FROM kb_entries WHERE is_deleted = :deleted AND (:repo IS NULL OR repo = :repo)
+             AND (:status IS NULL OR status IN (SELECT value FROM json_each(:status)))
+             AND (:words IS NULL OR NOT EXISTS (
+                 SELECT 1 FROM json_each(:words) word WHERE NOT {has_word} AND NOT (word.value LIKE '#%' AND EXISTS (
+                     SELECT 1 FROM json_each(entry, '$.tags') tag
+                     WHERE instr('#' || fold(tag.value) || ' ', word.value || ' ') = 1))))"
+        );
+        let Filter { repo, statuses, words, is_deleted } = filter;
+        let words = json_list(words)?;
         let status = statuses.map(serde_json::to_string).transpose()?;
-        let matching = named_params! {":deleted": is_deleted, ":repo": repo, ":status": status, ":text": text};
-        let total = self.0.query_row(&format!("SELECT count(*) {MATCHING}"), matching, |row| row.get(0))?;
-        let sql = format!("SELECT entry {MATCHING} ORDER BY created DESC, seq DESC LIMIT :limit OFFSET :offset");
+        let matching = named_params! {":deleted": is_deleted, ":repo": repo, ":status": status, ":words": words};
+        let total = self.0.query_row(&format!("SELECT count(*) {from}"), matching, |row| row.get(0))?;
+        let sql = format!("SELECT entry {from} ORDER BY created DESC, seq DESC LIMIT :limit OFFSET :offset");
         let page = [matching, named_params! {":limit": limit, ":offset": offset}].concat();
         Ok((select(self.0, &sql, page.as_slice())?, total))
     }
@@ -76,6 +84,11 @@ impl Reader<'_> {
         let mut statement =
             self.0.prepare("SELECT entry FROM kb_entries WHERE ?1 IS NULL OR repo = ?1 ORDER BY seq")?;
         Ok(statement.query_map([repo], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// The repositories that [`Reader::page`] can find something in.
+    pub fn listed_repos(&self) -> Result<Vec<String>> {
+        select(self.0, "SELECT json_quote(repo) FROM kb_entries GROUP BY repo", [])
     }
 
     /// The repositories that ever had an entry.

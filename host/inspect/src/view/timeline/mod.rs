@@ -49,6 +49,8 @@ pub struct Timeline {
     end: Option<f64>,
     /// The backend records of the run for which there is no room. Its logs have them.
     omitted: u64,
+    /// The id of the entry that `around` names, or of the one that it is folded into. Null if the list has neither.
+    around: Option<String>,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -94,14 +96,14 @@ impl RunView {
         };
         let rows: Vec<&Row> = in_scope().filter(is_wanted).collect();
         let mut window = Window::new(rows.len(), query.offset, query.limit);
-        if let Some(position) = rows.iter().position(|row| Some(row.entry.id) == around) {
-            window.move_to(position);
-        }
+        let position = around.and_then(|id| rows.iter().position(|row| row.stands_for(id)));
+        position.into_iter().for_each(|position| window.move_to(position));
+        let around = position.map(|position| rows[position].entry.id.to_string());
         window.items = self.entries(&rows[window.range()])?;
         let ends = in_scope()
             .filter_map(|row| Some(moment(row.entry.time)? + self.duration_ms(row.entry.id).unwrap_or_default()));
         let (start, end) = (in_scope().find_map(|row| moment(row.entry.time)), ends.reduce(f64::max));
-        Ok(Timeline { window, start, end, omitted: all.omitted })
+        Ok(Timeline { window, start, end, omitted: all.omitted, around })
     }
 
     pub(super) fn rows(&self) -> Result<Arc<Rows>> {
@@ -110,7 +112,7 @@ impl RunView {
 
     pub(super) fn entries(&self, rows: &[&Row]) -> Result<Vec<TimelineEntry>> {
         let texts = self.record_texts(rows)?;
-        let shown = |&&Row { entry, count }: &&Row| match entry.id {
+        let shown = |&&Row { entry, count, .. }: &&Row| match entry.id {
             EvidenceId::Event(index) => Some(self.event_entry(index)),
             EvidenceId::Record { log, .. } => Some(TimelineEntry {
                 id: Some(entry.id.to_string()),

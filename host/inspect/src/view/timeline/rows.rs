@@ -25,6 +25,18 @@ pub struct Row {
     pub entry: Entry,
     /// How many like it it stands for.
     pub count: u64,
+    /// The last of those. They follow each other in their log.
+    pub last: EvidenceId,
+}
+
+impl Row {
+    fn of(entry: Entry) -> Row {
+        Row { entry, count: 1, last: entry.id }
+    }
+
+    pub fn stands_for(&self, id: EvidenceId) -> bool {
+        (self.entry.id..=self.last).contains(&id)
+    }
 }
 
 impl Rows {
@@ -32,7 +44,7 @@ impl Rows {
         let (mut rows, mut records) = (Vec::new(), Records::default());
         timeline::for_each(sealed, |entry, record| match record {
             Some(record) => records.add(sealed, entry, record),
-            None => rows.push(Row { entry, count: 1 }),
+            None => rows.push(Row::of(entry)),
         })?;
         rows.append(&mut records.rows);
         rows.sort_by_key(|row| row.entry);
@@ -59,7 +71,10 @@ impl Records {
             (log, entry.level, request_of(sealed, entry.id), tests_of(sealed, entry.id))
         };
         match self.rows.last_mut().filter(|last| is_repeat && likeness(last.entry) == likeness(entry)) {
-            Some(last) if self.repeats >= REPEATS_SHOWN => return last.count += 1,
+            Some(last) if self.repeats >= REPEATS_SHOWN => {
+                (last.count, last.last) = (last.count + 1, entry.id);
+                return;
+            }
             Some(_) => self.repeats += 1,
             None => (self.template, self.repeats) = (record.template, 1),
         }
@@ -71,7 +86,7 @@ impl Records {
             || (record.level >= Level::ERROR && self.errors <= MOST_ERRORS)
             || of_request.is_some_and(|count| count <= MOST_OF_A_REQUEST);
         if has_room {
-            self.rows.push(Row { entry, count: 1 });
+            self.rows.push(Row::of(entry));
         } else {
             (self.omitted, self.repeats) = (self.omitted + 1, 0);
         }

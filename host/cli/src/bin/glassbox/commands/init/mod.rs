@@ -3,7 +3,6 @@ mod prompts;
 use crate::output;
 use glassbox_config::{Config, Home, Secret};
 use serde_json::json;
-use std::fs;
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
@@ -55,7 +54,7 @@ pub async fn execute(args: &Args, home: &Home) -> anyhow::Result<()> {
     if let Some(key) = &key {
         home.set_key(&config.model.provider, key, &config.endpoints_of(&config.model.provider))?;
     }
-    let backup = (path.exists() && !is_same).then(|| set_aside(path, old.is_some())).transpose()?;
+    let backup = (path.exists() && !is_same).then(|| home.set_config_aside(old.is_some())).transpose()?;
     let token = config.server.auth_token.clone();
     match &args.from {
         Some(source) if !is_same => home.adopt(source, |adopted| adopted.server.auth_token = token)?,
@@ -104,23 +103,6 @@ fn given_key(argument: &str) -> anyhow::Result<Secret> {
     );
     anyhow::ensure!(!key.expose().starts_with("--"), "--api-key is followed by another flag\n  give the key after it");
     Ok(key)
-}
-
-/// A config that works is copied, so that it stays in force if the new one is never written.
-fn set_aside(path: &Path, is_usable: bool) -> anyhow::Result<PathBuf> {
-    let names = (1..).map(|number| path.with_added_extension(format!("old-{number}")));
-    let backup = names.into_iter().find(|name| !name.exists()).unwrap_or_default();
-    let kept = if is_usable {
-        let copied = fs::copy(path, &backup).and_then(|_| fs::File::open(&backup)?.sync_all());
-        copied.inspect_err(|_| drop(fs::remove_file(&backup)))
-    } else {
-        fs::rename(path, &backup)
-    };
-    let remedy = "check the free space and the permissions of its folder";
-    kept.map_err(|error| {
-        anyhow::anyhow!("cannot keep a copy of {}: {error}; it is unchanged\n  {remedy}", path.display())
-    })?;
-    Ok(backup)
 }
 
 fn key_in_words(home: &Home, config: &Config) -> anyhow::Result<String> {

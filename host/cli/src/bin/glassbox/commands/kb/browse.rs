@@ -19,7 +19,7 @@ pub struct ListArgs {
     /// At most this many
     #[arg(long, value_name = "N", default_value_t = 100)]
     limit: u32,
-    /// Only those that hold this text
+    /// Only those that hold all these words; #WORD also finds a tag
     text: Option<String>,
 }
 

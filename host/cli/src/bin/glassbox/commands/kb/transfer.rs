@@ -1,6 +1,6 @@
 use crate::output;
 use anyhow::anyhow;
-use glassbox_kb::{Imported, Knowledge, MAX_IMPORT_BYTES};
+use glassbox_kb::{Action, Imported, Knowledge, MAX_IMPORT_BYTES};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,9 @@ pub struct ImportArgs {
     /// The repository of the entries that name none
     #[arg(long, value_name = "NAME")]
     repo: Option<String>,
+    /// Also restore the file's entries that were deleted here
+    #[arg(long)]
+    restore: bool,
     /// An export of glassbox or debug-agent; - is standard input
     file: PathBuf,
 }
@@ -27,8 +30,21 @@ pub struct ExportArgs {
 
 pub fn import(args: &ImportArgs, knowledge: &Knowledge) -> anyhow::Result<()> {
     let bytes = read(&args.file).map_err(|error| anyhow!("cannot read {}: {error}", args.file.display()))?;
-    let Imported { added, flagged, updated, kept } = knowledge.import(&bytes, args.repo.as_deref())?;
-    let counts = [(flagged, "of them flagged as repeats"), (updated, "updated"), (kept, "here already")];
+    let imported = knowledge.import(&bytes, args.repo.as_deref())?;
+    if imported == Imported::default() {
+        output::warn(&format!("{} holds no entries", args.file.display()));
+    }
+    let Imported { added, flagged, updated, kept, deleted_here } = imported;
+    if args.restore {
+        knowledge.act(&deleted_here, Action::Restore)?;
+    }
+    let deleted = deleted_here.len() as u32;
+    let counts = [
+        (flagged, "of them flagged as repeats"),
+        (updated, "updated"),
+        (kept - deleted, "here already"),
+        (deleted, if args.restore { "restored" } else { "deleted here; --restore brings them back" }),
+    ];
     let more: String =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
     output::print(&format!("{added} added{more}"))?;
