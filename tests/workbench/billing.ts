@@ -3,8 +3,8 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Page } from '@playwright/test';
-import { test as base, type Glassbox } from './harness';
+import type { Locator, Page } from '@playwright/test';
+import { test as base, expect, type Glassbox } from './harness';
 import { KEY, startModel, type Model } from './model';
 
 const INVOICE = `export function total(lines, taxRate) {
@@ -73,4 +73,26 @@ export const goTo = (page: Page, name: string) =>
 export async function send(page: Page, label: 'Question' | 'Message', text: string) {
   await page.getByRole('textbox', { name: label }).fill(text);
   await page.keyboard.press('Enter');
+}
+
+export const card = (page: Page, name: string) =>
+  page.locator('.card').filter({ has: page.getByRole('heading', { name, exact: true }) });
+
+export const chooseFile = (page: Page, name: string, text: string) =>
+  page.locator('input[type=file]').setInputFiles({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
+
+/** The field is marked, has the focus, and says why. */
+export async function expectRefused(control: Locator, why: RegExp) {
+  await expect(control).toHaveAttribute('aria-invalid', 'true');
+  await expect(control).toHaveAccessibleDescription(why);
+  await expect(control).toBeFocused();
+}
+
+/** Tries a reload, and answers whether the browser asked first. If it did, the page stays. */
+export async function asksBeforeReload(page: Page): Promise<boolean> {
+  const asked = page.waitForEvent('dialog').then((dialog) => dialog.dismiss().then(() => true));
+  const reloaded = page.waitForEvent('load').then(() => false);
+  await page.evaluate(() => void setTimeout(() => location.reload()));
+  for (const outcome of [asked, reloaded]) outcome.catch(() => {});
+  return Promise.race([asked, reloaded]);
 }

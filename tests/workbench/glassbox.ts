@@ -82,6 +82,14 @@ export class Glassbox {
     return response.json();
   }
 
+  /** Changes the config as a colleague would. */
+  // oxlint-disable-next-line no-explicit-any -- it is JSON
+  async changeConfig(change: (config: any) => unknown) {
+    const config = await this.api('GET', '/api/config');
+    change(config);
+    await this.api('PUT', '/api/config', config);
+  }
+
   /** As in a crash. */
   async kill() {
     const alive = this.children.filter((child) => child.exitCode === null && child.signalCode === null);

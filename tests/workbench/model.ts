@@ -55,11 +55,13 @@ export class Turn {
 export async function startModel() {
   const emitter = new EventEmitter();
   const turns = on(emitter, 'turn');
+  const asked: string[] = [];
   const server = createServer(async (request, response) => {
     const body = JSON.parse((await text(request)) || '{}');
+    asked.push(request.url!);
     const turn = new Turn(JSON.stringify(body.messages), response);
     if (request.headers.authorization !== `Bearer ${KEY}`) turn.refuse(401, 'Incorrect API key provided');
-    else if (request.url?.endsWith('/models')) response.end(JSON.stringify({ data: [{ id: MODEL }] }));
+    else if (request.url?.split('?')[0]!.endsWith('/models')) response.end(JSON.stringify({ data: [{ id: MODEL }] }));
     // The test of a connection offers this tool, and no other.
     else if (body.tools[0].function.name !== 'ping') emitter.emit('turn', turn);
     else if (body.messages.length === 1) turn.end(['ping', { word: 'hello' }]);
@@ -74,6 +76,8 @@ export async function startModel() {
       id: MODEL,
       baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
     },
+    /** The path and query of each request. */
+    asked,
     next: async (): Promise<Turn> => (await turns.next()).value[0],
     stop: () => server.close().closeAllConnections(),
   };

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { audit, expect, PLANTED, REPOSITORY, test } from './harness';
 
@@ -32,4 +32,18 @@ test('plugins show their grants, settings, timings and errors', async ({ page, g
   await page.goto(glassbox.link('/plugins/rank'));
   await page.getByRole('table', { name: 'Timings' }).getByRole('link').click();
   await expect(page.getByRole('article')).toContainText('card declined');
+});
+
+test('of a file plugin that another folder used, grants and settings are unknown', async ({ page, glassbox }) => {
+  const cwd = join(glassbox.dir, 'other');
+  mkdirSync(cwd);
+  const file = join(REPOSITORY, 'tests/fixtures/frozen/frozen-parser.wasm');
+  writeFileSync(join(cwd, 'app.log'), 'ERROR card declined\n');
+  await glassbox.run(['digest', '--plugin', file, 'app.log'], { cwd });
+  await glassbox.serve(['open', '--no-browser']);
+  await page.goto(glassbox.link('/plugins?q=frozen'));
+  await expect(page.locator('tbody tr')).toHaveText([/frozen-parser.*From a file.*Unknown/], { timeout: 200_000 });
+  await page.getByRole('link', { name: 'frozen-parser' }).click();
+  await expect(page.getByRole('main')).toContainText(/GrantsUnknown.*SettingsUnknown/);
+  await audit(page, 'plugin-elsewhere');
 });

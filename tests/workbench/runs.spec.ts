@@ -4,17 +4,8 @@ import { cpSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import type { Page } from '@playwright/test';
 import { audit, expect, PLANTED, REPOSITORY, test, type Glassbox } from './harness';
-
-const tab = (page: Page, name: string) => page.getByRole('tab', { name });
-const rows = (page: Page) => page.getByRole('listbox').getByRole('option');
-const details = (page: Page) => page.getByRole('region', { name: 'Details' });
-
-async function open(page: Page, glassbox: Glassbox) {
-  const printed = await glassbox.serve(['open', '--no-browser']);
-  await page.goto(/^http:\S+/m.exec(printed)![0]);
-}
+import { chosenRow, details, open, rows, tab } from './run-page';
 
 /** On loopback. Port 0 takes a free one. */
 async function listen(port: number, asked: string[] = []) {
@@ -71,7 +62,7 @@ test('a faultshop run leads from its cause to every piece of evidence', async ({
     .first()
     .click();
   await page.reload();
-  await expect(rows(page).and(page.locator('[aria-selected=true]'))).toContainText('POST /api/checkout');
+  await expect(chosenRow(page)).toContainText('POST /api/checkout');
   await expect(rows(page).filter({ hasText: "click getByRole('button', { name: 'Place order' })" })).toBeVisible();
   for (const text of ['"error": "internal error"', '"qty": 1', 'x-request-id'])
     await expect(details(page)).toContainText(text);
@@ -79,14 +70,19 @@ test('a faultshop run leads from its cause to every piece of evidence', async ({
   await details(page).getByRole('link', { name: 'request failed' }).click();
   await expect(details(page).locator('.source [aria-current]').first()).toContainText('.carrier');
   await details(page).getByRole('link', { name: 'Show in the log' }).click();
-  await expect(rows(page).and(page.locator('[aria-selected=true]'))).toContainText('ERROR shop: request failed');
+  await expect(chosenRow(page)).toContainText('ERROR shop: request failed');
   await page.getByRole('checkbox', { name: 'Raw' }).check();
-  await expect(rows(page).and(page.locator('[aria-selected=true]'))).toContainText('"level":50');
+  await expect(chosenRow(page)).toContainText('"level":50');
   await audit(page, 'run-logs');
 
   await details(page).getByRole('link', { name: 'Show in the timeline' }).click();
   await page.getByRole('radio', { name: 'Network' }).check();
   await expect(rows(page).filter({ hasText: 'Place order' })).toHaveCount(0);
+  await rows(page).filter({ hasText: 'POST /api/checkout' }).click();
+  await details(page).getByRole('link', { name: 'request failed' }).click();
+  await expect(chosenRow(page), 'a backend line gets its row from any lane').toContainText('request failed');
+  await page.getByRole('radio', { name: 'Network' }).check();
+  await expect(page.getByText('not in this list')).toBeVisible();
   await page.getByRole('listbox').press('Home');
   await expect(details(page).getByRole('heading', { level: 2 })).toContainText('GET /cart');
   await details(page).getByRole('link', { name: 'The page at this moment' }).click();

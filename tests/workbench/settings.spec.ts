@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { button, field, test } from './billing';
+import { button, card, field, test } from './billing';
 import { audit, expect } from './harness';
 import { KEY } from './model';
 
@@ -9,20 +9,18 @@ test('every setting reaches the files, and leaves the others as they were', asyn
   expectedErrors,
 }) => {
   const dialog = page.getByRole('dialog');
-  const card = (name: string) =>
-    page.locator('.card').filter({ has: page.getByRole('heading', { name, exact: true }) });
   const config = () => service.read('config.json');
   const tab = (name: string) => page.getByRole('tab', { name }).click();
   await page.goto(service.link('/settings'));
 
   await test.step('the model, keys and limits', async () => {
-    await field(card('Model'), 'Model').fill('scripted-small');
+    await field(card(page, 'Model'), 'Model').fill('scripted-small');
     await audit(page, 'settings-model');
     service.configure({ ...config(), team: 'payments' });
-    await button(card('Model'), 'Save').click();
+    await button(card(page, 'Model'), 'Save').click();
     await expect.poll(config).toMatchObject({ model: { id: 'scripted-small' }, team: 'payments' });
     await field(page, 'Turns').fill('12');
-    await button(card('Limits'), 'Save').click();
+    await button(card(page, 'Limits'), 'Save').click();
     await expect.poll(config).toMatchObject({ agent: { maxTurns: 12 } });
 
     await page.getByRole('button', { name: 'Remove the key' }).click();
@@ -37,7 +35,7 @@ test('every setting reaches the files, and leaves the others as they were', asyn
   });
 
   await test.step('repositories', async () => {
-    expectedErrors.push(/status of 400.*api\/repos/);
+    expectedErrors.push(/status of 400.*api\/config/);
     await tab('Repositories');
     await button(page, 'Add a repository').click();
     await field(dialog, 'Git URL').fill(`file://${service.dir}/ledger.git`);

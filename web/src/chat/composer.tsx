@@ -2,10 +2,7 @@ import { ArrowUp } from 'lucide-preact';
 import type { ComponentChildren, TargetedKeyboardEvent } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../lib/api';
-import { Button, Notice } from '../ui';
-
-/** What was typed and not sent, kept while the user looks at other pages. */
-const drafts = new Map<string, string>();
+import { Button, Notice, useFields } from '../ui';
 
 const hasKeyboard = () => matchMedia('(pointer: fine)').matches;
 
@@ -34,16 +31,12 @@ export function Composer({
   fields,
   children,
 }: ComposerProps) {
-  const [text, setText] = useState(drafts.get(draftKey) ?? initial);
+  const draft = useFields(draftKey, { text: initial });
+  const { text } = draft.values;
   const [isBusy, setBusy] = useState(false);
   const [problem, setProblem] = useState('');
   const area = useRef<HTMLTextAreaElement>(null);
   useEffect(() => void (hasKeyboard() && area.current?.focus({ preventScroll: true })), []);
-
-  function type(typed: string) {
-    drafts.set(draftKey, typed);
-    setText(typed);
-  }
 
   async function send(event: Event) {
     event.preventDefault();
@@ -52,8 +45,7 @@ export function Composer({
     setProblem('');
     try {
       await onSend(text.trim());
-      drafts.delete(draftKey);
-      setText('');
+      draft.discard();
     } catch (error) {
       setProblem(messageOf(error));
     }
@@ -78,7 +70,7 @@ export function Composer({
           style={{ '--rows': rows }}
           value={text}
           readOnly={isBusy}
-          onInput={(event) => type(event.currentTarget.value)}
+          onInput={(event) => draft.change({ text: event.currentTarget.value })}
           onKeyDown={sendOnEnter}
         />
         {fields && <div class="composer-fields stack">{fields}</div>}

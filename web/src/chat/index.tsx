@@ -1,9 +1,9 @@
-import { param, route } from '../lib/router';
+import { route } from '../lib/router';
 import { NewQuestion } from './new-question';
 import { OpenChat } from './open-chat';
 import './chat.css';
 
 export default function Chat() {
   const id = route.value.segments[1];
-  return id ? <OpenChat key={id} id={id} /> : <NewQuestion key={param('run')} />;
+  return id ? <OpenChat key={id} id={id} /> : <NewQuestion />;
 }

@@ -50,20 +50,22 @@ export function NewQuestion() {
 }
 
 function QuestionForm({ repos }: { repos: RepoStatus[] }) {
-  const { values, bind } = useFields({ log: '', command: '' });
-  const [hasMore, setMore] = useState(false);
+  const { values, bind, isChanged, discard } = useFields('attachments', { log: '', command: '' });
+  const [isUnfolded, setUnfolded] = useState(isChanged);
+  const attached = Object.values(values).filter((text) => text.trim()).length;
   const named = (name: string) => repos.find((repo) => repo.name.toLowerCase() === name.toLowerCase());
   const repo = named(param('repo')) ?? named(lastRepo.value) ?? repos[0]!;
   const runId = param('run');
 
   async function send(question: string) {
-    const more = hasMore && { log: values.log || undefined, command: values.command.trim() || undefined };
+    const more = { log: values.log || undefined, command: values.command.trim() || undefined };
     const id = await ask({ repo: repo.name, question, runId: runId || undefined, ...more });
+    discard();
     lastRepo.value = repo.name;
     navigate(href(path`/chat/${id}`));
   }
 
-  const fields = hasMore && (
+  const fields = isUnfolded && (
     <>
       <TextField optional mono rows={4} label={t.log} hint={t.logHint} {...bind('log')} />
       <TextField optional mono label={t.command} hint={t.commandHint} placeholder="npm test" {...bind('command')} />
@@ -81,7 +83,7 @@ function QuestionForm({ repos }: { repos: RepoStatus[] }) {
         </div>
       )}
       <Composer
-        draftKey={`new ${runId}`}
+        draftKey="question"
         label={t.question}
         placeholder={t.questionHint}
         action={t.ask}
@@ -95,15 +97,15 @@ function QuestionForm({ repos }: { repos: RepoStatus[] }) {
           label={common.repository}
           options={repos.map(({ name }) => ({ value: name, label: name }))}
           value={repo.name}
-          onChange={(name) => setParams({ repo: name })}
+          onChange={(name) => setParams({ repo: (lastRepo.value = name) })}
         />
-        <Button variant="ghost" icon={Paperclip} aria-expanded={hasMore} onClick={() => setMore(!hasMore)}>
-          {t.attach}
+        <Button variant="ghost" icon={Paperclip} aria-expanded={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
+          {attached > 0 ? t.attached(attached) : t.attach}
         </Button>
         <span class="grow" />
       </Composer>
       {param('repo') && !named(param('repo')) && <Notice tone="warn">{t.otherRepo(param('repo'), repo.name)}</Notice>}
-      {!repo.state.synced && (
+      {(!repo.state.synced || repo.state.isOutdated) && (
         <Notice
           tone="warn"
           action={
@@ -112,7 +114,7 @@ function QuestionForm({ repos }: { repos: RepoStatus[] }) {
             </LinkButton>
           }
         >
-          {t.notSynced}
+          {repo.state.synced ? t.outdated : t.notSynced}
         </Notice>
       )}
       {status.value?.model.hasKey === false && (

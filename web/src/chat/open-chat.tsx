@@ -1,4 +1,5 @@
 import { ArrowDown, History, Plus } from 'lucide-preact';
+import { EntryOfConclusion } from '../conversation/entry';
 import { isActive } from '../conversation/events';
 import { useConversation } from '../conversation/follow';
 import { useScrollToEnd } from '../conversation/scroll';
@@ -52,9 +53,9 @@ export function OpenChat({ id }: { id: string }) {
       <div class="chat-body stack">
         <Loaded of={conversation}>{({ events }) => <Transcript events={events} />}</Loaded>
         {data?.kbEntryId && !isRunning && (
-          <p class="muted small">
-            {t.saved} <a href={href(path`/kb/${data.kbEntryId}`)}>{t.openEntry}</a>
-          </p>
+          <div class="chat-entry muted small">
+            <EntryOfConclusion key={data.kbEntryId} id={data.kbEntryId} />
+          </div>
         )}
       </div>
       {data && (
@@ -66,7 +67,7 @@ export function OpenChat({ id }: { id: string }) {
           )}
           {conversation.isReconnecting && <Notice tone="warn">{shared.reconnecting}</Notice>}
           <Composer
-            draftKey={id}
+            draftKey={`message ${id}`}
             label={t.message}
             placeholder={isRunning ? t.steerHint : t.followUpHint}
             action={isRunning ? t.steer : t.send}

@@ -8,13 +8,14 @@ import { streamEvents } from './stream';
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;
+const RESTING_MS = 2000;
 const RECORD_TIMEOUT_MS = 60_000;
 
 const isLasting = (error: unknown) =>
   error instanceof ApiError && error.status >= 400 && error.status < 500 && error.status !== 429;
 
 /**
- * Keeps a conversation up to date until it is at rest; `reload` takes it up again.
+ * Keeps a conversation up to date. At rest it looks for a follow-up from elsewhere now and then; `reload` does at once.
  *
  * Invariant: each event is held once and in order, as a new connection asks for those after the last one held.
  */
@@ -24,6 +25,8 @@ export function useConversation(id: string): Resource<SessionDetail> & { isRecon
   const [isReconnecting, setReconnecting] = useState(false);
   const [attempt, setAttempt] = useState(0);
   const held = useRef<SessionDetail | undefined>(undefined);
+  /** The last event when the record was read. */
+  const recorded = useRef(0);
 
   useEffect(() => {
     const controller = new AbortController();
@@ -47,23 +50,39 @@ export function useConversation(id: string): Resource<SessionDetail> & { isRecon
       }
     }
 
+    // The record also has what no event tells, such as the entry that was made from the conclusion.
+    async function readRecord() {
+      const patience = AbortSignal.timeout(RECORD_TIMEOUT_MS);
+      show(await api.get<SessionDetail>(path`/api/sessions/${id}`, {}, AbortSignal.any([signal, patience])));
+      recorded.current = lastId();
+    }
+
+    /** Answers how long to wait for the next step; nothing if a stream ended before its conversation did. */
+    async function step() {
+      if (!held.current) {
+        await readRecord();
+        return isActive(held.current!.status) ? 0 : RESTING_MS;
+      }
+      if (document.hidden && !isActive(held.current.status)) return RESTING_MS;
+      await listen();
+      setReconnecting(false);
+      if (recorded.current !== lastId() || isActive(held.current.status))
+        await Promise.all([readRecord(), refreshStatus()]);
+      return isActive(held.current.status) ? undefined : RESTING_MS;
+    }
+
     async function follow() {
       while (!signal.aborted) {
+        let pause: number | undefined;
         try {
-          const hasListened = held.current !== undefined;
-          if (hasListened) await listen();
-          // The record also has what no event tells, such as the entry that was made from the conclusion.
-          const patience = AbortSignal.timeout(RECORD_TIMEOUT_MS);
-          show(await api.get<SessionDetail>(path`/api/sessions/${id}`, {}, AbortSignal.any([signal, patience])));
-          if (!isActive(held.current!.status)) return void (hasListened && (await refreshStatus()));
-          if (!hasListened) continue;
+          pause = await step();
         } catch (thrown) {
           if (signal.aborted) return;
           if (!held.current || isLasting(thrown)) return setError(thrown);
           setReconnecting(true);
         }
-        await new Promise((resolve) => setTimeout(resolve, retryMs));
-        retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
+        await new Promise((resolve) => setTimeout(resolve, pause ?? retryMs));
+        retryMs = pause === undefined ? Math.min(retryMs * 2, LONGEST_RETRY_MS) : FIRST_RETRY_MS;
       }
     }
 

@@ -38,6 +38,14 @@ export const t = strings(
     waiting: 'Waiting for a free place…',
     reconnecting: 'The connection was lost. Reconnecting…',
     abort: 'Stop',
+    entry: {
+      approved: 'The conclusion is in the knowledge base.',
+      pending: 'The conclusion waits for review in the knowledge base.',
+      rejected: 'The conclusion was rejected for the knowledge base.',
+      takenBack: 'The conclusion was taken back.',
+      deleted: 'The conclusion’s entry was deleted from the knowledge base.',
+    },
+    openEntry: 'Open the entry',
     noAnswer: 'The service ended the stream before it named the conversation. Look for it in the history.',
   },
   {
@@ -76,6 +84,14 @@ export const t = strings(
     waiting: '正在排队…',
     reconnecting: '连接已断开，正在重连…',
     abort: '停止',
+    entry: {
+      approved: '结论已存入知识库。',
+      pending: '结论正在知识库中等待审核。',
+      rejected: '结论未通过知识库的审核。',
+      takenBack: '结论已被撤回。',
+      deleted: '结论对应的条目已从知识库删除。',
+    },
+    openEntry: '查看条目',
     noAnswer: '服务在返回会话编号前结束了数据流，请到历史中查找。',
   },
 );

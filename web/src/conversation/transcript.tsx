@@ -2,6 +2,7 @@ import { BookOpen } from 'lucide-preact';
 import { path } from '../lib/api';
 import { href } from '../lib/router';
 import type { Answer, KbHit, SessionEvent, ToolCall, ToolResult } from '../lib/schema';
+import { onScreen } from '../lib/wording';
 import { Card, Notice, Prose, Spinner } from '../ui';
 import { isActive, partsOf, statusOf, type Part } from './events';
 import { Markdown } from './markdown';
@@ -94,7 +95,7 @@ export function Transcript({ events }: { events: SessionEvent[] }) {
       case 'error':
         return (
           <Notice key={part.id} tone="danger">
-            {part.message}
+            {onScreen(part.message)}
           </Notice>
         );
       case 'answer':

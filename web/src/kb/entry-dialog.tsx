@@ -1,11 +1,11 @@
 import { Pencil } from 'lucide-preact';
 import { useState } from 'preact/hooks';
-import { api, path } from '../lib/api';
+import { api, path, update } from '../lib/api';
 import { useLoad } from '../lib/load';
 import { href, navigate, param } from '../lib/router';
 import type { Entry, EntryAdded } from '../lib/schema';
-import { Badge, Button, Code, common, Dialog, LinkButton, Loaded, Notice, Prose, Time, toast } from '../ui';
-import { EntryForm, type Draft } from './entry-form';
+import { Badge, Button, Code, common, Dialog, hasDraft, LinkButton, Loaded, Notice, Prose, Time, toast } from '../ui';
+import { draftKey, EntryForm, type EntryChanges } from './entry-form';
 import { entryLink } from './links';
 import { ActionButton, EntryBadge, isReopened, titleOf } from './review';
 import { t } from './strings';
@@ -122,7 +122,9 @@ function EntryText({ entry }: { entry: Entry }) {
 
 export function EntryDialog({ id, onChange }: { id: string; onChange: () => void }) {
   const resource = useLoad((signal) => api.get<Entry>(path`/api/kb/${id}`, {}, signal), [id]);
-  const [mode, setMode] = useState<'read' | 'edit' | 'tie'>(param('run') ? 'tie' : 'read');
+  const [mode, setMode] = useState<'read' | 'edit' | 'tie'>(
+    hasDraft(draftKey(id)) ? 'edit' : param('run') ? 'tie' : 'read',
+  );
   const read = () => setMode('read');
   const close = () => navigate(entryLink(), { replace: true });
 
@@ -132,8 +134,12 @@ export function EntryDialog({ id, onChange }: { id: string; onChange: () => void
     onChange();
   }
 
-  async function save(draft: Draft) {
-    await api.put(path`/api/kb/${id}`, draft);
+  async function save(changesTo: (present: Entry) => EntryChanges) {
+    const url = path`/api/kb/${id}`;
+    await update(url, (present: Entry, headers) => {
+      if (present.deletedAt) throw new Error(t.deletedMeanwhile);
+      return api.put(url, { body: changesTo(present), headers });
+    });
     toast.ok(t.saved);
     changed();
   }
@@ -150,7 +156,7 @@ export function EntryDialog({ id, onChange }: { id: string; onChange: () => void
       <Loaded of={resource}>
         {(entry) =>
           mode === 'edit' ? (
-            <EntryForm entry={entry} onSave={save} onCancel={read} />
+            <EntryForm entry={entry} onSave={save} onCancel={changed} />
           ) : mode === 'tie' ? (
             <TieForm entry={entry} onChange={changed} onCancel={read} />
           ) : (
@@ -181,8 +187,8 @@ export function EntryDialog({ id, onChange }: { id: string; onChange: () => void
 }
 
 export function NewEntryDialog({ onChange, onClose }: { onChange: () => void; onClose: () => void }) {
-  async function add(draft: Draft) {
-    const { outcome } = await api.post<EntryAdded>('/api/kb', draft);
+  async function add(changesTo: () => EntryChanges) {
+    const { outcome } = await api.post<EntryAdded>('/api/kb', changesTo());
     toast.ok(t.outcome[outcome]);
     onChange();
     onClose();

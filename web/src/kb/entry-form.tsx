@@ -4,30 +4,60 @@ import type { Entry } from '../lib/schema';
 import { common, Form, TextField, useFields } from '../ui';
 import { t } from './strings';
 
-export type Draft = Pick<Entry, 'repo' | 'problem' | 'rootCause' | 'fix' | 'repro' | 'evidence' | 'tags'>;
+export type EntryChanges = Partial<
+  Pick<Entry, 'repo' | 'problem' | 'rootCause' | 'fix' | 'repro' | 'evidence' | 'tags'>
+>;
 
 interface EntryFormProps {
   entry?: Entry;
-  onSave: (draft: Draft) => Promise<unknown>;
+  /** `changesTo` gives what to send, given the entry as it is now, if there is one. */
+  onSave: (changesTo: (present?: Entry) => EntryChanges) => Promise<unknown>;
   onCancel: () => void;
 }
 
+export const draftKey = (id = '') => `entry ${id}`;
+
+const tagsText = (tags: string[]) =>
+  tags.map((tag) => (/[,，、\n]|^"/.test(tag) ? JSON.stringify(tag) : tag)).join(', ');
+
+/** A tag in double quotes may hold a comma. */
+function tagsIn(text: string): string[] {
+  const found = text.match(/\s*"(?:[^"\\]|\\.)*"\s*(?=[,，、]|$)|[^,，、]+/g) ?? [];
+  return found.map((tag) => {
+    try {
+      return tag.trim().startsWith('"') ? JSON.parse(tag) : tag;
+    } catch {
+      return tag;
+    }
+  });
+}
+
+const valuesOf = (entry?: Entry) => ({
+  repo: entry?.repo ?? '',
+  problem: entry?.problem ?? '',
+  rootCause: entry?.rootCause ?? '',
+  fix: entry?.fix ?? '',
+  repro: entry?.repro ?? '',
+  evidence: entry?.evidence.join('\n') ?? '',
+  tags: tagsText(entry?.tags ?? []),
+});
+
 export function EntryForm({ entry, onSave, onCancel }: EntryFormProps) {
   const repos = useRepos().data?.map(({ name }) => name) ?? [];
-  const { values, bind } = useFields({
-    repo: entry?.repo ?? param('repo'),
-    problem: entry?.problem ?? '',
-    rootCause: entry?.rootCause ?? '',
-    fix: entry?.fix ?? '',
-    repro: entry?.repro ?? '',
-    evidence: entry?.evidence.join('\n') ?? '',
-    tags: entry?.tags.join(', ') ?? '',
-  });
-  const save = () =>
-    onSave({ ...values, evidence: linesOf(values.evidence), tags: linesOf(values.tags.replace(/[,，、]/g, '\n')) });
+  const fields = useFields(draftKey(entry?.id), { ...valuesOf(entry), repo: entry?.repo ?? param('repo') });
+  const { bind } = fields;
+
+  function changesTo(present?: Entry): EntryChanges {
+    const { evidence, tags, ...texts } = present ? fields.changesTo(valuesOf(present)) : fields.values;
+    return {
+      ...texts,
+      evidence: evidence === undefined ? undefined : linesOf(evidence),
+      tags: tags === undefined ? undefined : tagsIn(tags),
+    };
+  }
 
   return (
-    <Form submit={common.save} onSubmit={save} onCancel={onCancel}>
+    <Form fields={fields} submit={common.save} onSubmit={() => onSave(changesTo)} onCancel={onCancel}>
       <TextField required autofocus rows={2} label={t.problem} {...bind('problem')} />
       <TextField rows={3} label={t.rootCause} {...bind('rootCause')} />
       <TextField rows={3} label={t.fix} {...bind('fix')} />

@@ -3,14 +3,14 @@ import { useState } from 'preact/hooks';
 import { api, download, request, type List } from '../lib/api';
 import { useLoad } from '../lib/load';
 import { hrefWith, paging, param, route, setParams, type Params } from '../lib/router';
-import type { Entry, Imported } from '../lib/schema';
+import type { Entry } from '../lib/schema';
 import { refreshStatus, status } from '../lib/status';
 import {
   Button,
   Card,
   common,
   Empty,
-  FileButton,
+  hasDraft,
   LinkButton,
   Loaded,
   Notice,
@@ -18,10 +18,11 @@ import {
   RepoFilter,
   SearchField,
   Tabs,
-  toast,
 } from '../ui';
 import { EntryDialog, NewEntryDialog } from './entry-dialog';
+import { draftKey } from './entry-form';
 import { EntryTable } from './entry-table';
+import { ImportButton } from './import';
 import { t } from './strings';
 import './kb.css';
 
@@ -62,7 +63,7 @@ function Nothing({ tab, isFiltered }: { tab: Tab; isFiltered: boolean }) {
 }
 
 export default function Knowledge() {
-  const [isAdding, setAdding] = useState(false);
+  const [isAdding, setAdding] = useState(hasDraft(draftKey()));
   const openId = route.value.segments[1];
   const tab = TABS.find((id) => id === param('status')) ?? 'all';
   const [q, repo] = [param('q'), param('repo')];
@@ -79,15 +80,9 @@ export default function Knowledge() {
   const { kb } = status.value!;
   const counts: Partial<Record<Tab, number>> = isFiltered ? {} : { ...kb, pending: kb.pending + (kb.reopened ?? 0) };
 
-  async function importFile(file: File) {
-    const { added, updated, kept } = await api.post<Imported>('/api/kb/import', file, { repo });
-    toast.ok(t.imported(added, updated, kept));
-    entries.reload();
-  }
-
   const actions = (
     <>
-      <FileButton onChoose={importFile}>{t.import}</FileButton>
+      <ImportButton onChange={entries.reload} />
       <Button icon={Download} onClick={exportAll}>
         {t.export}
       </Button>
@@ -117,7 +112,7 @@ export default function Knowledge() {
       >
         <div class="filters">
           <SearchField label={t.search} value={q} onChange={(text) => setParams({ q: text, page: null })} />
-          <RepoFilter seen={entries.data?.items.map((entry) => entry.repo) ?? []} />
+          <RepoFilter source="/api/kb/repos" version={entries.data} />
         </div>
         <Card flush>
           <Loaded of={entries}>

@@ -140,7 +140,9 @@ export function TieForm({ entry, onChange, onCancel }: Props & { onCancel: () =>
                 />
                 <Select
                   label={t.cause}
-                  options={causes.map(({ headline }, index) => ({ value: `${index + 1}`, label: headline }))}
+                  options={causes.flatMap(({ headline, hasFingerprint }, index) =>
+                    hasFingerprint ? [{ value: `${index + 1}`, label: headline }] : [],
+                  )}
                   value={cause}
                   onChange={(number) => setChosen({ runId, cause: number })}
                 />

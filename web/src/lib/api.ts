@@ -2,6 +2,7 @@ import { signal } from '@preact/signals';
 import { strings } from './i18n';
 import { queryString, type Params } from './router';
 import { stored } from './stored';
+import { onScreen } from './wording';
 
 const t = strings(
   {
@@ -90,15 +91,32 @@ async function json<T>(method: string, path: string, call: Call): Promise<T> {
 export const api = {
   get: <T>(path: string, params?: Params, signal?: AbortSignal) => json<T>('GET', path, { params, signal }),
   post: <T>(path: string, body?: unknown, params?: Params) => json<T>('POST', path, { body, params }),
-  put: <T>(path: string, body: unknown) => json<T>('PUT', path, { body }),
+  put: <T>(path: string, call: Call) => json<T>('PUT', path, call),
   delete: <T>(path: string) => json<T>('DELETE', path, {}),
 };
+
+const MOST_TRIES = 5;
+
+/** The headers of a call that fails if what the response showed has changed since. */
+export const ifUnchanged = (response: Response) => ({ 'If-Match': response.headers.get('ETag') ?? '' });
+
+/** Reads a document, and lets `write` store a change to it. If another writer comes between, both are repeated. */
+export async function update<D, A>(path: string, write: (document: D, headers: Call['headers']) => Promise<A>) {
+  for (let tries = 1; ; tries++) {
+    const response = await request('GET', path);
+    try {
+      return await write(await response.json(), ifUnchanged(response));
+    } catch (error) {
+      if (!(error instanceof ApiError && error.code === 'changed') || tries === MOST_TRIES) throw error;
+    }
+  }
+}
 
 /** A template tag that escapes what is put into a path: path`/api/kb/${id}`. */
 export const path = (parts: TemplateStringsArray, ...values: (string | number)[]) =>
   String.raw(parts, ...values.map(encodeURIComponent));
 
-export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+export const messageOf = (error: unknown) => onScreen(error instanceof Error ? error.message : String(error));
 
 /** Hands the user a file. */
 export function download(name: string, contents: Blob) {

@@ -2,11 +2,18 @@ import { api, type List } from './api';
 import { useLoad } from './load';
 import type { RepoStatus } from './schema';
 
-/** For the lists that come whole, with no pages. */
-export const useList = <T>(path: string) =>
-  useLoad(async (signal) => (await api.get<List<T>>(path, {}, signal)).items, [path]);
+/** For the lists that come whole, with no pages. A new `version` loads it again. */
+export const useList = <T>(path: string, version?: unknown) =>
+  useLoad(async (signal) => (await api.get<List<T>>(path, {}, signal)).items, [path, version]);
 
 export const useRepos = () => useList<RepoStatus>('/api/repos');
+
+/** Whether the text has each of a search's words, in any letter case. */
+export const hasAll = (text: string, search: string) =>
+  search
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.toLowerCase().includes(word));
 
 /** The lines of a text area that are not blank. */
 export const linesOf = (text: string) =>

@@ -55,6 +55,23 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  '/api/sessions/repos': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** The repositories that have a conversation */
+    get: operations['listSessionRepos'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   '/api/sessions/{id}': {
     parameters: {
       query?: never;
@@ -66,7 +83,8 @@ export interface paths {
     get: operations['getSession'];
     put?: never;
     post?: never;
-    delete?: never;
+    /** Delete it for good; its runs and entries stay */
+    delete: operations['deleteSession'];
     options?: never;
     head?: never;
     patch?: never;
@@ -186,6 +204,23 @@ export interface paths {
     put?: never;
     /** Add an entry; a repeat is merged or flagged */
     post: operations['addEntry'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/kb/repos': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** The repositories that have an entry */
+    get: operations['listEntryRepos'];
+    put?: never;
+    post?: never;
     delete?: never;
     options?: never;
     head?: never;
@@ -708,6 +743,23 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  '/api/sync/cancel': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** End the syncs of repositories; answers those */
+    post: operations['cancelSync'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   '/api/sync/{jobId}': {
     parameters: {
       query?: never;
@@ -889,8 +941,25 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** As PUT /api/config; the file may have comments */
+    /** As PUT /api/config, but the old file is kept */
     post: operations['importConfig'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/setup': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Store the first config with its model's key */
+    post: operations['setUp'];
     delete?: never;
     options?: never;
     head?: never;
@@ -1262,6 +1331,17 @@ export interface components {
       restartRequired: boolean;
       /** @description The token that the service made, because the config needed one and named none. */
       authToken?: string | null;
+      changes: components['schemas']['SettingChange'][];
+      /** @description The secrets to give again: they came as ********, and the service has none for that server. */
+      missingSecrets: components['schemas']['Setting'][];
+      warnings: string[];
+      /** @description Where an import has kept the file that it replaced. */
+      replacedFile?: string | null;
+    };
+    DroppedItem: {
+      kind: string;
+      /** @description Its start. */
+      text: string;
     };
     EarlierResult: {
       runId: string;
@@ -1518,7 +1598,7 @@ export interface components {
        * @enum {string|null}
        */
       status?: 'pending' | 'approved' | 'rejected' | null;
-      /** @description Found anywhere in the texts or the id, in any letter case. */
+      /** @description Words or "phrases" that are all found in the texts or the id, in any letter case. `#word` also finds a tag. */
       q?: string | null;
       /** @description Lists the deleted entries instead. */
       deleted?: boolean | null;
@@ -1616,6 +1696,8 @@ export interface components {
       folded: number;
       /** Format: uint */
       dropped: number;
+      /** @description The first 300, the gravest first. */
+      droppedItems: components['schemas']['DroppedItem'][];
     };
     /** @description A stored format: fields are only added. */
     Fingerprint: {
@@ -1716,6 +1798,8 @@ export interface components {
        * @description Here already, as they came or edited since.
        */
       kept: number;
+      /** @description The ids of those kept that are deleted here, and not in the file. They can be restored. */
+      deletedHere?: string[];
     };
     /** @description An entry as it was exported, here or by debug-agent. */
     ImportedEntriesInput: {
@@ -1803,6 +1887,16 @@ export interface components {
       rootCause: string;
       fix: string;
       confirmed: boolean;
+    };
+    /** @description It has a result or an error. */
+    LastSync: {
+      /**
+       * Format: int64
+       * @description When it ended, in epoch milliseconds.
+       */
+      at: number;
+      result: components['schemas']['Synced'] | null;
+      error: string | null;
     };
     /** @description For one command, with all that it starts. Each has a default. */
     Limits: {
@@ -1984,6 +2078,11 @@ export interface components {
       sha256: string;
       /** @description False for one that is left out, not chosen, or broken. */
       isLoaded: boolean;
+      /**
+       * @description False for one that is known only by its name or from runs in other folders. Its kinds and grants are then
+       *     unknown, and so are the settings that it had there.
+       */
+      isInspected: boolean;
       /** @description What it asks for. */
       grants: components['schemas']['PluginGrant'][];
       /** @description What the project or the config sets, with secrets as `********`. */
@@ -2237,6 +2336,10 @@ export interface components {
       commit: string | null;
       /** @description Files that were edited or added, and not committed. */
       hasLocalChanges: boolean;
+      /** @description The working copy is of another URL or branch than the config names now. */
+      isOutdated: boolean;
+      /** @description Null if there was none with the present URL and branch. */
+      lastSync: components['schemas']['LastSync'] | null;
     };
     RepoStatus: {
       name: string;
@@ -2258,6 +2361,8 @@ export interface components {
        */
       permissions: components['schemas']['Permissions'];
       state: components['schemas']['RepoState'];
+      /** @description This service is syncing it, or is about to. */
+      isSyncing: boolean;
     };
     RepoStatusList: {
       items: components['schemas']['RepoStatus'][];
@@ -2273,6 +2378,15 @@ export interface components {
       status: components['schemas']['SyncStatus'];
       result?: components['schemas']['Synced'] | null;
       error?: string | null;
+    };
+    RepoSyncList: {
+      items: components['schemas']['RepoSync'][];
+      /** Format: uint32 */
+      total: number;
+      /** Format: uint32 */
+      limit: number;
+      /** Format: uint32 */
+      offset: number;
     };
     /** @description Where an error is in the sources. */
     ResolvedError: {
@@ -2327,6 +2441,8 @@ export interface components {
       experiment: string | null;
       /** @description The shell line that runs just its first test. */
       rerun: string | null;
+      /** @description Only with one can an entry be tied to it. */
+      hasFingerprint: boolean;
     };
     /** @description An edit that a failed test ran. */
     RunChange: {
@@ -2386,6 +2502,11 @@ export interface components {
       revision: components['schemas']['RunRevision'] | null;
       /** @description The most telling first. */
       causes: components['schemas']['RunCause'][];
+      /**
+       * Format: uint64
+       * @description The failures whose causes are not among those. The list of tests has them, or else the log.
+       */
+      otherFailures: number;
       /** @description What the summary shows and ties to no cause. */
       otherClues: components['schemas']['RunClue'][];
       warnings: string[];
@@ -2604,6 +2725,150 @@ export interface components {
       status: components['schemas']['SessionStatus'];
       message?: string | null;
     };
+    Setting: {
+      /** @description The repository that it belongs to, if any. */
+      repo: string | null;
+      /** @description Its path from the config's root, or from the repository's. Empty for a repository as a whole. */
+      field: string;
+    };
+    /** @description A value is null where the setting is absent, and ******** where it is secret. A whole repository's is its address. */
+    SettingChange: {
+      /** @description The repository that it belongs to, if any. */
+      repo: string | null;
+      /** @description Its path from the config's root, or from the repository's. Empty for a repository as a whole. */
+      field: string;
+      from: string | null;
+      to: string | null;
+    };
+    SetupInput: {
+      config: {
+        /** Format: uint32 */
+        version?: number;
+        model?: {
+          provider?: string;
+          id?: string;
+          /** @description Another endpoint for the provider: Ollama, llama.cpp, a gateway. */
+          baseUrl?: string | null;
+        };
+        repos?: {
+          name: string;
+          /** @description Without one, `workdir` is a checkout that someone else keeps up to date. */
+          url?: string | null;
+          auth?: {
+            /** @description "ssh", "token" or "none". The URL decides which of the other fields apply. */
+            type?: string | null;
+            /** @description The path of a private key. */
+            sshKey?: string | null;
+            /** @description A token or key. `Debug` hides it, but it serialises as it is, since it is saved that way. */
+            token?: string | null;
+            /** @description The variable that holds the token. */
+            tokenEnv?: string | null;
+            username?: string | null;
+          } | null;
+          /** @description The remote's default branch, unless set. */
+          branch?: string | null;
+          /** @description From the base directory; `repos/NAME` unless set. */
+          workdir?: string | null;
+          permissions?: {
+            /** @enum {string} */
+            mode?: 'read-only' | 'read-write';
+            /** @description Regular expressions, tried on every command of a shell line. */
+            bash?: {
+              /** @description Left out, a default list applies; an empty list allows nothing. */
+              allow?: string[] | null;
+              deny?: string[];
+            };
+            /** @enum {string} */
+            network?: 'deny' | 'allow-known';
+            /** @description What `allow-known` may reach beside the remote: `host`, `host:port` or `*.domain`. */
+            hosts?: string[];
+            /** @description The containers whose logs a run in this repository may follow. */
+            containers?: string[];
+            /** @description Folders outside the repository that its commands see, such as where `node_modules` links to. */
+            folders?: string[];
+            /** @description Files and folders of the repository, from its root, that neither commands nor the agent see. */
+            hide?: string[];
+            /** @description For one command, with all that it starts. Each has a default. */
+            limits?: {
+              /**
+               * Format: uint32
+               * @description MiB in use; what is only reserved does not count.
+               */
+              memoryMb?: number | null;
+              /**
+               * Format: uint32
+               * @description Processes and threads at once.
+               */
+              processes?: number | null;
+              /**
+               * Format: uint32
+               * @description MiB by which its files may grow.
+               */
+              diskMb?: number | null;
+              /**
+               * Format: uint32
+               * @description Summed over all cores.
+               */
+              cpuSeconds?: number | null;
+            };
+          };
+        }[];
+        knowledge?: {
+          /** @description Turn each conclusion into an entry. */
+          autoExtract?: boolean;
+          /** @description New entries start as pending. */
+          reviewRequired?: boolean;
+          retrieval?: {
+            /** Format: uint32 */
+            topK?: number;
+            /** Format: double */
+            minScore?: number;
+            /**
+             * @description A plugin's name, or an object that names the plugin and sets it up. One that cannot be used
+             *     costs only the vector search, so it is checked there.
+             */
+            embedder?: unknown;
+          };
+        };
+        server?: {
+          /** Format: uint16 */
+          port?: number;
+          host?: string;
+          /** @description A token or key. `Debug` hides it, but it serialises as it is, since it is saved that way. */
+          authToken?: string | null;
+          /** @description Signs webhooks; the auth token does when this is not set. */
+          webhookSecret?: string | null;
+          /** @description Other web origins whose pages may call the service. */
+          allowedOrigins?: string[];
+        };
+        /** @description The first three hold for each question. */
+        agent?: {
+          /** Format: uint32 */
+          maxTurns?: number;
+          /** Format: uint32 */
+          maxTokens?: number;
+          /** Format: uint32 */
+          maxSeconds?: number;
+          /**
+           * Format: uint32
+           * @description A longer conversation is compacted.
+           */
+          contextTokens?: number;
+          /**
+           * Format: uint32
+           * @description How many questions are worked on at once.
+           */
+          maxRunning?: number;
+          /**
+           * Format: uint32
+           * @description How many more may wait.
+           */
+          maxQueued?: number;
+        };
+      };
+      /** @description Of the model's provider. */
+      key?: string | null;
+    };
     Snapshot: {
       /** @enum {string} */
       kind: 'screenshot' | 'accessibility-tree' | 'dom';
@@ -2782,7 +3047,7 @@ export interface components {
       status: components['schemas']['SyncStatus'];
       repos: components['schemas']['RepoSync'][];
     };
-    /** @description With neither field, all repositories are synced. */
+    /** @description With neither field, all repositories are meant. */
     SyncRequestInput: {
       repos?: string[] | null;
       repo?: string | null;
@@ -2878,6 +3143,8 @@ export interface components {
        * @description The backend records of the run for which there is no room. Its logs have them.
        */
       omitted: number;
+      /** @description The id of the entry that `around` names, or of the one that it is folded into. Null if the list has neither. */
+      around: string | null;
     };
     TimelineEntry: {
       /** @description An event's number, or `LOG-LINE` for a record. */
@@ -2974,6 +3241,15 @@ export interface components {
         [key: string]: unknown;
       };
     };
+    stringList: {
+      items: string[];
+      /** Format: uint32 */
+      total: number;
+      /** Format: uint32 */
+      limit: number;
+      /** Format: uint32 */
+      offset: number;
+    };
   };
   responses: never;
   parameters: never;
@@ -2989,6 +3265,7 @@ export type Conclusion = components['schemas']['Conclusion'];
 export type Config = components['schemas']['Config'];
 export type ConfigInput = components['schemas']['ConfigInput'];
 export type ConfigSaved = components['schemas']['ConfigSaved'];
+export type DroppedItem = components['schemas']['DroppedItem'];
 export type EarlierResult = components['schemas']['EarlierResult'];
 export type EntriesFound = components['schemas']['EntriesFound'];
 export type Entry = components['schemas']['Entry'];
@@ -3026,6 +3303,7 @@ export type KeyTested = components['schemas']['KeyTested'];
 export type Knowledge = components['schemas']['Knowledge'];
 export type KnownCounts = components['schemas']['KnownCounts'];
 export type KnownIssue = components['schemas']['KnownIssue'];
+export type LastSync = components['schemas']['LastSync'];
 export type Limits = components['schemas']['Limits'];
 export type LogLine = components['schemas']['LogLine'];
 export type LogLineList = components['schemas']['LogLineList'];
@@ -3059,6 +3337,7 @@ export type RepoState = components['schemas']['RepoState'];
 export type RepoStatus = components['schemas']['RepoStatus'];
 export type RepoStatusList = components['schemas']['RepoStatusList'];
 export type RepoSync = components['schemas']['RepoSync'];
+export type RepoSyncList = components['schemas']['RepoSyncList'];
 export type ResolvedError = components['schemas']['ResolvedError'];
 export type Retrieval = components['schemas']['Retrieval'];
 export type RunCause = components['schemas']['RunCause'];
@@ -3082,6 +3361,9 @@ export type SessionFailure = components['schemas']['SessionFailure'];
 export type SessionList = components['schemas']['SessionList'];
 export type SessionStatus = components['schemas']['SessionStatus'];
 export type SessionUpdate = components['schemas']['SessionUpdate'];
+export type Setting = components['schemas']['Setting'];
+export type SettingChange = components['schemas']['SettingChange'];
+export type SetupInput = components['schemas']['SetupInput'];
 export type Snapshot = components['schemas']['Snapshot'];
 export type SnapshotList = components['schemas']['SnapshotList'];
 export type SourceLines = components['schemas']['SourceLines'];
@@ -3112,6 +3394,7 @@ export type ToolResult = components['schemas']['ToolResult'];
 export type Usage = components['schemas']['Usage'];
 export type Verdict = components['schemas']['Verdict'];
 export type VerdictSummary = components['schemas']['VerdictSummary'];
+export type StringList = components['schemas']['stringList'];
 export type $defs = Record<string, never>;
 export interface operations {
   debug: {
@@ -3231,7 +3514,7 @@ export interface operations {
       query?: {
         repo?: string;
         status?: (('queued' | 'running' | 'completed' | 'failed' | 'aborted') | 'interrupted') | null;
-        /** @description Found anywhere in the id, the question or the result, in any letter case. */
+        /** @description Words or "phrases" that are all found in the id, the messages or the results, in any letter case. */
         q?: string;
         /** @description 50 unless given; more than 500 counts as 500. */
         limit?: number;
@@ -3355,6 +3638,62 @@ export interface operations {
       };
     };
   };
+  listSessionRepos: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['stringList'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
   getSession: {
     parameters: {
       query?: never;
@@ -3404,6 +3743,91 @@ export interface operations {
       };
       /** @description Not Found */
       404: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  deleteSession: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Session'];
+        };
+      };
+      /** @description Bad Request */
+      400: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Not Found */
+      404: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Conflict */
+      409: {
         headers: {
           [name: string]: unknown;
         };
@@ -3719,7 +4143,7 @@ export interface operations {
       query?: {
         repo?: string;
         status?: (('queued' | 'running' | 'completed' | 'failed' | 'aborted') | 'interrupted') | null;
-        /** @description Found anywhere in the id, the question or the result, in any letter case. */
+        /** @description Words or "phrases" that are all found in the id, the messages or the results, in any letter case. */
         q?: string;
         /** @description 50 unless given; more than 500 counts as 500. */
         limit?: number;
@@ -3982,7 +4406,7 @@ export interface operations {
         repo?: string;
         /** @description Only approved entries are retrieved. */
         status?: 'pending' | 'approved' | 'rejected';
-        /** @description Found anywhere in the texts or the id, in any letter case. */
+        /** @description Words or "phrases" that are all found in the texts or the id, in any letter case. `#word` also finds a tag. */
         q?: string;
         /** @description Lists the deleted entries instead. */
         deleted?: boolean;
@@ -4105,6 +4529,62 @@ export interface operations {
       };
       /** @description Payload Too Large */
       413: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  listEntryRepos: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['stringList'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
         headers: {
           [name: string]: unknown;
         };
@@ -4516,7 +4996,10 @@ export interface operations {
   editEntry: {
     parameters: {
       query?: never;
-      header?: never;
+      header?: {
+        /** @description The ETag of an earlier answer. If that is out of date, nothing is changed. */
+        'If-Match'?: string;
+      };
       path: {
         id: string;
       };
@@ -4566,6 +5049,15 @@ export interface operations {
       };
       /** @description Not Found */
       404: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Precondition Failed */
+      412: {
         headers: {
           [name: string]: unknown;
         };
@@ -5381,7 +5873,10 @@ export interface operations {
   kbEdit: {
     parameters: {
       query?: never;
-      header?: never;
+      header?: {
+        /** @description The ETag of an earlier answer. If that is out of date, nothing is changed. */
+        'If-Match'?: string;
+      };
       path: {
         id: string;
       };
@@ -5438,6 +5933,15 @@ export interface operations {
           'application/json': components['schemas']['Error'];
         };
       };
+      /** @description Precondition Failed */
+      412: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
       /** @description Payload Too Large */
       413: {
         headers: {
@@ -5470,8 +5974,10 @@ export interface operations {
   listRuns: {
     parameters: {
       query?: {
-        /** @description A part of the id, command, repository or first cause, in any letter case. */
+        /** @description Words or "phrases" that are all found in the id, command, repository or first cause, in any letter case. */
         q?: string;
+        /** @description The start of the id. */
+        id?: string;
         /** @description Only the runs that failed, timed out, were killed or could not be judged. */
         failed?: boolean;
         offset?: number;
@@ -6042,10 +6548,12 @@ export interface operations {
   listRunTests: {
     parameters: {
       query?: {
-        /** @description A part of the name, file or project, in any letter case. */
+        /** @description Words or "phrases" that are all found in the name, file or project, in any letter case. */
         q?: string;
         /** @description Only the tests that failed or are flaky. */
         failed?: boolean;
+        /** @description Only those with this mark. A test that passed on a retry counts as `flaky`. */
+        mark?: 'newly failing' | 'newly fixed' | 'flaky';
         /** @description Instead of an offset: the window that holds the test of this number. */
         around?: number;
         offset?: number;
@@ -7127,6 +7635,93 @@ export interface operations {
       };
     };
   };
+  cancelSync: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: {
+      content: {
+        'application/json': components['schemas']['SyncRequestInput'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['RepoSyncList'];
+        };
+      };
+      /** @description Bad Request */
+      400: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Not Found */
+      404: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Payload Too Large */
+      413: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
   getSync: {
     parameters: {
       query?: never;
@@ -7759,8 +8354,16 @@ export interface operations {
   };
   putConfig: {
     parameters: {
-      query?: never;
-      header?: never;
+      query?: {
+        /** @description Check it and answer as if it were saved, and write nothing. The ETag is that of the present config. */
+        dryRun?: boolean;
+        /** @description Refuse it if it would have `missingSecrets`. */
+        keepSecrets?: boolean;
+      };
+      header?: {
+        /** @description The ETag of an earlier answer. If that is out of date, nothing is changed. */
+        'If-Match'?: string;
+      };
       path?: never;
       cookie?: never;
     };
@@ -7799,6 +8402,15 @@ export interface operations {
       };
       /** @description Forbidden */
       403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Precondition Failed */
+      412: {
         headers: {
           [name: string]: unknown;
         };
@@ -7949,8 +8561,16 @@ export interface operations {
   };
   importConfig: {
     parameters: {
-      query?: never;
-      header?: never;
+      query?: {
+        /** @description Check it and answer as if it were saved, and write nothing. The ETag is that of the present config. */
+        dryRun?: boolean;
+        /** @description Refuse it if it would have `missingSecrets`. */
+        keepSecrets?: boolean;
+      };
+      header?: {
+        /** @description The ETag of an earlier answer. If that is out of date, nothing is changed. */
+        'If-Match'?: string;
+      };
       path?: never;
       cookie?: never;
     };
@@ -7989,6 +8609,105 @@ export interface operations {
       };
       /** @description Forbidden */
       403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Precondition Failed */
+      412: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Payload Too Large */
+      413: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  setUp: {
+    parameters: {
+      query?: {
+        /** @description Check it, and write nothing. */
+        dryRun?: boolean;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['SetupInput'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['ConfigSaved'];
+        };
+      };
+      /** @description Bad Request */
+      400: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Conflict */
+      409: {
         headers: {
           [name: string]: unknown;
         };

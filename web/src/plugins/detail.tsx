@@ -73,12 +73,12 @@ function Cards({ plugin }: { plugin: PluginReport }) {
           ]}
         />
       </Card>
-      {plugin.kinds.length > 0 && <Grants plugin={plugin} />}
+      <Grants plugin={plugin} />
       <Card title={t.settings}>
         {Object.keys(settings).length ? (
           <Code wrap language="json" text={JSON.stringify(settings, null, 2)} />
         ) : (
-          <p class="muted">{t.noSettings}</p>
+          <p class="muted">{plugin.isInspected ? t.noSettings : t.unknownSettings}</p>
         )}
       </Card>
       <Card title={t.timings} flush={timings.length > 0}>
@@ -97,7 +97,7 @@ function Cards({ plugin }: { plugin: PluginReport }) {
   );
 }
 
-function Grants({ plugin: { name, origin, grants } }: { plugin: PluginReport }) {
+function Grants({ plugin: { name, origin, grants, isInspected } }: { plugin: PluginReport }) {
   const withheld = grants.filter(({ isHeld }) => !isHeld).map((grant) => grant.name);
   return (
     <Card title={t.grants}>
@@ -113,7 +113,7 @@ function Grants({ plugin: { name, origin, grants } }: { plugin: PluginReport }) 
           ))}
         </ul>
       ) : (
-        <p class="muted">{t.noGrants}</p>
+        <p class="muted">{isInspected ? t.noGrants : t.unknownGrants}</p>
       )}
       {withheld.length > 0 && origin === 'installed' && (
         <div class="stack tight">

@@ -1,6 +1,6 @@
 import { SearchX } from 'lucide-preact';
 import { path } from '../lib/api';
-import { useRepos } from '../lib/lists';
+import { hasAll, useRepos } from '../lib/lists';
 import type { Resource } from '../lib/load';
 import { href, param, setParams } from '../lib/router';
 import type { PluginReport } from '../lib/schema';
@@ -41,8 +41,7 @@ export function PluginList({ plugins }: { plugins: Resource<PluginReport[]> }) {
 }
 
 function Groups({ plugins }: { plugins: PluginReport[] }) {
-  const wanted = param('q').trim().toLowerCase();
-  const found = plugins.filter(({ name, description }) => `${name} ${description}`.toLowerCase().includes(wanted));
+  const found = plugins.filter(({ name, description }) => hasAll(`${name} ${description}`, param('q')));
   const groups = [
     { ...t.groups.troubled, rows: found.filter(({ errors }) => errors.length) },
     ...KINDS.map((kind) => ({
@@ -99,12 +98,12 @@ const columns = (): Column<PluginReport>[] => [
   {
     header: t.grants,
     class: 'wide-only',
-    cell: ({ grants }) => (
+    cell: ({ grants, isInspected }) => (
       <div class="plugin-grants">
         {grants.length ? (
           grants.map((grant) => <GrantBadge key={grant.name} grant={grant} />)
         ) : (
-          <span class="muted small">{t.none}</span>
+          <span class="muted small">{isInspected ? t.none : t.notKnown}</span>
         )}
       </div>
     ),

@@ -79,7 +79,7 @@ function NoRuns() {
   );
 }
 
-const columns = (): Column<RunHead>[] => [
+export const columns = ({ hasIds = false } = {}): Column<RunHead>[] => [
   { header: common.status, class: 'wide-only', cell: (run) => <StatusBadge run={run} /> },
   {
     header: t.run,
@@ -89,6 +89,7 @@ const columns = (): Column<RunHead>[] => [
         <a class="row-link truncate" href={runHref(run.id)}>
           {run.isDigest && <Badge>{t.digest}</Badge>} {titleOf(run)}
         </a>
+        {hasIds && <code class="muted truncate">{run.id}</code>}
         {(run.headline ?? run.reason) && <span class="muted small truncate">{run.headline ?? run.reason}</span>}
         <span class="row small muted narrow-only">
           <StatusBadge run={run} />

@@ -1,4 +1,4 @@
-import { Hourglass, MessageSquareText, SearchX } from 'lucide-preact';
+import { Hourglass, MessageSquareText } from 'lucide-preact';
 import type { ComponentType } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { api, ApiError, path } from '../lib/api';
@@ -7,6 +7,7 @@ import { useLoad } from '../lib/load';
 import { href, navigate, param, route } from '../lib/router';
 import type { RunHead, RunOverview } from '../lib/schema';
 import { Badge, Card, Empty, LinkButton, Loaded, Page, Tabs, Time } from '../ui';
+import { RunNotFound } from './not-found';
 import { StatusBadge, Tally, titleOf } from './parts/marks';
 import { hasTimeline, oneOf, RunContext, runHref, tabHref, TABS, type Tab } from './run';
 import { t } from './strings';
@@ -55,11 +56,7 @@ export function RunPage({ id }: { id: string }) {
       actions={ask}
     >
       {overview.error instanceof ApiError && overview.error.status === 404 ? (
-        <Card flush>
-          <Empty icon={SearchX} title={t.noSuchRun} action={<LinkButton href={href('/runs')}>{t.allRuns}</LinkButton>}>
-            {t.noSuchRunWhy}
-          </Empty>
-        </Card>
+        <RunNotFound id={id} />
       ) : (
         <Loaded of={overview}>{(data) => <Body overview={data} />}</Loaded>
       )}
@@ -107,7 +104,12 @@ function Body({ overview }: { overview: RunOverview }) {
     <RunContext.Provider value={overview}>
       <Tabs
         label={t.run}
-        tabs={tabs.map((id) => ({ id, label: t.tabs[id], count: counts[id] || undefined }))}
+        tabs={tabs.map((id) => ({
+          id,
+          label: t.tabs[id],
+          count: counts[id] || undefined,
+          hasMore: id === 'causes' && overview.otherFailures > 0,
+        }))}
         value={chosen}
         onChange={(tab) => navigate(tabHref(tab, { test: param('test') }))}
       >

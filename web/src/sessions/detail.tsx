@@ -1,13 +1,15 @@
 import { MessageSquare } from 'lucide-preact';
+import { EntryOfConclusion } from '../conversation/entry';
 import { isActive } from '../conversation/events';
 import { useConversation } from '../conversation/follow';
 import { AbortButton, StatusBadge } from '../conversation/session-list';
 import { t as shared } from '../conversation/strings';
 import { path } from '../lib/api';
 import { formatCount, formatDate } from '../lib/format';
-import { href } from '../lib/router';
+import { href, navigate } from '../lib/router';
 import type { Session } from '../lib/schema';
 import { Card, common, CopyButton, Facts, LinkButton, Loaded, Notice, Page } from '../ui';
+import { DeleteButton } from './delete';
 import { Player } from './player';
 import { t } from './strings';
 
@@ -31,7 +33,7 @@ function Details({ session }: { session: Session }) {
           [t.tokensOut, formatCount(usage.outputTokens)],
           [t.cached, usage.cacheReadTokens > 0 && formatCount(usage.cacheReadTokens)],
           [t.runs, runs.length > 0 && <div class="stack tight">{runs}</div>],
-          [t.entry, kbEntryId && <a href={href(path`/kb/${kbEntryId}`)}>{t.openEntry}</a>],
+          [t.entry, kbEntryId && <EntryOfConclusion key={kbEntryId} id={kbEntryId} />],
           [
             t.id,
             <div key="id" class="session-id">
@@ -50,7 +52,11 @@ export function SessionDetail({ id }: { id: string }) {
   const { data } = conversation;
   const actions = data && (
     <>
-      {isActive(data.status) && <AbortButton id={id} />}
+      {isActive(data.status) ? (
+        <AbortButton id={id} />
+      ) : (
+        <DeleteButton id={id} onDone={() => navigate(href('/sessions'), { replace: true })} />
+      )}
       <LinkButton icon={MessageSquare} href={href(path`/chat/${id}`)}>
         {t.continueIt}
       </LinkButton>

@@ -6,6 +6,7 @@ import { formatCompact } from '../lib/format';
 import { useLoad } from '../lib/load';
 import { href, paging, param, setParams } from '../lib/router';
 import type { Session } from '../lib/schema';
+import { onScreen } from '../lib/wording';
 import {
   Card,
   common,
@@ -34,7 +35,7 @@ const columns = (): Column<Session>[] => [
           <Prose text={question} />
         </a>
         <p class="muted small truncate wide-only">
-          <Prose text={error?.message ?? result?.summary ?? ''} />
+          <Prose text={error ? onScreen(error.message) : (result?.summary ?? '')} />
         </p>
         <div class="meta narrow-only">
           <span>{repo}</span>
@@ -93,7 +94,7 @@ export function SessionTable() {
     <Page title={t.title} subtitle={t.subtitle}>
       <div class="filters">
         <SearchField label={t.search} value={filter.q} onChange={(q) => setParams({ q, page: null })} />
-        <RepoFilter seen={sessions.data?.items.map(({ repo }) => repo) ?? []} />
+        <RepoFilter source="/api/sessions/repos" version={sessions.data?.total} />
         <Select
           hideLabel
           label={common.status}

@@ -1,28 +1,36 @@
-import { api, changeToken } from '../lib/api';
+import { signal } from '@preact/signals';
+import { api, changeToken, update } from '../lib/api';
 import type { Config, ConfigSaved } from '../lib/schema';
-import { refreshStatus } from '../lib/status';
+import { tryRefreshStatus } from '../lib/status';
 import { toast } from '../ui';
 import { t } from './strings';
 
-export const loadConfig = () => api.get<Config>('/api/config');
+/** As it was last loaded or saved. */
+export const config = signal<Config | undefined>(undefined);
+
+export const loadConfig = async () => (config.value = await api.get<Config>('/api/config'));
 
 /** What a secret reads as. Sent back, it means "keep it". */
-const HIDDEN = '********';
+export const HIDDEN = '********';
 
 /** Changes the config as it is now, so that what others saved meanwhile, and unknown fields, are kept. */
-export async function updateConfig(change: (config: Config) => unknown): Promise<ConfigSaved> {
-  const config = await loadConfig();
-  change(config);
-  const chosen = config.server.authToken === HIDDEN ? undefined : config.server.authToken;
-  return changeToken(
-    () => api.put<ConfigSaved>('/api/config', config),
-    (saved) => saved.authToken ?? chosen,
-  );
+export async function saveConfig(change: (present: Config) => unknown): Promise<ConfigSaved> {
+  const saved = await update('/api/config', (present: Config, headers) => {
+    config.value = structuredClone(present);
+    change(present);
+    const chosen = present.server.authToken === HIDDEN ? undefined : present.server.authToken?.trim();
+    return changeToken(
+      () => api.put<ConfigSaved>('/api/config', { body: present, headers, params: { keepSecrets: true } }),
+      ({ authToken }) => authToken ?? chosen,
+    );
+  });
+  announce(saved);
+  return saved;
 }
 
-export async function announce({ restartRequired }: ConfigSaved) {
-  toast.ok(restartRequired ? t.restart : t.saved);
-  await refreshStatus();
+export function announce(saved: ConfigSaved) {
+  config.value = saved.config;
+  const hasMoved = saved.changes.some(({ field }) => field === 'server.host' || field === 'server.port');
+  toast.ok(hasMoved && saved.restartRequired ? t.restart : t.saved);
+  void tryRefreshStatus();
 }
-
-export const saveConfig = (change: (config: Config) => unknown) => updateConfig(change).then(announce);

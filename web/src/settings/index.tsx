@@ -1,7 +1,7 @@
 import { useLoad } from '../lib/load';
 import { href, navigate, route } from '../lib/router';
 import { Loaded, Page, Tabs } from '../ui';
-import { loadConfig } from './config';
+import { config, loadConfig } from './config';
 import { KnowledgeSettings } from './knowledge';
 import { ModelSettings } from './model';
 import { Repos } from './repos';
@@ -15,7 +15,8 @@ const TABS = Object.keys(PANELS) as (keyof typeof PANELS)[];
 function Panel({ tab }: { tab: keyof typeof PANELS }) {
   const Chosen = PANELS[tab];
   const resource = useLoad(loadConfig, []);
-  return <Loaded of={resource}>{(config) => <Chosen config={config} />}</Loaded>;
+  const latest = config.value;
+  return <Loaded of={resource}>{() => <Chosen config={latest!} />}</Loaded>;
 }
 
 export default function Settings() {

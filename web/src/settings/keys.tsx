@@ -28,11 +28,13 @@ interface KeyDialogProps {
 }
 
 function KeyDialog({ providers, provider, unsaved, onSaved, onClose }: KeyDialogProps) {
-  const { values, bind } = useFields({ provider, key: '' });
+  const fields = useFields(`key ${provider}`, { provider, key: '' });
+  const { values, bind } = fields;
   const baseUrl = unsaved?.provider === values.provider ? unsaved.baseUrl : undefined;
   return (
     <Dialog size="small" title={t.key} onClose={onClose}>
       <Form
+        fields={fields}
         submit={common.save}
         onSubmit={() =>
           api
@@ -49,7 +51,14 @@ function KeyDialog({ providers, provider, unsaved, onSaved, onClose }: KeyDialog
   );
 }
 
-export function Keys({ providers, usual, unsaved }: { providers: Provider[]; usual: string; unsaved?: Address }) {
+interface KeysProps {
+  providers: Provider[];
+  usual: string;
+  unsaved?: Address;
+  onChange: () => void;
+}
+
+export function Keys({ providers, usual, unsaved, onChange }: KeysProps) {
   const keys = useList<KeyStatus>('/api/auth');
   const [setting, setSetting] = useState('');
   const [removing, setRemoving] = useState('');
@@ -57,6 +66,7 @@ export function Keys({ providers, usual, unsaved }: { providers: Provider[]; usu
 
   function changed() {
     keys.reload();
+    onChange();
     toast.ok(t.saved);
     return refreshStatus();
   }

@@ -3,30 +3,30 @@ import { Card, Checkbox, common, Form, TextField, useFields } from '../ui';
 import { saveConfig } from './config';
 import { t } from './strings';
 
-export function KnowledgeSettings({ config }: { config: Config }) {
-  const { autoExtract, reviewRequired, retrieval } = config.knowledge;
-  // An embedder with settings of its own is an object, which this form leaves alone.
-  const embedder = retrieval.embedder ?? '';
-  const isNamed = typeof embedder === 'string';
-  const { values, bind } = useFields({
-    autoExtract,
-    reviewRequired,
-    topK: String(retrieval.topK),
-    minScore: String(retrieval.minScore),
-    embedder: isNamed ? embedder : '',
-  });
+const valuesOf = ({ knowledge: { autoExtract, reviewRequired, retrieval } }: Config) => ({
+  autoExtract,
+  reviewRequired,
+  topK: String(retrieval.topK),
+  minScore: String(retrieval.minScore),
+  embedder:
+    typeof retrieval.embedder === 'object' ? JSON.stringify(retrieval.embedder) : String(retrieval.embedder ?? ''),
+});
 
-  function apply({ knowledge }: Config) {
-    knowledge.autoExtract = values.autoExtract;
-    knowledge.reviewRequired = values.reviewRequired;
-    knowledge.retrieval.topK = Number(values.topK);
-    knowledge.retrieval.minScore = Number(values.minScore);
-    if (isNamed) knowledge.retrieval.embedder = values.embedder.trim() || undefined;
+export function KnowledgeSettings({ config }: { config: Config }) {
+  const fields = useFields('knowledge', valuesOf(config));
+  const { bind } = fields;
+
+  function apply(present: Config) {
+    const { topK, minScore, embedder, ...switches } = fields.changesTo(valuesOf(present));
+    const { retrieval } = Object.assign(present.knowledge, switches);
+    if (topK) retrieval.topK = Number(topK);
+    if (minScore) retrieval.minScore = Number(minScore);
+    if (embedder !== undefined) retrieval.embedder = embedder.trim() || undefined;
   }
 
   return (
     <Card title={t.learning}>
-      <Form submit={common.save} onSubmit={() => saveConfig(apply)}>
+      <Form fields={fields} submit={common.save} onSubmit={() => saveConfig(apply)}>
         <Checkbox label={t.autoExtract} {...bind('autoExtract')} />
         <Checkbox label={t.reviewRequired} hint={t.reviewRequiredHint} {...bind('reviewRequired')} />
         <div class="field-row">
@@ -39,10 +39,10 @@ export function KnowledgeSettings({ config }: { config: Config }) {
             {...bind('minScore')}
           />
         </div>
-        {isNamed ? (
-          <TextField optional label={t.embedder} hint={t.embedderHint} {...bind('embedder')} />
-        ) : (
+        {typeof config.knowledge.retrieval.embedder === 'object' ? (
           <p class="muted">{t.embedderInFile}</p>
+        ) : (
+          <TextField optional label={t.embedder} hint={t.embedderHint} {...bind('embedder')} />
         )}
       </Form>
     </Card>

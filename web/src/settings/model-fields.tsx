@@ -4,6 +4,7 @@ import { useEffect, useState } from 'preact/hooks';
 import { api, path } from '../lib/api';
 import { useLoad } from '../lib/load';
 import type { KeyTested, Model, Provider, ProviderModelList } from '../lib/schema';
+import { onScreen } from '../lib/wording';
 import { Button, Notice, Select, TextField, type Fields } from '../ui';
 import { t } from './strings';
 
@@ -33,10 +34,13 @@ export function providerOptions(providers: Provider[], chosen: string) {
   return options.some(({ value }) => value === chosen) ? options : [...options, { value: chosen, label: chosen }];
 }
 
+/** What each form held for the providers that were chosen before, by the form's key and the provider. */
+const setAside = new Map<string, ModelValues>();
+
 /** `children` come before the model's id, as the list of models may need them. */
 export function ModelFields({
   providers,
-  fields: { values, bind, change },
+  fields: { key: form, values, bind, change },
   children,
 }: {
   providers: Provider[];
@@ -60,14 +64,20 @@ export function ModelFields({
     if (!values.id && listed[0]) change({ id: listed[0].id });
   }, [models.data]);
 
-  function choose(provider: string) {
+  function choose(other: string) {
     setEntered(undefined);
-    change({ provider, id: '', baseUrl: '', key: '' });
+    setAside.set(`${form} ${provider}`, values);
+    change(setAside.get(`${form} ${other}`) ?? { provider: other, id: '', baseUrl: '', key: '' });
   }
 
   return (
     <>
-      <Select label={t.provider} options={providerOptions(providers, provider)} value={provider} onChange={choose} />
+      <Select
+        label={t.provider}
+        options={providerOptions(providers, provider)}
+        {...bind('provider')}
+        onChange={choose}
+      />
       {provider === 'openai-compatible' ? (
         <TextField required label={t.baseUrl} placeholder="http://localhost:8000/v1" {...bind('baseUrl')} />
       ) : (
@@ -89,21 +99,21 @@ export function ModelFields({
 
 /** With its warnings, for a model that answered. */
 export function verdictOf({ ok, message, warnings }: KeyTested) {
-  if (!ok) return { tone: 'danger', text: message } as const;
-  return { tone: warnings.length > 0 ? 'warn' : 'ok', text: [message, ...warnings].join('; ') } as const;
+  if (!ok) return { tone: 'danger', text: onScreen(message) } as const;
+  return { tone: warnings.length > 0 ? 'warn' : 'ok', text: onScreen([message, ...warnings].join('; ')) } as const;
 }
 
-/** A button that tries the values as they stand, and its verdict until they change. */
-export function useModelTest(values: ModelValues) {
-  const [tried, setTried] = useState<{ values: ModelValues; verdict: KeyTested }>();
+/** A button that tries the values as they stand, and its verdict until they change. Call `forget` when a key does. */
+export function useModelTest({ provider, id: model, baseUrl, key }: ModelValues) {
+  const [keyChanges, setKeyChanges] = useState(0);
+  const [tried, setTried] = useState<{ subject: string; verdict: KeyTested }>();
+  const asked = { provider, model, baseUrl, key: key.trim() || undefined };
+  const subject = JSON.stringify([asked, keyChanges]);
   async function test() {
-    const { provider, id: model, baseUrl, key } = values;
-    setTried({
-      values,
-      verdict: await api.post<KeyTested>('/api/auth/test', { provider, model, baseUrl, key: key.trim() || undefined }),
-    });
+    setTried(undefined);
+    setTried({ subject, verdict: await api.post<KeyTested>('/api/auth/test', asked) });
   }
-  const verdict = tried?.values === values && verdictOf(tried.verdict);
+  const verdict = tried?.subject === subject && verdictOf(tried.verdict);
   return {
     button: (
       <Button icon={PlugZap} onClick={test}>
@@ -111,5 +121,6 @@ export function useModelTest(values: ModelValues) {
       </Button>
     ),
     verdict: verdict && <Notice tone={verdict.tone}>{verdict.text}</Notice>,
+    forget: () => setKeyChanges((count) => count + 1),
   };
 }

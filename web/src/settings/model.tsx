@@ -9,14 +9,18 @@ import { t } from './strings';
 const LIMITS = ['maxTurns', 'maxTokens', 'maxSeconds', 'contextTokens', 'maxRunning', 'maxQueued'] as const;
 type Limit = (typeof LIMITS)[number];
 
-function Limits({ agent }: Pick<Config, 'agent'>) {
-  const { values, bind } = useFields(
-    Object.fromEntries(LIMITS.map((name) => [name, String(agent[name])])) as Record<Limit, string>,
-  );
-  const save = () => saveConfig((config) => LIMITS.forEach((name) => (config.agent[name] = Number(values[name]))));
+const limitsOf = ({ agent }: Config) =>
+  Object.fromEntries(LIMITS.map((name) => [name, String(agent[name])])) as Record<Limit, string>;
+
+function Limits({ config }: { config: Config }) {
+  const fields = useFields('limits', limitsOf(config));
+  function apply(present: Config) {
+    for (const [name, text] of Object.entries(fields.changesTo(limitsOf(present))))
+      present.agent[name as Limit] = Number(text);
+  }
   return (
     <Card title={t.limits} description={t.limitsWhy}>
-      <Form submit={common.save} onSubmit={save}>
+      <Form fields={fields} submit={common.save} onSubmit={() => saveConfig(apply)}>
         <div class="limits">
           {LIMITS.map((name) => (
             <TextField
@@ -24,7 +28,7 @@ function Limits({ agent }: Pick<Config, 'agent'>) {
               required
               label={t.limit[name]}
               range={{ min: name === 'maxQueued' ? 0 : 1 }}
-              {...bind(name)}
+              {...fields.bind(name)}
             />
           ))}
         </div>
@@ -33,25 +37,36 @@ function Limits({ agent }: Pick<Config, 'agent'>) {
   );
 }
 
-export function ModelSettings({ config: { model, agent } }: { config: Config }) {
+export function ModelSettings({ config }: { config: Config }) {
   const providers = useList<Provider>('/api/providers');
-  const fields = useFields(modelValues(model));
+  const saved = modelValues(config.model);
+  const fields = useFields('model', saved);
   const { provider, baseUrl } = fields.values;
-  const isSaved = provider === model.provider && baseUrl === (model.baseUrl ?? '');
+  const isSaved = provider === saved.provider && baseUrl === saved.baseUrl;
   const test = useModelTest(fields.values);
-  const save = () => saveConfig((config) => Object.assign(config.model, modelOf(fields.values)));
+
+  function apply(present: Config) {
+    const theirs = modelValues(present.model);
+    Object.assign(present.model, modelOf({ ...theirs, ...fields.changesTo(theirs, ['provider', 'baseUrl', 'id']) }));
+  }
+
   return (
     <Loaded of={providers}>
       {(all) => (
         <>
           <Card title={t.model}>
-            <Form submit={common.save} onSubmit={save} actions={test.button}>
+            <Form fields={fields} submit={common.save} onSubmit={() => saveConfig(apply)} actions={test.button}>
               <ModelFields providers={all} fields={fields} />
               {test.verdict}
             </Form>
           </Card>
-          <Keys providers={all} usual={provider} unsaved={isSaved ? undefined : { provider, baseUrl }} />
-          <Limits agent={agent} />
+          <Keys
+            providers={all}
+            usual={provider}
+            unsaved={isSaved ? undefined : { provider, baseUrl }}
+            onChange={test.forget}
+          />
+          <Limits config={config} />
         </>
       )}
     </Loaded>

@@ -29,28 +29,28 @@ const given = (text: string) => text.trim() || null;
 /** A space at the end of a pattern is part of it. */
 const patternsOf = (text: string) => text.split('\n').filter((line) => line.trim());
 
-/** A field that is null is removed. */
-export function repoOf(values: RepoValues, old?: Repo): Repo {
-  const auth = {
+function authOf({ signIn, sshKey, token, tokenEnv }: RepoValues, old: Repo['auth']): Repo['auth'] {
+  return {
     none: null,
-    ssh: { type: 'ssh', sshKey: given(values.sshKey) },
-    token: {
-      type: 'token',
-      token: given(values.token),
-      tokenEnv: given(values.tokenEnv),
-      username: old?.auth?.username,
-    },
-  }[values.signIn];
-  const bash = { allow: values.hasOwnList ? patternsOf(values.allow) : null, deny: patternsOf(values.deny) };
-  // The form does not show them all, and the service replaces the permissions as a whole.
-  const permissions = {
-    ...old?.permissions,
-    mode: values.mode,
-    network: values.network,
-    hosts: linesOf(values.hosts),
-    bash,
-  };
-  return { name: values.name.trim(), url: given(values.url), branch: given(values.branch), auth, permissions };
+    ssh: { type: 'ssh', sshKey: given(sshKey) },
+    token: { type: 'token', token: given(token), tokenEnv: given(tokenEnv), username: old?.username },
+  }[signIn];
+}
+
+/** The repository with the changes of its form. The form does not show all that it holds, and the rest stays. */
+export function withChanges(changes: Partial<RepoValues>, old?: Repo): Repo {
+  const values = { ...repoValues(old), ...changes };
+  const has = (...names: (keyof RepoValues)[]) => names.some((name) => name in changes);
+  const { mode, network } = values;
+  const bash = { deny: [], ...old?.permissions.bash };
+  const repo: Repo = { ...old, name: values.name.trim(), permissions: { ...old?.permissions, mode, network, bash } };
+  if (has('url')) repo.url = given(values.url);
+  if (has('branch')) repo.branch = given(values.branch);
+  if (has('signIn', 'sshKey', 'token', 'tokenEnv')) repo.auth = authOf(values, old?.auth);
+  if (has('hosts')) repo.permissions.hosts = linesOf(values.hosts);
+  if (has('deny')) repo.permissions.bash.deny = patternsOf(values.deny);
+  if (has('hasOwnList', 'allow')) repo.permissions.bash.allow = values.hasOwnList ? patternsOf(values.allow) : null;
+  return repo;
 }
 
 const nameIn = (url: string) => /([^/:]+?)(\.git)?\/*$/.exec(url.trim())?.[1] ?? '';
@@ -67,7 +67,7 @@ export function RepoFields({ fields: { values, bind, change }, old }: { fields: 
         autofocus
         label={t.url}
         placeholder="git@example.com:team/billing.git"
-        value={values.url}
+        {...bind('url')}
         onChange={(url) => change({ url, name: followsUrl ? nameIn(url) : values.name })}
       />
       <div class="field-row">

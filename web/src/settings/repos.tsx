@@ -1,73 +1,88 @@
 import { FolderGit2, Pencil, Plus, RefreshCw, Trash2 } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 import { api, path } from '../lib/api';
-import { useRepos } from '../lib/lists';
-import type { Repo, RepoStatus, RepoSync } from '../lib/schema';
-import { Badge, Button, Card, common, Confirm, Dialog, Empty, Form, Loaded, Notice, toast, useFields } from '../ui';
-import { RepoFields, repoOf, repoValues } from './repo-fields';
+import type { Config, Repo, RepoStatus } from '../lib/schema';
+import { Badge, Button, Card, common, Confirm, Dialog, Empty, Form, hasDraft, Loaded, toast, useFields } from '../ui';
+import { saveConfig } from './config';
+import { RepoFields, repoValues, withChanges } from './repo-fields';
 import { t } from './strings';
-import { isSyncing, SyncBadge, useSync } from './sync';
+import { LastSync, SyncBadge, SyncButton, SyncNotice, useSyncs } from './sync';
 
-function RepoDialog({ old, onSaved, onClose }: { old?: Repo; onSaved: (repo: Repo) => void; onClose: () => void }) {
-  const fields = useFields(repoValues(old));
+const draftKey = (repo?: Repo) => `repo ${repo?.name ?? ''}`;
+
+function RepoDialog({ old, onSaved, onClose }: { old?: Repo; onSaved: (name: string) => void; onClose: () => void }) {
+  const fields = useFields(draftKey(old), repoValues(old));
+
+  function apply({ repos }: Config) {
+    const index = old ? repos.findIndex(({ name }) => name === old.name) : repos.length;
+    if (index < 0) throw new Error(t.repoGone);
+    const changes = fields.changesTo(repoValues(repos[index]), ['url', 'signIn', 'token', 'tokenEnv']);
+    repos[index] = withChanges(changes, repos[index]);
+  }
+
   async function save() {
-    const repo = repoOf(fields.values, old);
-    onSaved(await (old ? api.put<Repo>(path`/api/repos/${old.name}`, repo) : api.post<Repo>('/api/repos', repo)));
+    await saveConfig(apply);
+    onSaved(fields.values.name.trim());
     onClose();
   }
+
   return (
     <Dialog title={old ? t.editRepo(old.name) : t.addRepo} onClose={onClose}>
-      <Form submit={common.save} onSubmit={save} onCancel={onClose}>
+      <Form fields={fields} submit={common.save} onSubmit={save} onCancel={onClose}>
         <RepoFields fields={fields} old={old} />
       </Form>
     </Dialog>
   );
 }
 
-function RepoFacts({ repo: { name, url, workdir, permissions, state }, sync }: { repo: RepoStatus; sync?: RepoSync }) {
+function RepoFacts({ repo }: { repo: RepoStatus }) {
+  const { name, url, workdir, branch, permissions, state } = repo;
+  const isCurrent = state.synced && !state.isOutdated;
+  const shownBranch = isCurrent ? state.branch : branch;
   return (
     <div class="grow repo-facts">
       <div class="row">
         <strong class="truncate">{name}</strong>
-        {sync ? <SyncBadge sync={sync} /> : !state.synced && <Badge tone="warn">{t.notSynced}</Badge>}
+        <SyncBadge repo={repo} />
         {state.hasLocalChanges && <Badge tone="warn">{t.localChanges}</Badge>}
       </div>
       <code class="muted truncate">{url ?? workdir}</code>
       <div class="meta">
         <span>{t.modes[permissions.mode]}</span>
-        {state.branch && <span>{state.branch}</span>}
-        {state.commit && <code>{state.commit.slice(0, 8)}</code>}
+        {shownBranch && <span>{shownBranch}</span>}
+        {isCurrent && state.commit && <code>{state.commit.slice(0, 8)}</code>}
+        <LastSync repo={repo} />
       </div>
     </div>
   );
 }
 
-export function Repos() {
-  const repos = useRepos();
-  const { progress, sync } = useSync(repos.reload);
-  const [editing, setEditing] = useState<{ old?: Repo }>();
+export function Repos({ config }: { config: Config }) {
+  const syncs = useSyncs();
+  const { repos, sync } = syncs;
+  // A dialog that was left by way of the address opens again.
+  const [editing, setEditing] = useState(() =>
+    [...config.repos, undefined].map((old) => ({ old })).find(({ old }) => hasDraft(draftKey(old))),
+  );
   const [removing, setRemoving] = useState('');
   const names = repos.data?.map(({ name }) => name) ?? [];
 
-  function saved({ name }: Repo) {
+  function saved(name: string) {
     repos.reload();
-    if (editing?.old) toast.ok(t.saved);
-    else void sync([name]);
+    if (!editing?.old) sync([name]).catch(toast.error);
   }
 
   function row(repo: RepoStatus) {
     const { name } = repo;
-    const own = progress.get(name);
-    const remark = own?.error ?? own?.result?.note;
     return (
       <li key={name} class="repo">
-        <RepoFacts repo={repo} sync={own} />
+        <RepoFacts repo={repo} />
         <div class="row">
-          <Button small icon={RefreshCw} label={t.syncRepo(name)} busy={isSyncing(own)} onClick={() => sync([name])} />
+          <SyncButton repo={repo} syncs={syncs} />
           <Button small icon={Pencil} label={t.editRepo(name)} onClick={() => setEditing({ old: repo })} />
           <Button small icon={Trash2} label={t.removeRepo(name)} onClick={() => setRemoving(name)} />
         </div>
-        {remark && <Notice tone={own?.error ? 'danger' : 'info'}>{remark}</Notice>}
+        <SyncNotice repo={repo} />
       </li>
     );
   }
@@ -79,7 +94,7 @@ export function Repos() {
           {t.syncAll}
         </Button>
       )}
-      <Button variant="primary" icon={Plus} onClick={() => setEditing({})}>
+      <Button variant="primary" icon={Plus} onClick={() => setEditing({ old: undefined })}>
         {t.addRepo}
       </Button>
     </>

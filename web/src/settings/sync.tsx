@@ -1,47 +1,63 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
-import { api, messageOf, path } from '../lib/api';
-import type { RepoSync, SyncJob } from '../lib/schema';
-import { Badge, Spinner } from '../ui';
+// The state of a repository's working copy. The service keeps it, so every page and tab shows the same.
+
+import { RefreshCw, Square } from 'lucide-preact';
+import { api, type List } from '../lib/api';
+import { useLoad } from '../lib/load';
+import type { RepoStatus } from '../lib/schema';
+import { onScreen } from '../lib/wording';
+import { Badge, Button, Notice, Spinner, Time } from '../ui';
 import { t } from './strings';
 
-const POLL_MS = 400;
+const [SYNCING_MS, RESTING_MS] = [500, 10_000];
 
-/** Starts syncs, and has the latest word on each repository, by its name. */
-export function useSync(onDone?: () => void) {
-  const [progress, setProgress] = useState(new Map<string, RepoSync>());
-  const isShown = useRef(true);
-  useEffect(() => () => void (isShown.current = false), []);
-  const note = (repos: RepoSync[]) =>
-    setProgress((old) => new Map([...old, ...repos.map((repo) => [repo.name, repo] as const)]));
-
-  async function sync(names: string[]) {
-    note(names.map((name) => ({ name, status: 'waiting' })));
-    try {
-      let job = await api.post<SyncJob>('/api/sync', { repos: names });
-      while (job.status === 'running' && isShown.current) {
-        await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-        job = await api.get<SyncJob>(path`/api/sync/${job.jobId}`);
-        note(job.repos);
-      }
-    } catch (error) {
-      note(names.map((name) => ({ name, status: 'failed', error: messageOf(error) })));
-    }
-    onDone?.();
-  }
-
-  return { progress, sync };
+/** The repositories, kept up to date; and how to sync some of them. */
+export function useSyncs() {
+  const repos = useLoad(
+    async (signal) => (await api.get<List<RepoStatus>>('/api/repos', {}, signal)).items,
+    [],
+    (all) => (all.some(({ isSyncing }) => isSyncing) ? SYNCING_MS : RESTING_MS),
+  );
+  const ask = (route: string) => (names: string[]) => api.post(route, { repos: names }).then(repos.reload);
+  return { repos, sync: ask('/api/sync'), cancel: ask('/api/sync/cancel') };
 }
 
-export const isSyncing = (sync?: RepoSync) => sync?.status === 'waiting' || sync?.status === 'running';
+type Syncs = ReturnType<typeof useSyncs>;
 
-export function SyncBadge({ sync }: { sync: RepoSync }) {
-  if (isSyncing(sync))
+export function SyncButton({ repo: { name, isSyncing }, syncs }: { repo: RepoStatus; syncs: Syncs }) {
+  return isSyncing ? (
+    <Button small icon={Square} label={t.cancelSync(name)} onClick={() => syncs.cancel([name])} />
+  ) : (
+    <Button small icon={RefreshCw} label={t.syncRepo(name)} onClick={() => syncs.sync([name])} />
+  );
+}
+
+export function SyncBadge({ repo: { isSyncing, state } }: { repo: RepoStatus }) {
+  const { result, error } = state.lastSync ?? {};
+  if (isSyncing)
     return (
       <Badge tone="info">
         <Spinner />
         {t.syncing}
       </Badge>
     );
-  if (!sync.result) return <Badge tone="danger">{t.syncFailed}</Badge>;
-  return <Badge tone={sync.result.action === 'skipped' ? 'warn' : 'ok'}>{t.synced[sync.result.action]}</Badge>;
+  if (error) return <Badge tone="danger">{t.syncFailed}</Badge>;
+  if (!state.synced || state.isOutdated) return <Badge tone="warn">{t.notSynced}</Badge>;
+  return result ? <Badge tone={result.action === 'skipped' ? 'warn' : 'ok'}>{t.synced[result.action]}</Badge> : null;
+}
+
+export function LastSync({ repo: { state } }: { repo: RepoStatus }) {
+  return (
+    state.lastSync && (
+      <span>
+        {t.lastSync} <Time at={state.lastSync.at} />
+      </span>
+    )
+  );
+}
+
+export function SyncNotice({ repo: { isSyncing, state } }: { repo: RepoStatus }) {
+  const { result, error } = state.lastSync ?? {};
+  const remarks = [error, state.isOutdated ? t.outdated : result?.note].filter(Boolean).join('\n');
+  if (isSyncing || !remarks) return null;
+  return <Notice tone={error ? 'danger' : state.isOutdated ? 'warn' : 'info'}>{onScreen(remarks)}</Notice>;
 }

@@ -3,8 +3,8 @@ import { useState } from 'preact/hooks';
 import { api, changeToken } from '../lib/api';
 import { refreshStatus, status } from '../lib/status';
 import type { NewToken as Regenerated } from '../lib/schema';
-import { Button, Card, Code, common, Confirm, Dialog, Form, Notice, TextField } from '../ui';
-import { saveConfig } from './config';
+import { Button, Card, Code, common, Confirm, Dialog, FieldError, Form, Notice, TextField, useFields } from '../ui';
+import { HIDDEN, saveConfig } from './config';
 import { t } from './strings';
 
 export function NewToken({ token }: { token: string }) {
@@ -17,16 +17,22 @@ export function NewToken({ token }: { token: string }) {
   );
 }
 
+/** The service would read the placeholder as "keep the present one". */
+export function chosenToken(text: string) {
+  if (text.trim() === HIDDEN) throw new FieldError({ authToken: t.noPlaceholder });
+  return text;
+}
+
 function ChooseToken({ onSaved, onClose }: { onSaved: () => void; onClose: () => void }) {
-  const [text, setText] = useState('');
+  const fields = useFields('token', { authToken: '' });
   const save = () =>
-    saveConfig((config) => (config.server.authToken = text.trim()))
+    saveConfig(({ server }) => (server.authToken = chosenToken(fields.values.authToken)))
       .then(onSaved)
       .then(onClose);
   return (
     <Dialog size="small" title={t.chooseToken} onClose={onClose}>
-      <Form submit={common.save} onSubmit={save} onCancel={onClose}>
-        <TextField required autofocus mono label={t.token} hint={t.regenerateWhy} value={text} onChange={setText} />
+      <Form fields={fields} submit={common.save} onSubmit={save} onCancel={onClose}>
+        <TextField required autofocus mono label={t.token} hint={t.regenerateWhy} {...fields.bind('authToken')} />
       </Form>
     </Dialog>
   );

@@ -1,9 +1,9 @@
 import { ArrowRight, FolderGit2 } from 'lucide-preact';
 import { useEffect } from 'preact/hooks';
 import { href, navigate, param } from '../lib/router';
-import { SyncBadge, useSync } from '../settings/sync';
+import { SyncBadge, SyncNotice, useSyncs } from '../settings/sync';
 import { NewToken } from '../settings/token';
-import { Button, Notice } from '../ui';
+import { Button, toast } from '../ui';
 import { t } from './strings';
 
 export interface Outcome {
@@ -17,9 +17,9 @@ export const leave = () =>
   navigate(param('next').startsWith('#/') ? param('next') : href('/dashboard'), { replace: true });
 
 export function Done({ token, repo }: Outcome) {
-  const { progress, sync } = useSync();
-  useEffect(() => void (repo && sync([repo])), []);
-  const own = progress.get(repo ?? '');
+  const syncs = useSyncs();
+  useEffect(() => void (repo && syncs.sync([repo]).catch(toast.error)), []);
+  const own = syncs.repos.data?.find(({ name }) => name === repo);
   return (
     <>
       <div class="stack tight">
@@ -28,13 +28,16 @@ export function Done({ token, repo }: Outcome) {
       </div>
       {token && <NewToken token={token} />}
       {own && (
-        <div class="row" role="status">
-          <FolderGit2 />
-          <strong>{own.name}</strong>
-          <SyncBadge sync={own} />
-        </div>
+        <>
+          <div class="row" role="status">
+            <FolderGit2 />
+            <strong>{own.name}</strong>
+            <SyncBadge repo={own} />
+          </div>
+          <SyncNotice repo={own} />
+          {own.state.lastSync?.error && <p class="muted">{t.syncLater}</p>}
+        </>
       )}
-      {own?.error && <Notice tone="warn">{t.syncLater(own.error)}</Notice>}
       <div class="row">
         <span class="grow" />
         <Button variant="primary" onClick={leave}>

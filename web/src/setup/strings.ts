@@ -19,7 +19,8 @@ export const t = strings(
     tokenHint: 'Leave it empty, and a random one is made.',
     done: 'glassbox is ready',
     doneWhy: 'The settings are saved and in force. No restart is needed.',
-    syncLater: (error: string) => `${error}\nYou can correct the repository in the settings and sync again.`,
+    syncLater: 'You can correct the repository in the settings and sync again.',
+    doneElsewhere: 'glassbox was set up elsewhere meanwhile. What you typed here cannot replace that.',
     open: 'Open the workbench',
   },
   {
@@ -40,7 +41,8 @@ export const t = strings(
     tokenHint: '留空则自动生成随机令牌。',
     done: 'glassbox 已就绪',
     doneWhy: '设置已保存并生效，无需重启。',
-    syncLater: (error) => `${error}\n可以在设置中修改仓库后重新同步。`,
+    syncLater: '可以在设置中修改仓库后重新同步。',
+    doneElsewhere: 'glassbox 已在别处完成设置，这里输入的内容不会覆盖它。',
     open: '进入工作台',
   },
 );

@@ -1,15 +1,19 @@
 import { Check } from 'lucide-preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
-import { api } from '../lib/api';
-import type { Config, Provider } from '../lib/schema';
-import { refreshStatus, status } from '../lib/status';
-import { updateConfig } from '../settings/config';
+import { useEffect, useRef } from 'preact/hooks';
+import { api, changeToken } from '../lib/api';
+import { hrefWith, navigate, param } from '../lib/router';
+import type { Config, ConfigSaved, Provider } from '../lib/schema';
+import { tryRefreshStatus, status } from '../lib/status';
 import { ModelFields, modelOf, modelValues, useModelTest } from '../settings/model-fields';
-import { RepoFields, repoOf, repoValues } from '../settings/repo-fields';
+import { RepoFields, repoValues, withChanges } from '../settings/repo-fields';
 import { t as settings } from '../settings/strings';
-import { Button, Checkbox, Form, TextField, useFields } from '../ui';
+import { chosenToken } from '../settings/token';
+import { Button, Checkbox, Form, Notice, TextField, useFields } from '../ui';
 import { leave, type Outcome } from './done';
 import { t } from './strings';
+
+/** The last step that was reached since the page loaded. A reload forgets the answers, so it starts at the first. */
+let reached = 0;
 
 function Steps({ current }: { current: number }) {
   return (
@@ -29,7 +33,7 @@ function keyHint(provider?: Provider) {
   return provider?.needsKey ? t.keyHint : t.keyUnneeded;
 }
 
-/** Nothing is written before the last step. */
+/** Each step is checked as it is left, and nothing is written before the last. The address holds the step, for Back. */
 export function Wizard({
   defaults,
   providers,
@@ -39,40 +43,58 @@ export function Wizard({
   providers: Provider[];
   onDone: (outcome: Outcome) => void;
 }) {
-  const [step, setStep] = useState(0);
-  const [hasRepo, setHasRepo] = useState(false);
-  const model = useFields(modelValues(defaults.model));
-  const repo = useFields(repoValues());
-  const access = useFields({ token: '', autoExtract: true, reviewRequired: true });
+  const step = Math.min(Math.max(Number.parseInt(param('step'), 10) - 1 || 0, 0), reached);
+  const model = useFields('setup model', modelValues(defaults.model));
+  const repo = useFields('setup repo', repoValues());
+  const { autoExtract, reviewRequired } = defaults.knowledge;
+  const access = useFields('setup access', { authToken: '', autoExtract, reviewRequired });
   const test = useModelTest(model.values);
-  const madeToken = useRef<Outcome['token']>(undefined);
   const body = useRef<HTMLDivElement>(null);
   useEffect(() => body.current?.querySelector<HTMLElement>('input, select')?.focus(), [step]);
 
-  async function pastRepo(isWanted: boolean) {
-    setHasRepo(isWanted);
-    setStep(2);
+  function goTo(next: number, skipped = false) {
+    reached = Math.max(reached, next);
+    navigate(hrefWith({ step: next + 1, skipped }));
   }
+
+  /** The answers up to the present step. */
+  function setup() {
+    const { authToken, ...knowledge } = access.values;
+    const hasRepo = step > 0 && !param('skipped');
+    const config = {
+      ...defaults,
+      model: modelOf(model.values),
+      repos: hasRepo ? [withChanges(repo.values)] : [],
+      knowledge: { ...defaults.knowledge, ...knowledge },
+      server: { ...defaults.server, authToken: (step === 2 && chosenToken(authToken)) || undefined },
+    };
+    return { config, key: model.values.key || undefined };
+  }
+
+  async function next() {
+    await api.post('/api/setup', setup(), { dryRun: true }).finally(tryRefreshStatus);
+    goTo(step + 1);
+  }
+
+  const discard = () => [model, repo, access].forEach((fields) => fields.discard());
 
   async function finish() {
-    const { token, ...knowledge } = access.values;
-    const saved = await updateConfig((config) => {
-      config.model = modelOf(model.values);
-      config.repos = hasRepo ? [repoOf(repo.values)] : [];
-      config.server.authToken = token.trim() || undefined;
-      Object.assign(config.knowledge, knowledge);
-    });
-    madeToken.current = token.trim() ? undefined : (saved.authToken ?? madeToken.current);
-    // The key comes second: until the config names its endpoint, it would count as the provider's own.
-    const { provider, key } = model.values;
-    if (key.trim()) await api.post('/api/auth', { provider, key: key.trim() });
-    await refreshStatus();
-    onDone({ token: madeToken.current, repo: saved.config.repos[0]?.name });
+    const saved = await changeToken(
+      () => api.post<ConfigSaved>('/api/setup', setup()),
+      ({ authToken }) => authToken ?? access.values.authToken.trim(),
+    ).finally(tryRefreshStatus);
+    onDone({ token: saved.authToken, repo: saved.config.repos[0]?.name });
+    discard();
   }
 
-  const back = <Button onClick={() => setStep(step - 1)}>{t.back}</Button>;
+  function giveUp() {
+    discard();
+    leave();
+  }
+
+  const back = <Button onClick={() => goTo(step - 1)}>{t.back}</Button>;
   const notNow = status.value!.state === 'viewing' && (
-    <Button variant="ghost" onClick={leave}>
+    <Button variant="ghost" onClick={giveUp}>
       {t.leave}
     </Button>
   );
@@ -80,11 +102,23 @@ export function Wizard({
     <>
       <h1>{t.title}</h1>
       <Steps current={step} />
+      {status.value!.state === 'ready' && (
+        <Notice
+          tone="warn"
+          action={
+            <Button small onClick={giveUp}>
+              {t.open}
+            </Button>
+          }
+        >
+          {t.doneElsewhere}
+        </Notice>
+      )}
       <div ref={body}>
         {step === 0 && (
           <Form
             submit={t.next}
-            onSubmit={async () => setStep(1)}
+            onSubmit={next}
             actions={
               <>
                 {test.button}
@@ -109,11 +143,11 @@ export function Wizard({
         {step === 1 && (
           <Form
             submit={t.next}
-            onSubmit={() => pastRepo(true)}
+            onSubmit={next}
             actions={
               <>
                 {back}
-                <Button variant="ghost" onClick={() => pastRepo(false)}>
+                <Button variant="ghost" onClick={() => goTo(2, true)}>
                   {t.skip}
                 </Button>
               </>
@@ -126,7 +160,7 @@ export function Wizard({
         {step === 2 && (
           <Form submit={t.finish} onSubmit={finish} actions={back}>
             <p class="muted">{t.accessWhy}</p>
-            <TextField optional mono label={settings.token} hint={t.tokenHint} {...access.bind('token')} />
+            <TextField optional mono label={settings.token} hint={t.tokenHint} {...access.bind('authToken')} />
             <Checkbox label={settings.autoExtract} {...access.bind('autoExtract')} />
             <Checkbox
               label={settings.reviewRequired}

@@ -1,11 +1,14 @@
 import { ChevronDown, Search } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
-import { useEffect, useId, useRef, useState } from 'preact/hooks';
+import { useContext, useEffect, useId, useRef, useState } from 'preact/hooks';
+import { ProblemsContext } from './problems';
 import { common } from './strings';
 import './fields.css';
 
 interface FieldProps<T> {
   label: string;
+  /** The last part of its path in the service's messages, by which a refusal finds it. */
+  name?: string;
   /** Only assistive technology gets the label. */
   hideLabel?: boolean;
   hint?: ComponentChildren;
@@ -16,29 +19,49 @@ interface FieldProps<T> {
 
 interface Ids {
   id: string;
+  name: string | undefined;
   'aria-describedby': string | undefined;
+  'aria-invalid': true | undefined;
 }
 
-function Field({
-  label,
-  hideLabel,
-  hint,
-  optional,
-  children,
-}: Omit<FieldProps<unknown>, 'value' | 'onChange'> & { children: (ids: Ids) => ComponentChildren }) {
+/** A control's attributes, and the notes under it that they point to: why it was refused, and its hint. */
+function useNotes({ name, hint }: Pick<FieldProps<unknown>, 'name' | 'hint'>): [Ids, ComponentChildren] {
   const id = useId();
-  return (
-    <div class="field">
-      <label for={id} class={hideLabel ? 'visually-hidden' : undefined}>
-        {label}
-        {optional && <span class="field-optional"> {common.optional}</span>}
-      </label>
-      {children({ id, 'aria-describedby': hint ? `${id}-hint` : undefined })}
+  const problem = useContext(ProblemsContext)[name ?? ''];
+  const described = [problem && `${id}-problem`, hint && `${id}-hint`].filter(Boolean).join(' ');
+  return [
+    { id, name, 'aria-describedby': described || undefined, 'aria-invalid': problem ? true : undefined },
+    <>
+      {problem && (
+        <p id={`${id}-problem`} class="field-problem small lines" role="alert">
+          {problem}
+        </p>
+      )}
       {hint && (
         <p id={`${id}-hint`} class="muted small">
           {hint}
         </p>
       )}
+    </>,
+  ];
+}
+
+function Field({
+  label,
+  hideLabel,
+  optional,
+  children,
+  ...rest
+}: Omit<FieldProps<unknown>, 'value' | 'onChange'> & { children: (ids: Ids) => ComponentChildren }) {
+  const [ids, notes] = useNotes(rest);
+  return (
+    <div class="field">
+      <label for={ids.id} class={hideLabel ? 'visually-hidden' : undefined}>
+        {label}
+        {optional && <span class="field-optional"> {common.optional}</span>}
+      </label>
+      {children(ids)}
+      {notes}
     </div>
   );
 }
@@ -112,33 +135,22 @@ export function Select<T extends string>(props: FieldProps<T> & { options: { val
   );
 }
 
-export function Checkbox({
-  label,
-  hideLabel,
-  hint,
-  value,
-  onChange,
-  mixed = false,
-}: FieldProps<boolean> & { mixed?: boolean }) {
-  const id = useId();
+export function Checkbox(props: FieldProps<boolean> & { mixed?: boolean }) {
+  const { label, hideLabel, value, onChange, mixed = false } = props;
+  const [ids, notes] = useNotes(props);
   return (
     <div class="checkbox">
       <input
-        id={id}
+        {...ids}
         type="checkbox"
         checked={value}
         indeterminate={mixed}
-        aria-describedby={hint ? `${id}-hint` : undefined}
         onChange={(event) => onChange(event.currentTarget.checked)}
       />
-      <label for={id} class={hideLabel ? 'visually-hidden' : undefined}>
+      <label for={ids.id} class={hideLabel ? 'visually-hidden' : undefined}>
         {label}
       </label>
-      {hint && (
-        <p id={`${id}-hint`} class="muted small">
-          {hint}
-        </p>
-      )}
+      {notes}
     </div>
   );
 }

@@ -1,10 +1,12 @@
 export { Button, CopyButton, LinkButton, Spinner } from './button';
 export { Code, Highlighted } from './code';
 export { Confirm, Dialog } from './dialog';
+export { hasDraft, useFields, type Fields } from './drafts';
 export { Checkbox, SearchField, Select, TextField } from './fields';
 export { FileButton } from './file-button';
-export { Form, useFields, type Fields } from './form';
+export { Form } from './form';
 export { Badge, Card, Facts, Page, Section, useTitle, type Tone } from './layout';
+export { FieldError } from './problems';
 export { Prose } from './prose';
 export { RepoFilter } from './repo-filter';
 export { Empty, ErrorState, Loaded, Loading, Notice } from './states';

@@ -1,22 +1,27 @@
-import { useRepos } from '../lib/lists';
+import { useList, useRepos } from '../lib/lists';
 import { param, setParams } from '../lib/router';
 import { Select } from './fields';
 import { common } from './strings';
 
-/** Sets the `repo` parameter. `seen` are the names in the list, which may not be configured any more. */
-export function RepoFilter({ seen }: { seen: string[] }) {
+/** As the service compares the names of a list. */
+const folded = (name: string) => name.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+
+/** Sets the `repo` parameter. `source` lists the names in use, which need not be configured. */
+export function RepoFilter({ source, version }: { source: string; version: unknown }) {
   const configured = useRepos().data?.map(({ name }) => name) ?? [];
-  const names = [...new Set([...configured, ...seen, param('repo')])].filter(Boolean).toSorted();
+  const used = useList<string>(source, version).data ?? [];
+  // Of two spellings the later one stays, so the configured one does.
+  const names = new Map([param('repo'), ...used, ...configured].filter(Boolean).map((name) => [folded(name), name]));
   const options = [
     { value: '', label: common.allRepositories },
-    ...names.map((name) => ({ value: name, label: name })),
+    ...[...names.values()].toSorted((a, b) => a.localeCompare(b)).map((name) => ({ value: name, label: name })),
   ];
   return (
     <Select
       hideLabel
       label={common.repository}
       options={options}
-      value={param('repo')}
+      value={names.get(folded(param('repo'))) ?? ''}
       onChange={(repo) => setParams({ repo, page: null })}
     />
   );

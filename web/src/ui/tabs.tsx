@@ -5,7 +5,7 @@ import './tabs.css';
 
 interface TabsProps<T> {
   label: string;
-  tabs: { id: T; label: string; count?: number }[];
+  tabs: { id: T; label: string; count?: number; hasMore?: boolean }[];
   value: T;
   onChange: (id: T) => void;
   /** The chosen tab's panel. */
@@ -40,7 +40,12 @@ export function Tabs<T extends string>({ label, tabs, value, onChange, children 
             onClick={() => onChange(tab.id)}
           >
             {tab.label}
-            {tab.count !== undefined && <span class="tab-count">{formatCount(tab.count)}</span>}
+            {tab.count !== undefined && (
+              <span class="tab-count">
+                {formatCount(tab.count)}
+                {tab.hasMore && '+'}
+              </span>
+            )}
           </button>
         ))}
       </div>

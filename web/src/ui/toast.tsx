@@ -26,6 +26,8 @@ function show(fields: Omit<Toast, 'id'>) {
 export const toast = {
   ok: (text: string, action?: Toast['action']) => show({ text, action, isError: false }),
   error: (error: unknown) => show({ text: messageOf(error), isError: true }),
+  /** So that the "Saved" of one attempt does not stand beside the refusal of the next. */
+  clearSuccesses: () => (toasts.value = toasts.value.filter(({ isError, action }) => isError || action)),
 };
 
 export function Toasts() {

@@ -4,7 +4,7 @@ import { AppWindow, ChevronRight, ListTree, ScrollText } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 import { path } from '../../lib/api';
 import { formatCount, formatDuration } from '../../lib/format';
-import { hrefWith, param } from '../../lib/router';
+import { param } from '../../lib/router';
 import type { EntryDetail, Exchange, HttpHeader, TimelineEntry } from '../../lib/schema';
 import { Badge, Code, Facts, LinkButton, Loaded, Section } from '../../ui';
 import { ALL_TESTS, entryHref, lineHref, tabHref, useItem, useRun } from '../run';
@@ -22,7 +22,12 @@ export function EntryPane({ id }: { id: string }) {
 }
 
 const isOnTimeline = () => param('tab') === 'timeline';
-const hrefOf = (entry: TimelineEntry) => (isOnTimeline() ? hrefWith({ entry: entry.id }) : entryHref(entry));
+
+/** A request and its records are in different lanes, so the filters give way. */
+function hrefOf(entry: TimelineEntry) {
+  const test = param('test') === ALL_TESTS ? ALL_TESTS : (entry.test ?? ALL_TESTS);
+  return isOnTimeline() ? tabHref('timeline', { test, entry: entry.id }) : entryHref(entry);
+}
 
 function Detail({ entry, passages, raw, exchange, request, tie }: EntryDetail) {
   const title = exchange ? (

@@ -105,7 +105,11 @@ export function HistoryLinks({ test }: { test: TestRow }) {
   return (
     <div class="history-links">
       {test.history.map(({ runId, startedAt, outcome }, index) => (
-        <a key={index} href={runHref(runId, { tab: 'tests', q: test.name })} title={formatDate(startedAt)}>
+        <a
+          key={index}
+          href={runHref(runId, { tab: 'tests', q: `"${test.name.replaceAll('"', '" "')}"` })}
+          title={formatDate(startedAt)}
+        >
           <OutcomeIcon outcome={outcome} />
           <span class="visually-hidden">{formatDate(startedAt)}</span>
         </a>

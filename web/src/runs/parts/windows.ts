@@ -14,6 +14,8 @@ const SETTLE_MS = 40;
 export interface Source<L> {
   /** Differs when the list does. */
   key: string;
+  /** The item that it was opened at. */
+  around: string | number | undefined;
   first: L;
   load: (params: Params, signal: AbortSignal) => Promise<L>;
 }
@@ -24,7 +26,7 @@ export function useSource<L extends List<unknown>>(part: string, params: Params,
   const key = JSON.stringify([part, params]);
   const load = (place: Params, signal: AbortSignal) =>
     get<L>(part, { ...params, ...place, limit: WINDOW_SIZE }, signal);
-  return useLoad<Source<L>>(async (signal) => ({ key, load, first: await load({ around }, signal) }), [key]);
+  return useLoad<Source<L>>(async (signal) => ({ key, around, load, first: await load({ around }, signal) }), [key]);
 }
 
 export function useWindows<T>({ first, load }: Source<List<T>>, from: number, to: number) {

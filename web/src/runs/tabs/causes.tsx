@@ -13,7 +13,7 @@ import { Suspects } from './suspects';
 import './causes.css';
 
 export function CausesTab() {
-  const { run, causes, otherClues, warnings } = useRun();
+  const { run, causes, otherFailures, otherClues, warnings } = useRun();
   const toLogs = (
     <LinkButton icon={ScrollText} href={tabHref('logs')}>
       {t.openLogs}
@@ -25,6 +25,17 @@ export function CausesTab() {
         <Notice tone="warn">
           <strong>{run.status === 'UNKNOWN' ? t.whyUnknown : t.whyStatus}</strong>
           <p>{run.reason}</p>
+        </Notice>
+      )}
+      {otherFailures > 0 && (
+        <Notice
+          action={
+            <LinkButton small href={run.listedTests ? tabHref('tests', { failed: true }) : tabHref('logs')}>
+              {run.listedTests ? t.allFailedTests : t.openLogs}
+            </LinkButton>
+          }
+        >
+          {t.otherFailures(otherFailures)}
         </Notice>
       )}
       {causes.map((cause, index) => (
@@ -75,9 +86,11 @@ function CauseCard({ cause, number }: { cause: RunCause; number: number }) {
       <header>
         <Badge tone="danger">{causes.length > 1 ? t.causeNumber(number) : t.cause}</Badge>
         <h2 class="clamp">{titleOf(cause)}</h2>
-        <a class="clue-link" href={href('/kb', { run: run.id, cause: number })}>
-          {t.tieEntry} <ArrowRight />
-        </a>
+        {cause.hasFingerprint && (
+          <a class="clue-link" href={href('/kb', { run: run.id, cause: number })}>
+            {t.tieEntry} <ArrowRight />
+          </a>
+        )}
       </header>
       <div class="cause-body">
         <div class="stack">

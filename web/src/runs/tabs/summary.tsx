@@ -2,11 +2,12 @@ import { FileX } from 'lucide-preact';
 import { formatBytes, formatCount } from '../../lib/format';
 import { useLoad } from '../../lib/load';
 import { path } from '../../lib/api';
-import { href, param, setParams } from '../../lib/router';
+import { href, hrefWith, param, setParams } from '../../lib/router';
 import type { TokenReport } from '../../lib/schema';
-import { Card, Code, CopyButton, Empty, Facts, Loaded, Table } from '../../ui';
+import { Card, Code, CopyButton, Dialog, Empty, Facts, Loaded, Table } from '../../ui';
 import { Segments } from '../parts/controls';
 import { formatJson } from '../parts/json';
+import { KindIcon } from '../parts/kinds';
 import { useRun } from '../run';
 import { t } from '../strings';
 import './summary.css';
@@ -100,22 +101,58 @@ function Tokens({ summaryTokens, raw }: TokenReport) {
   );
 }
 
+type Step = TokenReport['filters'][number];
+
 function Filters({ filters }: Pick<TokenReport, 'filters'>) {
-  type Step = (typeof filters)[number];
+  const opened = filters.find(({ filter, dropped }) => filter === param('dropped') && dropped > 0);
+  const count = (name: keyof typeof t.steps, step: Step) =>
+    name === 'dropped' && step.dropped > 0 ? (
+      <a
+        class="dropped-link"
+        href={hrefWith({ dropped: step.filter })}
+        aria-label={t.droppedBy(step.filter, step.dropped)}
+      >
+        {formatCount(step.dropped)}
+      </a>
+    ) : (
+      formatCount(step[name])
+    );
   const counts = (['received', 'folded', 'dropped', 'kept'] as const).map((name) => ({
     header: t.steps[name],
     class: name === 'received' ? 'end numeric wide-only' : 'end numeric',
-    cell: (step: Step) => formatCount(step[name]),
+    cell: (step: Step) => count(name, step),
   }));
   const name = {
     header: t.filter,
     class: 'main',
-    cell: ({ filter }: Step) => <a href={href(path`/plugins/${filter}`)}>{filter}</a>,
+    cell: ({ filter }: Step) => filter,
   };
   return (
     <Card flush title={t.howChosen}>
       <Table label={t.howChosen} columns={[name, ...counts]} rows={filters} rowKey={({ filter }) => filter} />
+      {opened && <Dropped {...opened} />}
     </Card>
+  );
+}
+
+function Dropped({ filter, dropped, droppedItems }: Step) {
+  return (
+    <Dialog title={t.droppedBy(filter, dropped)} onClose={() => setParams({ dropped: null })}>
+      <div class="stack">
+        <ul class="dropped plain-list" tabIndex={0} aria-label={t.steps.dropped}>
+          {droppedItems.map(({ kind, text }, index) => (
+            <li key={index}>
+              <KindIcon kind={kind} />
+              <code class="prewrap">{text}</code>
+            </li>
+          ))}
+        </ul>
+        {dropped > droppedItems.length && (
+          <p class="muted small">{t.droppedBeyond(formatCount(dropped - droppedItems.length))}</p>
+        )}
+        <a href={href(path`/plugins/${filter}`)}>{t.aboutPlugin(filter)}</a>
+      </div>
+    </Dialog>
   );
 }
 

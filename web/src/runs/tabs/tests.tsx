@@ -3,24 +3,36 @@ import { path, type List } from '../../lib/api';
 import { formatDuration } from '../../lib/format';
 import { param, setParams } from '../../lib/router';
 import type { TestDetail, TestRow } from '../../lib/schema';
-import { Checkbox, Code, common, Empty, Facts, LinkButton, Loaded, SearchField, Section } from '../../ui';
+import { Code, common, Empty, Facts, LinkButton, Loaded, SearchField, Section } from '../../ui';
+import { Segments } from '../parts/controls';
 import { LongList } from '../parts/long-list';
 import { History, HistoryLinks, MarkBadge, OutcomeIcon } from '../parts/marks';
 import { Passages } from '../parts/passages';
 import { Pane, Split } from '../parts/split';
 import { useSource } from '../parts/windows';
-import { numberParam, tabHref, useItem, useRun } from '../run';
+import { numberParam, oneOf, tabHref, useItem, useRun } from '../run';
 import { t } from '../strings';
 
+const MARKS = ['newly failing', 'flaky'] as const;
+
 export function TestsTab() {
-  const filter = { q: param('q'), failed: Boolean(param('failed')) };
+  const filter = { q: param('q'), failed: Boolean(param('failed')), mark: oneOf('mark', MARKS) };
   const chosen = numberParam('test');
   const tests = useSource<List<TestRow>>('/tests', filter, chosen);
   return (
     <>
       <div class="run-toolbar">
         <SearchField label={t.searchTests} value={filter.q} onChange={(q) => setParams({ q })} />
-        <Checkbox label={t.onlyFailed} value={filter.failed} onChange={(failed) => setParams({ failed })} />
+        <Segments
+          label={t.show}
+          options={[
+            { value: '', label: t.lanes.all },
+            { value: 'failed', label: t.statuses.FAILED },
+            ...MARKS.map((mark) => ({ value: mark, label: t.marks[mark] })),
+          ]}
+          value={filter.mark ?? (filter.failed ? 'failed' : '')}
+          onChange={(shown) => setParams({ failed: shown === 'failed', mark: shown !== 'failed' && shown })}
+        />
       </div>
       <Split
         wideDetail
@@ -56,9 +68,13 @@ function Row({ test }: { test: TestRow }) {
       <OutcomeIcon outcome={test.outcome} />
       <div class="grow">
         <div class="truncate test-name">{test.name}</div>
-        <div class="truncate muted small">{[test.project, test.error || test.file].filter(Boolean).join(' · ')}</div>
+        <div class="test-gist">
+          <MarkBadge test={test} />
+          <span class="truncate muted small">
+            {[test.project, test.error || test.file].filter(Boolean).join(' · ')}
+          </span>
+        </div>
       </div>
-      <MarkBadge test={test} />
       {test.history.length > 0 && <History test={test} />}
       <span class="test-duration muted small numeric">{formatDuration(test.durationMs)}</span>
     </div>

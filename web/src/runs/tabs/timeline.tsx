@@ -45,11 +45,12 @@ export function TimelineTab() {
                   source={source}
                   rowHeight={30}
                   idOf={(entry: TimelineEntry) => entry.id ?? ''}
-                  chosen={chosen}
+                  chosen={(source.around === chosen && source.first.around) || chosen}
                   onChoose={(entry) => setParams({ entry: entry.id })}
                 >
                   {(entry) => <Row entry={entry} span={source.first} chosen={chosen} />}
                 </LongList>
+                {chosen && source.around === chosen && !source.first.around && <p class="list-foot">{t.notListed}</p>}
                 {source.first.omitted > 0 && (
                   <p class="list-foot">{t.recordsOmitted(formatCount(source.first.omitted))}</p>
                 )}

@@ -1,0 +1,26 @@
+import { Trash2 } from 'lucide-preact';
+import { useState } from 'preact/hooks';
+import { api, path } from '../lib/api';
+import { Button, Confirm, toast } from '../ui';
+import { t } from './strings';
+
+export function DeleteButton({ id, onDone }: { id: string; onDone: () => void }) {
+  const [isAsking, setAsking] = useState(false);
+  async function remove() {
+    await api.delete(path`/api/sessions/${id}`);
+    toast.ok(t.deleted);
+    onDone();
+  }
+  return (
+    <>
+      <Button icon={Trash2} onClick={() => setAsking(true)}>
+        {t.delete}
+      </Button>
+      {isAsking && (
+        <Confirm title={t.deleteTitle} action={t.delete} onConfirm={remove} onClose={() => setAsking(false)}>
+          {t.deleteWhy}
+        </Confirm>
+      )}
+    </>
+  );
+}
