@@ -70,6 +70,9 @@ test('dropped reports have a history, with marks and their filters at any width'
   await expect(details(page).locator('.history-links a')).toHaveCount(5);
   await details(page).locator('.history-links a').last().click();
   await expect(rows(page)).toHaveText([/pays.*Flaky/]);
+
+  await drop(page, 'junit-7.xml', report({ pays: 'Error: no answer' }));
+  await expect(page.getByRole('article'), 'another suite may be other code').toContainText('Newly failing');
 });
 
 test('a test that alternates on the same code is flaky, also when it passes', async ({ page, glassbox }) => {
@@ -99,6 +102,9 @@ test('a folded record has its row in the timeline, and a filter lists what it dr
   await expect(chosenRow(page)).toContainText(/retry 3.*×7/);
   await expect(chosenRow(page)).toBeInViewport();
   await expect(details(page)).toContainText('retry 7');
+  await page.evaluate(() => (location.hash = location.hash.replace(/entry=[\d-]+/, 'entry=0-259')));
+  await expect(details(page)).toContainText('retry 9');
+  await expect(chosenRow(page)).toContainText(/retry 3.*×7/);
 
   const { filters, dropped } = JSON.parse(
     (await glassbox.run(['query', '--json', '--budget', '50000', id, 'plugins'])).stdout,

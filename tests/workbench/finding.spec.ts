@@ -21,8 +21,9 @@ test('entries are found by words, phrases and tags, in every repository', async 
 
   const [exhausted, timeout] = [/is exhausted/, /A timeout/];
   for (const [search, found] of [
-    ['TIMEOUT pool', [timeout, exhausted]],
+    ['TIMEOUT, pool', [timeout, exhausted]],
     ['"pool is"', [exhausted]],
+    ['“the pool,”', [timeout]],
     ['#db', [timeout]],
     ['#überlast raise', [exhausted]],
     ['#123', [timeout]],

@@ -54,6 +54,17 @@ test('a save keeps what was changed elsewhere, and shows a conflict at its field
     await audit(page, 'form-conflict-dialog');
     await button(dialog, 'Cancel').click();
     expect(config().repos[0].permissions.bash.deny).toEqual(['^curl ', '^ssh ']);
+
+    const allow = (patterns: string[]) =>
+      service.changeConfig(({ repos }) => (repos[0].permissions.bash.allow = patterns));
+    await allow(['^git']);
+    await page.reload();
+    await button(page, 'Edit billing').click();
+    await dialog.getByLabel('Use my own list').uncheck();
+    await allow(['^git status$']);
+    await button(dialog, 'Save').click();
+    await expect(dialog.getByRole('alert')).toContainText('^git status$');
+    await button(dialog, 'Cancel').click();
   });
 
   await test.step('an entry, with a tag that holds a comma', async () => {
@@ -168,6 +179,10 @@ test('what was typed outlasts Escape, another page and another provider', async 
   await expect(field(card(page, 'Model'), 'Model')).toHaveValue('scripted-small');
   await button(card(page, 'Model'), 'Save').click();
   await expect(button(page, 'Discard')).toBeHidden();
+  await field(page, 'Provider').selectOption('ollama');
+  await field(page, 'Endpoint').fill(model.config.baseUrl);
+  await field(page, 'Provider').selectOption(model.config.provider);
+  await button(page, 'Discard').click();
   expect(await asksBeforeReload(page), 'nothing is unsaved').toBe(false);
 });
 
@@ -221,4 +236,9 @@ test('a test of the connection uses the endpoint’s secret, and holds only for 
   await button(page, 'Test the connection').click();
   await expect(page.getByRole('alert')).toContainText(/401.*give a valid key.*under API key/s);
   await expect(page.getByRole('main')).not.toContainText('auth.json');
+
+  await field(page, 'Endpoint').fill(model.config.baseUrl.replace('/v1', '/other/v1'));
+  await button(card(page, 'Model'), 'Save').click();
+  await expect(page.getByText('For another endpoint')).toBeVisible();
+  await audit(page, 'key-elsewhere');
 });

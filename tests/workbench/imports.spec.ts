@@ -52,6 +52,13 @@ test('settings are imported only from a config, after a preview, and the old fil
   await audit(page, 'import-done');
   expect(text('config.json.old-1')).toBe(latest);
   expect(service.read('config.json').repos).toMatchObject([{ name: 'shop' }]);
+
+  await chooseFile(page, 'config.json', latest.replace(service.token, 'the-token-of-the-file'));
+  await expect(dialog.getByRole('status')).toContainText('another access token');
+  await button(dialog, 'Import').click();
+  await expect(page.getByRole('main')).toContainText('config.json.old-2');
+  await page.reload();
+  await expect(button(page, 'Export'), 'this browser has the new token').toBeVisible();
 });
 
 test('an import of entries offers to restore the deleted, asks for a repository, and tells an empty file', async ({
@@ -78,6 +85,9 @@ test('an import of entries offers to restore the deleted, asks for a repository,
   await expect(page.getByText('the file is empty; nothing was imported')).toBeVisible();
   await chooseFile(page, 'empty.json', '[]');
   await expect(page.getByText('it holds no entries')).toBeVisible();
+
+  await chooseFile(page, 'package.json', '{"name": "shop"}');
+  await expect(page.getByText('this is no entry')).toBeVisible();
 
   await chooseFile(page, 'notes.json', '[{"problem": "Refunds are doubled"}]');
   await field(dialog, 'Repository').fill('ledger');

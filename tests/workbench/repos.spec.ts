@@ -1,6 +1,9 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { button, expectRefused, field, test as base } from './billing';
 import { audit, expect } from './harness';
 
@@ -41,7 +44,7 @@ test('a row shows the present state of its repository, and a sync can be ended',
 
   await test.step('another branch', async () => {
     await edit('Branch', 'release');
-    await expect(row).toContainText(/Not synced.*release.*former URL or branch/s);
+    await expect(row).toContainText(/Not synced.*release.*another URL or branch/s);
     await audit(page, 'repo-outdated');
     await sync();
     await expect(row).toContainText('Sync failed');
@@ -53,6 +56,13 @@ test('a row shows the present state of its repository, and a sync can be ended',
     await audit(page, 'repo-failed');
     await edit('Branch', '');
     await expect(row).not.toContainText(/Sync failed|Not synced/);
+
+    execFileSync('git', ['branch', 'release'], { cwd: new URL(url) });
+    writeFileSync(join(service.baseDir, 'repos/billing/src/invoice.js'), '// edited here\n');
+    await edit('Branch', 'release');
+    await sync();
+    await expect(row, 'a sync that is skipped').toContainText(/Not synced.*local edits.*another URL or branch/s);
+    await edit('Branch', '');
   });
 
   await test.step('a web page', async () => {
@@ -60,6 +70,10 @@ test('a row shows the present state of its repository, and a sync can be ended',
     await expect(row).toContainText('Not synced');
     await sync();
     await expect(row).toContainText('answers with a web page');
+    await edit('Git URL', `${remote.url}/page?private_token=glpat-in-the-query`);
+    await sync();
+    await expect(row).toContainText('Sync failed');
+    expect(JSON.stringify(await service.api('GET', '/api/repos'))).not.toContain('glpat-in-the-query');
   });
 
   await test.step('a remote that hangs', async () => {
@@ -106,7 +120,9 @@ test('a login stays with its server, and no secret follows a URL to another', as
 
   await button(page, 'Edit shop').click();
   await saveUrl('https://********@other.example/shop.git');
-  await expectRefused(field(dialog, 'Git URL'), /secret of another server/);
+  await expectRefused(field(dialog, 'Git URL'), /not for another server/);
+  await saveUrl('https://bot2:********@git.example/shop.git');
+  await expectRefused(field(dialog, 'Git URL'), /only whole/);
   await saveUrl('https://********@git.example/team/shop.git');
   await expect.poll(() => saved('shop').url).toBe('https://bot:hunter2@git.example/team/shop.git');
 
@@ -115,11 +131,20 @@ test('a login stays with its server, and no secret follows a URL to another', as
   await expectRefused(field(dialog, 'Token'), /another server/);
   await audit(page, 'repo-token');
   expect(saved('mail')).toMatchObject({ url: 'https://git.example/mail.git', auth: { token: 'glpat-1' } });
-  await field(dialog, 'Token').fill('glpat-2');
+  await page.keyboard.type('glpat-2');
   await button(dialog, 'Save').click();
   await expect
     .poll(() => saved('mail'))
     .toMatchObject({ url: 'https://other.example/mail.git', auth: { token: 'glpat-2' } });
+
+  await service.api('PUT', '/api/repos/mail', { auth: { tokenEnv: 'MAIL_TOKEN' } });
+  await page.reload();
+  await button(page, 'Edit mail').click();
+  await saveUrl('https://git.example/mail.git');
+  await expectRefused(field(dialog, 'Or the variable that holds it'), /clear it and save/);
+  await field(dialog, 'Or the variable that holds it').clear();
+  await button(dialog, 'Save').click();
+  await expect.poll(() => saved('mail').url).toBe('https://git.example/mail.git');
 
   await button(page, 'Add a repository').click();
   await saveUrl(`file://${service.dir}/SHOP.git`);

@@ -38,6 +38,11 @@ test('each step refuses its own faults, keeps its answers, and writes nothing', 
   await button(page, 'Next').click();
 
   const url = makeRemote(glassbox);
+  await button(page, 'Skip').click();
+  await page.goBack();
+  await field(page, 'Git URL').fill(url);
+  await page.goForward();
+  await expect(field(page, 'Git URL'), 'what was typed is not skipped').toHaveValue(url);
   await refuse('Git URL', 'ftp://git.example/billing', /https:/, url);
   await refuse('Name', '../billing', /no slash/, 'billing');
   await button(page, 'Next').click();
@@ -46,7 +51,7 @@ test('each step refuses its own faults, keeps its answers, and writes nothing', 
   expect(await asksBeforeReload(page)).toBe(true);
   await page.goBack();
   await expect(field(page, 'Git URL')).toHaveValue(url);
-  await page.goBack();
+  await page.evaluate(() => history.go(-2));
   await expect(field(page, 'Endpoint')).toHaveValue(model.config.baseUrl);
   await expect(field(page, 'API key')).toHaveValue(KEY);
   await button(page, 'Next').click();

@@ -30,7 +30,14 @@ pub const SHORTEST_PART_OF_AN_ID: usize = 5;
 
 /// What a list's filter must all find: the words between spaces, and each phrase in double quotes whole.
 pub fn search_words(text: &str) -> Vec<&str> {
-    let parts = text.split('"').enumerate();
-    let words = parts.flat_map(|(index, part)| part.split(move |c: char| index % 2 == 0 && c.is_whitespace()));
-    words.map(str::trim).filter(|word| !word.is_empty()).collect()
+    let mut words = Vec::new();
+    for (index, part) in text.split(['"', '“', '”']).enumerate() {
+        if index % 2 == 1 {
+            words.push(part.trim());
+        } else {
+            words.extend(part.split_whitespace().map(|word| word.trim_end_matches([',', ';', '?', '，', '；', '？'])));
+        }
+    }
+    words.retain(|word| !["", "#"].contains(word));
+    words
 }

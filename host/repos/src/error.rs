@@ -32,6 +32,14 @@ impl Error {
         |source| Error::Write { path: path.into(), source }
     }
 
+    /// Some servers take a token in the query of their URL.
+    pub(crate) fn without_query_of(self, url: &str) -> Error {
+        match (self, url.split_once('?').filter(|(_, query)| !query.is_empty())) {
+            (Error::Failed { problem, remedy }, Some((_, query))) => Error::failed(problem.replace(query, "…"), remedy),
+            (error, _) => error,
+        }
+    }
+
     /// From what git printed.
     pub(crate) fn of_git(command: &str, said: &str) -> Error {
         const TOKEN: &str = "set auth.token or auth.tokenEnv to a token that may read the repository";

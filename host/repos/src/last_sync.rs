@@ -1,6 +1,6 @@
 //! How a repository's last sync ended, kept in a file so that any process can tell, and after a restart too.
 
-use crate::{Error, Result, Synced};
+use crate::{Action, Error, Result, Synced};
 use glassbox_config::{Home, Repo};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,13 +15,27 @@ pub struct LastSync {
     pub error: Option<String>,
 }
 
+/// What a sync asks for.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(crate) struct Source {
+    /// Without credentials.
+    pub url: Option<String>,
+    pub branch: Option<String>,
+}
+
+impl Source {
+    pub fn of(repo: &Repo) -> Source {
+        Source { url: repo.remote().map(|remote| remote.url), branch: repo.branch.clone() }
+    }
+}
+
 /// A stored format: fields are only added.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Record {
-    /// Without credentials.
-    url: Option<String>,
-    branch: Option<String>,
+    pub asked: Source,
     pub outcome: LastSync,
+    /// That of the last sync which neither failed nor left the working copy as it was.
+    pub reached: Option<Source>,
 }
 
 impl Record {
@@ -32,24 +46,17 @@ impl Record {
 
     /// A sync that was canceled says nothing of the repository, so the record before it stays.
     pub fn write(home: &Home, repo: &Repo, synced: &Result<Synced>) {
-        if matches!(synced, Err(Error::Canceled)) {
-            return;
-        }
+        let reached = match synced {
+            Err(Error::Canceled) => return,
+            Ok(Synced { action, .. }) if *action != Action::Skipped => Some(Source::of(repo)),
+            _ => Record::read(home, repo).and_then(|record| record.reached),
+        };
         let (result, error) = (synced.as_ref().ok().cloned(), synced.as_ref().err().map(Error::to_string));
         let outcome = LastSync { at: glassbox_model::now_ms(), result, error };
-        let record = Record { url: url_of(repo), branch: repo.branch.clone(), outcome };
+        let record = Record { asked: Source::of(repo), outcome, reached };
         // The caller gets the outcome in any case.
         let _ = glassbox_config::replace_file(&path_of(home, repo), serde_json::json!(record).to_string());
     }
-
-    /// Whether that sync had the URL and the branch that the repository has now.
-    pub fn is_about(&self, repo: &Repo) -> bool {
-        self.url == url_of(repo) && self.branch == repo.branch
-    }
-}
-
-fn url_of(repo: &Repo) -> Option<String> {
-    repo.remote().map(|remote| remote.url)
 }
 
 fn path_of(home: &Home, repo: &Repo) -> PathBuf {

@@ -2,7 +2,7 @@
 
 use crate::access::address;
 use crate::git::{Git, MAX_OUTPUT};
-use crate::last_sync::Record;
+use crate::last_sync::{Record, Source};
 use crate::{Error, LastSync, Result};
 use glassbox_config::{Home, Repo};
 use schemars::JsonSchema;
@@ -34,16 +34,21 @@ pub async fn state(home: &Home, repo: &Repo) -> State {
     let read = if is_checkout(&workdir) { read(git.inside(&workdir), "normal").await.ok() } else { None };
     let state = read.unwrap_or_else(|| State { synced: repo.url.is_none() && workdir.is_dir(), ..State::default() });
     let record = Record::read(home, repo);
-    let is_outdated = match (repo.remote().filter(|_| state.synced), &record) {
+    let reached = record.as_ref().and_then(|record| record.reached.as_ref());
+    let has_branch = match repo.branch.as_deref() {
+        Some(branch) => state.branch.as_deref() == Some(branch.trim_start_matches("refs/heads/")),
+        // Only a sync can tell which branch is the remote's default.
+        None => reached.is_none_or(|reached| reached.branch.is_none()),
+    };
+    let is_outdated = match (repo.remote().filter(|_| state.synced), reached) {
         (None, _) => false,
-        (Some(_), Some(record)) if record.outcome.result.is_some() => !record.is_about(repo),
-        (Some(remote), _) => {
+        (Some(remote), Some(reached)) => !has_branch || reached.url != Some(remote.url),
+        (Some(remote), None) => {
             let origin = git.inside(&workdir).ask(&["config", "--get", "remote.origin.url"]).await.ok().flatten();
-            let branch = repo.branch.as_deref().map(|branch| branch.trim_start_matches("refs/heads/"));
-            origin != Some(address(home, &remote)) || (branch.is_some() && branch != state.branch.as_deref())
+            !has_branch || origin != Some(address(home, &remote))
         }
     };
-    let last_sync = record.filter(|record| record.is_about(repo)).map(|record| record.outcome);
+    let last_sync = record.filter(|record| record.asked == Source::of(repo)).map(|record| record.outcome);
     State { is_outdated, last_sync, ..state }
 }
 

@@ -41,7 +41,9 @@ pub async fn sync(home: &Home, repo: &Repo, cancel: CancellationToken) -> Result
     let git = Git::new(cancel);
     let _lock = lock(home, repo, &git).await?;
     let synced = match repo.remote() {
-        Some(remote) => clone_or_update(home, repo, remote, git).await,
+        Some(remote) => {
+            clone_or_update(home, repo, remote.clone(), git).await.map_err(|error| error.without_query_of(&remote.url))
+        }
         None => kept_by_others(home, repo).await,
     };
     Record::write(home, repo, &synced);
@@ -74,7 +76,8 @@ pub async fn check(home: &Home, repo: &Repo) -> Result<()> {
 pub async fn reach(home: &Home, repo: &Repo) -> Result<()> {
     check(home, repo).await?;
     let Some(remote) = repo.remote() else { return Ok(()) };
-    Access::to(home, repo, remote, Git::new(CancellationToken::new()).within(CHECK_TIME)).await.map(drop)
+    let access = Access::to(home, repo, remote.clone(), Git::new(CancellationToken::new()).within(CHECK_TIME)).await;
+    access.map(drop).map_err(|error| error.without_query_of(&remote.url))
 }
 
 /// The working copy's folder, and whether a clone may go there.

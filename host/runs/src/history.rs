@@ -31,7 +31,9 @@ pub fn mark(tests: &mut [Test], earlier: &HashMap<String, Vec<(String, Outcome)>
 pub fn is_same_selection(one: &Run, other: &Run) -> bool {
     let planned = |run: &Run| {
         let tests = run.known_tests()?;
-        Some(tests.passed? + tests.failed + tests.flaky + tests.skipped? + tests.not_run?)
+        // A report does not tell of tests that never began.
+        let not_run = tests.not_run.or(run.is_digest.then_some(0));
+        Some(tests.passed? + tests.failed + tests.flaky + tests.skipped? + not_run?)
     };
     let is_same_command = one.is_digest || (&one.command, &one.cwd) == (&other.command, &other.cwd);
     one.is_digest == other.is_digest && is_same_command && planned(one).zip(planned(other)).is_none_or(|(a, b)| a == b)

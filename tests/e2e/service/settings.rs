@@ -7,7 +7,8 @@ use serde_json::json;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-const SECRETS: [&str; 5] = [TOKEN, "in-the-query", "glpat-Zq81hh20", "hunter2-in-url", "xoxb-unknown-field"];
+const SECRETS: [&str; 7] =
+    [TOKEN, "in-the-query", "glpat-Zq81hh20", "hunter2-in-url", "xoxb-unknown-field", "in-a-list", "of-a-mirror"];
 
 fn with_secrets() -> (Project, Service) {
     let project = Project::new();
@@ -16,10 +17,10 @@ fn with_secrets() -> (Project, Service) {
   // Ask the platform team before changing this.
   "version": 1,
   "model": {{ "provider": "gateway", "baseUrl": "https://llm.example/v1?api-version=1&api-key=in-the-query" }},
-  "slack": {{ "botToken": "xoxb-unknown-field", "channel": "ci" }},
+  "slack": {{ "botToken": "xoxb-unknown-field", "channel": "ci", "hooks": [{{ "token": "in-a-list" }}] }},
   "repos": [
     {{ "name": "billing", "url": "https://git.example/billing.git", "auth": {{ "token": "glpat-Zq81hh20" }}, "owner": "pay" }},
-    {{ "name": "shop", "url": "https://bot:hunter2-in-url@git.example/shop.git" }}
+    {{ "name": "shop", "url": "https://bot:hunter2-in-url@git.example/shop.git", "mirrors": ["https://bot:of-a-mirror@mirror.example"] }}
   ],
   "server": {{ "authToken": "{TOKEN}" }}
 }}"#

@@ -1329,7 +1329,7 @@ export interface components {
       config: components['schemas']['Config'];
       /** @description The host or the port has changed. */
       restartRequired: boolean;
-      /** @description The token that the service made, because the config needed one and named none. */
+      /** @description The token that the service made, because the config needed one and named none; or a new one in an imported file. */
       authToken?: string | null;
       changes: components['schemas']['SettingChange'][];
       /** @description The secrets to give again: they came as ********, and the service has none for that server. */
@@ -1821,6 +1821,8 @@ export interface components {
       hasKey: boolean;
       /** @enum {string|null} */
       source: 'file' | 'environment' | null;
+      /** @description It is the configured model's provider's, and is not sent to that model's endpoint. */
+      isForAnotherEndpoint?: boolean;
     };
     KeyStatusList: {
       items: components['schemas']['KeyStatus'][];

@@ -3,18 +3,19 @@
 
 const LIMITS = 'under Settings > Model > Limits';
 
+// A field's path before a colon is a place in a file that the user gave, and stays.
 const ON_SCREEN: [RegExp, string][] = [
   [/: in auth\.json, which comes first, or in \w+/g, ', under API key'],
   [/: in the workbench's settings, with POST .*/g, ', under Settings > Model > API keys'],
   [/: in the config, or under Settings in the workbench/g, ''],
   [/set \w+, or add it to auth\.json/g, 'add one under Settings > Model > API keys'],
-  [/\bmodel\.baseUrl\b/g, 'the Endpoint'],
-  [/\bmodel\.provider\b/g, 'the Provider'],
-  [/\bmodel\.id\b/g, 'the Model'],
-  [/\bagent\.maxSeconds\b/g, `“Seconds” ${LIMITS}`],
-  [/\bagent\.contextTokens\b/g, `“Context, in tokens” ${LIMITS}`],
-  [/\bagent\.maxRunning\b/g, `“Questions at once” ${LIMITS}`],
-  [/\bagent\.maxQueued\b/g, `“Questions waiting” ${LIMITS}`],
+  [/\bmodel\.baseUrl\b(?!:)/g, 'the Endpoint'],
+  [/\bmodel\.provider\b(?!:)/g, 'the Provider'],
+  [/\bmodel\.id\b(?!:)/g, 'the Model'],
+  [/\bagent\.maxSeconds\b(?!:)/g, `“Seconds” ${LIMITS}`],
+  [/\bagent\.contextTokens\b(?!:)/g, `“Context, in tokens” ${LIMITS}`],
+  [/\bagent\.maxRunning\b(?!:)/g, `“Questions at once” ${LIMITS}`],
+  [/\bagent\.maxQueued\b(?!:)/g, `“Questions waiting” ${LIMITS}`],
   [/set auth\.token or auth\.tokenEnv to a token/g, 'edit the repository, and give it an HTTPS token'],
   [/set auth\.sshKey to /g, 'edit the repository, and under Authentication give it '],
   [/the variable that auth\.tokenEnv names/g, 'the variable that should hold its token'],

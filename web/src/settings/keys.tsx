@@ -4,7 +4,22 @@ import { api, path } from '../lib/api';
 import { useList } from '../lib/lists';
 import type { KeyStatus, KeyTested, Provider } from '../lib/schema';
 import { refreshStatus } from '../lib/status';
-import { Badge, Button, Card, common, Confirm, Dialog, Form, Loaded, Select, TextField, toast, useFields } from '../ui';
+import {
+  Badge,
+  Button,
+  Card,
+  common,
+  Confirm,
+  Dialog,
+  Form,
+  hasDraft,
+  Loaded,
+  Select,
+  TextField,
+  toast,
+  useFields,
+} from '../ui';
+import { config } from './config';
 import { providerOptions, verdictOf } from './model-fields';
 import { t } from './strings';
 
@@ -27,8 +42,10 @@ interface KeyDialogProps {
   onClose: () => void;
 }
 
+const draftKey = (provider: string) => `key ${provider}`;
+
 function KeyDialog({ providers, provider, unsaved, onSaved, onClose }: KeyDialogProps) {
-  const fields = useFields(`key ${provider}`, { provider, key: '' });
+  const fields = useFields(draftKey(provider), { provider, key: '' });
   const { values, bind } = fields;
   const baseUrl = unsaved?.provider === values.provider ? unsaved.baseUrl : undefined;
   return (
@@ -59,8 +76,10 @@ interface KeysProps {
 }
 
 export function Keys({ providers, usual, unsaved, onChange }: KeysProps) {
-  const keys = useList<KeyStatus>('/api/auth');
-  const [setting, setSetting] = useState('');
+  const keys = useList<KeyStatus>('/api/auth', config.value);
+  const [setting, setSetting] = useState(
+    () => [usual, ...providers.map(({ id }) => id)].find((id) => hasDraft(draftKey(id))) ?? '',
+  );
   const [removing, setRemoving] = useState('');
   const nameOf = (id: string) => providers.find((provider) => provider.id === id)?.name ?? id;
 
@@ -71,12 +90,17 @@ export function Keys({ providers, usual, unsaved, onChange }: KeysProps) {
     return refreshStatus();
   }
 
-  const row = ({ provider, source }: KeyStatus) =>
+  const row = ({ provider, source, isForAnotherEndpoint }: KeyStatus) =>
     source && (
       <li key={provider}>
         <div class="grow row">
           <strong>{nameOf(provider)}</strong>
           <Badge>{t.keyFrom[source]}</Badge>
+          {isForAnotherEndpoint && (
+            <Badge tone="warn" title={t.keyElsewhereWhy}>
+              {t.keyElsewhere}
+            </Badge>
+          )}
         </div>
         <div class="row">
           <Button small onClick={() => tryKey(provider)}>

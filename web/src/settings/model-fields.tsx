@@ -13,6 +13,8 @@ export interface ModelValues {
   id: string;
   baseUrl: string;
   key: string;
+  /** As JSON, by provider: what the form held for those that were chosen before. */
+  setAside: string;
 }
 
 export const modelValues = ({ provider, id, baseUrl }: Model): ModelValues => ({
@@ -20,6 +22,7 @@ export const modelValues = ({ provider, id, baseUrl }: Model): ModelValues => ({
   id,
   baseUrl: baseUrl ?? '',
   key: '',
+  setAside: '{}',
 });
 
 export const modelOf = ({ provider, id, baseUrl }: ModelValues): Model => ({
@@ -34,13 +37,10 @@ export function providerOptions(providers: Provider[], chosen: string) {
   return options.some(({ value }) => value === chosen) ? options : [...options, { value: chosen, label: chosen }];
 }
 
-/** What each form held for the providers that were chosen before, by the form's key and the provider. */
-const setAside = new Map<string, ModelValues>();
-
 /** `children` come before the model's id, as the list of models may need them. */
 export function ModelFields({
   providers,
-  fields: { key: form, values, bind, change },
+  fields: { values, bind, change },
   children,
 }: {
   providers: Provider[];
@@ -66,8 +66,11 @@ export function ModelFields({
 
   function choose(other: string) {
     setEntered(undefined);
-    setAside.set(`${form} ${provider}`, values);
-    change(setAside.get(`${form} ${other}`) ?? { provider: other, id: '', baseUrl: '', key: '' });
+    const { setAside, ...own } = values;
+    const { [other]: earlier, ...rest } = JSON.parse(setAside);
+    const isAsOffered = !own.baseUrl && !own.key && (!own.id || own.id === listed[0]?.id);
+    if (!isAsOffered) rest[provider] = own;
+    change({ provider: other, id: '', baseUrl: '', key: '', ...earlier, setAside: JSON.stringify(rest) });
   }
 
   return (

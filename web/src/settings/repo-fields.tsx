@@ -11,7 +11,8 @@ export function repoValues(repo?: Repo) {
     branch: repo?.branch ?? '',
     signIn: (auth?.token || auth?.tokenEnv ? 'token' : auth?.sshKey ? 'ssh' : 'none') as keyof typeof t.signIns,
     sshKey: auth?.sshKey ?? '',
-    token: auth?.token ?? '',
+    /** A new one. The saved one is not shown even as dots, which could be typed onto. */
+    token: '',
     tokenEnv: auth?.tokenEnv ?? '',
     mode: permissions?.mode ?? 'read-only',
     network: permissions?.network ?? 'deny',
@@ -30,10 +31,12 @@ const given = (text: string) => text.trim() || null;
 const patternsOf = (text: string) => text.split('\n').filter((line) => line.trim());
 
 function authOf({ signIn, sshKey, token, tokenEnv }: RepoValues, old: Repo['auth']): Repo['auth'] {
+  // A saved token would go before a variable that is named now.
+  const kept = given(tokenEnv) && given(tokenEnv) !== old?.tokenEnv ? null : old?.token;
   return {
     none: null,
     ssh: { type: 'ssh', sshKey: given(sshKey) },
-    token: { type: 'token', token: given(token), tokenEnv: given(tokenEnv), username: old?.username },
+    token: { type: 'token', token: given(token) ?? kept, tokenEnv: given(tokenEnv), username: old?.username },
   }[signIn];
 }
 
@@ -80,7 +83,13 @@ export function RepoFields({ fields: { values, bind, change }, old }: { fields: 
       )}
       {values.signIn === 'token' && (
         <div class="field-row">
-          <TextField secret required={!values.tokenEnv} label={t.gitToken} {...bind('token')} />
+          <TextField
+            secret
+            required={!values.tokenEnv && repoValues(old).signIn !== 'token'}
+            placeholder={old?.auth?.token ? t.tokenKept : undefined}
+            label={t.gitToken}
+            {...bind('token')}
+          />
           <TextField label={t.tokenEnv} placeholder="GIT_TOKEN" {...bind('tokenEnv')} />
         </div>
       )}
@@ -90,7 +99,7 @@ export function RepoFields({ fields: { values, bind, change }, old }: { fields: 
           <Select label={t.mode} options={optionsOf(t.modes)} {...bind('mode')} />
           <Select label={t.network} options={optionsOf(t.networks)} {...bind('network')} />
         </div>
-        {values.network === 'allow-known' && (
+        {(values.network === 'allow-known' || values.hosts) && (
           <TextField optional mono rows={2} label={t.hosts} hint={t.hostsHint} {...bind('hosts')} />
         )}
         <Checkbox label={t.ownList} {...bind('hasOwnList')} />

@@ -16,7 +16,11 @@ function RepoDialog({ old, onSaved, onClose }: { old?: Repo; onSaved: (name: str
   function apply({ repos }: Config) {
     const index = old ? repos.findIndex(({ name }) => name === old.name) : repos.length;
     if (index < 0) throw new Error(t.repoGone);
-    const changes = fields.changesTo(repoValues(repos[index]), ['url', 'signIn', 'token', 'tokenEnv']);
+    const changes = fields.changesTo(
+      repoValues(repos[index]),
+      ['url', 'signIn', 'token', 'tokenEnv'],
+      ['hasOwnList', 'allow'],
+    );
     repos[index] = withChanges(changes, repos[index]);
   }
 

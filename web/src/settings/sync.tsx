@@ -57,7 +57,7 @@ export function LastSync({ repo: { state } }: { repo: RepoStatus }) {
 
 export function SyncNotice({ repo: { isSyncing, state } }: { repo: RepoStatus }) {
   const { result, error } = state.lastSync ?? {};
-  const remarks = [error, state.isOutdated ? t.outdated : result?.note].filter(Boolean).join('\n');
+  const remarks = [error, result?.note, state.isOutdated && t.outdated].filter(Boolean).join('\n');
   if (isSyncing || !remarks) return null;
   return <Notice tone={error ? 'danger' : state.isOutdated ? 'warn' : 'info'}>{onScreen(remarks)}</Notice>;
 }

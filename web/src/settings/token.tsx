@@ -3,7 +3,20 @@ import { useState } from 'preact/hooks';
 import { api, changeToken } from '../lib/api';
 import { refreshStatus, status } from '../lib/status';
 import type { NewToken as Regenerated } from '../lib/schema';
-import { Button, Card, Code, common, Confirm, Dialog, FieldError, Form, Notice, TextField, useFields } from '../ui';
+import {
+  Button,
+  Card,
+  Code,
+  common,
+  Confirm,
+  Dialog,
+  FieldError,
+  Form,
+  hasDraft,
+  Notice,
+  TextField,
+  useFields,
+} from '../ui';
 import { HIDDEN, saveConfig } from './config';
 import { t } from './strings';
 
@@ -39,7 +52,7 @@ function ChooseToken({ onSaved, onClose }: { onSaved: () => void; onClose: () =>
 }
 
 export function TokenSettings() {
-  const [dialog, setDialog] = useState<'regenerate' | 'choose'>();
+  const [dialog, setDialog] = useState<'regenerate' | 'choose' | undefined>(hasDraft('token') ? 'choose' : undefined);
   const [made, setMade] = useState('');
   const close = () => setDialog(undefined);
 

@@ -49,6 +49,7 @@ function nameOf({ repo, field }: Setting) {
     branch: t.branch,
     'auth.type': t.signIn,
     'auth.token': t.gitToken,
+    'auth.tokenEnv': t.tokenVariable,
     'auth.sshKey': t.sshKey,
     'permissions.mode': t.mode,
     'permissions.network': t.network,

@@ -5,7 +5,7 @@ import { useLoad } from '../lib/load';
 import type { Provider } from '../lib/schema';
 import { status } from '../lib/status';
 import { loadConfig } from '../settings/config';
-import { Loaded, useTitle } from '../ui';
+import { dropDrafts, Loaded, toast, useTitle } from '../ui';
 import { Done, leave, type Outcome } from './done';
 import { t } from './strings';
 import { Wizard } from './wizard';
@@ -17,7 +17,11 @@ export default function Setup() {
   const [outcome, setOutcome] = useState<Outcome>();
   useTitle(t.title);
   // An old link must not overwrite a config that exists.
-  useEffect(() => void (status.value!.state === 'ready' && leave()), []);
+  useEffect(() => {
+    if (status.value!.state !== 'ready') return;
+    if (dropDrafts('setup ')) toast.error(t.doneElsewhere);
+    leave();
+  }, []);
 
   return (
     <Doorway wide>

@@ -1,18 +1,18 @@
 import { Check } from 'lucide-preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { api, changeToken } from '../lib/api';
-import { hrefWith, navigate, param } from '../lib/router';
+import { hrefWith, navigate, param, setParams } from '../lib/router';
 import type { Config, ConfigSaved, Provider } from '../lib/schema';
 import { tryRefreshStatus, status } from '../lib/status';
 import { ModelFields, modelOf, modelValues, useModelTest } from '../settings/model-fields';
 import { RepoFields, repoValues, withChanges } from '../settings/repo-fields';
 import { t as settings } from '../settings/strings';
 import { chosenToken } from '../settings/token';
-import { Button, Checkbox, Form, Notice, TextField, useFields } from '../ui';
+import { Button, Checkbox, dropDrafts, Form, Notice, TextField, useFields } from '../ui';
 import { leave, type Outcome } from './done';
 import { t } from './strings';
 
-/** The last step that was reached since the page loaded. A reload forgets the answers, so it starts at the first. */
+/** The address leads no further than this step, as the answers before it are checked. A reload forgets them all. */
 let reached = 0;
 
 function Steps({ current }: { current: number }) {
@@ -43,7 +43,9 @@ export function Wizard({
   providers: Provider[];
   onDone: (outcome: Outcome) => void;
 }) {
-  const step = Math.min(Math.max(Number.parseInt(param('step'), 10) - 1 || 0, 0), reached);
+  const asked = Math.max(Number.parseInt(param('step'), 10) - 1 || 0, 0);
+  const step = Math.min(asked, reached);
+  useLayoutEffect(() => void (asked > step && setParams({ step: step + 1, skipped: null })));
   const model = useFields('setup model', modelValues(defaults.model));
   const repo = useFields('setup repo', repoValues());
   const { autoExtract, reviewRequired } = defaults.knowledge;
@@ -60,7 +62,7 @@ export function Wizard({
   /** The answers up to the present step. */
   function setup() {
     const { authToken, ...knowledge } = access.values;
-    const hasRepo = step > 0 && !param('skipped');
+    const hasRepo = step === 1 || (step === 2 && !param('skipped'));
     const config = {
       ...defaults,
       model: modelOf(model.values),
@@ -76,19 +78,17 @@ export function Wizard({
     goTo(step + 1);
   }
 
-  const discard = () => [model, repo, access].forEach((fields) => fields.discard());
-
   async function finish() {
     const saved = await changeToken(
       () => api.post<ConfigSaved>('/api/setup', setup()),
       ({ authToken }) => authToken ?? access.values.authToken.trim(),
     ).finally(tryRefreshStatus);
     onDone({ token: saved.authToken, repo: saved.config.repos[0]?.name });
-    discard();
+    dropDrafts('setup ');
   }
 
   function giveUp() {
-    discard();
+    dropDrafts('setup ');
     leave();
   }
 
@@ -114,7 +114,7 @@ export function Wizard({
           {t.doneElsewhere}
         </Notice>
       )}
-      <div ref={body}>
+      <div ref={body} onInput={() => (reached = step)}>
         {step === 0 && (
           <Form
             submit={t.next}

@@ -21,6 +21,13 @@ addEventListener('beforeunload', (event) => drafts.peek().size > 0 && event.prev
 
 export const hasDraft = (key: string) => drafts.peek().has(key);
 
+/** For forms that will not be shown again. Answers whether they had any. */
+export function dropDrafts(keyStart: string): boolean {
+  const before = drafts.peek();
+  drafts.value = new Map([...before].filter(([key]) => !key.startsWith(keyStart)));
+  return drafts.peek().size < before.size;
+}
+
 const namesIn = <T extends object>(values: T) => Object.keys(values) as (keyof T & string)[];
 
 const differing = <T extends object>(typed: Partial<T>, base: T) =>
@@ -47,10 +54,10 @@ export function useFields<T extends { [K in keyof T]: Values[string] }>(key: str
 
   /**
    * The changes to make to what is saved now. Throws if a changed field was changed elsewhere too; the user has then
-   * seen both values, so the next call passes. Fields that mean something only `together` count as one.
+   * seen both values, so the next call passes. The fields of a group mean something only together, and count as one.
    */
-  function changesTo(present: T, together: (keyof T & string)[] = []): Partial<T> {
-    const own = [...namesIn(changes), ...(together.some((name) => name in changes) ? together : [])];
+  function changesTo(present: T, ...groups: (keyof T & string)[][]): Partial<T> {
+    const own = [...namesIn(changes), ...groups.filter((group) => group.some((name) => name in changes)).flat()];
     const typed = Object.fromEntries(own.map((name) => [name, values[name]])) as Partial<T>;
     const conflicts = own.filter((name) => present[name] !== base[name] && present[name] !== values[name]);
     if (conflicts.length === 0) return differing(typed, present);

@@ -1,7 +1,7 @@
 export { Button, CopyButton, LinkButton, Spinner } from './button';
 export { Code, Highlighted } from './code';
 export { Confirm, Dialog } from './dialog';
-export { hasDraft, useFields, type Fields } from './drafts';
+export { dropDrafts, hasDraft, useFields, type Fields } from './drafts';
 export { Checkbox, SearchField, Select, TextField } from './fields';
 export { FileButton } from './file-button';
 export { Form } from './form';

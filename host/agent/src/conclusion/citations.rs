@@ -30,7 +30,7 @@ pub async fn check_citations(round: &Round<'_>, claim: &mut Claim) -> Result<()>
     let is_synced = checked.is_some();
     let (items, conclusion) = (checked.unwrap_or_else(|| check_all(None, claim)), &mut claim.conclusion);
     if !is_synced {
-        let note = format!("The code was not read, as {} has not been synced; `glassbox sync` gets it.", round.repo);
+        let note = format!("The code was not read, as {} has not been synced. Sync it, and ask again.", round.repo);
         conclusion.summary.push_str(&format!("\n\n{note}"));
     }
     conclusion.evidence.clear();

@@ -114,7 +114,9 @@ fn incoming(value: Value, defaults: &Defaults<'_>) -> Result<Incoming> {
     }
     let (has_id, has_age) = (given.contains_key("id"), given.contains_key("createdAt"));
     let is_ours = given.contains_key("timesRecorded");
-    if defaults.repo.is_none() && !given.contains_key("repo") {
+    if !given.contains_key("problem") {
+        return Err("problem: it has none, so this is no entry; give an export of the knowledge base".to_owned());
+    } else if defaults.repo.is_none() && !given.contains_key("repo") {
         return Err("repo: it names none; add one, or give --repo".to_owned());
     }
     let draft = Draft { repo: defaults.repo.unwrap_or_default().to_owned(), source: "import", ..Draft::default() };

@@ -3,7 +3,7 @@
 use super::secrets;
 use crate::api::{Body, Failure, Json, List, Path, Result, Table};
 use crate::app::App;
-use glassbox_config::{Endpoint, Home, KeySource, Model, Secret, usual_name};
+use glassbox_config::{Endpoint, Error, Home, KeySource, Model, Secret, usual_name};
 use glassbox_llm::{Client, Listed, Provider, Trial};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -55,6 +55,9 @@ struct KeyStatus {
     provider: String,
     has_key: bool,
     source: Option<KeyPlace>,
+    /// It is the configured model's provider's, and is not sent to that model's endpoint.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_for_another_endpoint: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -199,5 +202,9 @@ fn status(home: &Home, provider: &str) -> Result<KeyStatus> {
         KeySource::File => KeyPlace::File,
         KeySource::Variable(_) => KeyPlace::Environment,
     });
-    Ok(KeyStatus { provider: provider.to_lowercase(), has_key: source.is_some(), source })
+    let config = home.config()?;
+    let is_withheld = |endpoint| matches!(home.key_for(provider, endpoint), Err(Error::KeyElsewhere { .. }));
+    let is_for_another_endpoint = usual_name(provider) == usual_name(&config.model.provider)
+        && config.endpoints_of(provider).first().is_some_and(is_withheld);
+    Ok(KeyStatus { provider: provider.to_lowercase(), has_key: source.is_some(), source, is_for_another_endpoint })
 }

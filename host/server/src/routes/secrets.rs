@@ -7,7 +7,8 @@ use serde_json::Value;
 use url::Url;
 
 /// The problem with a URL that [`restore_url`] could not fill.
-pub const OF_ANOTHER_SERVER: &str = "its ******** stands for a secret of another server; type that again, or remove it";
+pub const OF_ANOTHER_SERVER: &str =
+    "its ******** keeps a secret only whole, and not for another server; type the secret again, or remove it";
 const PLACEHOLDER: &str = "********";
 /// The fields that say where the secrets beside them are sent.
 const ADDRESSES: [&str; 2] = ["url", "baseUrl"];
@@ -30,8 +31,8 @@ pub fn hide(value: &mut Value) {
     }
 }
 
-/// Puts back what [`hide`] took from `old`. A placeholder that stands for nothing there is dropped, and so is one whose
-/// secret would go to another server. Answers those.
+/// Puts back what [`hide`] took from `old`. A placeholder is dropped if it stands for nothing there, is only a part of a
+/// secret, or would take its secret to another server. Answers those.
 pub fn restore(value: &mut Value, old: &Value) -> Vec<Setting> {
     let mut missing = Vec::new();
     restore_at(&Setting::default(), value, old, false, &mut missing);
@@ -63,19 +64,17 @@ fn restore_at(place: &Setting, value: &mut Value, old: &Value, has_moved: bool, 
             } else {
                 restore_at(&place, field, old, has_moved, missing);
                 // The variable's token would follow as a stored one would.
-                name == "tokenEnv" && has_moved && old.is_string() && field == old
+                let would_follow = name == "tokenEnv" && has_moved && old.is_string() && field == old;
+                would_follow || (names_a_secret(name) && field.as_str().is_some_and(|text| text.contains(PLACEHOLDER)))
             };
             missing.extend(is_lost.then_some(place));
             !is_lost
         }),
         Value::Array(items) => {
-            let name_of = |item: &Value| item["name"].as_str().map(str::to_owned);
-            for item in items {
-                let name = name_of(item);
-                let folded = name.as_deref().map(str::to_lowercase);
-                let is_same = |old: &&Value| name.is_some() && name_of(old).map(|name| name.to_lowercase()) == folded;
-                let old = old.as_array().into_iter().flatten().find(is_same).unwrap_or(&Value::Null);
+            for (index, item) in items.iter_mut().enumerate() {
+                let name = item["name"].as_str().map(str::to_owned);
                 let place = if place.field == "repos" { Setting::of_repo(name) } else { place.clone() };
+                let old = counterpart(item, index, old.as_array().map_or(&[], Vec::as_slice));
                 restore_at(&place, item, old, has_moved, missing);
             }
         }
@@ -86,17 +85,34 @@ fn restore_at(place: &Setting, value: &mut Value, old: &Value, has_moved: bool, 
     }
 }
 
+/// The old item of the same name. One without a name must be as it was shown, and in its place.
+fn counterpart<'a>(item: &Value, index: usize, old: &'a [Value]) -> &'a Value {
+    let name_of = |item: &Value| item["name"].as_str().map(str::to_lowercase);
+    let is_as_shown = |old: &&Value| {
+        let mut shown = (*old).clone();
+        hide(&mut shown);
+        shown == *item
+    };
+    let named = || name_of(item).and_then(|name| old.iter().find(|old| name_of(old).as_ref() == Some(&name)));
+    old.get(index).filter(is_as_shown).or_else(named).unwrap_or(&Value::Null)
+}
+
 /// The URL with each placeholder filled from `old`, or else left out; and whether all were filled.
 fn with_secrets_of(text: &str, old: &str) -> (String, bool) {
-    let (login, hidden_login) = (login_in(old), format!("://{PLACEHOLDER}@"));
-    let mut is_whole = login.is_some() || !text.contains(&hidden_login);
-    let url = text.replacen(&hidden_login, &login.map_or_else(|| "://".to_owned(), |login| format!("://{login}@")), 1);
+    let (url, mut is_whole) = match login_in(text).filter(|login| login.contains(PLACEHOLDER)) {
+        None => (text.to_owned(), true),
+        Some(given) => {
+            let login = login_in(old).filter(|_| given == PLACEHOLDER).map(|login| format!("{login}@"));
+            (text.replacen(&format!("{given}@"), login.as_deref().unwrap_or_default(), 1), login.is_some())
+        }
+    };
     let Some((path, query)) = url.split_once('?').filter(|(_, query)| query.contains(PLACEHOLDER)) else {
         return (url, is_whole);
     };
     let fill = |pair: &str| {
-        let Some(start) = pair.strip_suffix(PLACEHOLDER) else { return Some(pair.to_owned()) };
+        let Some((start, rest)) = pair.split_once(PLACEHOLDER) else { return Some(pair.to_owned()) };
         let found = old.split_once('?').and_then(|(_, query)| query.split('&').find(|pair| pair.starts_with(start)));
+        let found = found.filter(|_| start.ends_with('=') && rest.is_empty());
         is_whole &= found.is_some();
         found.map(str::to_owned)
     };

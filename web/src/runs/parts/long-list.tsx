@@ -1,9 +1,9 @@
 import type { ComponentChildren, TargetedKeyboardEvent } from 'preact';
 import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { messageOf, type List } from '../../lib/api';
+import { messageOf } from '../../lib/api';
 import { Button, common, Notice } from '../../ui';
 import { useScrolling } from './scrolling';
-import { useWindows, type Source } from './windows';
+import { useWindows, type Source, type Window } from './windows';
 import './long-list.css';
 
 const ROWS_BEYOND_VIEW = 20;
@@ -12,7 +12,7 @@ const CHOOSE_AFTER_MS = 120;
 
 interface Props<T> {
   label: string;
-  source: Source<List<T>>;
+  source: Source<Window<T>>;
   rowHeight: number;
   idOf: (item: T) => string;
   chosen: string | undefined;
@@ -34,7 +34,8 @@ function Rows<T>({ label, source, rowHeight, idOf, chosen, onChoose, children }:
 
   /** Where the keys have moved to, until that row is chosen. */
   const [aim, setAim] = useState<number>();
-  const chosenIndex = chosen === undefined ? undefined : windows.indexOf((item) => idOf(item) === chosen);
+  const chosenIndex =
+    chosen === undefined ? undefined : windows.indexOf((item) => idOf(item) === windows.rowIdOf(chosen));
   const cursor = aim ?? chosenIndex;
   const aimedAt = aim === undefined ? undefined : windows.at(aim);
 

@@ -29,8 +29,12 @@ export function useSource<L extends List<unknown>>(part: string, params: Params,
   return useLoad<Source<L>>(async (signal) => ({ key, around, load, first: await load({ around }, signal) }), [key]);
 }
 
-export function useWindows<T>({ first, load }: Source<List<T>>, from: number, to: number) {
+/** `around` is the id of the row that stands for the item that was asked for, where a row may stand for several. */
+export type Window<T> = List<T> & { around?: string | null };
+
+export function useWindows<T>({ first, around, load }: Source<Window<T>>, from: number, to: number) {
   const windows = useRef(new Map([[first.offset, first.items]])).current;
+  const rowIds = useRef(new Map([[String(around), first.around]])).current;
   const [, redraw] = useState({});
   const [error, setError] = useState<unknown>();
   const offsetOf = (index: number) => index - (index % WINDOW_SIZE);
@@ -38,7 +42,8 @@ export function useWindows<T>({ first, load }: Source<List<T>>, from: number, to
 
   async function fetch(place: Params, signal: AbortSignal) {
     try {
-      const { offset, items } = await load(place, signal);
+      const { offset, items, around: rowId } = await load(place, signal);
+      rowIds.set(String(place.around), rowId);
       windows.delete(offset);
       windows.set(offset, items);
       const spare = [...windows.keys()].find((old) => !wanted.includes(old));
@@ -68,5 +73,5 @@ export function useWindows<T>({ first, load }: Source<List<T>>, from: number, to
   }
 
   const at = (index: number) => windows.get(offsetOf(index))?.[index % WINDOW_SIZE];
-  return { at, indexOf, fetch, error, retry: () => setError(undefined) };
+  return { at, indexOf, rowIdOf: (id: string) => rowIds.get(id) ?? id, fetch, error, retry: () => setError(undefined) };
 }

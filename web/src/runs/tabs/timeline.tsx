@@ -45,7 +45,7 @@ export function TimelineTab() {
                   source={source}
                   rowHeight={30}
                   idOf={(entry: TimelineEntry) => entry.id ?? ''}
-                  chosen={(source.around === chosen && source.first.around) || chosen}
+                  chosen={chosen}
                   onChoose={(entry) => setParams({ entry: entry.id })}
                 >
                   {(entry) => <Row entry={entry} span={source.first} chosen={chosen} />}

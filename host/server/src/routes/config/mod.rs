@@ -54,7 +54,16 @@ struct NewToken {
 }
 
 async fn get(app: App) -> Result<Versioned<Shown>> {
-    app.blocking(|app| Ok(Versioned::new(Shown::of(whole(&app.home)?)))).await
+    app.blocking(|app| {
+        let document = whole(&app.home)?;
+        Ok(Versioned::of(&salted(app, &document), Shown::of(document)))
+    })
+    .await
+}
+
+/// A config's version changes with its secrets too, and must not help to guess them.
+fn salted(app: &App, document: &Value) -> Value {
+    json!([app.console_token, document])
 }
 
 /// With its unknown fields and its secrets. While the file is missing or broken, it is the config in force.
@@ -107,11 +116,11 @@ fn save(
     given: &Value,
     options: &SaveOptions,
     version: &IfMatch,
-    keeps_copy: bool,
+    is_import: bool,
 ) -> Result<Versioned<ConfigSaved>> {
     loop {
         let proposal = Proposal::new(app, given.clone())?;
-        let before = Shown::of(proposal.before.clone());
+        let before = salted(app, &proposal.before);
         if !version.allows(&before) {
             return Err(Error::Changed.into());
         } else if options.keep_secrets == Some(true) {
@@ -120,10 +129,13 @@ fn save(
         if options.dry_run == Some(true) {
             return Ok(Versioned::of(&before, proposal.preview(app)));
         }
-        match proposal.save(app, keeps_copy) {
+        match proposal.save(app, is_import) {
             // The checks take time, and another writer came first.
             Err(Error::Changed) => {}
-            saved => return Ok(saved.map(|saved| Versioned::of(&json!(saved.config), saved))?),
+            saved => {
+                let (document, saved) = saved?;
+                return Ok(Versioned::of(&salted(app, &document), saved));
+            }
         }
     }
 }

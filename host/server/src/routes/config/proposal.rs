@@ -15,10 +15,10 @@ use std::path::PathBuf;
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ConfigSaved {
-    pub(super) config: Shown,
+    config: Shown,
     /// The host or the port has changed.
     restart_required: bool,
-    /// The token that the service made, because the config needed one and named none.
+    /// The token that the service made, because the config needed one and named none; or a new one in an imported file.
     #[serde(skip_serializing_if = "Option::is_none")]
     auth_token: Option<Secret>,
     changes: Vec<SettingChange>,
@@ -35,7 +35,7 @@ pub struct Proposal {
     pub before: Value,
     pub config: Config,
     document: Value,
-    made_token: Option<Secret>,
+    new_token: Option<Secret>,
     changes: Vec<SettingChange>,
     missing_secrets: Vec<Setting>,
     warnings: Vec<String>,
@@ -50,21 +50,26 @@ impl Proposal {
         let mut missing_secrets = secrets::restore(&mut given, &before);
         missing_secrets.retain(|secret| secret.field != "server.authToken");
         let (mut config, mut document) = Config::checked(given)?;
-        let warnings = checks::check(app, &old, &config)?;
-        let mut made_token = None;
+        let mut warnings = checks::check(app, &old, &config)?;
+        if old.server.auth_token.is_some()
+            && config.server.auth_token.as_ref().is_some_and(|new| Some(new) != old.server.auth_token.as_ref())
+        {
+            warnings.push("it has another access token, so the present one stops working for every client".to_owned());
+        }
+        let mut new_token = None;
         if config.server.auth_token.is_none() && needs_token(app, &old) {
-            let token = old.server.auth_token.clone().unwrap_or_else(|| made_token.insert(Secret::random()).clone());
+            let token = old.server.auth_token.clone().unwrap_or_else(|| new_token.insert(Secret::random()).clone());
             document["server"]["authToken"] = json!(token);
             config.server.auth_token = Some(token);
         }
         let changes = changes(&old, &config);
-        Ok(Proposal { before, config, document, made_token, changes, missing_secrets, warnings })
+        Ok(Proposal { before, config, document, new_token, changes, missing_secrets, warnings })
     }
 
     pub fn check_secrets(&self) -> Result<()> {
         let Some(Setting { field, .. }) = self.missing_secrets.first() else { return Ok(()) };
         let problem = match field.as_str() {
-            "auth.tokenEnv" => "its token is for the former server; save without it first, then name it again",
+            "auth.tokenEnv" => "its token is for the former server; clear it and save, then name it again",
             "url" | "model.baseUrl" => secrets::OF_ANOTHER_SERVER,
             _ => "the saved one is for another server, and is not sent to this one; give it again",
         };
@@ -76,29 +81,33 @@ impl Proposal {
         ConfigSaved { auth_token: None, ..self.answer(app, config) }
     }
 
-    /// Fails with [`Error::Changed`] if the config is no longer the one that it was checked against.
-    pub fn save(self, app: &App, keeps_copy: bool) -> glassbox_config::Result<ConfigSaved> {
+    /// Also answers the config whole. Fails with [`Error::Changed`] if that is no longer the one it was checked against.
+    pub fn save(mut self, app: &App, is_import: bool) -> glassbox_config::Result<(Value, ConfigSaved)> {
         app.home.keep_keys_from(&self.config)?;
         let mut replaced_file = None;
         let config = app.home.replace(|_| {
             if whole(&app.home)? != self.before {
                 return Err(Error::Changed);
-            } else if keeps_copy && !self.changes.is_empty() && app.home.config_path().exists() {
+            } else if is_import && !self.changes.is_empty() && app.home.config_path().exists() {
                 replaced_file = Some(app.home.set_config_aside(true)?);
             }
             Ok(self.document.clone())
         })?;
         app.syncs.cancel_outdated(&config);
-        Ok(ConfigSaved { replaced_file, ..self.answer(app, Shown::of(whole(&app.home)?)) })
+        if is_import && json!(config.server.auth_token) != self.before["server"]["authToken"] {
+            self.new_token.clone_from(&config.server.auth_token);
+        }
+        let document = whole(&app.home)?;
+        Ok((document.clone(), ConfigSaved { replaced_file, ..self.answer(app, Shown::of(document)) }))
     }
 
     fn answer(self, app: &App, config: Shown) -> ConfigSaved {
-        let Proposal { config: Config { server, .. }, made_token, changes, missing_secrets, warnings, .. } = self;
+        let Proposal { config: Config { server, .. }, new_token, changes, missing_secrets, warnings, .. } = self;
         let restart_required = (server.host, server.port) != app.configured_address;
         ConfigSaved {
             config,
             restart_required,
-            auth_token: made_token,
+            auth_token: new_token,
             changes,
             missing_secrets,
             warnings,

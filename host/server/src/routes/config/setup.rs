@@ -50,7 +50,7 @@ pub async fn set_up(
         key.iter().try_for_each(|key| app.home.set_key(&provider, key, &proposal.config.endpoints_of(&provider)))?;
         match proposal.save(app, false) {
             Err(Error::Changed) => Err(too_late()),
-            saved => Ok(Json(saved?)),
+            saved => Ok(Json(saved?.1)),
         }
     })
     .await
