@@ -239,6 +239,6 @@ test('a test of the connection uses the endpoint’s secret, and holds only for 
 
   await field(page, 'Endpoint').fill(model.config.baseUrl.replace('/v1', '/other/v1'));
   await button(card(page, 'Model'), 'Save').click();
-  await expect(page.getByText('For another endpoint')).toBeVisible();
+  await expect(page.getByText('Other endpoint')).toBeVisible();
   await audit(page, 'key-elsewhere');
 });

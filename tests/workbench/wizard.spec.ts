@@ -81,8 +81,13 @@ test('a second tab cannot set up what the first has', async ({ page, context, gl
     await button(tab, 'Next').click();
     await button(tab, 'Skip').click();
   }
+  // Until this tab has heard of the new token, its regular call would be refused.
+  expectedErrors.push(/net::ERR_FAILED/);
+  await page.route('**/api/status', (route) => route.abort());
   await button(first, 'Finish').click();
   await expect(first.getByText('glassbox is ready')).toBeVisible();
+  await expect.poll(() => page.evaluate(() => localStorage.getItem('glassbox.token'))).toBe(glassbox.token);
+  await page.unrouteAll();
   const files = () => ['config.json', 'auth.json'].map((name) => glassbox.read(name));
   const before = files();
 

@@ -100,7 +100,7 @@ fn a_refused_edit_writes_nothing() {
         config.repos.push(Repo { name: "Billing".into(), ..config.repos[0].clone() });
         Ok(())
     });
-    assert!(twice.unwrap_err().to_string().contains("is taken"));
+    assert!(twice.unwrap_err().to_string().contains("another repository is called"));
     assert_eq!(fs::read_to_string(home.config_path()).unwrap(), TYPED);
 }
 

@@ -22,7 +22,7 @@ export const t = strings(
     addKey: 'Add a key',
     replaceKey: 'Replace',
     testKey: 'Test',
-    keyElsewhere: 'For another endpoint',
+    keyElsewhere: 'Other endpoint',
     keyElsewhereWhy: 'It is not sent to the model’s present endpoint. Replace it to use it there.',
     noKeys: 'No provider has a key yet.',
     keyFrom: { file: 'Stored', environment: 'Environment' },

@@ -1,11 +1,11 @@
 // The state of a repository's working copy. The service keeps it, so every page and tab shows the same.
 
-import { RefreshCw, Square } from 'lucide-preact';
+import { RefreshCw } from 'lucide-preact';
 import { api, type List } from '../lib/api';
 import { useLoad } from '../lib/load';
 import type { RepoStatus } from '../lib/schema';
 import { onScreen } from '../lib/wording';
-import { Badge, Button, Notice, Spinner, Time } from '../ui';
+import { Badge, Button, common, Notice, Spinner, Time } from '../ui';
 import { t } from './strings';
 
 const [SYNCING_MS, RESTING_MS] = [500, 10_000];
@@ -25,7 +25,9 @@ type Syncs = ReturnType<typeof useSyncs>;
 
 export function SyncButton({ repo: { name, isSyncing }, syncs }: { repo: RepoStatus; syncs: Syncs }) {
   return isSyncing ? (
-    <Button small icon={Square} label={t.cancelSync(name)} onClick={() => syncs.cancel([name])} />
+    <Button small label={t.cancelSync(name)} onClick={() => syncs.cancel([name])}>
+      {common.cancel}
+    </Button>
   ) : (
     <Button small icon={RefreshCw} label={t.syncRepo(name)} onClick={() => syncs.sync([name])} />
   );
