@@ -42,7 +42,9 @@ impl Secrets {
 
     /// Learns the value of a secret-named variable, and what any other holds, such as a URL's password.
     pub fn learn_from_env(&mut self, name: &str, value: &str) {
-        if names::classify(name.as_bytes()).is_some_and(|kind| values::is_secret_variable(kind, value.as_bytes())) {
+        let is_secret = |kind| values::is_secret_variable(kind, value.as_bytes());
+        let is_working_directory = name == "PWD" && value.starts_with('/');
+        if !is_working_directory && names::classify(name.as_bytes()).is_some_and(is_secret) {
             self.add(value);
         }
         self.learn_from_text(value);

@@ -28,6 +28,10 @@ const STAND_IN_WORDS: Words = Words::new(
     "your here changeme change replace todo xxx xxxx example sample placeholder dummy fake mock stub test testing",
 );
 
+/// A base64 key may start with a slash too, but hardly with one of these between two.
+const ROOT_DIRECTORIES: Words =
+    Words::new("home users root tmp var private volumes mnt opt srv usr etc run app work workspace workspaces builds");
+
 /// Whether the value stands for a secret that is missing, hidden already or yet to be filled in.
 pub fn is_placeholder(value: &[u8]) -> bool {
     if value.len() > MAX_PLACEHOLDER {
@@ -110,7 +114,9 @@ pub fn is_location(value: &[u8]) -> bool {
     let is_path = [&b"/"[..], b"./", b"../", b"~/"].iter().any(|start| value.starts_with(start))
         && value.iter().all(|&b| is_name(b) || matches!(b, b'/' | b'~' | b':'))
         && value.iter().filter(|b| b.is_ascii_uppercase()).count() * 4 < value.len();
-    is_path || value.starts_with(b"http://") || value.starts_with(b"https://")
+    let mut parts = value.splitn(3, |&b| b == b'/');
+    let has_root = matches!((parts.next(), parts.next(), parts.next()), (Some(b""), Some(root), Some(_)) if ROOT_DIRECTORIES.has(root));
+    is_path || has_root || value.starts_with(b"http://") || value.starts_with(b"https://")
 }
 
 /// Whether it reads like an expression: `getToken()`, `req.body.password`, `args[0]`.

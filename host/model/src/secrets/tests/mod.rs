@@ -199,7 +199,9 @@ fn variables_teach_by_name_and_by_content() {
         ("DATABASE_URL", "postgres://app:made%2Dup%2D2@db/shop"),
         ("MAPS_KEY", "0madeup0madeup0madeup"),
         ("PWD", "/home/ada/shop2"),
+        ("PWD", "/ci7/shop@2/checkout"),
         ("OLDPWD", "/home/ada/shop3"),
+        ("SIGNING_KEY", "/MadeUp/0madeUP0MADEup"),
         ("SSH_AUTH_SOCK", "/tmp/agent.1234"),
         ("GIT_AUTHOR_NAME", "Ada Example 1"),
         ("TOKEN_TTL", "3600seconds"),
@@ -207,7 +209,7 @@ fn variables_teach_by_name_and_by_content() {
     ] {
         secrets.learn_from_env(name, value);
     }
-    let text = "«this is mine» «made-up-1» «made-up-2» «0madeup0madeup0madeup» /home/ada/shop2 /home/ada/shop3 /tmp/agent.1234 Ada Example 1 3600seconds /run/db1";
+    let text = "«this is mine» «made-up-1» «made-up-2» «0madeup0madeup0madeup» /home/ada/shop2 /ci7/shop@2/checkout /home/ada/shop3 «/MadeUp/0madeUP0MADEup» /tmp/agent.1234 Ada Example 1 3600seconds /run/db1";
     check(&secrets.masker(), text);
 }
 
