@@ -68,7 +68,7 @@ impl Server {
         let most_connections = connections::most_within(glassbox_exec::raise_descriptor_limit());
         let has_given_address = !viewing && (host.is_some() || port.is_some());
         let (host, port) = (host.unwrap_or_else(|| config.server.host.clone()), port.unwrap_or(config.server.port));
-        let listening = TcpListener::bind((host.trim_matches(['[', ']']), port)).await;
+        let listening = TcpListener::bind(listen_address(&host, port)).await;
         let (address, listener) = listening
             .and_then(|listener| Ok((listener.local_addr()?, listener)))
             .map_err(|source| Error::Listen { host, port, source })?;
@@ -144,6 +144,11 @@ impl Server {
         app.syncs.drain().await;
         let _ = tokio::time::timeout(GRACE_FOR_CLIENTS, async { tokio::join!(serving, app.webhooks.drain()) }).await;
     }
+}
+
+/// An IPv6 host may be given in brackets, as in a URL.
+fn listen_address(host: &str, port: u16) -> (&str, u16) {
+    (host.trim_matches(['[', ']']), port)
 }
 
 /// Unlike `eprintln!`, it does not panic when the disk is full or nobody reads.

@@ -1,4 +1,4 @@
-import { linesOf, useRepos } from '../lib/lists';
+import { linesOf, useRepoNames } from '../lib/lists';
 import { param } from '../lib/router';
 import type { Entry } from '../lib/schema';
 import { common, Form, TextField, useFields } from '../ui';
@@ -43,7 +43,7 @@ const valuesOf = (entry?: Entry) => ({
 });
 
 export function EntryForm({ entry, onSave, onCancel }: EntryFormProps) {
-  const repos = useRepos().data?.map(({ name }) => name) ?? [];
+  const repos = useRepoNames();
   const fields = useFields(draftKey(entry?.id), { ...valuesOf(entry), repo: entry?.repo ?? param('repo') });
   const { bind } = fields;
 

@@ -2,7 +2,7 @@
 
 import { useState } from 'preact/hooks';
 import { api, ApiError } from '../lib/api';
-import { useRepos } from '../lib/lists';
+import { useRepoNames } from '../lib/lists';
 import { param } from '../lib/router';
 import type { Imported } from '../lib/schema';
 import { common, Confirm, Dialog, FileButton, Form, TextField, toast } from '../ui';
@@ -14,7 +14,7 @@ const LARGEST_BATCH = 10_000;
 const lacksRepo = (error: unknown) => error instanceof ApiError && error.message.includes(': repo: it names none');
 
 function RepoDialog({ onChoose, onClose }: { onChoose: (repo: string) => Promise<unknown>; onClose: () => void }) {
-  const names = useRepos().data?.map(({ name }) => name) ?? [];
+  const names = useRepoNames();
   const [repo, setRepo] = useState(param('repo'));
   return (
     <Dialog size="small" title={t.import} onClose={onClose}>

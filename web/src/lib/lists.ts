@@ -3,10 +3,13 @@ import { useLoad } from './load';
 import type { RepoStatus } from './schema';
 
 /** For the lists that come whole, with no pages. A new `version` loads it again. */
-export const useList = <T>(path: string, version?: unknown) =>
-  useLoad(async (signal) => (await api.get<List<T>>(path, {}, signal)).items, [path, version]);
+export const useList = <T>(path: string, version?: unknown, refreshMs?: (items: T[]) => number) =>
+  useLoad(async (signal) => (await api.get<List<T>>(path, {}, signal)).items, [path, version], refreshMs);
 
-export const useRepos = () => useList<RepoStatus>('/api/repos');
+export const useRepos = (refreshMs?: (repos: RepoStatus[]) => number) => useList('/api/repos', undefined, refreshMs);
+
+/** Empty until they are loaded. */
+export const useRepoNames = () => useRepos().data?.map(({ name }) => name) ?? [];
 
 /** Whether the text has each of a search's words, in any letter case. */
 export const hasAll = (text: string, search: string) =>

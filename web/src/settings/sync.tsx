@@ -1,8 +1,8 @@
 // The state of a repository's working copy. The service keeps it, so every page and tab shows the same.
 
 import { RefreshCw } from 'lucide-preact';
-import { api, type List } from '../lib/api';
-import { useLoad } from '../lib/load';
+import { api } from '../lib/api';
+import { useRepos } from '../lib/lists';
 import type { RepoStatus } from '../lib/schema';
 import { onScreen } from '../lib/wording';
 import { Badge, Button, common, Notice, Spinner, Time } from '../ui';
@@ -12,11 +12,7 @@ const [SYNCING_MS, RESTING_MS] = [500, 10_000];
 
 /** The repositories, kept up to date; and how to sync some of them. */
 export function useSyncs() {
-  const repos = useLoad(
-    async (signal) => (await api.get<List<RepoStatus>>('/api/repos', {}, signal)).items,
-    [],
-    (all) => (all.some(({ isSyncing }) => isSyncing) ? SYNCING_MS : RESTING_MS),
-  );
+  const repos = useRepos((all) => (all.some(({ isSyncing }) => isSyncing) ? SYNCING_MS : RESTING_MS));
   const ask = (route: string) => (names: string[]) => api.post(route, { repos: names }).then(repos.reload);
   return { repos, sync: ask('/api/sync'), cancel: ask('/api/sync/cancel') };
 }

@@ -1,4 +1,4 @@
-import { useList, useRepos } from '../lib/lists';
+import { useList, useRepoNames } from '../lib/lists';
 import { param, setParams } from '../lib/router';
 import { Select } from './fields';
 import { common } from './strings';
@@ -8,7 +8,7 @@ const folded = (name: string) => name.replace(/[A-Z]/g, (letter) => letter.toLow
 
 /** Sets the `repo` parameter. `source` lists the names in use, which need not be configured. */
 export function RepoFilter({ source, version }: { source: string; version: unknown }) {
-  const configured = useRepos().data?.map(({ name }) => name) ?? [];
+  const configured = useRepoNames();
   const used = useList<string>(source, version).data ?? [];
   // Of two spellings the later one stays, so the configured one does.
   const names = new Map([param('repo'), ...used, ...configured].filter(Boolean).map((name) => [folded(name), name]));

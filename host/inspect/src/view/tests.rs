@@ -79,10 +79,14 @@ impl RunView {
         let has_mark = |test: &Test, mark: &str| {
             test.attrs.get(key::HISTORY) == Some(mark) || (mark == history::FLAKY && test.outcome == Outcome::Flaky)
         };
+        let has_words = |test: &Test| {
+            let identity = test.identity().to_lowercase();
+            words.iter().all(|word| identity.contains(word))
+        };
         let is_wanted = |(_, test): &(u32, &Test)| {
             (query.failed != Some(true) || test.outcome.had_failure())
                 && query.mark.as_deref().is_none_or(|mark| has_mark(test, mark))
-                && words.iter().all(|word| test.identity().to_lowercase().contains(word))
+                && (words.is_empty() || has_words(test))
         };
         let mut tests: Vec<(u32, &Test)> = (0..).zip(&self.sealed.tests).filter(is_wanted).collect();
         tests.sort_by_key(|(_, test)| (!test.outcome.is_failure(), !test.outcome.had_failure()));

@@ -43,7 +43,6 @@ impl<T: JsonSchema> Describe for Versioned<T> {
     }
 }
 
-#[derive(Default)]
 pub struct IfMatch(Option<String>);
 
 impl IfMatch {

@@ -2,6 +2,7 @@
 //! that is in use never blocks the change of another field.
 
 use crate::app::App;
+use crate::listen_address;
 use glassbox_config::{AgentLimits, Config, Error, Home, Repo, Result, Server};
 use serde_json::Value;
 use std::io::ErrorKind;
@@ -61,7 +62,7 @@ fn check_limits(old: &AgentLimits, new: &AgentLimits) -> Result<()> {
 
 /// It tries what the next start will do, since a service that cannot start cannot be corrected over HTTP.
 fn check_address(app: &App, old: &Server, Server { host, port, .. }: &Server) -> Result<Vec<String>> {
-    let listen = |port| TcpListener::bind((host.trim_matches(['[', ']']), port)).map_err(|error| error.kind());
+    let listen = |port| TcpListener::bind(listen_address(host, port)).map_err(|error| error.kind());
     if *host != old.host && listen(0).is_err() {
         return Err(Error::Invalid(format!(
             "server.host: the service cannot listen on {host:?}; give an address or a name of this machine with \

@@ -78,9 +78,9 @@ async fn replace(
     Document(file, _): Document<Config>,
 ) -> Result<Versioned<ConfigSaved>> {
     app.blocking(move |app| {
-        let given = Home::parse(&file)?;
+        let (given, defaults) = (Home::parse(&file)?, json!(Config::default()));
         // One that names nothing asks for the defaults.
-        if given.as_object().is_some_and(|fields| fields.keys().any(|name| json!(Config::default())[name].is_null())) {
+        if given.as_object().is_some_and(|fields| fields.keys().any(|name| defaults[name].is_null())) {
             check_is_config(&given)?;
         }
         save(app, &given, &options, &version, false)

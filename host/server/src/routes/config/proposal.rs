@@ -51,9 +51,7 @@ impl Proposal {
         missing_secrets.retain(|secret| secret.field != "server.authToken");
         let (mut config, mut document) = Config::checked(given)?;
         let mut warnings = checks::check(app, &old, &config)?;
-        if old.server.auth_token.is_some()
-            && config.server.auth_token.as_ref().is_some_and(|new| Some(new) != old.server.auth_token.as_ref())
-        {
+        if matches!((&old.server.auth_token, &config.server.auth_token), (Some(old), Some(new)) if old != new) {
             warnings.push("it has another access token, so the present one stops working for every client".to_owned());
         }
         let mut new_token = None;
