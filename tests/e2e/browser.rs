@@ -51,6 +51,7 @@ fn check_network(project: &Project) {
         &["/api/unread", "422", "never read"],
         &["/api/lost", "409", "before leaving"],
         &["/api/mocked", "503", "from a mock"],
+        &["/api/last", "502", "just before closing"],
         &["/missing.js", "404"],
         &["/hop", "302"],
         &["/api/fine?hopped", "200"],
@@ -93,7 +94,7 @@ fn check_windows(project: &Project) {
     assert_entry(&test, "network", &["/?popup", "200"]);
     assert_entry(&test, "browser-issue", &["confirm(\"Really?\") was dismissed"]);
     assert_entry(&test, "browser-issue", &["crashed"]);
-    assert_entry(&test, "action", &["fill locator('[name=name]')", "evidence.spec.cjs:22"]);
+    assert_entry(&test, "action", &["fill locator('[name=name]')", "evidence.spec.cjs:25"]);
 
     let submitted = project.query(&["network_request_full", "/welcome", "--test", "windows"]);
     assert_shows(&submitted, &["name=Ada&word="]);

@@ -101,8 +101,13 @@ impl Browser {
             return;
         }
         let (browser, id, session) = (self.clone(), id.to_owned(), exchange.session.clone());
+        // Asked first, so that a response which finishes meanwhile has its whole body by the next question.
+        let so_far = exchange.is_open().then(|| self.body_so_far(&session, &id));
         self.start_job(async move {
-            let body = Body::from_bytes(browser.response_body(&session, &id).await);
+            let body = Body::from_bytes(match (browser.response_body(&session, &id).await, so_far) {
+                (None, Some(so_far)) => so_far.await,
+                (whole, _) => whole,
+            });
             if let Some(exchange) = browser.state().requests.by_id.get_mut(&id) {
                 exchange.body = body;
             }
@@ -124,6 +129,12 @@ impl Browser {
             }
         };
         decode(&answer, "body")
+    }
+
+    /// The only way to an unfinished response that skipped the network, such as a mock's: the store has none of those.
+    fn body_so_far(&self, session: &str, request_id: &str) -> impl Future<Output = Option<Vec<u8>>> + use<> {
+        let answer = self.cdp.call(session, "Network.streamResourceContent", json!({ "requestId": request_id }));
+        async { STANDARD.decode(answer.await?.text("bufferedData")).ok().filter(|bytes| !bytes.is_empty()) }
     }
 
     pub fn store_settled_requests(&self) {
