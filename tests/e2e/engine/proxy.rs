@@ -124,5 +124,6 @@ fn relay(mut client: UnixStream, state: &Mutex<State>) -> io::Result<()> {
         thread::spawn(move || io::copy(&mut engine, &mut client).and_then(|_| client.shutdown(Shutdown::Write)));
     }
     let _ = io::copy(&mut client, &mut engine);
-    engine.shutdown(Shutdown::Both)
+    // `docker exec` closes its writing half at once, and then waits for the engine to close the other.
+    engine.shutdown(Shutdown::Write)
 }

@@ -40,7 +40,8 @@ fn a_server_outlives_its_engine_and_reads_from_the_next() {
     assert_shows(&summary["warnings"], &[&container.name, "start Docker"]);
 
     // The command inherits the server's DOCKER_HOST, and so reaches the new engine too.
+    // The pause fails the test every time, not by chance, if `docker exec` returns before its script has ended.
     let _engine = start_engine();
-    let summary = run(&format!("{}; exit 5", container.logging("echo ERROR heard again")));
+    let summary = run(&format!("{}; exit 5", container.logging("sleep 0.5; echo ERROR heard again")));
     assert_shows(&summary["backend_logs"], &["heard again"]);
 }
