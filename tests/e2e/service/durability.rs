@@ -58,8 +58,11 @@ fn all_that_an_answer_stands_for_was_synced_before_it() {
     strace.args(["-D", "-f", "--seccomp-bpf", "-y", "-e", calls, "-o"]).arg(&trace).args([BINARY, "serve"]);
     let mut service = Service::of(&project, strace);
 
-    service.upload("", &[("app.log", "ERROR pool exhausted\n"), ("db.log", "ERROR too many clients\n")]).ok();
+    let logs = [("app.log", "ERROR pool exhausted\n"), ("db.log", "ERROR too many clients\n")];
+    service.upload("", &logs).ok();
     service.post("/api/kb", &json!({"repo": "shop", "problem": "The pool is too small"})).ok();
+    // Entries and runs share a connection, so one must not change how the other is written.
+    service.upload("", &logs).ok();
     service.post("/api/auth", &json!({"provider": "openai", "key": "not-a-key"})).ok();
     service.put("/api/config", &service.get("/api/config").ok()).ok();
     service.post("/debug", &question(json!({"stream": false}))).ok();
@@ -67,6 +70,6 @@ fn all_that_an_answer_stands_for_was_synced_before_it() {
 
     let read = || std::fs::read_to_string(&trace).unwrap();
     eventually("the trace is whole", || read().contains("SIGTERM"));
-    assert_eq!(check_trace(&read(), &project.base_dir().canonicalize().unwrap()), 6);
+    assert_eq!(check_trace(&read(), &project.base_dir().canonicalize().unwrap()), 7);
     assert!(read().contains("/log-1>"));
 }

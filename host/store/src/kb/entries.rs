@@ -137,7 +137,6 @@ impl Writer<'_> {
 }
 
 impl Store {
-    /// Does not wait for the disk: a search should not, for a count.
     pub fn count_showing(&self, ids: &[&str]) -> Result<()> {
         let sql = "UPDATE kb_entries SET entry = json_set(entry, '$.timesShown', min((entry ->> 'timesShown') + 1, ?))
                    WHERE id IN (SELECT value FROM json_each(?))";

@@ -33,28 +33,17 @@ impl Store {
         work(&Reader(&*self.connection().transaction()?))
     }
 
-    /// Stores all that `work` writes, or none of it. It is on the disk when this returns: unlike a
-    /// run, an entry cannot be made again.
+    /// Stores all that `work` writes, or none of it.
     pub fn write_kb<T, E: From<Error>>(
         &self,
         work: impl FnOnce(&mut Writer<'_>) -> std::result::Result<T, E>,
     ) -> std::result::Result<T, E> {
         let mut connection = self.connection();
-        connection.pragma_update(None, "synchronous", "FULL").map_err(Error::from)?;
-        let written = transact(&mut connection, work);
-        connection.pragma_update(None, "synchronous", "NORMAL").map_err(Error::from)?;
-        written
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(Error::from)?;
+        let mut writer = Writer { reader: Reader(&transaction), index: index::Changes::default() };
+        let answer = work(&mut writer)?;
+        writer.index.apply(&transaction)?;
+        transaction.commit().map_err(Error::from)?;
+        Ok(answer)
     }
-}
-
-fn transact<T, E: From<Error>>(
-    connection: &mut Connection,
-    work: impl FnOnce(&mut Writer<'_>) -> std::result::Result<T, E>,
-) -> std::result::Result<T, E> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(Error::from)?;
-    let mut writer = Writer { reader: Reader(&transaction), index: index::Changes::default() };
-    let answer = work(&mut writer)?;
-    writer.index.apply(&transaction)?;
-    transaction.commit().map_err(Error::from)?;
-    Ok(answer)
 }
