@@ -18,7 +18,9 @@ test('plugins show their grants, settings, timings and errors', async ({ page, g
   await expect(page.getByRole('table', { name: 'With errors' })).toContainText('gone');
   await audit(page, 'plugins');
 
-  await page.getByRole('searchbox').fill('FROZEN');
+  await page.getByRole('searchbox').fill('"adapter frozen"');
+  await expect(page.getByRole('table')).toHaveCount(0);
+  await page.getByRole('searchbox').fill('adapter "FROZEN"');
   await expect(page.getByRole('table')).toHaveCount(1);
   await row('frozen-adapter').click();
   await expect(page.getByText('glassbox plugin grant frozen-adapter launch')).toBeVisible();

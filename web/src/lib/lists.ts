@@ -11,11 +11,12 @@ export const useRepos = (refreshMs?: (repos: RepoStatus[]) => number) => useList
 /** Empty until they are loaded. */
 export const useRepoNames = () => useRepos().data?.map(({ name }) => name) ?? [];
 
-/** Whether the text has each of a search's words, in any letter case. */
+/** Whether the text has each of a search's words, and each phrase in double quotes whole, in any letter case. */
 export const hasAll = (text: string, search: string) =>
   search
     .toLowerCase()
-    .split(/\s+/)
+    .split(/["“”]/)
+    .flatMap((part, index) => (index % 2 ? part.trim() : part.split(/\s+/)))
     .every((word) => text.toLowerCase().includes(word));
 
 /** The lines of a text area that are not blank. */
