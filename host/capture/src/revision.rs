@@ -96,7 +96,12 @@ fn with_git(status: &[u8], root: &Path, reach: &Reach) -> WorkTree {
     let commit = header("# branch.oid ");
     let tree = read_files(commit.as_deref().unwrap_or_default(), &changed, root, reach).unwrap_or_default();
     let (branch, is_dirty, work_tree) = (header("# branch.head "), !changed.is_empty(), tree.hash.clone());
-    WorkTree { revision: Some(Revision { commit, branch, is_dirty, work_tree }), ..tree }
+    let is_leftover = |entry: &[u8]| match entry.strip_prefix(b"? ") {
+        Some(path) => !stack::has_source_extension(&String::from_utf8_lossy(path)),
+        None => entry.first().is_none_or(|&sign| sign == b'#'),
+    };
+    let has_only_leftovers = is_dirty && entries(status).all(is_leftover);
+    WorkTree { revision: Some(Revision { commit, branch, is_dirty, has_only_leftovers, work_tree }), ..tree }
 }
 
 /// Only source files count, as nothing says which of the others a run writes.

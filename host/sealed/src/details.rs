@@ -80,6 +80,8 @@ pub struct Revision {
     pub branch: Option<String>,
     /// Whether any file that git does not ignore differed from the commit.
     pub is_dirty: bool,
+    /// Whether all that differed were new files that are no sources, such as reports.
+    pub has_only_leftovers: bool,
     /// A SHA-256 of the commit and those files, so equal for equal code. None if they were too many or too large.
     pub work_tree: Option<String>,
 }

@@ -4,6 +4,7 @@
 //! Invariant (no I/O): a run's files are read and written only through the [`RunFiles`] that the caller hands in.
 //! Invariant (stored format): every type here that is serialised only gains fields.
 
+pub mod bundle;
 mod details;
 mod examination;
 mod files;

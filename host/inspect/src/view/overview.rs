@@ -156,11 +156,8 @@ impl RunView {
         });
         Ok(RunOverview {
             run: RunHead::new(&sealed.run, details, &self.analysis.causes),
-            revision: details.revision.clone().map(|Revision { commit, branch, is_dirty, work_tree }| RunRevision {
-                commit,
-                branch,
-                is_dirty,
-                work_tree,
+            revision: details.revision.clone().map(|Revision { commit, branch, is_dirty, work_tree, .. }| {
+                RunRevision { commit, branch, is_dirty, work_tree }
             }),
             other_failures: self.failures_beyond(&causes),
             causes,
