@@ -14,7 +14,7 @@ use serde_json::json;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::sync::oneshot;
 
 /// Of a follow-up, a command, and what is kept of a question. A longer question is taken for a log, whatever it holds.
@@ -22,6 +22,8 @@ const LONGEST_MESSAGE: usize = 32 << 10;
 const LONGEST_LOG: usize = 32 << 20;
 /// At shutdown. The next process closes a conversation that takes longer.
 const TIME_TO_END: Duration = Duration::from_secs(10);
+/// While another process has claimed a conversation and not yet begun its round.
+const CLAIM_POLL: Duration = Duration::from_millis(50);
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -43,6 +45,9 @@ pub(crate) struct AgentState {
     pub live: Mutex<HashMap<String, Arc<Live>>>,
     /// Held between claiming a conversation and making it live, when it would look like an orphan.
     pub claiming: tokio::sync::Mutex<()>,
+    /// Whether a task looks out for orders. It changes only under the lock of `live`.
+    pub is_obeying: AtomicBool,
+    pub last_recovery: Mutex<Instant>,
     queue: Queue,
     is_closing: AtomicBool,
 }
@@ -53,7 +58,7 @@ impl Agent {
         Agent(Arc::new(AgentState {
             workspaces: WorkspaceCache::new(runs.clone()),
             record: Record::new(&home, runs.store()),
-            queue: Queue::new(home.clone()),
+            queue: Queue::new(home.clone(), runs.store().clone(), "questions"),
             home,
             runs,
             files: Workers::new(4),
@@ -62,6 +67,8 @@ impl Agent {
             totals: Mutex::default(),
             live: Mutex::default(),
             claiming: tokio::sync::Mutex::default(),
+            is_obeying: AtomicBool::new(false),
+            last_recovery: Mutex::new(Instant::now()),
             is_closing: AtomicBool::new(false),
         }))
     }
@@ -98,7 +105,7 @@ impl Agent {
         let id = format!("rec_{}", ulid::Ulid::generate());
         let session = Session { id, repo, question: question.clone(), created_at: now_ms(), ..Session::default() };
         let live = Live::new(self.0.record.clone(), session, Vec::new());
-        Ok(self.begin(live, self.0.queue.join()?, Opening { message: question, attachments, command })?.await?.0)
+        Ok(self.begin(live, self.0.queue.join().await?, Opening { message: question, attachments, command })?.await?.0)
     }
 
     /// Steers a conversation that runs, or continues one that has ended.
@@ -110,21 +117,29 @@ impl Agent {
         let message = secrets.masker().mask(message.trim()).into_owned();
         loop {
             if let Some(live) = self.live(id) {
-                match live.tell(&message)? {
+                match live.tell(&message, None)? {
                     Some(stored) => return stored.await,
                     None => live.gone.cancelled().await,
                 }
                 continue;
             }
+            if !self.session(id).await?.status.is_at_rest() {
+                match self.order(id, Some(&message)).await? {
+                    Some(before) => return Ok(before),
+                    None => continue,
+                }
+            }
             // In a task of its own, so that a caller who hangs up cannot leave a claim behind.
             let reopened = tokio::spawn(self.clone().reopen(id.to_owned(), message.clone()));
             if let Some(before) = reopened.await?? {
                 return Ok(before);
+            } else if self.live(id).is_none() {
+                tokio::time::sleep(CLAIM_POLL).await;
             }
         }
     }
 
-    /// None if another message has reopened it meanwhile.
+    /// None if another message has reopened it meanwhile, here or in another process.
     async fn reopen(self, id: String, message: String) -> Result<Option<u64>> {
         let repo = self.session(&id).await?.repo;
         self.0.home.config()?.repo(&repo)?;
@@ -134,8 +149,8 @@ impl Agent {
             return Ok(None);
         }
         self.check_open()?;
-        let turn = self.0.queue.join()?;
-        let (session, inbox) = self.0.record.claim(id.clone()).await?.ok_or(Error::Elsewhere(id))?;
+        let turn = self.0.queue.join().await?;
+        let Some((session, inbox)) = self.0.record.claim(id).await? else { return Ok(None) };
         let live = Live::new(self.0.record.clone(), Session { result: None, error: None, ..session }, inbox);
         let stored = self.begin(live, turn, Opening { message, attachments: None, command: None })?;
         drop(claiming);
@@ -158,6 +173,9 @@ impl Agent {
         });
         let (session, agent, (tell, told)) = (live.session(), self.0.clone(), oneshot::channel());
         all.insert(live.id.clone(), live.clone());
+        if !self.0.is_obeying.swap(true, Ordering::SeqCst) {
+            tokio::spawn(self.clone().obey());
+        }
         tokio::spawn(async move {
             let stored = stored.await;
             let is_stored = stored.is_ok();
@@ -179,16 +197,21 @@ impl Agent {
             return Ok(live.session());
         }
         let session = self.session(id).await?;
-        if session.status.is_at_rest() || self.live(id).is_some() {
-            Ok(session)
-        } else {
-            Err(Error::Elsewhere(session.id))
+        if session.status.is_at_rest() {
+            return Ok(session);
         }
+        self.order(id, None).await?;
+        self.session(id).await
     }
 
     /// Of this process.
     pub fn load(&self) -> Load {
         self.0.queue.load()
+    }
+
+    /// Of all replicas. It blocks.
+    pub fn whole_load(&self) -> Result<Load> {
+        Ok(self.0.queue.whole_load()?)
     }
 
     /// Since this process began.

@@ -1,3 +1,5 @@
+use glassbox_workspace::QueueError;
+
 /// Each message names the cause and the next step.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -13,8 +15,8 @@ pub enum Error {
     ShuttingDown,
     #[error("there is no conversation {0:?}\n  use the id of an answer, which starts with rec_")]
     NotFound(String),
-    #[error("another glassbox process is working on {0}\n  steer or abort it there, or wait until it has answered")]
-    Elsewhere(String),
+    #[error("this process was cut off from the store for so long that {0} was closed\n  send a message to continue it")]
+    TakenOver(String),
     #[error("the conversation {0} is under way, and was not deleted\n  stop it first")]
     UnderWay(String),
     #[error("{0}")]
@@ -38,9 +40,12 @@ impl From<glassbox_store::Error> for Error {
     }
 }
 
-impl From<glassbox_workspace::QueueFull> for Error {
-    fn from(_: glassbox_workspace::QueueFull) -> Error {
-        Error::Busy
+impl From<QueueError> for Error {
+    fn from(error: QueueError) -> Error {
+        match error {
+            QueueError::Full => Error::Busy,
+            QueueError::Store(error) => error.into(),
+        }
     }
 }
 

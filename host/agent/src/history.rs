@@ -4,10 +4,11 @@ use crate::{Agent, Error, Event, Filter, Result, Session, Status, event, locked,
 use futures::{Stream, TryStreamExt, stream};
 use glassbox_model::{now_ms, search_words};
 use glassbox_store::conversations::{self, Change, Page, StoredEvent};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Another process cannot wake us.
 const POLL: Duration = Duration::from_millis(200);
+const RECOVERY_PAUSE: Duration = Duration::from_secs(1);
 pub(crate) const CALL_INTERRUPTED: &str = "No result: glassbox ended before this call did.";
 
 impl Agent {
@@ -17,19 +18,33 @@ impl Agent {
         self.0.record.close_orphans(move |id| !locked(&agent.live).contains_key(id), interrupt).await
     }
 
+    /// On a fleet most conversations are another replica's, and a lease is slow to expire anyway.
+    pub async fn recover_if_due(&self) -> Result<()> {
+        if self.0.runs.store().is_shared() {
+            let is_due = {
+                let mut last = locked(&self.0.last_recovery);
+                (last.elapsed() >= RECOVERY_PAUSE).then(|| *last = Instant::now()).is_some()
+            };
+            // While the database is down, this waits for the next time.
+            let _ = futures::future::OptionFuture::from(is_due.then(|| self.recover())).await;
+            return Ok(());
+        }
+        self.recover().await
+    }
+
     pub async fn session(&self, id: &str) -> Result<Session> {
         let session = self.stored(id).await?;
-        if self.is_elsewhere(&session) { self.recover().await.and(self.stored(id).await) } else { Ok(session) }
+        if self.is_elsewhere(&session) { self.recover_if_due().await.and(self.stored(id).await) } else { Ok(session) }
     }
 
     /// Newest first, and how many there are in all.
     pub async fn sessions(&self, filter: Filter) -> Result<(Vec<Session>, u32)> {
         self.running().await?;
-        let Filter { repo, status, text, limit, offset } = filter;
+        let Filter { repos, status, text, limit, offset } = filter;
         let text = text.unwrap_or_default().to_lowercase();
         let list = move |store: &glassbox_store::Store| {
-            let (repo, status) = (repo.as_deref().map(str::trim), status.map(Status::name));
-            store.conversations(&conversations::Filter { repo, status, words: &search_words(&text) }, limit, offset)
+            let (repos, status) = (repos.as_deref(), status.map(Status::name));
+            store.conversations(&conversations::Filter { repos, status, words: &search_words(&text) }, limit, offset)
         };
         self.0.record.read(list).await
     }
@@ -54,7 +69,7 @@ impl Agent {
         let owned = || self.0.record.read(|store| store.owned_conversations::<Session>());
         let mut sessions = owned().await?;
         if sessions.iter().any(|session| self.is_elsewhere(session)) {
-            self.recover().await?;
+            self.recover_if_due().await?;
             sessions = owned().await?;
         }
         sessions.retain(|session| !session.status.is_at_rest());
@@ -67,10 +82,13 @@ impl Agent {
             if let Some(live) = self.live(id) {
                 live.gone.cancelled().await;
             }
-            let session = self.session(id).await?;
+            let wanted = id.to_owned();
+            let session = self.0.record.read_patiently(move |store| store.conversation::<Session>(&wanted));
+            let session = session.await?.ok_or_else(|| not_found(id))?;
             if session.status.is_at_rest() {
                 return Ok(session);
             } else if self.is_elsewhere(&session) {
+                self.recover_if_due().await?;
                 tokio::time::sleep(POLL).await;
             }
         }
@@ -113,7 +131,7 @@ impl Agent {
                 Some((mut changes, gone)) => _ = gone.run_until_cancelled(changes.changed()).await,
                 None => {
                     tokio::time::sleep(POLL).await;
-                    self.recover().await?;
+                    self.recover_if_due().await?;
                 }
             }
         }
@@ -121,7 +139,8 @@ impl Agent {
 
     async fn page(&self, id: &str, after: u64) -> Result<Page> {
         let wanted = id.to_owned();
-        self.0.record.read(move |store| store.conversation_events(&wanted, after)).await?.ok_or_else(|| not_found(id))
+        let page = self.0.record.read_patiently(move |store| store.conversation_events(&wanted, after));
+        page.await?.ok_or_else(|| not_found(id))
     }
 
     async fn stored(&self, id: &str) -> Result<Session> {

@@ -22,6 +22,7 @@ mod history;
 mod live;
 mod masking;
 mod named_run;
+mod orders;
 mod places;
 mod prompt;
 mod record;

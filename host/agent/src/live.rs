@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-const MOST_UNHEARD: usize = 32;
+pub const MOST_UNHEARD: usize = 32;
 
 pub struct Live {
     pub id: String,
@@ -74,15 +74,18 @@ impl Live {
         Box::pin(self.record.write(change, &self.changed))
     }
 
-    /// None if it is too late for this round.
-    pub fn tell(&self, message: &str) -> Result<Option<Stored>> {
+    /// None if it is too late for this round. `order` is the one that has brought the message.
+    pub fn tell(&self, message: &str, order: Option<i64>) -> Result<Option<Stored>> {
         let mut state = locked(&self.state);
         if !state.is_listening {
             return Ok(None);
         } else if state.inbox.len() >= MOST_UNHEARD {
             return Err(Error::Unheard(MOST_UNHEARD));
         }
-        Ok(Some(self.update_locked(&mut state, |state, change| state.receive(message, change))))
+        Ok(Some(self.update_locked(&mut state, |state, change| {
+            state.receive(message, change);
+            change.order = order;
+        })))
     }
 
     /// Lets the round end, unless a message waits.

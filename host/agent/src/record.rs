@@ -3,17 +3,19 @@
 use crate::workers::Workers;
 use crate::{Error, Event, Result, Session};
 use glassbox_config::Home;
-use glassbox_store::conversations::{Change, Head, Owner, StoredEvent};
-use glassbox_store::{LazyStore, Store};
+use glassbox_store::conversations::{Change, Head, Order, StoredEvent};
+use glassbox_store::{LONGEST_OUTAGE, LazyStore, Owner, Store, patiently};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::sync::{Arc, Once, OnceLock, mpsc};
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 use tokio::sync::{oneshot, watch};
 
 /// Keeps a transaction short, as other processes wait for it.
 const CHANGES_AT_ONCE: usize = 512;
+const OUTAGE_POLL: Duration = Duration::from_millis(250);
 
 #[derive(Clone)]
 pub struct Record {
@@ -49,7 +51,8 @@ impl Record {
                 writer.commit(changes, waiters);
             }
         });
-        Record { disk, jobs, reading, readers: Workers::new(2) }
+        let readers = Workers::new(if reading.is_shared() { 8 } else { 2 });
+        Record { disk, jobs, reading, readers }
     }
 
     /// Changes are stored in the order of these calls, whether or not the answer is awaited.
@@ -67,6 +70,28 @@ impl Record {
     ) -> Result<T> {
         let store = self.reading.clone();
         self.readers.run(move || Ok(store.existing()?.map(work).transpose()?.unwrap_or_default())).await?
+    }
+
+    /// As [`Record::read`], through an outage of the database.
+    pub async fn read_patiently<T: Default + Send + 'static>(
+        &self,
+        work: impl FnOnce(&Store) -> std::result::Result<T, glassbox_store::Error> + Clone + Send + 'static,
+    ) -> Result<T> {
+        let began = Instant::now();
+        loop {
+            match self.read(work.clone()).await {
+                Err(Error::Store(error)) if error.is_passing() && began.elapsed() < LONGEST_OUTAGE => {
+                    tokio::time::sleep(OUTAGE_POLL).await;
+                }
+                read => return read,
+            }
+        }
+    }
+
+    /// Those that wait for this process.
+    pub async fn orders(&self) -> Result<Vec<Order>> {
+        let disk = self.disk.clone();
+        self.read(move |store| disk.owner.get().map_or(Ok(Vec::new()), |owner| store.orders(owner))).await
     }
 
     /// None if a process owns the conversation.
@@ -128,15 +153,16 @@ impl Disk {
         if let Some(owner) = self.owner.get() {
             return Ok(owner);
         }
-        let owner = self.store.open()?.become_owner(&ulid::Ulid::generate().to_string())?;
+        let owner = self.store.open()?.become_owner()?;
         Ok(self.owner.get_or_init(|| owner))
     }
 
     fn commit(&self, changes: Vec<Change>, waiters: Vec<Waiters>) {
-        let stored = self.store.open().and_then(|store| store.change_conversations(self.owner()?, &changes));
+        let stored = patiently(|| self.store.open()?.change_conversations(self.owner()?, &changes));
         let stored = stored.map_err(Arc::new);
         for (index, (change, Waiters { author, followers })) in changes.into_iter().zip(waiters).enumerate() {
-            let before = stored.as_ref().map(|before| before[index]).map_err(|error| Error::Store(error.clone()));
+            let before = stored.as_ref().map_err(|error| Error::Store(error.clone()));
+            let before = before.and_then(|before| before[index].ok_or_else(|| Error::TakenOver(change.id.clone())));
             if let Ok(before) = before {
                 self.log(change, before);
             }
@@ -149,8 +175,11 @@ impl Disk {
         self.logs.join(format!("{id}.jsonl"))
     }
 
-    /// The log is a copy, so failing to write it stops nothing.
+    /// The log is a copy, so failing to write it stops nothing. A replica's would have only the rounds that it worked on.
     fn log(&self, change: Change, before: u64) {
+        if self.store.is_shared() {
+            return;
+        }
         let lines = (before + 1..).zip(change.events).map(|(id, event)| {
             let event = Event { id, name: event.name.to_owned(), at: event.at, data: event.data };
             format!("{}\n", serde_json::json!(event))

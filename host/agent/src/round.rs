@@ -13,7 +13,6 @@ use glassbox_config::Config;
 use glassbox_llm::{Client, Message};
 use glassbox_model::Masker;
 use glassbox_workspace::{Turn, Workspace};
-use std::fs::File;
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -40,7 +39,7 @@ pub struct Round<'a> {
     pub halt: CancellationToken,
     pub deadline: Instant,
     /// Held from the first command or edit in a read-write repository.
-    pub edit_lock: OnceCell<File>,
+    pub edit_lock: OnceCell<glassbox_store::Lease>,
     /// Once the model has been asked for its size.
     context_tokens: OnceLock<u32>,
     _alarm: AbortOnDropHandle<()>,
@@ -178,7 +177,7 @@ impl<'a> Round<'a> {
     /// A command runs only in the round of its question. One that is still attached later was stopped, and stays so.
     async fn drop_stopped_command(&self) -> Result<Option<String>> {
         let id = self.live.id.clone();
-        let attached = self.agent.record.read(move |store| store.conversation_attachments(&id)).await?;
+        let attached = self.agent.record.read_patiently(move |store| store.conversation_attachments(&id)).await?;
         let mut attached: Attachments = attached.unwrap_or_default();
         let Some(command) = attached.command.take() else { return Ok(None) };
         let rest = serde_json::json!(attached).to_string();

@@ -17,7 +17,8 @@ pub struct Question {
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
-    pub repo: Option<String>,
+    /// Any of these.
+    pub repos: Option<Vec<String>>,
     pub status: Option<Status>,
     /// Words that are all found in the id, the user's messages or the results, in any letter case.
     pub text: Option<String>,

@@ -1,6 +1,7 @@
 //! The fields of `config.json`, their defaults and their checks.
 
 use crate::{Error, Repo, Result, Secret};
+use glassbox_model::Caller;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
@@ -150,6 +151,30 @@ impl Config {
             name: name.chars().take(100).collect(),
             known: self.repos.iter().map(|repo| repo.name.clone()).collect(),
         })
+    }
+
+    /// Those that the caller sees.
+    pub fn repos_of<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Repo> {
+        self.repos.iter().filter(|repo| caller.sees(&repo.name))
+    }
+
+    /// As [`Config::repo`], but it tells the caller nothing of the repositories that it does not see.
+    pub fn repo_for(&self, caller: &Caller, name: &str) -> Result<&Repo> {
+        caller.check_repo(name)?;
+        self.repo(name).ok().filter(|repo| caller.sees(&repo.name)).ok_or_else(|| Error::UnknownRepo {
+            name: name.chars().take(100).collect(),
+            known: self.repos_of(caller).map(|repo| repo.name.clone()).collect(),
+        })
+    }
+
+    /// The named one, or else the only one that the caller sees. None is only for a caller who sees all.
+    pub fn repo_or_only(&self, caller: &Caller, name: Option<&str>) -> Result<Option<String>> {
+        match (name, &Vec::from_iter(self.repos_of(caller))[..]) {
+            (Some(name), _) => Ok(Some(self.repo_for(caller, name)?.name.clone())),
+            (None, [only]) => Ok(Some(only.name.clone())),
+            (None, _) if caller.repos.is_none() => Ok(None),
+            (None, _) => Err(Error::Invalid("repo is required; name a configured one of this token's".to_owned())),
+        }
     }
 
     /// In the config's order; all of them if none is named.

@@ -24,6 +24,11 @@ pub enum Error {
         "cannot keep a copy of {path}: {source}; it is unchanged\n  check the free space and the permissions of its folder"
     )]
     NoCopy { path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Forbidden(#[from] glassbox_model::Forbidden),
+    /// A fleet's settings cannot be read or written.
+    #[error("{0}")]
+    Shared(String),
     #[error("cannot read {path}: {source}\n  check its permissions")]
     Read { path: PathBuf, source: io::Error },
     #[error("cannot write {path}: {source}; it is unchanged\n  check the free space and the permissions of its folder")]

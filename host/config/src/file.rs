@@ -72,6 +72,10 @@ pub fn ignore_in_git(path: &Path) -> io::Result<()> {
     file.sync_all()
 }
 
+pub fn within_limit(text: String) -> Result<String> {
+    check_length(text.len(), MAX_BYTES).map(|()| text).map_err(Error::Invalid)
+}
+
 fn check_length(length: usize, limit: usize) -> std::result::Result<(), String> {
     if length > limit { Err(format!("the file may hold at most {} MiB", limit >> 20)) } else { Ok(()) }
 }

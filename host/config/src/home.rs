@@ -1,7 +1,8 @@
 //! A base directory and its live config.
 
 use crate::lenient::{self, Read};
-use crate::{Config, Error, Repo, Result, Secret, document, file};
+use crate::shared::{Part, Shared};
+use crate::{Config, Error, Repo, Result, Secret, SharedFiles, document, file};
 use glassbox_model::Masker;
 use serde_json::{Value, json};
 use std::path::{Component, Path, PathBuf};
@@ -20,11 +21,17 @@ pub(crate) struct HomeState {
     first_good: OnceLock<Arc<Config>>,
     /// With the secrets that it was made from.
     pub masker: Mutex<Option<(Vec<Secret>, Masker)>>,
+    pub shared: Option<Shared>,
 }
 
 impl Home {
     /// Honours `DEBUG_AGENT_CONFIG` and `PI_CODING_AGENT_DIR`.
     pub fn new(base_dir: &Path) -> Home {
+        Home::with(base_dir, None)
+    }
+
+    /// With `shared`, the config and the keys are there, and not in files.
+    pub fn with(base_dir: &Path, shared: Option<Box<dyn SharedFiles>>) -> Home {
         let absolute = |path: PathBuf| std::path::absolute(&path).unwrap_or(path);
         let base_dir = absolute(base_dir.to_owned());
         let place = |variable, default| {
@@ -40,6 +47,7 @@ impl Home {
             last_good: Mutex::default(),
             first_good: OnceLock::new(),
             masker: Mutex::default(),
+            shared: shared.map(Shared::new),
         }))
     }
 
@@ -87,7 +95,12 @@ impl Home {
     }
 
     pub fn is_configured(&self) -> bool {
-        self.last_good().is_some() || self.0.config_path.exists()
+        self.last_good().is_some() || self.has_config()
+    }
+
+    /// Whether there is one now, be it broken. In doubt there is, so that no outage opens a fleet to a first set-up.
+    pub fn has_config(&self) -> bool {
+        if self.is_shared() { !matches!(self.read_part(Part::Config), Ok(None)) } else { self.0.config_path.exists() }
     }
 
     /// The config for a program that keeps running: the last good one while the file is broken or
@@ -139,14 +152,14 @@ impl Home {
 
     /// Makes the config what `new` answers, given the present one. The unknown fields of both are kept.
     pub fn replace(&self, new: impl FnOnce(&Config) -> Result<Value>) -> Result<Arc<Config>> {
-        file::change(self.config_path(), |text| {
+        self.change_part(Part::Config, |text| {
             // A file that has gone is still in force, with its token.
             let text = text.or_else(|| self.last_good().as_ref().map(|(text, _)| text.clone()));
             let old = text.as_ref().map(|text| read(self.config_path(), text)).transpose()?.map(|read| read.config);
             let new = lenient::read(new(&old.clone().unwrap_or_default())?).map_err(Error::Invalid)?;
             let text = document::edit(&text.unwrap_or_default(), &json!(old), &whole(new)).map_err(Error::Invalid)?;
             read(self.config_path(), &text)?;
-            Ok((text, ()))
+            Ok(text)
         })?;
         self.load()
     }
@@ -159,7 +172,7 @@ impl Home {
         edit(&mut config);
         config.check().map_err(Error::Invalid)?;
         let text = document::edit(&text, &before, &json!(config)).map_err(Error::Invalid)?;
-        file::change(self.config_path(), |_| Ok((text, ())))?;
+        self.change_part(Part::Config, |_| Ok(text))?;
         self.load()
     }
 
@@ -174,7 +187,7 @@ impl Home {
     }
 
     fn text(&self) -> Result<String> {
-        file::read(self.config_path())?.ok_or_else(|| Error::Missing(self.config_path().to_owned()))
+        self.read_part(Part::Config)?.ok_or_else(|| Error::Missing(self.config_path().to_owned()))
     }
 
     fn last_good(&self) -> MutexGuard<'_, Option<(String, Arc<Config>)>> {

@@ -1,6 +1,7 @@
 //! Provider keys: in `auth.json`, else in the environment.
 
 use crate::accounts::key_variables;
+use crate::shared::Part;
 use crate::{Endpoint, Error, Home, Result, Secret, document, file};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
@@ -52,7 +53,7 @@ impl Home {
     }
 
     pub(crate) fn key_entries(&self) -> Result<Map<String, Value>> {
-        self.entries(&file::read(&self.auth_path())?.unwrap_or_default())
+        self.entries(&self.read_part(Part::Keys)?.unwrap_or_default())
     }
 
     /// Without `endpoints`, it is bound to the first that a config names for the provider.
@@ -92,18 +93,20 @@ impl Home {
 
     pub(crate) fn edit_keys(&self, edit: impl FnOnce(&mut Map<String, Value>)) -> Result<()> {
         let path = self.auth_path();
-        file::change(&path, |text| {
-            file::ignore_in_git(&path)
-                .map_err(|source| Error::Write { path: path.with_file_name(".gitignore"), source })?;
+        self.change_part(Part::Keys, |text| {
+            if !self.is_shared() {
+                file::ignore_in_git(&path)
+                    .map_err(|source| Error::Write { path: path.with_file_name(".gitignore"), source })?;
+            }
             let text = text.unwrap_or_default();
             let mut entries = self.entries(&text)?;
             let before = json!(entries);
             edit(&mut entries);
-            Ok((document::edit(&text, &before, &json!(entries)).map_err(Error::Invalid)?, ()))
+            document::edit(&text, &before, &json!(entries)).map_err(Error::Invalid)
         })
     }
 
-    fn entries(&self, text: &str) -> Result<Map<String, Value>> {
+    pub(crate) fn entries(&self, text: &str) -> Result<Map<String, Value>> {
         let bad = |problem| file::bad(&self.auth_path(), problem);
         match document::parse(text).map_err(bad)? {
             Value::Object(entries) => Ok(entries),

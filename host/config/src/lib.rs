@@ -22,6 +22,7 @@ mod remote;
 mod replaced;
 mod repo;
 mod secret;
+mod shared;
 #[cfg(test)]
 mod tests;
 
@@ -36,5 +37,6 @@ pub use keys::{Key, KeySource};
 pub use remote::Remote;
 pub use repo::{Bash, Limits, Mode, Network, Permissions, Repo, RepoAuth};
 pub use secret::Secret;
+pub use shared::SharedFiles;
 
 pub type Result<T> = std::result::Result<T, Error>;

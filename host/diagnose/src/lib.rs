@@ -21,8 +21,9 @@ pub use diagnosis::{
     Cause, Change, Clue, ClueKind, Diagnosis, Failure, KnownIssue, List, Omitted, Request, SourcePlace, Suspect,
     console_entry,
 };
+pub use recall::CAUSES_RECALLED;
 pub use steps::FilterStep;
-pub use strategies::{Filter, Filters, KnowledgeBase, Selection, Stage, Strategies};
+pub use strategies::{Filter, Filters, KnowledgeBase, Recollection, Selection, Stage, Strategies};
 
 use chain::Chain;
 use draft::Draft;

@@ -1,15 +1,16 @@
 //! Fingerprints a run's causes, asks the knowledge base about each, and cuts its answers to their share of the budget.
 
 use crate::fingerprint::{Evidence, Fingerprint, Symptoms};
-use crate::{KnowledgeBase, KnownIssue};
+use crate::{KnowledgeBase, KnownIssue, Recollection};
 use glassbox_budget::{Budget, largest};
 use glassbox_model::{Item, cut, cut_middle};
 use glassbox_sealed::SealedRun;
 use serde_json::json;
 
-const CAUSES_RECALLED: usize = 10;
+pub const CAUSES_RECALLED: usize = 10;
 const MOST_SHOWN: usize = 3;
 const LONGEST_NAME: usize = 100;
+const LONGEST_HISTORY: usize = 200;
 const LONGEST_TEXT: usize = 500;
 /// An issue whose texts are cut shorter than this is no help.
 const SHORTEST_TEXT: usize = 60;
@@ -22,6 +23,7 @@ pub struct Recalled {
     pub fingerprint: Fingerprint,
     /// Best first.
     pub issues: Vec<KnownIssue>,
+    pub team: Option<String>,
 }
 
 /// `items` are ranked. A knowledge base that cannot be read costs only its hints.
@@ -46,14 +48,16 @@ pub fn recall(
         let own: Vec<&Item> = items.iter().filter(|item| item.cause == cause).collect();
         evidence.causes(&own).into_iter().map(move |symptoms| (cause, symptoms))
     });
-    let recall = |(cause, symptoms): (CauseKey, Symptoms)| {
-        let issues = knowledge.known_for(&details.repo, &symptoms);
-        let issues = issues.inspect_err(|error| warnings.push(format!("known issues were not looked up: {error}")));
+    let (causes, symptoms): (Vec<CauseKey>, Vec<Symptoms>) = symptoms.take(CAUSES_RECALLED).unzip();
+    let known = if symptoms.is_empty() { Vec::new() } else { knowledge.recall(&details.repo, &symptoms, warnings) };
+    let recalled = |((cause, symptoms), Recollection { known_issues, team }): ((CauseKey, Symptoms), _)| {
         let test = symptoms.test.as_deref().map(|test| cut_middle(test, LONGEST_NAME).into_owned());
-        let issues = issues.into_iter().flatten().map(|issue| KnownIssue { test: test.clone(), ..issue });
-        Recalled { cause, issues: issues.collect(), fingerprint: symptoms.fingerprint }
+        let issues = known_issues.into_iter().map(|issue| KnownIssue { test: test.clone(), ..issue }).collect();
+        let team = team.map(|said: String| cut(&said, LONGEST_HISTORY).into_owned());
+        Recalled { cause, issues, team, fingerprint: symptoms.fingerprint }
     };
-    symptoms.take(CAUSES_RECALLED).map(recall).collect()
+    let known = known.into_iter().chain(std::iter::repeat(Recollection::default()));
+    causes.into_iter().zip(symptoms).zip(known).map(recalled).collect()
 }
 
 /// As many as fit, each cause's best first. Each is counted with a cause's number, which the caller sets.

@@ -4,6 +4,8 @@ use crate::KnownIssue;
 use crate::fingerprint::Symptoms;
 use glassbox_model::{Item, Pick, SelectionRequest};
 use glassbox_sealed::log::Parsers;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// Every text that these return is masked.
 pub struct Strategies<'a> {
@@ -46,6 +48,16 @@ pub struct Selection {
 }
 
 pub trait KnowledgeBase {
-    /// The reviewed diagnoses that surely are about a cause with these symptoms, uncut and best first.
-    fn known_for(&self, repo: &str, symptoms: &Symptoms) -> Result<Vec<KnownIssue>, String>;
+    /// One for each cause, as far as it can be told. A source that fails is a warning.
+    fn recall(&self, repo: &str, causes: &[Symptoms], warnings: &mut Vec<String>) -> Vec<Recollection>;
+}
+
+/// What is known of a cause.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Recollection {
+    /// The reviewed diagnoses that surely are about it, best first.
+    pub known_issues: Vec<KnownIssue>,
+    /// What the team's runs say of it, in a sentence.
+    pub team: Option<String>,
 }

@@ -43,8 +43,9 @@ impl Parsers for World {
 }
 
 impl KnowledgeBase for World {
-    fn known_for(&self, _: &str, _: &Symptoms) -> Result<Vec<KnownIssue>, String> {
-        self.known.clone()
+    fn recall(&self, _: &str, causes: &[Symptoms], warnings: &mut Vec<String>) -> Vec<crate::Recollection> {
+        warnings.extend(self.known.clone().err().map(|error| format!("known issues were not looked up: {error}")));
+        vec![crate::Recollection { known_issues: self.known.clone().unwrap_or_default(), team: None }; causes.len()]
     }
 }
 

@@ -12,8 +12,12 @@ pub fn client_builder() -> reqwest::ClientBuilder {
 
 /// Call this before a library builds a reqwest client of its own, which would otherwise panic.
 pub fn install_tls_provider() {
+    let _ = tls_provider().install_default();
+}
+
+pub fn tls_provider() -> rustls::crypto::CryptoProvider {
     #[allow(deprecated, reason = "only aws-lc is post-quantum, and takes minutes to build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    rustls::crypto::ring::default_provider()
 }
 
 /// The message of the innermost error. reqwest's outer errors say less, and quote the URL, which may hold a token.

@@ -5,7 +5,7 @@ use crate::entry::REOPENED;
 use crate::row::{clean, digest, folded, row};
 use crate::terms::terms;
 use crate::{Action, Added, Draft, Edit, Entry, Error, Knowledge, Outcome, Result, Status};
-use glassbox_model::{now_ms, search_words};
+use glassbox_model::{Role, now_ms, search_words};
 use glassbox_store::kb::{Filter, Reader, Writer};
 use std::collections::HashSet;
 
@@ -37,10 +37,27 @@ pub struct Page {
 
 impl Knowledge {
     pub fn add(&self, draft: Draft) -> Result<Added> {
-        let decided = draft.status.filter(|status| *status != Status::Pending);
-        let mut entry = draft.into_entry(self.first_status()?, now_ms());
-        clean(&mut entry, &self.home.masker()?).map_err(Error::Invalid)?;
+        let (entry, decided) = self.admit(draft)?;
         self.store.open()?.write_kb(|kb| insert(kb, entry, decided))
+    }
+
+    /// The clean entry of a draft, and the status that its author gave it.
+    pub(crate) fn admit(&self, draft: Draft) -> Result<(Entry, Option<Status>)> {
+        let decided = draft.status.filter(|status| *status != Status::Pending);
+        self.check(if decided.is_some() { Role::Administer } else { Role::Contribute }, &draft.repo)?;
+        let first_status = if self.may_approve() { self.first_status()? } else { Status::Pending };
+        let mut entry = draft.into_entry(first_status, now_ms());
+        entry.recorded_by = self.caller.as_ref().map(|caller| caller.name.clone());
+        if decided.is_some() {
+            self.sign(&mut entry);
+        }
+        clean(&mut entry, &self.home.masker()?).map_err(Error::Invalid)?;
+        Ok((entry, decided))
+    }
+
+    fn sign(&self, entry: &mut Entry) {
+        entry.reviewed_by = self.caller.as_ref().map(|caller| caller.name.clone());
+        entry.reviewed_at = self.caller.as_ref().map(|_| now_ms());
     }
 
     pub(crate) fn first_status(&self) -> Result<Status> {
@@ -48,7 +65,7 @@ impl Knowledge {
     }
 
     pub fn get(&self, id: &str) -> Result<Entry> {
-        self.read(|kb| find(kb, id))?.ok_or_else(|| Error::not_found(id))
+        self.read(|kb| find(kb, id))?.filter(|entry| self.sees(&entry.repo)).ok_or_else(|| Error::not_found(id))
     }
 
     pub fn edit(&self, id: &str, edit: &Edit) -> Result<Entry> {
@@ -92,10 +109,12 @@ impl Knowledge {
         store.write_kb(|kb| {
             let mut changed = Vec::new();
             for id in ids.iter().map(AsRef::as_ref) {
-                let old = find(kb, id)?.ok_or_else(|| Error::not_found(id))?;
+                let old = find(kb, id)?.filter(|old| self.sees(&old.repo)).ok_or_else(|| Error::not_found(id))?;
                 let mut entry = old.clone();
                 change(&mut entry)?;
+                self.check(Role::Administer, &entry.repo)?;
                 if entry != old {
+                    self.sign(&mut entry);
                     entry.touch();
                     kb.put(row(&entry))?;
                 }
@@ -115,23 +134,20 @@ impl Knowledge {
             (Some(Status::Rejected), true) => Some(&[]),
             (Some(status), _) => Some(&[status.name()]),
         };
-        let filter = Filter {
-            repo: listing.repo.as_deref().map(str::trim),
-            statuses,
-            words: &search_words(&text),
-            is_deleted: listing.is_deleted,
-        };
+        let repos = self.repos_within(listing.repo.as_deref())?;
+        let filter =
+            Filter { repos: repos.as_deref(), statuses, words: &search_words(&text), is_deleted: listing.is_deleted };
         self.read(|kb| kb.page(&filter, listing.limit, listing.offset).map(|(entries, total)| Page { entries, total }))
     }
 
     /// Those that have an entry now, the deleted included.
     pub fn listed_repos(&self) -> Result<Vec<String>> {
-        self.read(|kb| kb.listed_repos())
+        Ok(self.read(|kb| kb.listed_repos())?.into_iter().filter(|repo| self.sees(repo)).collect())
     }
 
     /// Those that have had an entry.
     pub fn repos(&self) -> Result<Vec<String>> {
-        self.read(|kb| kb.repos())
+        Ok(self.read(|kb| kb.repos())?.into_iter().filter(|repo| self.sees(repo)).collect())
     }
 
     /// Notes that these entries were put before someone.
@@ -163,6 +179,9 @@ pub(crate) fn insert(kb: &mut Writer<'_>, mut entry: Entry, decided: Option<Stat
             merge(&mut twin, &Entry { causes, ..entry.clone() });
             if entry.source != AGENT {
                 twin.vouch();
+            }
+            if decided.is_some_and(|status| status != twin.status) {
+                (twin.reviewed_by, twin.reviewed_at) = (entry.reviewed_by, entry.reviewed_at);
             }
             twin.set_status(decided.unwrap_or(twin.status));
             twin.times_recorded = twin.times_recorded.saturating_add(1);

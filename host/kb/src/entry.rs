@@ -90,6 +90,14 @@ pub struct Entry {
     /// When someone other than the agent first decided on it, changed it or recorded it again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub vouched_at: Option<i64>,
+    /// The name of the token that it came to the service with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded_by: Option<String>,
+    /// Who last decided on it or changed it, in the service or with `glassbox review`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reviewed_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reviewed_at: Option<i64>,
     /// When its problem was last edited.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reworded_at: Option<i64>,

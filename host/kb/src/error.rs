@@ -15,6 +15,8 @@ pub enum Error {
     #[error("no retriever answered{0}\n  the bundled one is \"lexical\"; check --without and glassbox.toml")]
     NoRetriever(String),
     #[error(transparent)]
+    Forbidden(#[from] glassbox_model::Forbidden),
+    #[error(transparent)]
     Config(#[from] glassbox_config::Error),
     #[error(transparent)]
     Store(#[from] glassbox_store::Error),

@@ -32,21 +32,26 @@ impl Knowledge {
         Ok(hits.into_iter().map(|hit| hit.entry).filter(|entry| entry.was_never_tied() && quotes(entry)).collect())
     }
 
+    /// The newest approved entry that was recorded against this cause.
+    pub fn approved_for(&self, repo: &str, cause: &Fingerprint) -> Result<Option<Entry>> {
+        Ok(self.read(|kb| recorded_for(kb, repo, cause))?.into_iter().find(|entry| entry.status == Status::Approved))
+    }
+
     /// Marks the entries whose cause this run no longer has, and returns their ids.
     pub fn confirm(&self, repo: &str, run: &Run, tests: &[Test]) -> Result<Vec<String>> {
-        let passed = std::cell::LazyCell::new(|| -> HashSet<String> {
-            tests.iter().filter(|test| test.outcome == Outcome::Passed).map(Test::identity).collect()
-        });
-        let is_mended = |cause: &Fingerprint| {
-            let is_later = (run.started / MILLISECOND) as i64 > cause.seen_at && cause.run_id != run.id;
-            let is_green_again = run.status == glassbox_model::Status::Ok && cause.has_command_of(run);
-            is_later
-                && if cause.tests.is_empty() {
-                    is_green_again
-                } else {
-                    cause.tests.iter().all(|test| passed.contains(test))
-                }
-        };
+        self.confirm_those(repo, run, tests, |_| true)
+    }
+
+    /// As [`Knowledge::confirm`], for only the causes that the run can speak for.
+    pub fn confirm_those(
+        &self,
+        repo: &str,
+        run: &Run,
+        tests: &[Test],
+        is_meant: impl Fn(&Fingerprint) -> bool,
+    ) -> Result<Vec<String>> {
+        let is_mended = is_mended(run, tests);
+        let is_mended = |cause: &Fingerprint| is_meant(cause) && is_mended(cause);
         let confirmed = |kb: &Reader<'_>| {
             let awaiting = kb.awaiting::<Entry>(repo, AWAITING_COMPARED)?;
             Ok(awaiting.into_iter().filter(|entry| entry.causes.iter().any(is_mended)).collect::<Vec<_>>())
@@ -63,6 +68,23 @@ impl Knowledge {
             }
             Ok(ids)
         })
+    }
+}
+
+/// Whether the run shows that a cause is gone.
+pub fn is_mended<'a>(run: &'a Run, tests: &'a [Test]) -> impl Fn(&Fingerprint) -> bool + 'a {
+    let passed = std::cell::LazyCell::new(|| -> HashSet<String> {
+        tests.iter().filter(|test| test.outcome == Outcome::Passed).map(Test::identity).collect()
+    });
+    move |cause| {
+        let is_later = (run.started / MILLISECOND) as i64 > cause.seen_at && cause.run_id != run.id;
+        let is_green_again = run.status == glassbox_model::Status::Ok && cause.has_command_of(run);
+        is_later
+            && if cause.tests.is_empty() {
+                is_green_again
+            } else {
+                cause.tests.iter().all(|test| passed.contains(test))
+            }
     }
 }
 

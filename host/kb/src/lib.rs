@@ -14,6 +14,7 @@ mod error;
 mod known;
 mod row;
 mod search;
+mod sent;
 mod terms;
 mod ties;
 mod transfer;
@@ -24,12 +25,15 @@ pub use embed::Progress;
 pub use entries::{Listing, Page};
 pub use entry::{Action, Added, Draft, Edit, Entry, Outcome, Status};
 pub use error::Error;
+pub use known::is_mended;
 pub use search::{Found, Hit, Search};
+pub use sent::SentFix;
 pub use ties::Tie;
 pub use transfer::{Imported, MAX_IMPORT_BYTES};
 pub use wording::{is_stock, says_the_same, telling_terms};
 
 use glassbox_config::Home;
+use glassbox_model::{Caller, Role};
 use glassbox_plugins::Catalog;
 use glassbox_store::LazyStore;
 use glassbox_store::kb::Reader;
@@ -43,11 +47,32 @@ pub struct Knowledge {
     home: Home,
     store: LazyStore,
     embedders: Arc<embed::Embedders>,
+    /// None for the store's own user.
+    caller: Option<Arc<Caller>>,
 }
 
 impl Knowledge {
     pub fn new(home: Home, store: LazyStore, catalog: Catalog) -> Knowledge {
-        Knowledge { embedders: Arc::new(embed::Embedders::new(catalog)), home, store }
+        Knowledge { embedders: Arc::new(embed::Embedders::new(catalog)), home, store, caller: None }
+    }
+
+    /// The same entries as far as the caller sees them. What is changed through the answer bears the caller's name.
+    #[must_use]
+    pub fn for_caller(&self, caller: &Caller) -> Knowledge {
+        Knowledge { caller: Some(Arc::new(caller.clone())), ..self.clone() }
+    }
+
+    fn sees(&self, repo: &str) -> bool {
+        self.caller.as_ref().is_none_or(|caller| caller.sees(repo))
+    }
+
+    fn check(&self, role: Role, repo: &str) -> Result<()> {
+        Ok(self.caller.iter().try_for_each(|caller| caller.check_role(role).and_then(|()| caller.check_repo(repo)))?)
+    }
+
+    /// The named repository, or else the caller's; None for all.
+    fn repos_within(&self, named: Option<&str>) -> Result<Option<Vec<String>>> {
+        Ok(self.caller.as_deref().unwrap_or(&Caller::unrestricted("")).repos_within(named)?)
     }
 
     /// Without a store, the answer is empty.

@@ -79,7 +79,7 @@ pub fn row(entry: &Entry) -> Row {
     Row {
         id: entry.id.clone(),
         repo: entry.repo.clone(),
-        status: entry.listed_as(),
+        status: entry.listed_as().to_owned(),
         is_approved: entry.status == Status::Approved,
         is_deleted: entry.deleted_at.is_some(),
         is_awaiting: entry.is_open() && !entry.causes.is_empty() && entry.confirmed_by.is_none(),
@@ -87,6 +87,7 @@ pub fn row(entry: &Entry) -> Row {
         digest: digest(entry),
         json: serde_json::to_string(entry).unwrap_or_default(),
         folded: folded(&texts().chain([entry.id.as_str()]).collect::<Vec<_>>().join("\n")),
+        tags: entry.tags.clone(),
         clues: entry.causes.iter().flat_map(|cause| cause.keys.clone()).collect(),
         terms: [terms(&entry.problem).join(" "), rest.join(" ")],
     }

@@ -32,7 +32,22 @@ pub struct Found {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+impl Found {
+    /// Keeps the best `top` of both.
+    pub fn merge(&mut self, Found { mut hits, mut warnings }: Found, top: u32) {
+        if !self.hits.is_empty() && !hits.is_empty() {
+            hits.retain(|hit| self.hits.iter().all(|own| own.entry.id != hit.entry.id));
+            hits.append(&mut self.hits);
+            hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+        }
+        self.hits.append(&mut hits);
+        self.hits.truncate(top as usize);
+        warnings.retain(|warning| !self.warnings.contains(warning));
+        self.warnings.append(&mut warnings);
+    }
+}
+
+#[derive(Clone, Debug, Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[schemars(rename = "EntryHit")]
 pub struct Hit {
     #[serde(flatten)]
@@ -43,15 +58,31 @@ pub struct Hit {
 
 impl Knowledge {
     pub fn search(&self, plugins: &Plugins, search: &Search) -> Result<Found> {
+        let Some(repos) = self.repos_within(search.repo.as_deref())? else {
+            return self.search_in(plugins, search, None);
+        };
+        let mut found = Found::default();
+        for repo in &repos {
+            found.merge(self.search_in(plugins, search, Some(repo))?, self.top(search)?);
+        }
+        Ok(found)
+    }
+
+    /// How many entries a search gives at most.
+    pub fn top(&self, search: &Search) -> Result<u32> {
+        Ok(search.top.unwrap_or(self.home.config()?.knowledge.retrieval.top_k))
+    }
+
+    fn search_in(&self, plugins: &Plugins, search: &Search, repo: Option<&str>) -> Result<Found> {
         let retrieval = &self.home.config()?.knowledge.retrieval;
-        let (top, min_score) = (search.top.unwrap_or(retrieval.top_k), search.min_score.unwrap_or(retrieval.min_score));
+        let (top, min_score) = (self.top(search)?, search.min_score.unwrap_or(retrieval.min_score));
         if !(1..=MAX_TOP).contains(&top) {
             return Err(Error::Invalid(format!("ask for 1 to {MAX_TOP} entries, not {top}")));
         } else if !(0.0..=1.0).contains(&min_score) {
             return Err(Error::Invalid(format!("scores lie from 0 to 1; a minimum of {min_score} does not")));
         }
         let text = search.text.trim();
-        let Some(scope) = self.scope(search.repo.as_deref())?.filter(|_| !text.is_empty()) else {
+        let Some(scope) = self.scope(repo)?.filter(|_| !text.is_empty()) else {
             return Ok(Found::default());
         };
         // The query may go to an embedder's endpoint.

@@ -5,7 +5,7 @@ use crate::catalog::Name;
 use crate::http::Confined;
 use crate::session::Session;
 use glassbox_kb::{Draft, Search};
-use glassbox_model::Status;
+use glassbox_model::{Caller, Role, Status};
 use glassbox_runs::{
     Budget, DigestRequest, Error, ExamineRequest, Finished, Fix, Query, QueryType, Question, Reply, RunRequest, Runs,
     SecondPass, Started,
@@ -30,6 +30,11 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     pub async fn answer(&self, name: Name) -> Result<Reply> {
+        if self.confined.is_some() {
+            let reads = matches!(name, Name::Query | Name::SearchKnowledge | Name::InspectTrace | Name::DomSnapshot);
+            let role = if reads { Role::Read } else { Role::Contribute };
+            self.remote_caller()?.check_role(role).map_err(|error| error.to_string())?;
+        }
         match name {
             Name::Run => self.run().await,
             Name::Query => self.query().await,
@@ -49,6 +54,17 @@ impl Call<'_> {
             Name::CreateSavepoint => self.create_savepoint().await,
             Name::Scenario => self.scenario().await,
         }
+    }
+
+    /// Over HTTP.
+    fn remote_caller(&self) -> Result<&Caller> {
+        let request = self.context.extensions.get::<http::request::Parts>();
+        request.and_then(|request| request.extensions.get()).ok_or_else(|| "the caller is not known".to_owned())
+    }
+
+    /// None for the process's own user.
+    fn caller(&self) -> Result<Option<Caller>> {
+        self.confined.map(|_| self.remote_caller().cloned()).transpose()
     }
 
     fn run_request(&self) -> Result<RunRequest> {
@@ -79,7 +95,7 @@ impl Call<'_> {
         request.second_pass.answer_by = wait.map(|wait| Instant::now() + wait);
         let (mut started, turn) = match self.confined {
             Some(confined) => {
-                let (workspace, turn) = confined.enter(self.arguments, &self.context.ct).await?;
+                let (workspace, turn) = confined.enter(self.remote_caller()?, self.arguments, &self.context.ct).await?;
                 request.second_pass.answer_by = wait.map(|wait| Instant::now() + wait);
                 (workspace.start(request).await.map_err(|error| error.to_string())?, Some(turn))
             }
@@ -115,7 +131,7 @@ impl Call<'_> {
         let Some(confined) = self.confined else {
             return self.runs.execute(request, cancel).await.map_err(|error| error.to_string());
         };
-        let (workspace, turn) = confined.enter(self.arguments, &cancel).await?;
+        let (workspace, turn) = confined.enter(self.remote_caller()?, self.arguments, &cancel).await?;
         turn.lasting(workspace.execute(request, cancel)).await.map_err(|error| error.to_string())
     }
 
@@ -169,8 +185,12 @@ impl Call<'_> {
     }
 
     async fn resolve(&self, id: String) -> Result<String> {
-        let scope = self.session.scope(self.arguments)?;
-        self.blocking(move |runs| runs.resolve(&id, &scope)).await
+        let (scope, caller) = (self.session.scope(self.arguments)?, self.caller()?);
+        self.blocking(move |runs| match caller {
+            Some(caller) => runs.resolve_for(&caller, &id, &scope),
+            None => runs.resolve(&id, &scope),
+        })
+        .await
     }
 
     async fn query(&self) -> Result<Reply> {
@@ -227,7 +247,9 @@ impl Call<'_> {
             // A workspace takes the paths from `cwd` itself.
             Some(confined) => {
                 let paths = paths.into_iter().map(PathBuf::from).collect();
-                confined.digest(arguments, DigestRequest { paths, ..request }, &self.context.ct).await
+                confined
+                    .digest(self.remote_caller()?, arguments, DigestRequest { paths, ..request }, &self.context.ct)
+                    .await
             }
             None => self.runs.digest(request).await.map_err(|error| error.to_string()),
         };
@@ -246,8 +268,8 @@ impl Call<'_> {
         };
         // A caller over HTTP knows no folder of this machine.
         let cwd = arguments.text("cwd")?.filter(|cwd| !cwd.is_empty() && self.confined.is_none()).map(PathBuf::from);
-        let budget = arguments.summary_options(false)?.budget;
-        self.blocking(move |runs| runs.search_knowledge(search, cwd, budget)).await.map(Reply::Json)
+        let (budget, caller) = (arguments.summary_options(false)?.budget, self.caller()?);
+        self.blocking(move |runs| runs.search_knowledge(caller.as_ref(), search, cwd, budget)).await.map(Reply::Json)
     }
 
     async fn record_fix(&self) -> Result<Reply> {
@@ -267,7 +289,8 @@ impl Call<'_> {
         };
         let (run_id, cause) = (arguments.required("run_id", Arguments::word)?, arguments.count("cause")?);
         let diagnosis = Fix { run_id: self.resolve(run_id).await?, cause: cause.map(|cause| cause as usize), draft };
-        self.blocking(|runs| Ok(runs.record(diagnosis)?.reply())).await.map(Reply::Json)
+        let caller = self.caller()?;
+        self.blocking(move |runs| Ok(runs.record(caller.as_ref(), diagnosis)?.reply())).await.map(Reply::Json)
     }
 
     async fn blocking(

@@ -3,6 +3,7 @@
 //! Invariant (no I/O): nothing here touches a file, a socket or a process.
 
 mod attrs;
+mod caller;
 mod counts;
 mod encoding;
 mod evidence;
@@ -21,6 +22,7 @@ pub mod trial;
 mod words;
 
 pub use attrs::Attrs;
+pub use caller::{Caller, Forbidden, Role};
 pub use counts::{KnownCounts, TestCounts, Unlisted};
 pub use encoding::{SAMPLE_BYTES, Utf16Transcoder, decode, saved_text};
 pub use evidence::{Event, Location, Outcome, Report, Test};

@@ -2,12 +2,15 @@
 
 use crate::context::Context;
 use crate::stored::Stored;
+use crate::team::Memory;
 use crate::{Diagnosis, Finished, Result, history};
 use glassbox_diagnose::Diagnosed;
 use glassbox_inspect::Analysis;
 use glassbox_model::Status;
 use glassbox_plugins::Plugins;
 use glassbox_sealed::{Details, SealedRun};
+use glassbox_store::team::Facts;
+use glassbox_store::{Results, patiently};
 
 impl Context {
     /// A run that could not be captured leaves nothing behind. `examine` says whether it has added to the run.
@@ -28,13 +31,19 @@ impl Context {
                 run.is_some_and(|run| history::is_same_selection(&run, &sealed.run))
                     && (sealed.run.is_digest || stored.is_some_and(|stored| is_same_code(stored.details)))
             };
-            history::mark(&mut sealed.tests, &store.earlier_results(&sealed.run)?, is_repeat);
+            history::mark(&mut sealed.tests, &patiently(|| store.earlier_results(&sealed.run))?, is_repeat);
         }
-        (sealed.seal.baseline, sealed.details.is_sealed) = (store.baseline(&sealed.run)?, true);
+        (sealed.seal.baseline, sealed.details.is_sealed) = (patiently(|| store.baseline(&sealed.run))?, true);
 
-        let mut diagnosed = self.diagnose(&sealed, plugins, &sealed.details.options)?;
+        if sealed.details.fence.is_none() {
+            sealed.details.ci = glassbox_team::ci_job();
+        }
+
+        let memory = Memory::new(self, &sealed.details);
+        let diagnose = |sealed: &SealedRun| self.diagnose_with(sealed, plugins, &sealed.details.options, &memory);
+        let mut diagnosed = diagnose(&sealed)?;
         if examine(&mut sealed, &diagnosed.diagnosis) {
-            diagnosed = self.diagnose(&sealed, plugins, &sealed.details.options)?;
+            diagnosed = diagnose(&sealed)?;
         }
         let Diagnosed { diagnosis, fingerprints, templates, filter_steps, warnings } = diagnosed;
         sealed.details.warnings.extend(warnings);
@@ -44,24 +53,33 @@ impl Context {
             filters: filter_steps,
             plugins: plugins.usage(),
         };
-        let trouble = match self.keep(&sealed, analysis, &diagnosis.to_json()) {
+        let (reply, time_for_team) = (diagnosis.to_json(), || memory.flush());
+        let trouble = match patiently(|| self.keep(&sealed, &analysis, &reply, None)) {
             Ok(()) => match self.learn_and_evict(&sealed, templates, &diagnosis) {
-                Ok(()) => return Ok(Finished { run: sealed.run, diagnosis }),
+                Ok(()) => return Ok(Finished { run: sealed.run, diagnosis, time_for_team: time_for_team() }),
                 Err(error) => format!("this run was stored, but then {error}"),
             },
             Err(error) => format!("this run was not stored, and cannot be queried: {error}"),
         };
         // The command has run, so its verdict must reach the caller.
         sealed.details.warnings.insert(0, trouble);
-        let diagnosis = self.diagnose(&sealed, plugins, &sealed.details.options)?.diagnosis;
-        Ok(Finished { run: sealed.run, diagnosis })
+        let diagnosis = diagnose(&sealed)?.diagnosis;
+        Ok(Finished { run: sealed.run, diagnosis, time_for_team: time_for_team() })
     }
 
-    fn keep(&self, sealed: &SealedRun, analysis: Analysis, reply: &str) -> Result<()> {
-        let SealedRun { run, tests, events, details, seal, files } = sealed;
+    pub fn keep(
+        &self,
+        SealedRun { run, tests, events, details, seal, files }: &SealedRun,
+        analysis: &Analysis,
+        summary: &str,
+        facts: Option<Facts>,
+    ) -> glassbox_store::Result<()> {
         seal.write(&**files)
             .map_err(|source| glassbox_store::Error::Files { path: files.location().into(), source })?;
-        Ok(self.store()?.finish(run, tests, events, &Stored { details, analysis }, reply)?)
+        let headline = analysis.causes.first().map_or("", |cause| &cause.headline);
+        let (branch, commit) = (details.branch(), details.commit());
+        let details = serde_json::to_string(&Stored { details, analysis })?;
+        self.store.open()?.finish(run, &Results { tests, events, details, summary, headline, branch, commit, facts })
     }
 
     fn learn_and_evict(&self, sealed: &SealedRun, templates: Vec<u64>, diagnosis: &Diagnosis) -> Result<()> {

@@ -3,13 +3,14 @@
 use crate::latest::{LATEST, Scope};
 use crate::project::Project;
 use crate::{Error, Result, Settings};
-use glassbox_capture::{Progress, Replay};
+use glassbox_capture::{Confinement, Progress, Replay};
 use glassbox_config::Home;
 use glassbox_docker::Docker;
 use glassbox_kb::Knowledge;
 use glassbox_model::{Run, Secrets, cut};
 use glassbox_plugins::{Catalog, Choice, Plugins};
-use glassbox_store::{LazyStore, Store};
+use glassbox_store::{Claim, LazyStore, Origin, Store};
+use glassbox_team::Team;
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -26,6 +27,8 @@ pub struct Context {
     pub home: Home,
     pub knowledge: Knowledge,
     pub store: LazyStore,
+    /// The service that `GLASSBOX_SERVER` names.
+    pub team: Option<Team>,
     pub shutdown: CancellationToken,
     pub tasks: TaskTracker,
     /// The commands that this process is running, by the ids of their runs.
@@ -41,6 +44,14 @@ impl Context {
 
     pub fn store(&self) -> Result<&Store> {
         Ok(self.store.open()?)
+    }
+
+    /// Stores a run as begun.
+    pub fn begin(&self, run: &Run, confinement: Option<&Confinement>) -> Result<Claim> {
+        Ok(match confinement {
+            Some(confinement) => self.store()?.begin(run, &confinement.repo, Origin::Confined)?,
+            None => self.store()?.begin(run, &self.repo_at(run.cwd.as_ref()), Origin::Local)?,
+        })
     }
 
     pub fn repo_at(&self, folder: &Path) -> String {

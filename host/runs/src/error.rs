@@ -27,6 +27,12 @@ pub enum Error {
     #[error(transparent)]
     Plugin(#[from] glassbox_plugins::Error),
     #[error(transparent)]
+    Team(#[from] glassbox_team::Error),
+    #[error(transparent)]
+    Forbidden(#[from] glassbox_model::Forbidden),
+    #[error(transparent)]
+    Config(#[from] glassbox_config::Error),
+    #[error(transparent)]
     Store(#[from] glassbox_store::Error),
     #[error("glassbox has a bug: {0}\n  please report it with the command that you ran")]
     Panic(#[from] tokio::task::JoinError),

@@ -2,13 +2,15 @@
 
 use crate::context::{Context, folder};
 use crate::stored::Stored;
-use crate::{Error, Result, Runs};
+use crate::{Error, Patience, Result, Runs, Team, TeamError};
 use glassbox_budget::{Budget, largest};
 use glassbox_diagnose::fingerprint::Fingerprint;
 use glassbox_inspect::Analysis;
-use glassbox_kb::{Added, Concluded, Draft, Entry, Hit, Outcome, Search, Status};
-use glassbox_model::{Run, cut};
+use glassbox_kb::{Added, Concluded, Draft, Entry, Found, Hit, Knowledge, Outcome, Search, Status};
+use glassbox_model::{Caller, Run, cut};
+use glassbox_plugins::Plugins;
 use glassbox_store::StoredRun;
+use glassbox_team::Kind;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -16,8 +18,12 @@ use std::path::{Path, PathBuf};
 const SEARCH_BUDGET: Budget = Budget(1_500);
 const SHORTEST_TEXT: usize = 200;
 const LONGEST_TEXT: usize = 4_000;
+/// It goes in a URL.
+const LONGEST_QUERY_SENT: usize = 2_000;
 /// Of those after a failure, for one that confirms its fix.
-const LATER_RUNS_READ: usize = 50;
+const LATER_RUNS_READ: u32 = 50;
+/// Of those before a green run, for the failure that it has mended.
+const EARLIER_RUNS_READ: u32 = 1_000;
 
 /// What someone found out about a run's cause.
 pub struct Fix {
@@ -31,10 +37,20 @@ pub struct Fix {
 
 pub struct Recorded {
     pub added: Added,
+    pub whereabouts: Whereabouts,
     cause: usize,
     /// How many the run has.
     causes: usize,
     against: Fingerprint,
+}
+
+/// Where a new entry is.
+pub enum Whereabouts {
+    Here,
+    /// At the team's service, with the address of its page.
+    Team(String),
+    /// With the reason why it could not be sent.
+    Outbox(String),
 }
 
 impl Recorded {
@@ -51,12 +67,20 @@ impl Recorded {
         if self.causes > 1 {
             reply["note"] = format!("the run has {} causes; name another with `cause`", self.causes).into();
         }
+        let review = match &self.whereabouts {
+            Whereabouts::Here => "with `glassbox review`".to_owned(),
+            Whereabouts::Team(page) => format!("at {page}"),
+            Whereabouts::Outbox(why) => {
+                reply["warnings"] = json!([format!("{why}; the fix waits in the outbox, and goes with a later run")]);
+                "at the team's service".to_owned()
+            }
+        };
         if against.is_symptom() {
             reply["next"] = "this failure shows only a symptom, which other faults show too; so the entry is for \
                              search_knowledge, and no summary will offer it"
                 .into();
         } else if entry.status == Status::Pending {
-            reply["next"] = "summaries show it once a person has approved it with `glassbox review`".into();
+            reply["next"] = format!("summaries show it once a person has approved it {review}").into();
         }
         Budget::SUMMARY.fit_json(reply)
     }
@@ -68,7 +92,8 @@ impl Runs {
         Ok(self.0.repo_at(&folder(cwd)?))
     }
 
-    pub fn record(&self, Fix { run_id, cause, mut draft }: Fix) -> Result<Recorded> {
+    /// A `caller` is one of the service's. Without one, the entry goes to the team's service, if there is one.
+    pub fn record(&self, caller: Option<&Caller>, Fix { run_id, cause, mut draft }: Fix) -> Result<Recorded> {
         let context = &self.0;
         let (failed, Stored { details, analysis }) = failure_behind(context, &context.find(&run_id)?)?;
         let fingerprint = numbered(&analysis, cause)?;
@@ -79,16 +104,70 @@ impl Runs {
         ];
         given.into_iter().filter(|(own, _)| own.trim().is_empty()).for_each(|(own, of_run)| own.clone_from(of_run));
         (draft.source_run_id, draft.causes) = (Some(failed.id.clone()), vec![fingerprint.clone()]);
-        let added = context.knowledge.add(draft)?;
-        let added = Added { entry: confirmed_since(context, &failed, added.entry)?, ..added };
-        Ok(Recorded { added, cause: cause.unwrap_or(1), causes: analysis.causes.len(), against: fingerprint.clone() })
+        let (added, whereabouts) = match self.team().filter(|_| caller.is_none()) {
+            Some(team) => self.send(team, draft, confirming_run(context, &failed, fingerprint)?)?,
+            None => {
+                let added = self.knowledge_for(caller).add(draft)?;
+                (Added { entry: confirmed_since(context, &failed, added.entry)?, ..added }, Whereabouts::Here)
+            }
+        };
+        let (cause, causes) = (cause.unwrap_or(1), analysis.causes.len());
+        Ok(Recorded { added, whereabouts, cause, causes, against: fingerprint.clone() })
+    }
+
+    /// Adds an entry that is tied to no cause: at the team's service, if there is one.
+    pub fn add_entry(&self, draft: Draft) -> Result<(Added, Whereabouts)> {
+        match self.team() {
+            Some(team) => self.send(team, draft, None),
+            None => Ok((self.0.knowledge.add(draft)?, Whereabouts::Here)),
+        }
+    }
+
+    fn send(&self, team: &Team, draft: Draft, confirmed_by: Option<String>) -> Result<(Added, Whereabouts)> {
+        let (fix, entry) = self.0.knowledge.prepare(draft, confirmed_by)?;
+        let parcel = team.pack(Kind::Fix, &fix.id, |file| Ok(serde_json::to_writer(file, &fix)?))?;
+        let visit = team.visit(Patience::Brief);
+        match visit.send(&parcel) {
+            Ok(answer) => {
+                visit.flush(None);
+                let added = serde_json::from_value(answer).unwrap_or(Added { entry, outcome: Outcome::Created });
+                let page = team.page(&format!("#/kb/{}", added.entry.id));
+                Ok((added, Whereabouts::Team(page)))
+            }
+            Err(refusal @ TeamError::Refused(_)) => Err(refusal.into()),
+            Err(why) => Ok((Added { entry, outcome: Outcome::Created }, Whereabouts::Outbox(why.to_string()))),
+        }
+    }
+
+    fn knowledge_for(&self, caller: Option<&Caller>) -> Knowledge {
+        caller.map_or_else(|| self.0.knowledge.clone(), |caller| self.0.knowledge.for_caller(caller))
+    }
+
+    /// Searches this store's entries, and the team's. A service that does not answer is a warning.
+    pub fn search_entries(&self, plugins: &Plugins, search: &Search) -> Result<Found> {
+        #[derive(serde::Deserialize)]
+        struct Answer {
+            items: Vec<Hit>,
+            warnings: Vec<String>,
+        }
+        let mut found = self.0.knowledge.search(plugins, search)?;
+        let Some(team) = self.team().filter(|_| !search.text.trim().is_empty()) else { return Ok(found) };
+        let (top, text) = (self.0.knowledge.top(search)?, self.0.home.masker()?.mask(&search.text).into_owned());
+        let mut query = vec![("q", cut(&text, LONGEST_QUERY_SENT).into_owned()), ("topK", top.to_string())];
+        query.extend(search.repo.clone().map(|repo| ("repo", repo)));
+        query.extend(search.min_score.map(|score| ("minScore", score.to_string())));
+        match team.visit(Patience::Brief).get("api/kb/search", &query) {
+            Ok(Answer { items, warnings }) => found.merge(Found { hits: items, warnings }, top),
+            Err(error) => found.warnings.push(format!("{error}; its entries are left out")),
+        }
+        Ok(found)
     }
 
     /// Ties an entry to a run's cause, which is numbered as in the summary, and the first unless given.
-    pub fn tie(&self, entry_id: &str, run_id: &str, cause: Option<usize>) -> Result<Entry> {
+    pub fn tie(&self, caller: Option<&Caller>, entry_id: &str, run_id: &str, cause: Option<usize>) -> Result<Entry> {
         let context = &self.0;
         let (failed, Stored { analysis, .. }) = failure_behind(context, &context.find(run_id)?)?;
-        let tied = context.knowledge.tie(entry_id, numbered(&analysis, cause)?)?;
+        let tied = self.knowledge_for(caller).tie(entry_id, numbered(&analysis, cause)?)?;
         confirmed_since(context, &failed, tied)
     }
 
@@ -115,12 +194,21 @@ impl Runs {
     }
 
     /// The reply, as compact JSON. Without a repository it searches that of `cwd`, or all if that has no entries.
-    pub fn search_knowledge(&self, mut search: Search, cwd: Option<PathBuf>, budget: Option<Budget>) -> Result<String> {
+    pub fn search_knowledge(
+        &self,
+        caller: Option<&Caller>,
+        mut search: Search,
+        cwd: Option<PathBuf>,
+        budget: Option<Budget>,
+    ) -> Result<String> {
         let (context, cwd, budget) = (&self.0, folder(cwd.as_deref())?, budget.unwrap_or(SEARCH_BUDGET));
-        let (repos, own) = (context.knowledge.repos()?, context.repo_at(&cwd));
-        let is_known = |name: &String| repos.iter().any(|repo| repo.eq_ignore_ascii_case(name.trim()));
+        let (knowledge, plugins) = (self.knowledge_for(caller), context.plugins_in(&cwd)?);
+        let (repos, own, has_team) =
+            (knowledge.repos()?, context.repo_at(&cwd), caller.is_none() && context.team.is_some());
+        let is_known = |name: &String| has_team || repos.iter().any(|repo| repo.eq_ignore_ascii_case(name.trim()));
         search.repo = search.repo.or(Some(own).filter(is_known));
-        let mut found = context.knowledge.search(&context.plugins_in(&cwd)?, &search)?;
+        let mut found =
+            if has_team { self.search_entries(&plugins, &search)? } else { knowledge.search(&plugins, &search)? };
         if search.repo.as_ref().is_some_and(|repo| !is_known(repo)) {
             found
                 .warnings
@@ -162,8 +250,7 @@ fn numbered(Analysis { causes, diagnosis, .. }: &Analysis, number: Option<usize>
 /// The entry as the runs after `failed` leave it: a fix is usually tried before it is recorded.
 fn confirmed_since(context: &Context, failed: &Run, entry: Entry) -> Result<Entry> {
     let store = context.store()?;
-    let later = Vec::from_iter(store.list(Some(failed.workspace()))?.into_iter().take_while(|run| run.id != failed.id));
-    for run in later.into_iter().rev().take(LATER_RUNS_READ) {
+    for run in store.neighbours(failed, true, LATER_RUNS_READ)? {
         let StoredRun::<IgnoredAny> { run, tests, .. } = store.load(run)?;
         if context.knowledge.confirm(&entry.repo, &run, &tests)?.contains(&entry.id) {
             return Ok(context.knowledge.get(&entry.id)?);
@@ -172,10 +259,22 @@ fn confirmed_since(context: &Context, failed: &Run, entry: Entry) -> Result<Entr
     Ok(entry)
 }
 
+/// The first run after `failed` that shows the cause to be gone.
+fn confirming_run(context: &Context, failed: &Run, cause: &Fingerprint) -> Result<Option<String>> {
+    let store = context.store()?;
+    for run in store.neighbours(failed, true, LATER_RUNS_READ)? {
+        let StoredRun::<IgnoredAny> { run, tests, .. } = store.load(run)?;
+        if glassbox_kb::is_mended(&run, &tests)(cause) {
+            return Ok(Some(run.id));
+        }
+    }
+    Ok(None)
+}
+
 /// The named run if it has causes, else the newest before it that has.
 fn failure_behind(context: &Context, named: &Run) -> Result<(Run, Stored)> {
     let store = context.store()?;
-    for run in store.list(Some(named.workspace()))?.into_iter().skip_while(|run| run.id != named.id) {
+    for run in [named.clone()].into_iter().chain(store.neighbours(named, false, EARLIER_RUNS_READ)?) {
         match store.details::<Stored>(&run.id)? {
             Some(stored) if !stored.analysis.causes.is_empty() => return Ok((run, stored)),
             _ if run.status == glassbox_model::Status::Ok => {}

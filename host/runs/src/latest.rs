@@ -3,10 +3,9 @@
 use crate::context::Context;
 use crate::{Error, Result, Runs};
 use glassbox_capture::repository_of;
-use glassbox_model::{Run, cut};
-use glassbox_store::Store;
+use glassbox_model::{Caller, Run, cut};
+use glassbox_store::{Origin, RunFilter, Store};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use std::collections::HashSet;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -20,7 +19,6 @@ pub enum Scope {
     Folder(PathBuf),
     /// A `sandbox_id`.
     Sandbox(String),
-    /// A configured repository.
     Repo(String),
     /// For a caller of the service who names no repository: all of them, and what was uploaded.
     Service,
@@ -33,14 +31,10 @@ impl Default for Scope {
     }
 }
 
-/// The part of a finished run's details that says whose it is.
+/// The part of a finished run's details that says where its store was.
 #[derive(Deserialize)]
-struct Origin {
-    #[serde(default)]
-    repo: String,
+struct Place {
     base_dir: Option<PathBuf>,
-    /// Only the service makes confined runs.
-    fence: Option<IgnoredAny>,
 }
 
 impl Runs {
@@ -53,6 +47,26 @@ impl Runs {
     /// The id that `latest` stands for; any other id as it is. It blocks.
     pub fn resolve(&self, id: &str, scope: &Scope) -> Result<String> {
         if id.trim() == LATEST { Ok(self.0.latest(scope)?.id) } else { Ok(id.to_owned()) }
+    }
+
+    /// As [`Runs::resolve`], among the runs that the caller sees. The others are as if they did not exist.
+    pub fn resolve_for(&self, caller: &Caller, id: &str, scope: &Scope) -> Result<String> {
+        let (id, named) = (id.trim(), if let Scope::Repo(name) = scope { Some(name.as_str()) } else { None });
+        if caller.repos.is_none() {
+            return self.resolve(id, scope);
+        }
+        let (repos, is_latest) = (caller.repos_within(named.filter(|_| id == LATEST))?, id == LATEST);
+        let filter = RunFilter {
+            repos: repos.as_deref(),
+            workspace: if let (Scope::Sandbox(label), true) = (scope, is_latest) { Some(label) } else { None },
+            id: Some(id).filter(|_| !is_latest),
+            ..RunFilter::default()
+        };
+        match &self.0.store()?.matching(&filter, if is_latest { 1 } else { 2 })?[..] {
+            [only] if !id.is_empty() => Ok(only.id.clone()),
+            [_, _] if !id.is_empty() => Err(Error::AmbiguousRun { start: id.to_owned(), matches: String::new() }),
+            _ => Err(Error::RunNotFound(cut(id, 100).into_owned())),
+        }
     }
 }
 
@@ -97,32 +111,24 @@ impl Context {
         }
         let base_dir = real(self.home.base_dir());
         // As the evidence of a CI job is, once it has been downloaded.
-        let origin = runs.iter().find_map(|run| store.details::<Origin>(&run.id).transpose()).transpose()?;
+        let origin = runs.iter().find_map(|run| store.details::<Place>(&run.id).transpose()).transpose()?;
         let has_moved = origin.and_then(|origin| origin.base_dir).is_some_and(|then| real(&then) != base_dir);
         let lies_here = base_dir == folder || base_dir.parent() == Some(folder);
         Ok(runs.first().filter(|_| has_moved || lies_here || of_this_machine.is_empty()).cloned())
     }
 
-    /// Without a name: of any configured repository, or uploaded.
+    /// Without a name: of any configured repository, uploaded or pushed.
     fn latest_of_repo(&self, store: &Store, name: Option<&str>) -> Result<Option<Run>> {
-        let invalid = |error: glassbox_config::Error| Error::Invalid(error.to_string());
-        let config = self.home.config().map_err(invalid)?;
-        let repos = match name {
-            Some(name) => std::slice::from_ref(config.repo(name).map_err(invalid)?),
-            None => &config.repos[..],
-        };
-        for run in store.list(None)? {
-            let is_wanted = match store.details(&run.id)? {
-                Some(Origin { fence: Some(_), .. }) if name.is_none() => true,
-                Some(origin) => repos.iter().any(|repo| repo.name.to_lowercase() == origin.repo.to_lowercase()),
-                // Until a run has ended, only its folder tells.
-                None => repos.iter().any(|repo| Path::new(&run.cwd).starts_with(real(&self.home.workdir(repo)))),
-            };
-            if is_wanted {
-                return Ok(Some(run));
-            }
+        let config = self.home.config()?;
+        let configured = Vec::from_iter(config.repos.iter().map(|repo| repo.name.clone()));
+        let named = name.map(|name| vec![name.trim().to_owned()]);
+        let or_origins = if name.is_none() { &[Origin::Confined, Origin::Pushed][..] } else { &[] };
+        let filter =
+            RunFilter { repos: Some(named.as_ref().unwrap_or(&configured)), or_origins, ..RunFilter::default() };
+        match (store.matching(&filter, 1)?.pop(), name) {
+            (None, Some(name)) => Ok(config.repo(name).map(|_| None)?),
+            (found, _) => Ok(found),
         }
-        Ok(None)
     }
 }
 

@@ -25,6 +25,7 @@ mod service;
 mod settings;
 mod stored;
 mod strategies;
+mod team;
 mod viewer;
 
 pub use error::Error;
@@ -36,12 +37,14 @@ pub use glassbox_examine::{Answer, Question};
 pub use glassbox_inspect::query::{Query, QueryType, Reply};
 pub use glassbox_model::Levels;
 pub use glassbox_sealed::SummaryOptions;
-pub use knowledge::{Fix, Recorded};
+pub use glassbox_team::{Delivery, Error as TeamError, Kind as ParcelKind, Patience, Team};
+pub use knowledge::{Fix, Recorded, Whereabouts};
 pub use latest::Scope;
 pub use plugin_reports::PluginReport;
 pub use request::{DigestRequest, ExamineRequest, RunRequest, SecondPass};
 pub use service::{Finished, Runs, Started};
 pub use settings::Settings;
+pub use team::{Costs, Pushed, Recall, Received};
 pub use viewer::Viewer;
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -14,6 +14,7 @@ use glassbox_plugins::{Catalog, Choice, Plugins};
 use glassbox_sealed::SealedRun;
 use glassbox_sealed::log::Record;
 use glassbox_store::{Folder, LazyStore};
+use glassbox_team::Team;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -39,6 +40,8 @@ pub struct Started {
 pub struct Finished {
     pub run: Run,
     pub diagnosis: Diagnosis,
+    /// How much longer the team's service may be waited for, or how it has failed to answer.
+    pub(crate) time_for_team: std::result::Result<Duration, glassbox_team::Error>,
 }
 
 impl Started {
@@ -74,6 +77,7 @@ impl Runs {
                 catalog,
                 choice,
                 docker,
+                team: Team::from_env(&home),
                 home,
                 knowledge,
                 store,
@@ -105,6 +109,10 @@ impl Runs {
         &self.0.knowledge
     }
 
+    pub fn team(&self) -> Option<&Team> {
+        self.0.team.as_ref()
+    }
+
     pub fn settings(&self) -> &Settings {
         &self.0.settings
     }
@@ -122,8 +130,8 @@ impl Runs {
         }
         let (run, plugins) = (capture.planned_run().clone(), capture.plugins().clone());
         let claim = self.blocking({
-            let run = run.clone();
-            move |context| Ok(context.store()?.begin(&run)?)
+            let (run, confinement) = (run.clone(), self.1.clone());
+            move |context| context.begin(&run, confinement.as_deref())
         });
         let claim = claim.await?;
         let controls = Controls { cancel: self.0.shutdown.child_token(), progress: Progress::default() };
@@ -213,9 +221,9 @@ impl Runs {
                 summary: request.summary.clone(),
                 ..RunRequest::default()
             };
-            let capture = context.plan(confinement, as_run, true)?.capture;
+            let capture = context.plan(confinement.clone(), as_run, true)?.capture;
             let (id, plugins) = (capture.planned_run().id.clone(), capture.plugins().clone());
-            let claim = context.store()?.begin(capture.planned_run())?;
+            let claim = context.begin(capture.planned_run(), confinement.as_deref())?;
             let inputs = Vec::from_iter(request.files().chain(request.text.as_deref().map(DigestInput::Text)));
             let scratch =
                 tempfile::tempdir_in(claim.folder()).map_err(glassbox_capture::Error::io("make a scratch folder"));

@@ -7,19 +7,22 @@ use glassbox_inspect::{Analysis, EarlierResults, History, query};
 use glassbox_model::Run;
 use glassbox_plugins::Plugins;
 use glassbox_sealed::{Details, Seal, SealedRun};
+use glassbox_store::services::UNREACHABLE;
 use glassbox_store::{LazyStore, StoredRun};
 use serde::{Deserialize, Serialize};
 use std::io;
 
 const LOST: &str = "glassbox was killed during this run or could not store it, so its evidence is lost; run it again";
+/// On each side of a run.
+const RUNS_LISTED: u32 = 1_000;
 
 /// The JSON that the store keeps beside a run's tests and events.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Stored<D = Details> {
+pub struct Stored<D = Details, A = Analysis> {
     #[serde(flatten)]
     pub details: D,
     #[serde(flatten)]
-    pub analysis: Analysis,
+    pub analysis: A,
 }
 
 impl Context {
@@ -35,7 +38,10 @@ impl Context {
             true => Seal::read(&*sealed.files).map(|seal| sealed.seal = seal),
             false => self.seal_late(&mut sealed).map_err(io::Error::other),
         };
-        sealed.details.warnings.extend(read.err().map(|error| error.to_string()));
+        match read {
+            Err(error) if error.kind() == UNREACHABLE => return Err(crate::Error::Unreadable(error)),
+            read => sealed.details.warnings.extend(read.err().map(|error| error.to_string())),
+        }
         Ok((sealed, analysis))
     }
 
@@ -79,7 +85,9 @@ pub struct StoredHistory(pub LazyStore);
 
 impl History for StoredHistory {
     fn runs(&self, run: &Run) -> io::Result<Vec<Run>> {
-        self.0.open().and_then(|store| store.list(Some(run.workspace()))).map_err(io::Error::other)
+        let side = |are_later| self.0.open()?.neighbours(run, are_later, RUNS_LISTED);
+        let (later, earlier) = (side(true).map_err(io::Error::other)?, side(false).map_err(io::Error::other)?);
+        Ok(later.into_iter().rev().chain([run.clone()]).chain(earlier).collect())
     }
 
     fn earlier_results(&self, run: &Run) -> io::Result<EarlierResults> {

@@ -1,10 +1,10 @@
 //! Answers what a diagnosis asks with a run's plugins and the knowledge base.
 
 use crate::context::Context;
+use crate::team::Memory;
 use crate::{Error, Result, SummaryOptions};
 use glassbox_diagnose::fingerprint::Symptoms;
-use glassbox_diagnose::{Diagnosed, Filter, Filters, KnowledgeBase, KnownIssue, Selection, Stage, Strategies};
-use glassbox_kb::{Entry, Knowledge};
+use glassbox_diagnose::{Diagnosed, Filter, Filters, KnowledgeBase, Recollection, Selection, Stage, Strategies};
 use glassbox_logs::PluginParsers;
 use glassbox_model::{Item, Masker, SelectionRequest, key, value};
 use glassbox_plugins::{Kind, Plugin, Plugins};
@@ -16,13 +16,23 @@ impl Context {
     }
 
     pub fn with_filters<T>(&self, plugins: &Plugins, work: impl FnOnce(&dyn Filters) -> T) -> T {
-        work(&Host { plugins, masker: &self.secrets().masker(), knowledge: &self.knowledge })
+        work(&Host { plugins, masker: &self.secrets().masker() })
     }
 
     pub fn diagnose(&self, sealed: &SealedRun, plugins: &Plugins, options: &SummaryOptions) -> Result<Diagnosed> {
+        self.diagnose_with(sealed, plugins, options, &Memory::new(self, &sealed.details))
+    }
+
+    pub fn diagnose_with(
+        &self,
+        sealed: &SealedRun,
+        plugins: &Plugins,
+        options: &SummaryOptions,
+        memory: &Memory<'_>,
+    ) -> Result<Diagnosed> {
         let parsers = self.parsers(plugins.clone());
-        let host = Host { plugins, masker: &parsers.masker, knowledge: &self.knowledge };
-        let strategies = Strategies { filters: &host, parsers: &parsers, knowledge: &host };
+        let host = Host { plugins, masker: &parsers.masker };
+        let strategies = Strategies { filters: &host, parsers: &parsers, knowledge: &Known(&host, memory) };
         glassbox_diagnose::diagnose(sealed, options, &strategies).map_err(Error::Unreadable)
     }
 }
@@ -30,7 +40,6 @@ impl Context {
 struct Host<'a> {
     plugins: &'a Plugins,
     masker: &'a Masker,
-    knowledge: &'a Knowledge,
 }
 
 impl Filters for Host<'_> {
@@ -74,19 +83,13 @@ impl Filter for PluginFilter<'_> {
     }
 }
 
-impl KnowledgeBase for Host<'_> {
-    fn known_for(&self, repo: &str, symptoms: &Symptoms) -> std::result::Result<Vec<KnownIssue>, String> {
-        let issue = |Entry { id, root_cause, problem, fix, confirmed_by, .. }| KnownIssue {
-            id,
-            root_cause,
-            problem,
-            fix,
-            confirmed: confirmed_by.is_some(),
-            ..KnownIssue::default()
-        };
-        match self.knowledge.known_for(self.plugins, repo, symptoms) {
-            Ok(entries) => Ok(entries.into_iter().map(issue).collect()),
-            Err(error) => Err(self.masker.mask(&error.to_string()).into_owned()),
-        }
+struct Known<'a>(&'a Host<'a>, &'a Memory<'a>);
+
+impl KnowledgeBase for Known<'_> {
+    fn recall(&self, repo: &str, causes: &[Symptoms], warnings: &mut Vec<String>) -> Vec<Recollection> {
+        let (Known(Host { plugins, masker }, memory), mut troubles) = (self, Vec::new());
+        let known = memory.recall(plugins, repo, causes, masker, &mut troubles);
+        warnings.extend(troubles.iter().map(|trouble| masker.mask(trouble).into_owned()));
+        known
     }
 }

@@ -1,11 +1,13 @@
 //! Opens runs for their pages, and lists them.
 
-use crate::stored::{Stored, StoredHistory};
+use crate::stored::StoredHistory;
 use crate::{Result, Runs};
-use glassbox_inspect::view::{RunHead, RunSearch, RunView, Window};
+use glassbox_diagnose::fingerprint::Fingerprint;
+use glassbox_inspect::view::{RunHead, RunList, RunSearch, RunView, Window};
 use glassbox_inspect::{Analysis, Recent};
-use glassbox_model::{Run, Status, search_words};
-use glassbox_sealed::SealedRun;
+use glassbox_model::{Caller, Run, Status, search_words};
+use glassbox_sealed::{Details, SealedRun};
+use glassbox_store::{RunFilter, RunPage};
 use std::sync::Arc;
 
 const RUNS_KEPT_OPEN: usize = 3;
@@ -33,7 +35,8 @@ impl Viewer {
         if run.status == Status::Running {
             return self.view(SealedRun::empty(run), Analysis::default()).map(Arc::new);
         }
-        self.opened.get_or_make(run.id.clone(), || {
+        // A push that was cut off looks killed until it is repeated.
+        self.opened.get_or_make(format!("{} {:?} {}", run.id, run.status, run.duration_ms), || {
             let (sealed, analysis) = self.runs.0.load(run)?;
             self.view(sealed, analysis)
         })
@@ -54,23 +57,44 @@ impl Viewer {
     }
 
     /// Newest first. It reads none of their evidence.
-    pub fn search(&self, search: &RunSearch) -> Result<Window<RunHead>> {
-        let wanted = search.q.as_deref().unwrap_or_default().to_lowercase();
-        let (wanted, start) = (search_words(&wanted), search.id.as_deref().unwrap_or_default().trim().to_lowercase());
-        let mut runs = self.runs.list(None)?;
-        runs.retain(|run| run.id.starts_with(&start));
-        runs.retain(|run| search.failed != Some(true) || ![Status::Ok, Status::Running].contains(&run.status));
-        let head = |run: &Run| {
-            let Stored { details, analysis } = self.runs.0.store()?.details(&run.id)?.unwrap_or_default();
-            Ok(RunHead::new(run, &details, &analysis.causes))
-        };
-        if !wanted.is_empty() {
-            let found =
-                runs.iter().map(|run| head(run).map(|head| head.has_all(&wanted))).collect::<Result<Vec<_>>>()?;
-            runs = runs.into_iter().zip(found).filter_map(|(run, is_found)| is_found.then_some(run)).collect();
+    pub fn search(&self, caller: &Caller, search: &RunSearch) -> Result<RunList> {
+        fn given(text: &Option<String>) -> Option<&str> {
+            text.as_deref().map(str::trim).filter(|text| !text.is_empty())
         }
-        let mut window = Window::new(runs.len(), search.offset, search.limit);
-        window.items = runs[window.range()].iter().map(head).collect::<Result<_>>()?;
-        Ok(window)
+        let (wanted, repos) =
+            (given(&search.q).unwrap_or_default().to_lowercase(), caller.repos_within(given(&search.repo))?);
+        let mut window = Window::new(0, search.offset, search.limit);
+        let Some(store) = self.runs.0.store.existing()? else { return Ok(RunList { window, has_more: false }) };
+        let filter = RunFilter {
+            repos: repos.as_deref(),
+            branch: given(&search.branch),
+            commit: given(&search.commit),
+            id: given(&search.id),
+            has_failed: search.failed == Some(true),
+            words: &search_words(&wanted),
+            ..RunFilter::default()
+        };
+        let RunPage { runs, total, has_more } = store.page(&filter, window.limit as u32, window.offset as u32)?;
+        let head = |(run, repo, listed): (Run, String, Option<Listed>)| {
+            let Listed { details, causes } = listed.unwrap_or_default();
+            RunHead { repo, ..RunHead::new(&run, &details, &causes) }
+        };
+        (window.items, window.total) = (runs.into_iter().map(head).collect(), total as usize);
+        Ok(RunList { window, has_more })
     }
+
+    /// The repositories that have a run.
+    pub fn repos(&self, caller: &Caller) -> Result<Vec<String>> {
+        let repos = self.runs.0.store.existing()?.map(|store| store.run_repos()).transpose()?;
+        Ok(repos.into_iter().flatten().filter(|repo| caller.sees(repo)).collect())
+    }
+}
+
+/// The part of a run's JSON that a list shows.
+#[derive(Default, serde::Deserialize)]
+#[serde(default)]
+struct Listed {
+    causes: Vec<Fingerprint>,
+    #[serde(flatten)]
+    details: Details,
 }

@@ -37,9 +37,24 @@ pub struct Details {
     pub plugin_choice: Vec<Wish>,
     /// Whether its [`Seal`](crate::Seal) is among its files. Version 0.1.0 stored runs without one.
     pub is_sealed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ci: Option<CiJob>,
+    /// The name of the token that it came to the service with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pushed_by: Option<String>,
 }
 
 impl Details {
+    /// A CI job often checks out a bare commit, and then only it knows the branch.
+    pub fn branch(&self) -> Option<&str> {
+        let (of_job, own) = (self.ci.as_ref().map(|job| &job.branch), self.revision.as_ref().map(|own| &own.branch));
+        of_job.into_iter().chain(own).find_map(Option::as_deref)
+    }
+
+    pub fn commit(&self) -> Option<&str> {
+        self.revision.as_ref()?.commit.as_deref()
+    }
+
     /// Equal for runs of the same code. None if that cannot be told.
     pub fn code(&self) -> Option<&str> {
         self.revision.as_ref().map_or(&self.sources_hash, |revision| &revision.work_tree).as_deref()
@@ -84,6 +99,19 @@ pub struct Revision {
     pub has_only_leftovers: bool,
     /// A SHA-256 of the commit and those files, so equal for equal code. None if they were too many or too large.
     pub work_tree: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CiJob {
+    pub name: String,
+    pub url: Option<String>,
+    /// The same for the legs of a matrix, and another when they are run again. Empty if that cannot be told.
+    pub attempt: String,
+    pub branch: Option<String>,
+    /// It runs for a pull request, whose branch may be a fork's of any name.
+    pub is_for_review: bool,
+    pub main_branch: Option<String>,
 }
 
 /// What a caller may choose about a reply. What is unset has a default.

@@ -15,7 +15,7 @@ mod seal;
 mod source_lines;
 mod ties;
 
-pub use details::{Details, Fence, Log, Revision, Screenshot, SummaryOptions};
+pub use details::{CiJob, Details, Fence, Log, Revision, Screenshot, SummaryOptions};
 pub use examination::{Change, Examination, POLLUTED, SourceLine, Suspect};
 pub use files::{InMemory, RunFile, RunFiles};
 pub use mentions::{Frame, Mention, Original, Resolved, note_frame, resolve_text};

@@ -36,8 +36,9 @@ impl SealedRun {
     pub fn open(&self, log: &Log) -> io::Result<StoredLog> {
         StoredLog::open(&*self.files, &log.file).map_err(|error| {
             let name = &log.info.name;
-            // The error about a damaged file has named its remedy.
-            let is_told = matches!(error.kind(), io::ErrorKind::InvalidData | io::ErrorKind::Unsupported);
+            // The error about a damaged file, or an object store that is down, has named its remedy.
+            use io::ErrorKind::{InvalidData, NotConnected, Unsupported};
+            let is_told = matches!(error.kind(), InvalidData | Unsupported | NotConnected);
             let remedy = if is_told { "" } else { "; run the command or the digest again" };
             io::Error::new(error.kind(), format!("cannot read the stored log of {name}: {error}{remedy}"))
         })

@@ -37,7 +37,10 @@ impl Seal {
             let place = files.location();
             io::Error::other(format!("cannot read {place}/{FILE}: {error}; run the command or the digest again"))
         };
-        serde_json::from_slice(&files.read(FILE).map_err(|error| damaged(&error))?).map_err(|error| damaged(&error))
+        // An object store that is down has said what to do.
+        let unread =
+            |error: io::Error| if error.kind() == io::ErrorKind::NotConnected { error } else { damaged(&error) };
+        serde_json::from_slice(&files.read(FILE).map_err(unread)?).map_err(|error| damaged(&error))
     }
 
     pub fn write(&self, files: &dyn RunFiles) -> io::Result<()> {

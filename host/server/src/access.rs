@@ -2,10 +2,12 @@
 //!
 //! Invariant (never open to the world): without a token, only a caller on this machine is served, and only one that a
 //! foreign web page cannot be behind.
+//! Invariant (closed by default): a route that says nothing else is only for an administrator of all repositories.
 
 use crate::api::{Failure, Result};
 use crate::app::App;
-use axum::extract::Request;
+use crate::tokens;
+use axum::extract::{Request, State};
 use axum::http::header::{
     ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
     ACCESS_CONTROL_EXPOSE_HEADERS, ACCESS_CONTROL_REQUEST_HEADERS, AUTHORIZATION, HOST, ORIGIN, VARY,
@@ -15,6 +17,8 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use glassbox_config::{Config, Secret};
+use glassbox_model::{Caller, Role};
+use glassbox_store::Token;
 use url::{Host, Url};
 
 const PROXY_HEADERS: [&str; 4] = ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip"];
@@ -29,30 +33,57 @@ pub fn needs_token(app: &App, config: &Config) -> bool {
     config.server.auth_token.is_some() || console_token(app, config).is_some()
 }
 
-pub async fn guard(app: App, request: Request, next: Next) -> Result<Response> {
-    let (config, headers) = (app.home.config()?, request.headers());
-    if needs_token(&app, &config) {
-        check_token(&app, &config, headers)?;
-    } else {
-        check_locality(headers)?;
-        check_origin(&config, headers)?;
+/// What a route asks of its caller.
+#[derive(Clone, Copy)]
+pub struct Need {
+    pub role: Role,
+    /// Otherwise its handler keeps to the caller's repositories.
+    pub all_repos: bool,
+}
+
+pub async fn guard(State((app, need)): State<(App, Need)>, mut request: Request, next: Next) -> Result<Response> {
+    if app.home.is_shared() {
+        // A change on another replica holds here at once. While the database is down, the last config does.
+        let _ = app.blocking(|app| Ok(app.home.refresh()?)).await;
     }
+    let caller = identify(&app, request.headers()).await?;
+    caller.check_role(need.role)?;
+    if need.all_repos {
+        caller.check_all_repos()?;
+    }
+    request.extensions_mut().insert(caller);
     Ok(next.run(request).await)
 }
 
-fn check_token(app: &App, config: &Config, headers: &HeaderMap) -> Result<()> {
+async fn identify(app: &App, headers: &HeaderMap) -> Result<Caller> {
+    let (config, administrator) = (app.home.config()?, Caller::unrestricted(Caller::ADMINISTRATOR));
     let bearer = text(headers, AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
     let offered = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-    let mut valid = config.server.auth_token.iter().chain(console_token(app, config));
-    if offered.is_some_and(|offered| valid.any(|token| token.matches(offered))) {
-        return Ok(());
+    let mut own = config.server.auth_token.iter().chain(console_token(app, &config));
+    let unauthorized = |message| Err(Failure::new(StatusCode::UNAUTHORIZED, message));
+    match offered {
+        Some(offered) if own.any(|token| token.matches(offered)) => return Ok(administrator),
+        Some(offered) if offered.starts_with(tokens::PREFIX) => {
+            let offered = offered.to_owned();
+            let found =
+                app.blocking(move |app| Ok(app.store.existing()?.map(|store| store.token(&offered)).transpose()?));
+            return match found.await?.flatten() {
+                Some(Token { caller, revoked_at: None, .. }) => Ok(caller),
+                Some(_) => unauthorized("the token was revoked; ask an administrator for a new one".to_owned()),
+                None => unauthorized("the token is wrong; copy it again, or ask an administrator for one".to_owned()),
+            };
+        }
+        _ if !needs_token(app, &config) => {
+            return check_locality(headers).and_then(|()| check_origin(&config, headers)).map(|()| administrator);
+        }
+        _ => {}
     }
     let problem = if offered.is_some() { "the token is wrong" } else { "a token is needed" };
-    let source = match console_token(app, config) {
+    let source = match console_token(app, &config) {
         Some(_) => "the token that glassbox printed on its console",
-        None => "server.authToken of the config",
+        None => "your own token, or server.authToken of the config",
     };
-    Err(Failure::new(StatusCode::UNAUTHORIZED, format!("{problem}; send `Authorization: Bearer TOKEN` with {source}")))
+    unauthorized(format!("{problem}; send `Authorization: Bearer TOKEN` with {source}"))
 }
 
 /// A foreign name in `Host` is a proxy's, or that of a page whose DNS entry now points here.

@@ -9,8 +9,10 @@ mod app;
 mod assets;
 mod connections;
 mod metrics;
+mod replica;
 mod routes;
 mod swagger;
+pub mod tokens;
 mod webhooks;
 mod workbench;
 
@@ -22,16 +24,19 @@ use glassbox_agent::Agent;
 use glassbox_config::Secret;
 use glassbox_runs::Runs;
 use glassbox_workspace::{Queue, Workspaces};
+use routes::sync::Jobs;
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 /// Together they stay below the 10 s after which Docker kills a container.
 const GRACE_FOR_QUESTIONS: Duration = Duration::from_secs(5);
 const GRACE_FOR_CLIENTS: Duration = Duration::from_secs(2);
+const PUSHES_AT_ONCE: usize = 4;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -43,6 +48,8 @@ pub enum Error {
     Agent(#[from] glassbox_agent::Error),
     #[error(transparent)]
     Store(#[from] glassbox_store::Error),
+    #[error(transparent)]
+    Start(#[from] api::Failure),
 }
 
 pub struct Options {
@@ -63,7 +70,8 @@ pub struct Server {
 impl Server {
     /// Listens, and settles what an earlier process left unfinished.
     pub async fn bind(Options { runs, host, port, viewing }: Options) -> Result<Server, Error> {
-        let home = runs.home().clone();
+        let (home, is_replica) = (runs.home().clone(), runs.store().is_shared() && !viewing);
+        let salt = if is_replica { tokio::task::block_in_place(|| replica::join(&runs))? } else { Secret::random() };
         let config = home.config()?;
         let most_connections = connections::most_within(glassbox_exec::raise_descriptor_limit());
         let has_given_address = !viewing && (host.is_some() || port.is_some());
@@ -80,13 +88,16 @@ impl Server {
         if !viewing {
             // Before the config can change. Whoever needs a key hears what is wrong with their file.
             let _ = home.bind_keys();
-            webhooks.resume()?;
+            webhooks.resume().await?;
         }
-        let app = App(Arc::new(AppState {
+        let app = App::new(AppState {
             workspaces: Workspaces::new(runs.clone()),
-            queue: Queue::new(home.clone()),
+            queue: Queue::new(home.clone(), runs.store().clone(), "runs"),
+            store: runs.store().with_own_connection(),
+            receiving: Arc::new(Semaphore::new(PUSHES_AT_ONCE)),
+            salt,
             viewer: glassbox_runs::Viewer::new(runs.clone()),
-            syncs: routes::sync::Jobs::default(),
+            syncs: if is_replica { Jobs::behind() } else { Jobs::default() },
             console_token: Secret::random(),
             is_public: !address.ip().to_canonical().is_loopback(),
             is_viewing: viewing,
@@ -100,7 +111,7 @@ impl Server {
             agent,
             webhooks,
             metrics,
-        }));
+        });
         Ok(Server { app, listener, most_connections })
     }
 
@@ -137,6 +148,9 @@ impl Server {
             .layer(from_fn_with_state(app.clone(), metrics::observe));
         let serving = tokio::spawn(connections::serve(listener, router, most_connections, stop.clone()));
 
+        if app.store.is_shared() && !app.is_viewing {
+            stop.run_until_cancelled(replica::keep_up(app.clone())).await;
+        }
         stop.cancelled().await;
         app.agent.shut_down(GRACE_FOR_QUESTIONS).await;
         app.runs.shut_down().await;

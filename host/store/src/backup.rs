@@ -1,7 +1,7 @@
 //! A copy of the database as it stood at one moment, while others go on writing.
 
 use crate::error::failure;
-use crate::{DATABASE, Error, Result, check_pages, runs, schema};
+use crate::{DATABASE, Error, Result, check_pages, files, schema};
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 use std::fs::File;
@@ -21,12 +21,12 @@ impl Snapshot {
     /// It is not migrated, so a backup from before an upgrade still opens with the earlier glassbox.
     pub fn take(base_dir: &Path, target: &Path) -> Result<Option<Snapshot>> {
         let (source_path, copy_path) = (base_dir.join(DATABASE), target.join(DATABASE));
-        let has_runs = || base_dir.join(runs::FOLDER).read_dir().is_ok_and(|mut folders| folders.next().is_some());
+        let has_runs = || base_dir.join(files::RUNS).read_dir().is_ok_and(|mut folders| folders.next().is_some());
         let without_database = || if has_runs() { Err(Error::Lost(source_path.clone())) } else { Ok(None) };
         if !source_path.exists() {
             return without_database();
         }
-        let no_eviction = File::open(base_dir.join(runs::FOLDER)).ok().filter(|folder| folder.lock().is_ok());
+        let no_eviction = File::open(base_dir.join(files::RUNS)).ok().filter(|folder| folder.lock().is_ok());
         let source = Connection::open_with_flags(&source_path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)?;
         source.busy_timeout(schema::BUSY_TIMEOUT)?;
         if schema::checked_version(&source, &source_path)? == 0 {
@@ -46,7 +46,7 @@ impl Snapshot {
         }
         check_pages(&copy)?;
         let mut finished = copy.prepare("SELECT id FROM runs WHERE details IS NOT NULL")?;
-        let folders = finished.query_map([], |row| Ok(Path::new(runs::FOLDER).join(row.get::<_, String>(0)?)))?;
+        let folders = finished.query_map([], |row| Ok(Path::new(files::RUNS).join(row.get::<_, String>(0)?)))?;
         Ok(Some(Snapshot { run_folders: folders.collect::<rusqlite::Result<_>>()?, _no_eviction: no_eviction }))
     }
 }

@@ -1,3 +1,4 @@
+use crate::services::UNREACHABLE;
 use rusqlite::{ErrorCode, ffi};
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
@@ -25,6 +26,20 @@ pub enum Error {
         "{path} has schema version {found}, and this glassbox knows only up to {known}; nothing was changed\n  upgrade glassbox, or choose another --base-dir"
     )]
     Newer { path: PathBuf, found: u32, known: u32 },
+    #[error(
+        "{place} has schema version {found}, and this glassbox knows only up to {known}; nothing was changed\n  upgrade glassbox"
+    )]
+    NewerFleet { place: String, found: u32, known: u32 },
+    /// PostgreSQL or the object store cannot be reached. Trying again may help.
+    #[error("{0}")]
+    Unavailable(String),
+    /// Either has answered, and refused.
+    #[error("{0}")]
+    Refused(String),
+    #[error("there is a run {0} already")]
+    Exists(String),
+    #[error("the database has a record of another form than it should\n  {DAMAGED}")]
+    Mistyped,
     #[error("the database has a record that cannot be read: {0}\n  {DAMAGED}")]
     Damaged(#[from] serde_json::Error),
     #[error("{0} is missing or empty, though runs were stored beside it\n  restore it from the last backup")]
@@ -37,8 +52,20 @@ pub enum Error {
     NoRoomForBackup,
 }
 
+impl Error {
+    /// Whether trying again may help.
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Error::Unavailable(_))
+    }
+}
+
 pub fn failure(code: i32) -> Error {
     rusqlite::Error::SqliteFailure(ffi::Error::new(code), None).into()
+}
+
+/// Of the object store.
+pub fn of_objects(error: io::Error) -> Error {
+    if error.kind() == UNREACHABLE { Error::Unavailable(error.to_string()) } else { Error::Refused(error.to_string()) }
 }
 
 fn remedy_for_files(error: &io::Error) -> &'static str {

@@ -1,5 +1,7 @@
 //! The schema, as the migrations that build it. A released migration is never edited: add one.
 
+use crate::services::Database;
+use crate::sql::Db;
 use crate::{Error, Result};
 use rusqlite::functions::FunctionFlags;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
@@ -17,7 +19,37 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/3-conversations.sql"),
     include_str!("../migrations/4-webhooks.sql"),
     include_str!("../migrations/5-follow-ups.sql"),
+    include_str!("../migrations/6-team.sql"),
 ];
+/// The table `migrations` has a row for each that has been applied.
+const POSTGRES_MIGRATIONS: &[&str] = &[include_str!("../migrations/postgres/1-all.sql")];
+
+pub fn migrate_postgres(database: &dyn Database) -> Result<()> {
+    let known = POSTGRES_MIGRATIONS.len() as u32;
+    let applied = |db: &Db<'_>| {
+        let has_table = db.scalar("SELECT to_regclass('migrations') IS NOT NULL", &[])?;
+        let found = if has_table { db.scalar("SELECT count(*) FROM migrations", &[])? } else { 0 };
+        if found > known { Err(Error::NewerFleet { place: database.location(), found, known }) } else { Ok(found) }
+    };
+    loop {
+        let db = Db::postgres(database)?;
+        let found = applied(&db)?;
+        let (Some(migration), Db::Postgres(connection, _)) = (POSTGRES_MIGRATIONS.get(found as usize), &db) else {
+            return Ok(());
+        };
+        // Replicas start together. The row of the one that comes second is refused, and its whole script with it.
+        let script = format!(
+            "BEGIN; SELECT pg_advisory_xact_lock(hashtextextended('glassbox migrations', 0));
+             CREATE TABLE IF NOT EXISTS migrations (number BIGINT PRIMARY KEY);
+             INSERT INTO migrations VALUES ({found} + 1); {migration}"
+        );
+        let migrated = connection.begin(&script).and_then(|()| connection.commit("COMMIT"));
+        drop(db);
+        if applied(&Db::postgres(database)?)? == found {
+            return migrated;
+        }
+    }
+}
 
 pub fn open(path: &Path) -> Result<Connection> {
     open_and_migrate(path).map_err(|error| match error {
@@ -33,7 +65,7 @@ fn open_and_migrate(path: &Path) -> Result<Connection> {
         return Err(Error::ReadOnly(path.to_owned()));
     }
     connection.busy_timeout(BUSY_TIMEOUT)?;
-    connection.set_prepared_statement_cache_capacity(64);
+    connection.set_prepared_statement_cache_capacity(128);
     // SQLite's own `lower` knows only ASCII.
     connection.create_scalar_function("fold", 1, FunctionFlags::default(), |call| {
         Ok(call.get::<Option<String>>(0)?.map(|text| text.to_lowercase()))

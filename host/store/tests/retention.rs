@@ -1,5 +1,6 @@
 use glassbox_model::{Run, SECOND, Status, now};
-use glassbox_store::{RETENTION_FILE, Store};
+use glassbox_store::services::Services;
+use glassbox_store::{Origin, RETENTION_FILE, Results, Store};
 use tempfile::TempDir;
 
 const DAY: u64 = 24 * 3600 * SECOND;
@@ -12,15 +13,15 @@ struct Base {
 impl Base {
     fn new() -> Base {
         let folder = tempfile::tempdir().unwrap();
-        Base { store: Store::open(folder.path()).unwrap(), folder }
+        Base { store: Store::open(folder.path(), Services::default()).unwrap(), folder }
     }
 
     /// Stores a run with a sparse file of that size, then evicts as a process with this limit does.
     fn add(&self, id: &str, bytes: u64, limit: Option<usize>) {
         let run = Run { id: id.into(), started: now(), status: Status::Ok, ..Run::default() };
-        let claim = self.store.begin(&run).unwrap();
+        let claim = self.store.begin(&run, "app", Origin::Local).unwrap();
         std::fs::File::create(claim.folder().join("log-0")).unwrap().set_len(bytes).unwrap();
-        self.store.finish(&run, &[], &[], &"details", "summary").unwrap();
+        self.store.finish(&run, &Results { details: "{}".into(), ..Results::default() }).unwrap();
         self.store.evict(id, limit).unwrap();
     }
 
@@ -32,6 +33,9 @@ impl Base {
                    '{}', '' FROM n";
         let database = rusqlite::Connection::open(self.folder.path().join("glassbox.sqlite")).unwrap();
         database.execute(sql, rusqlite::params![count, (now() - days_old * DAY) as i64, bytes]).unwrap();
+        let heads = "INSERT OR IGNORE INTO run_heads (run, repo, origin, started, is_finished, is_ok, bytes, folded)
+                     SELECT seq, '', 'local', run ->> 'started', 1, 1, run ->> 'stored_bytes', '' FROM runs";
+        database.execute(heads, []).unwrap();
     }
 
     /// Enough for a pass over the whole store to be due.

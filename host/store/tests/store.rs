@@ -1,14 +1,22 @@
+//! What is particular to SQLite and a folder. `tests/e2e/fleet/store.rs` has the suite for both databases.
+
 use glassbox_model::{Outcome, Run, Status, Test};
-use glassbox_store::Store;
+use glassbox_store::services::Services;
+use glassbox_store::{Origin, Results, Store};
 
 fn run(id: &str) -> Run {
     Run { id: id.into(), command: "npm test".into(), cwd: "/app".into(), ..Run::default() }
 }
 
 fn complete(store: &Store, id: &str, outcome: Outcome) -> std::path::PathBuf {
-    let claim = store.begin(&run(id)).unwrap();
+    let claim = store.begin(&run(id), "app", Origin::Local).unwrap();
     let tests = [Test { name: "it's; DROP TABLE runs".into(), outcome, ..Test::default() }];
-    store.finish(&Run { status: Status::Failed, ..run(id) }, &tests, &[], &"details", "summary").unwrap();
+    store
+        .finish(
+            &Run { status: Status::Failed, ..run(id) },
+            &Results { tests: &tests, details: "{}".into(), ..Results::default() },
+        )
+        .unwrap();
     claim.folder().to_owned()
 }
 
@@ -17,29 +25,10 @@ fn ids(store: &Store) -> Vec<String> {
 }
 
 #[test]
-fn a_run_survives_reopening() {
-    let base = tempfile::tempdir().unwrap();
-    complete(&Store::open(base.path()).unwrap(), "abc", Outcome::Failed);
-    let store = Store::open(base.path()).unwrap();
-    let stored = store.load::<String>(store.find("AB").unwrap().unwrap()).unwrap();
-    assert_eq!((stored.run.status, stored.details.as_deref()), (Status::Failed, Some("details")));
-    assert_eq!(stored.tests[0].name, "it's; DROP TABLE runs");
-}
-
-#[test]
-fn an_ambiguous_prefix_or_a_wildcard_finds_nothing() {
-    let base = tempfile::tempdir().unwrap();
-    let store = Store::open(base.path()).unwrap();
-    complete(&store, "ab1", Outcome::Passed);
-    complete(&store, "ab2", Outcome::Passed);
-    assert_eq!((store.find("ab").unwrap(), store.find("%1").unwrap()), (None, None));
-}
-
-#[test]
 fn eviction_takes_the_oldest_with_their_files_but_not_a_live_run() {
     let base = tempfile::tempdir().unwrap();
-    let store = Store::open(base.path()).unwrap();
-    let _live = store.begin(&run("live")).unwrap();
+    let store = Store::open(base.path(), Services::default()).unwrap();
+    let _live = store.begin(&run("live"), "app", Origin::Local).unwrap();
     let folders = ["a", "b", "c"].map(|id| complete(&store, id, Outcome::Passed));
     store.evict("c", Some(2)).unwrap();
     assert_eq!(ids(&store), ["c", "b", "live"]);
@@ -49,8 +38,8 @@ fn eviction_takes_the_oldest_with_their_files_but_not_a_live_run() {
 #[test]
 fn a_run_that_lost_its_process_is_killed_and_loses_its_files() {
     let base = tempfile::tempdir().unwrap();
-    let store = Store::open(base.path()).unwrap();
-    let claim = store.begin(&run("a")).unwrap();
+    let store = Store::open(base.path(), Services::default()).unwrap();
+    let claim = store.begin(&run("a"), "app", Origin::Local).unwrap();
     let folder = claim.folder().to_owned();
     assert_eq!(store.find("a").unwrap().unwrap().status, Status::Running);
     drop(claim);
@@ -60,24 +49,12 @@ fn a_run_that_lost_its_process_is_killed_and_loses_its_files() {
 }
 
 #[test]
-fn history_is_newest_first_and_of_one_workspace() {
-    let base = tempfile::tempdir().unwrap();
-    let store = Store::open(base.path()).unwrap();
-    complete(&store, "a", Outcome::Passed);
-    complete(&store, "b", Outcome::Failed);
-    let _claim = store.begin(&run("c")).unwrap();
-    let outcomes: Vec<_> = store.earlier_results(&run("c")).unwrap().into_values().collect();
-    assert_eq!(outcomes, [[("b".to_owned(), Outcome::Failed), ("a".to_owned(), Outcome::Passed)]]);
-    assert!(store.earlier_results(&Run { sandbox_id: Some("other".into()), ..run("c") }).unwrap().is_empty());
-}
-
-#[test]
 fn a_newer_schema_is_refused_untouched() {
     let base = tempfile::tempdir().unwrap();
     let path = base.path().join("glassbox.sqlite");
     rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 99).unwrap();
     let before = std::fs::read(&path).unwrap();
-    let message = Store::open(base.path()).err().unwrap().to_string();
+    let message = Store::open(base.path(), Services::default()).err().unwrap().to_string();
     assert!(message.contains("schema version 99") && message.contains("upgrade glassbox"), "{message}");
     assert_eq!(std::fs::read(&path).unwrap(), before);
 }
@@ -88,18 +65,20 @@ fn many_first_starts_at_once_all_succeed() {
     std::thread::scope(|scope| {
         for id in 0..8 {
             let base = base.path();
-            scope.spawn(move || complete(&Store::open(base).unwrap(), &id.to_string(), Outcome::Passed));
+            scope.spawn(move || {
+                complete(&Store::open(base, Services::default()).unwrap(), &id.to_string(), Outcome::Passed)
+            });
         }
     });
-    assert_eq!(ids(&Store::open(base.path()).unwrap()).len(), 8);
+    assert_eq!(ids(&Store::open(base.path(), Services::default()).unwrap()).len(), 8);
 }
 
 #[test]
 fn eviction_gives_the_databases_space_back() {
     let base = tempfile::tempdir().unwrap();
-    let store = Store::open(base.path()).unwrap();
-    let claim = store.begin(&run("large")).unwrap();
-    store.finish(&run("large"), &[], &[], &"x".repeat(4 << 20), "summary").unwrap();
+    let store = Store::open(base.path(), Services::default()).unwrap();
+    let claim = store.begin(&run("large"), "app", Origin::Local).unwrap();
+    store.finish(&run("large"), &Results { details: "x".repeat(4 << 20), ..Results::default() }).unwrap();
     drop(claim);
     store.evict("large", Some(0)).unwrap();
     drop(store);
@@ -109,7 +88,7 @@ fn eviction_gives_the_databases_space_back() {
 #[test]
 fn eviction_takes_a_folder_without_a_row_unless_it_holds_evidence() {
     let base = tempfile::tempdir().unwrap();
-    let store = Store::open(base.path()).unwrap();
+    let store = Store::open(base.path(), Services::default()).unwrap();
     let files = ["unborn/lock", "of-another-database/log-0"].map(|file| base.path().join("runs").join(file));
     for file in &files {
         std::fs::create_dir(file.parent().unwrap()).unwrap();

@@ -28,7 +28,7 @@ use std::sync::Arc;
 pub use error::Error;
 pub use files::Files;
 pub use glassbox_sandbox::{confinement, launch_if_asked};
-pub use queue::{Load, Queue, QueueFull, Turn};
+pub use queue::{Load, Queue, QueueError, Turn};
 pub use shell::ShellOutput;
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -13,7 +13,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Ask about a repository */
+    /**
+     * Ask about a repository
+     * @description Needs a token that may contribute.
+     */
     post: operations['debug'];
     delete?: never;
     options?: never;
@@ -28,7 +31,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** List conversations, newest first */
+    /**
+     * List conversations, newest first
+     * @description Needs a token that may read.
+     */
     get: operations['listSessions'];
     put?: never;
     post?: never;
@@ -45,7 +51,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Those that are queued or running */
+    /**
+     * Those that are queued or running
+     * @description Needs a token that may read.
+     */
     get: operations['listRunningSessions'];
     put?: never;
     post?: never;
@@ -62,7 +71,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** The repositories that have a conversation */
+    /**
+     * The repositories that have a conversation
+     * @description Needs a token that may read.
+     */
     get: operations['listSessionRepos'];
     put?: never;
     post?: never;
@@ -79,11 +91,17 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** A conversation, with its events so far */
+    /**
+     * A conversation, with its events so far
+     * @description Needs a token that may read.
+     */
     get: operations['getSession'];
     put?: never;
     post?: never;
-    /** Delete it for good; its runs and entries stay */
+    /**
+     * Delete it for good; its runs and entries stay
+     * @description Needs a token that may administer.
+     */
     delete: operations['deleteSession'];
     options?: never;
     head?: never;
@@ -99,7 +117,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Steer it, or go on after its end */
+    /**
+     * Steer it, or go on after its end
+     * @description Needs a token that may contribute.
+     */
     post: operations['steerSession'];
     delete?: never;
     options?: never;
@@ -116,7 +137,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Stop it */
+    /**
+     * Stop it
+     * @description Needs a token that may contribute.
+     */
     post: operations['abortSession'];
     delete?: never;
     options?: never;
@@ -131,7 +155,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Its events again, then the new ones */
+    /**
+     * Its events again, then the new ones
+     * @description Needs a token that may read.
+     */
     get: operations['replaySession'];
     put?: never;
     post?: never;
@@ -148,7 +175,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** As GET /api/sessions */
+    /**
+     * As GET /api/sessions
+     * @description Needs a token that may read.
+     */
     get: operations['sessions'];
     put?: never;
     post?: never;
@@ -165,7 +195,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** As GET /api/sessions/{id} */
+    /**
+     * As GET /api/sessions/{id}
+     * @description Needs a token that may read.
+     */
     get: operations['session'];
     put?: never;
     post?: never;
@@ -184,7 +217,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** As POST /api/sessions/{id}/steer */
+    /**
+     * As POST /api/sessions/{id}/steer
+     * @description Needs a token that may contribute.
+     */
     post: operations['steer'];
     delete?: never;
     options?: never;
@@ -199,10 +235,16 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** List entries, newest first */
+    /**
+     * List entries, newest first
+     * @description Needs a token that may read.
+     */
     get: operations['listEntries'];
     put?: never;
-    /** Add an entry; a repeat is merged or flagged */
+    /**
+     * Add an entry; a repeat is merged or flagged
+     * @description Needs a token that may contribute.
+     */
     post: operations['addEntry'];
     delete?: never;
     options?: never;
@@ -217,7 +259,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** The repositories that have an entry */
+    /**
+     * The repositories that have an entry
+     * @description Needs a token that may read.
+     */
     get: operations['listEntryRepos'];
     put?: never;
     post?: never;
@@ -234,7 +279,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Find approved entries, best first */
+    /**
+     * Find approved entries, best first
+     * @description Needs a token that may read.
+     */
     get: operations['searchEntries'];
     put?: never;
     post?: never;
@@ -253,7 +301,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Act on all of the entries, or on none */
+    /**
+     * Act on all of the entries, or on none
+     * @description Needs a token that may administer.
+     */
     post: operations['reviewEntries'];
     delete?: never;
     options?: never;
@@ -268,7 +319,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Every entry, the deleted ones too */
+    /**
+     * Every entry, the deleted ones too
+     * @description Needs a token that may read.
+     */
     get: operations['exportEntries'];
     put?: never;
     post?: never;
@@ -287,7 +341,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Import a JSON array or JSON Lines: all of it, or none */
+    /**
+     * Import a JSON array or JSON Lines: all of it, or none
+     * @description Needs a token that may administer for all repositories.
+     */
     post: operations['importEntries'];
     delete?: never;
     options?: never;
@@ -302,12 +359,21 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** One entry */
+    /**
+     * One entry
+     * @description Needs a token that may read.
+     */
     get: operations['getEntry'];
-    /** Replace the fields that are given */
+    /**
+     * Replace the fields that are given
+     * @description Needs a token that may administer.
+     */
     put: operations['editEntry'];
     post?: never;
-    /** Delete an entry; it can be restored */
+    /**
+     * Delete an entry; it can be restored
+     * @description Needs a token that may administer.
+     */
     delete: operations['deleteEntry'];
     options?: never;
     head?: never;
@@ -323,7 +389,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Approve an entry */
+    /**
+     * Approve an entry
+     * @description Needs a token that may administer.
+     */
     post: operations['approveEntry'];
     delete?: never;
     options?: never;
@@ -340,7 +409,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Reject an entry */
+    /**
+     * Reject an entry
+     * @description Needs a token that may administer.
+     */
     post: operations['rejectEntry'];
     delete?: never;
     options?: never;
@@ -357,7 +429,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Restore a deleted entry */
+    /**
+     * Restore a deleted entry
+     * @description Needs a token that may administer.
+     */
     post: operations['restoreEntry'];
     delete?: never;
     options?: never;
@@ -372,10 +447,16 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** The causes that an entry is tied to, or proposed for */
+    /**
+     * The causes that an entry is tied to, or proposed for
+     * @description Needs a token that may read.
+     */
     get: operations['listEntryTies'];
     put?: never;
-    /** Tie an entry to a run's cause */
+    /**
+     * Tie an entry to a run's cause
+     * @description Needs a token that may administer.
+     */
     post: operations['tieEntry'];
     delete?: never;
     options?: never;
@@ -393,7 +474,10 @@ export interface paths {
     get?: never;
     put?: never;
     post?: never;
-    /** Remove a tie, or decline a proposed one */
+    /**
+     * Remove a tie, or decline a proposed one
+     * @description Needs a token that may administer.
+     */
     delete: operations['untieEntry'];
     options?: never;
     head?: never;
@@ -409,7 +493,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** As GET /api/kb, with the filter in the body */
+    /**
+     * As GET /api/kb, with the filter in the body
+     * @description Needs a token that may read.
+     */
     post: operations['kbList'];
     delete?: never;
     options?: never;
@@ -426,7 +513,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** As POST /api/kb/{id}/approve */
+    /**
+     * As POST /api/kb/{id}/approve
+     * @description Needs a token that may administer.
+     */
     post: operations['kbApprove'];
     delete?: never;
     options?: never;
@@ -443,7 +533,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** As POST /api/kb/{id}/reject */
+    /**
+     * As POST /api/kb/{id}/reject
+     * @description Needs a token that may administer.
+     */
     post: operations['kbReject'];
     delete?: never;
     options?: never;
@@ -460,7 +553,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** As PUT /api/kb/{id} */
+    /**
+     * As PUT /api/kb/{id}
+     * @description Needs a token that may administer.
+     */
     post: operations['kbEdit'];
     delete?: never;
     options?: never;
@@ -475,11 +571,37 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** List runs and digests, newest first */
+    /**
+     * List runs and digests, newest first
+     * @description Needs a token that may read.
+     */
     get: operations['listRuns'];
     put?: never;
-    /** Run a command in a repository, under its permissions */
+    /**
+     * Run a command in a repository, under its permissions
+     * @description Needs a token that may contribute.
+     */
     post: operations['startRun'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/runs/repos': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /**
+     * The repositories that have a run
+     * @description Needs a token that may read.
+     */
+    get: operations['listRunRepos'];
+    put?: never;
+    post?: never;
     delete?: never;
     options?: never;
     head?: never;
@@ -495,7 +617,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Summarise logs, reports or traces */
+    /**
+     * Summarise logs, reports or traces
+     * @description Needs a token that may contribute.
+     */
     post: operations['digestFiles'];
     delete?: never;
     options?: never;
@@ -510,7 +635,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** A run's summary; the id may be `latest` */
+    /**
+     * A run's summary; the id may be `latest`
+     * @description Needs a token that may read.
+     */
     get: operations['getRunSummary'];
     put?: never;
     post?: never;
@@ -527,7 +655,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** What the summary left out, as query_telemetry answers it */
+    /**
+     * What the summary left out, as query_telemetry answers it
+     * @description Needs a token that may read.
+     */
     get: operations['queryRun'];
     put?: never;
     post?: never;
@@ -544,9 +675,16 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** A run with its causes, their evidence and source lines */
+    /**
+     * A run with its causes, their evidence and source lines
+     * @description Needs a token that may read.
+     */
     get: operations['getRun'];
-    put?: never;
+    /**
+     * Store a run as `glassbox push` sends it, once
+     * @description Needs a token that may contribute.
+     */
+    put: operations['pushRun'];
     post?: never;
     delete?: never;
     options?: never;
@@ -561,7 +699,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** A run's tests with their history, failures first */
+    /**
+     * A run's tests with their history, failures first
+     * @description Needs a token that may read.
+     */
     get: operations['listRunTests'];
     put?: never;
     post?: never;
@@ -578,7 +719,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** A test's error and output */
+    /**
+     * A test's error and output
+     * @description Needs a token that may read.
+     */
     get: operations['getRunTest'];
     put?: never;
     post?: never;
@@ -595,7 +739,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Steps, requests, console and backend records */
+    /**
+     * Steps, requests, console and backend records
+     * @description Needs a token that may read.
+     */
     get: operations['getRunTimeline'];
     put?: never;
     post?: never;
@@ -612,7 +759,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** An event, or the record at LOG-LINE, in full */
+    /**
+     * An event, or the record at LOG-LINE, in full
+     * @description Needs a token that may read.
+     */
     get: operations['getRunEntry'];
     put?: never;
     post?: never;
@@ -629,7 +779,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** The lines of a log that match */
+    /**
+     * The lines of a log that match
+     * @description Needs a token that may read.
+     */
     get: operations['listRunLogLines'];
     put?: never;
     post?: never;
@@ -646,7 +799,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Screenshots, accessibility trees and DOMs */
+    /**
+     * Screenshots, accessibility trees and DOMs
+     * @description Needs a token that may read.
+     */
     get: operations['listRunSnapshots'];
     put?: never;
     post?: never;
@@ -663,7 +819,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** A page at a failure */
+    /**
+     * A page at a failure
+     * @description Needs a token that may read.
+     */
     get: operations['getRunScreenshot'];
     put?: never;
     post?: never;
@@ -680,8 +839,155 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** The summary's tokens against the raw evidence's */
+    /**
+     * The summary's tokens against the raw evidence's
+     * @description Needs a token that may read.
+     */
     get: operations['getRunTokens'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/recall': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /**
+     * The known fixes and the history of a run's causes
+     * @description Needs a token that may read.
+     */
+    post: operations['recallCauses'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/fixes': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /**
+     * Add an entry with its cause; it is approved if the token may approve
+     * @description Needs a token that may contribute.
+     */
+    post: operations['sendFix'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/costs': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /**
+     * The causes and flaky tests that cost most
+     * @description Needs a token that may read.
+     */
+    get: operations['getCosts'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/caller': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /**
+     * The name, role and repositories of the token that asks
+     * @description Needs a token that may read.
+     */
+    get: operations['getCaller'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/tokens': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /**
+     * The named tokens, the revoked ones too
+     * @description Needs a token that may administer for all repositories.
+     */
+    get: operations['listTokens'];
+    put?: never;
+    /**
+     * Make a named token
+     * @description Needs a token that may administer for all repositories.
+     */
+    post: operations['createToken'];
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/tokens/{name}': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    post?: never;
+    /**
+     * Revoke a token, at once and for good
+     * @description Needs a token that may administer for all repositories.
+     */
+    delete: operations['revokeToken'];
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  '/api/audit': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /**
+     * Who changed the config, the keys and the tokens, newest first
+     * @description Needs a token that may administer for all repositories.
+     */
+    get: operations['listChanges'];
     put?: never;
     post?: never;
     delete?: never;
@@ -697,10 +1003,16 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** The repositories, and the state of their working copies */
+    /**
+     * The repositories, and the state of their working copies
+     * @description Needs a token that may read.
+     */
     get: operations['listRepos'];
     put?: never;
-    /** Add a repository; POST /api/sync clones it */
+    /**
+     * Add a repository; POST /api/sync clones it
+     * @description Needs a token that may administer for all repositories.
+     */
     post: operations['addRepo'];
     delete?: never;
     options?: never;
@@ -716,10 +1028,16 @@ export interface paths {
       cookie?: never;
     };
     get?: never;
-    /** Replace the fields that are given; null removes one */
+    /**
+     * Replace the fields that are given; null removes one
+     * @description Needs a token that may administer for all repositories.
+     */
     put: operations['putRepo'];
     post?: never;
-    /** Remove a repository; its working copy stays */
+    /**
+     * Remove a repository; its working copy stays
+     * @description Needs a token that may administer for all repositories.
+     */
     delete: operations['deleteRepo'];
     options?: never;
     head?: never;
@@ -735,7 +1053,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Clone or update repositories */
+    /**
+     * Clone or update repositories
+     * @description Needs a token that may contribute.
+     */
     post: operations['startSync'];
     delete?: never;
     options?: never;
@@ -752,7 +1073,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** End the syncs of repositories; answers those */
+    /**
+     * End the syncs of repositories; answers those
+     * @description Needs a token that may contribute.
+     */
     post: operations['cancelSync'];
     delete?: never;
     options?: never;
@@ -767,7 +1091,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Follow a sync */
+    /**
+     * Follow a sync
+     * @description Needs a token that may read.
+     */
     get: operations['getSync'];
     put?: never;
     post?: never;
@@ -784,7 +1111,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** The providers that are known by name */
+    /**
+     * The providers that are known by name
+     * @description Needs a token that may administer for all repositories.
+     */
     get: operations['listProviders'];
     put?: never;
     post?: never;
@@ -801,7 +1131,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** A provider's models */
+    /**
+     * A provider's models
+     * @description Needs a token that may administer for all repositories.
+     */
     get: operations['listModels'];
     put?: never;
     post?: never;
@@ -820,7 +1153,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** The models of an endpoint, with a key that is not stored yet */
+    /**
+     * The models of an endpoint, with a key that is not stored yet
+     * @description Needs a token that may administer for all repositories.
+     */
     post: operations['findModels'];
     delete?: never;
     options?: never;
@@ -835,10 +1171,16 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Which providers have a key */
+    /**
+     * Which providers have a key
+     * @description Needs a token that may administer for all repositories.
+     */
     get: operations['listKeys'];
     put?: never;
-    /** Store a provider's key */
+    /**
+     * Store a provider's key
+     * @description Needs a token that may administer for all repositories.
+     */
     post: operations['setKey'];
     delete?: never;
     options?: never;
@@ -856,7 +1198,10 @@ export interface paths {
     get?: never;
     put?: never;
     post?: never;
-    /** Remove a stored key */
+    /**
+     * Remove a stored key
+     * @description Needs a token that may administer for all repositories.
+     */
     delete: operations['deleteKey'];
     options?: never;
     head?: never;
@@ -872,7 +1217,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Ask the model to call a tool */
+    /**
+     * Ask the model to call a tool
+     * @description Needs a token that may administer for all repositories.
+     */
     post: operations['testKey'];
     delete?: never;
     options?: never;
@@ -887,9 +1235,15 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** The config, with ******** for each secret */
+    /**
+     * The config, with ******** for each secret
+     * @description Needs a token that may administer for all repositories.
+     */
     get: operations['getConfig'];
-    /** Replace the config; ******** keeps a secret as it is */
+    /**
+     * Replace the config; ******** keeps a secret as it is
+     * @description Needs a token that may administer for all repositories.
+     */
     put: operations['putConfig'];
     post?: never;
     delete?: never;
@@ -907,7 +1261,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Make a new token, which holds at once */
+    /**
+     * Make a new token, which holds at once
+     * @description Needs a token that may administer for all repositories.
+     */
     post: operations['regenerateToken'];
     delete?: never;
     options?: never;
@@ -922,7 +1279,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** The config as a file to move, without its secrets */
+    /**
+     * The config as a file to move, without its secrets
+     * @description Needs a token that may administer for all repositories.
+     */
     get: operations['exportConfig'];
     put?: never;
     post?: never;
@@ -941,7 +1301,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** As PUT /api/config, but the old file is kept */
+    /**
+     * As PUT /api/config, but the old file is kept
+     * @description Needs a token that may administer for all repositories.
+     */
     post: operations['importConfig'];
     delete?: never;
     options?: never;
@@ -958,7 +1321,10 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Store the first config with its model's key */
+    /**
+     * Store the first config with its model's key
+     * @description Needs a token that may administer for all repositories.
+     */
     post: operations['setUp'];
     delete?: never;
     options?: never;
@@ -983,6 +1349,23 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  '/readyz': {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Whether it can take requests: its database answers */
+    get: operations['readiness'];
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   '/api/status': {
     parameters: {
       query?: never;
@@ -990,7 +1373,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** State, load and what is set up */
+    /**
+     * State, load and what is set up
+     * @description Needs a token that may read.
+     */
     get: operations['getStatus'];
     put?: never;
     post?: never;
@@ -1007,7 +1393,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Counts for Prometheus */
+    /**
+     * Counts for Prometheus
+     * @description Needs a token that may read for all repositories.
+     */
     get: operations['metrics'];
     put?: never;
     post?: never;
@@ -1058,7 +1447,10 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Plugins with grants, settings, timings and errors */
+    /**
+     * Plugins with grants, settings, timings and errors
+     * @description Needs a token that may read for all repositories.
+     */
     get: operations['listPlugins'];
     put?: never;
     post?: never;
@@ -1116,12 +1508,65 @@ export interface components {
       usage: components['schemas']['Usage'];
       error?: components['schemas']['SessionFailure'] | null;
     };
+    Audited: {
+      /**
+       * Format: int64
+       * @description Epoch milliseconds.
+       */
+      at: number;
+      /** @description The name of a token, `administrator`, or a user of the service's machine. */
+      who: string;
+      /** @description It holds no secret. */
+      what: string;
+    };
+    AuditedList: {
+      items: components['schemas']['Audited'][];
+      /** Format: uint32 */
+      total: number;
+      /** Format: uint32 */
+      limit: number;
+      /** Format: uint32 */
+      offset: number;
+    };
     /** @description Regular expressions, tried on every command of a shell line. */
     Bash: {
       /** @description Left out, a default list applies; an empty list allows nothing. */
       allow?: string[] | null;
       /** @default [] */
       deny: string[];
+    };
+    Caller: {
+      /** @description That of its token. */
+      name: string;
+      role: components['schemas']['Role'];
+      /** @description Null for all of them. */
+      repos: string[] | null;
+    };
+    CauseCost: {
+      repo: string;
+      /** Format: uint64 */
+      runs: number;
+      /**
+       * Format: uint64
+       * @description What those runs took in all.
+       */
+      durationMs: number;
+      /**
+       * Format: int64
+       * @description Epoch milliseconds.
+       */
+      lastSeenAt: number;
+      lastRunId: string;
+      /** @description The short name of its fingerprint. */
+      id: string;
+      headline: string;
+      /**
+       * Format: uint64
+       * @description Of its runs, those on the main branch.
+       */
+      runsOnMain: number;
+      /** @description The approved entry that summaries offer for it. */
+      knownFix: string | null;
     };
     Citation: {
       path: string;
@@ -1338,6 +1783,29 @@ export interface components {
       /** @description Where an import has kept the file that it replaced. */
       replacedFile?: string | null;
     };
+    /** @description Of the pushed runs. Each list has the 50 whose runs took longest in all, those first. */
+    Costs: {
+      causes: components['schemas']['CauseCost'][];
+      flakyTests: components['schemas']['FlakeCost'][];
+    };
+    /** @description Times are epoch milliseconds. A stored format: fields are only added. */
+    CreatedToken: {
+      /** @description That of its token. */
+      name: string;
+      role: components['schemas']['Role'];
+      /** @description Null for all of them. */
+      repos: string[] | null;
+      /** Format: int64 */
+      createdAt: number;
+      createdBy: string;
+      /**
+       * Format: int64
+       * @description From then on it is refused.
+       */
+      revokedAt: number | null;
+      /** @description It is shown only this once. */
+      token: string;
+    };
     DroppedItem: {
       kind: string;
       /** @description Its start. */
@@ -1408,6 +1876,12 @@ export interface components {
        * @description When someone other than the agent first decided on it, changed it or recorded it again.
        */
       vouchedAt?: number | null;
+      /** @description The name of the token that it came to the service with. */
+      recordedBy?: string | null;
+      /** @description Who last decided on it or changed it, in the service or with `glassbox review`. */
+      reviewedBy?: string | null;
+      /** Format: int64 */
+      reviewedAt?: number | null;
       /**
        * Format: int64
        * @description When its problem was last edited.
@@ -1561,6 +2035,12 @@ export interface components {
        * @description When someone other than the agent first decided on it, changed it or recorded it again.
        */
       vouchedAt?: number | null;
+      /** @description The name of the token that it came to the service with. */
+      recordedBy?: string | null;
+      /** @description Who last decided on it or changed it, in the service or with `glassbox review`. */
+      reviewedBy?: string | null;
+      /** Format: int64 */
+      reviewedAt?: number | null;
       /**
        * Format: int64
        * @description When its problem was last edited.
@@ -1738,6 +2218,29 @@ export interface components {
        * @default 0
        */
       seenAt: number;
+    };
+    FlakeCost: {
+      repo: string;
+      /** Format: uint64 */
+      runs: number;
+      /**
+       * Format: uint64
+       * @description What those runs took in all.
+       */
+      durationMs: number;
+      /**
+       * Format: int64
+       * @description Epoch milliseconds.
+       */
+      lastSeenAt: number;
+      lastRunId: string;
+      /** @description With its project and its file. */
+      test: string;
+      /**
+       * Format: uint64
+       * @description Of its runs, those in which no retry made up for it.
+       */
+      redRuns: number;
     };
     FollowUpInput: {
       message: string;
@@ -2029,6 +2532,17 @@ export interface components {
       /** @description A token or key. `Debug` hides it, but it serialises as it is, since it is saved that way. */
       authToken: string;
     };
+    NewTokenInput: {
+      /** @description Up to 64 letters, digits, spaces and `-_.@`. Reviews and changes are recorded under it. */
+      name: string;
+      /**
+       * @description Each may do all that those before it may.
+       * @enum {string}
+       */
+      role: 'read' | 'contribute' | 'administer';
+      /** @description All repositories, unless given. */
+      repos?: string[] | null;
+    };
     /** @description Some text and the frames below it. A chain of exceptions has one for each. */
     Passage: {
       text: string;
@@ -2173,6 +2687,36 @@ export interface components {
       /** Format: uint64 */
       tokens: number;
       isEstimate: boolean;
+    };
+    /** @description What a client asks the service about a run. */
+    RecallInput: {
+      repo: string;
+      /** @description As `glassbox run` works them out. */
+      causes: {
+        [key: string]: unknown;
+      }[];
+    };
+    /** @description What is known of a cause. */
+    Recollection: {
+      /**
+       * @description The reviewed diagnoses that surely are about it, best first.
+       * @default []
+       */
+      knownIssues: components['schemas']['SummaryKnownIssue'][];
+      /**
+       * @description What the team's runs say of it, in a sentence.
+       * @default null
+       */
+      team: string | null;
+    };
+    RecollectionList: {
+      items: components['schemas']['Recollection'][];
+      /** Format: uint32 */
+      total: number;
+      /** Format: uint32 */
+      limit: number;
+      /** Format: uint32 */
+      offset: number;
     };
     Repo: {
       name: string;
@@ -2426,6 +2970,11 @@ export interface components {
        */
       embedder?: unknown;
     };
+    /**
+     * @description Each may do all that those before it may.
+     * @enum {string}
+     */
+    Role: 'read' | 'contribute' | 'administer';
     RunCause: {
       headline: string;
       /** Format: uint64 */
@@ -2441,6 +2990,8 @@ export interface components {
       changes: components['schemas']['RunChange'][];
       /** @description What running its first test again showed. */
       experiment: string | null;
+      /** @description What the team's runs said of it. */
+      team: string | null;
       /** @description The shell line that runs just its first test. */
       rerun: string | null;
       /** @description Only with one can an entry be tied to it. */
@@ -2463,7 +3014,6 @@ export interface components {
       command: string;
       isDigest: boolean;
       cwd: string;
-      /** @description Empty until the run has finished. */
       repo: string;
       /**
        * Format: uint64
@@ -2487,9 +3037,20 @@ export interface components {
       listedTests: number;
       /** @description One line on its first cause. */
       headline: string | null;
+      branch: string | null;
+      commit: string | null;
+      /** @description The CI job that it ran in. */
+      job: components['schemas']['RunJob'] | null;
+      /** @description The name of the token that it was pushed with. */
+      pushedBy: string | null;
+    };
+    RunJob: {
+      name: string;
+      /** @description An http or https address. */
+      url: string | null;
     };
     /** @description A part of a long list: 50 items unless a `limit` is given, and at most 500. */
-    RunHeadList: {
+    RunList: {
       items: components['schemas']['RunHead'][];
       /** Format: uint */
       total: number;
@@ -2497,6 +3058,8 @@ export interface components {
       limit: number;
       /** Format: uint */
       offset: number;
+      /** @description More match than `total`, as counting stops 10,000 runs after the offset. */
+      hasMore: boolean;
     };
     RunOverview: {
       run: components['schemas']['RunHead'];
@@ -2524,6 +3087,11 @@ export interface components {
        * @description Screenshots, accessibility trees and DOMs.
        */
       snapshots: number;
+    };
+    RunReceived: {
+      id: string;
+      /** @description False if the service had it already. */
+      isNew: boolean;
     };
     /** @description The state of the checkout when the run began. */
     RunRevision: {
@@ -2570,6 +3138,50 @@ export interface components {
       /** @description Without it, no command runs. */
       available: boolean;
       detail: string;
+    };
+    /** @description A stored format, as it waits in outboxes: fields are only added. */
+    SentFixInput: {
+      /** @description `kb_` and a ULID. An entry that has it already is answered as it is, so that sending twice stores it once. */
+      id: string;
+      repo: string;
+      problem: string;
+      rootCause?: string;
+      fix?: string;
+      tags?: string[];
+      evidence?: string[];
+      repro?: string;
+      /**
+       * @description Without one, `knowledge.reviewRequired` decides.
+       * @enum {string|null}
+       */
+      status?: 'pending' | 'approved' | 'rejected' | null;
+      sourceRecordId?: string | null;
+      /** @description The cause that it is recorded against. */
+      cause?: {
+        /** @description The hashes by which it is looked up. A cause that shows only a symptom has none. */
+        keys?: string[];
+        /** @description What is compared. Fingerprints of version 0.1.0 have none, and are compared by `keys`, `others` and `timedOutAt`. */
+        signature?: {
+          [key: string]: unknown;
+        } | null;
+        others?: string[];
+        timedOutAt?: string | null;
+        /** @description One line for people. */
+        headline?: string;
+        /** @description The identities of the tests that failed of it. */
+        tests?: string[];
+        runId?: string;
+        command?: string;
+        /** @description A hash of where it ran: `make` in another folder is another command. */
+        workspace?: string;
+        /**
+         * Format: int64
+         * @description When that run began, in epoch milliseconds.
+         */
+        seenAt?: number;
+      } | null;
+      /** @description The run in which the tests of that cause passed again. */
+      confirmedBy?: string | null;
     };
     Server: {
       /**
@@ -2927,6 +3539,8 @@ export interface components {
       project?: string | null;
       phase?: string | null;
       history?: string | null;
+      /** @description What the team's runs say: that it fails on the main branch too, or that its test is flaky. */
+      team?: string | null;
       at?: string | null;
       /** @description The function at that place, unless it is the test itself. */
       function?: string | null;
@@ -3049,7 +3663,7 @@ export interface components {
       status: components['schemas']['SyncStatus'];
       repos: components['schemas']['RepoSync'][];
     };
-    /** @description With neither field, all repositories are meant. */
+    /** @description With neither field, all of the caller's repositories are meant. */
     SyncRequestInput: {
       repos?: string[] | null;
       repo?: string | null;
@@ -3183,6 +3797,31 @@ export interface components {
       /** @description The id of the request that caused a record. */
       causedBy: string | null;
     };
+    /** @description Times are epoch milliseconds. A stored format: fields are only added. */
+    Token: {
+      /** @description That of its token. */
+      name: string;
+      role: components['schemas']['Role'];
+      /** @description Null for all of them. */
+      repos: string[] | null;
+      /** Format: int64 */
+      createdAt: number;
+      createdBy: string;
+      /**
+       * Format: int64
+       * @description From then on it is refused.
+       */
+      revokedAt: number | null;
+    };
+    TokenList: {
+      items: components['schemas']['Token'][];
+      /** Format: uint32 */
+      total: number;
+      /** Format: uint32 */
+      limit: number;
+      /** Format: uint32 */
+      offset: number;
+    };
     TokenReport: {
       /** @description The reply that the run gave, byte for byte. Empty if it gave none. */
       summary: string;
@@ -3261,12 +3900,18 @@ export interface components {
 }
 export type AgentLimits = components['schemas']['AgentLimits'];
 export type Answer = components['schemas']['Answer'];
+export type Audited = components['schemas']['Audited'];
+export type AuditedList = components['schemas']['AuditedList'];
 export type Bash = components['schemas']['Bash'];
+export type Caller = components['schemas']['Caller'];
+export type CauseCost = components['schemas']['CauseCost'];
 export type Citation = components['schemas']['Citation'];
 export type Conclusion = components['schemas']['Conclusion'];
 export type Config = components['schemas']['Config'];
 export type ConfigInput = components['schemas']['ConfigInput'];
 export type ConfigSaved = components['schemas']['ConfigSaved'];
+export type Costs = components['schemas']['Costs'];
+export type CreatedToken = components['schemas']['CreatedToken'];
 export type DroppedItem = components['schemas']['DroppedItem'];
 export type EarlierResult = components['schemas']['EarlierResult'];
 export type EntriesFound = components['schemas']['EntriesFound'];
@@ -3291,6 +3936,7 @@ export type Exchange = components['schemas']['Exchange'];
 export type FailureSoFar = components['schemas']['FailureSoFar'];
 export type FilterTally = components['schemas']['FilterTally'];
 export type Fingerprint = components['schemas']['Fingerprint'];
+export type FlakeCost = components['schemas']['FlakeCost'];
 export type FollowUpInput = components['schemas']['FollowUpInput'];
 export type FullSummary = components['schemas']['FullSummary'];
 export type Health = components['schemas']['Health'];
@@ -3318,6 +3964,7 @@ export type NewKeyInput = components['schemas']['NewKeyInput'];
 export type NewRunInput = components['schemas']['NewRunInput'];
 export type NewTieInput = components['schemas']['NewTieInput'];
 export type NewToken = components['schemas']['NewToken'];
+export type NewTokenInput = components['schemas']['NewTokenInput'];
 export type Passage = components['schemas']['Passage'];
 export type Permissions = components['schemas']['Permissions'];
 export type PluginError = components['schemas']['PluginError'];
@@ -3331,6 +3978,9 @@ export type ProviderModel = components['schemas']['ProviderModel'];
 export type ProviderModelList = components['schemas']['ProviderModelList'];
 export type QuestionInput = components['schemas']['QuestionInput'];
 export type RawPart = components['schemas']['RawPart'];
+export type RecallInput = components['schemas']['RecallInput'];
+export type Recollection = components['schemas']['Recollection'];
+export type RecollectionList = components['schemas']['RecollectionList'];
 export type Repo = components['schemas']['Repo'];
 export type RepoAuth = components['schemas']['RepoAuth'];
 export type RepoEditInput = components['schemas']['RepoEditInput'];
@@ -3342,17 +3992,21 @@ export type RepoSync = components['schemas']['RepoSync'];
 export type RepoSyncList = components['schemas']['RepoSyncList'];
 export type ResolvedError = components['schemas']['ResolvedError'];
 export type Retrieval = components['schemas']['Retrieval'];
+export type Role = components['schemas']['Role'];
 export type RunCause = components['schemas']['RunCause'];
 export type RunChange = components['schemas']['RunChange'];
 export type RunClue = components['schemas']['RunClue'];
 export type RunHead = components['schemas']['RunHead'];
-export type RunHeadList = components['schemas']['RunHeadList'];
+export type RunJob = components['schemas']['RunJob'];
+export type RunList = components['schemas']['RunList'];
 export type RunOverview = components['schemas']['RunOverview'];
+export type RunReceived = components['schemas']['RunReceived'];
 export type RunRevision = components['schemas']['RunRevision'];
 export type RunStatus = components['schemas']['RunStatus'];
 export type RunSuspect = components['schemas']['RunSuspect'];
 export type RunningSummary = components['schemas']['RunningSummary'];
 export type SandboxStatus = components['schemas']['SandboxStatus'];
+export type SentFixInput = components['schemas']['SentFixInput'];
 export type Server = components['schemas']['Server'];
 export type ServiceState = components['schemas']['ServiceState'];
 export type ServiceStatus = components['schemas']['ServiceStatus'];
@@ -3390,6 +4044,8 @@ export type TestRowList = components['schemas']['TestRowList'];
 export type TestTally = components['schemas']['TestTally'];
 export type Timeline = components['schemas']['Timeline'];
 export type TimelineEntry = components['schemas']['TimelineEntry'];
+export type Token = components['schemas']['Token'];
+export type TokenList = components['schemas']['TokenList'];
 export type TokenReport = components['schemas']['TokenReport'];
 export type ToolCall = components['schemas']['ToolCall'];
 export type ToolResult = components['schemas']['ToolResult'];
@@ -5982,6 +6638,10 @@ export interface operations {
         id?: string;
         /** @description Only the runs that failed, timed out, were killed or could not be judged. */
         failed?: boolean;
+        repo?: string;
+        branch?: string;
+        /** @description The start of its hash. */
+        commit?: string;
         offset?: number;
         limit?: number;
       };
@@ -5997,7 +6657,7 @@ export interface operations {
           [name: string]: unknown;
         };
         content: {
-          'application/json': components['schemas']['RunHeadList'];
+          'application/json': components['schemas']['RunList'];
         };
       };
       /** @description Bad Request */
@@ -6125,6 +6785,62 @@ export interface operations {
       };
       /** @description Too Many Requests */
       429: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  listRunRepos: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['stringList'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
         headers: {
           [name: string]: unknown;
         };
@@ -6520,6 +7236,95 @@ export interface operations {
       };
       /** @description Not Found */
       404: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  pushRun: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/gzip': string;
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['RunReceived'];
+        };
+      };
+      /** @description Bad Request */
+      400: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Not Found */
+      404: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Payload Too Large */
+      413: {
         headers: {
           [name: string]: unknown;
         };
@@ -7188,6 +7993,566 @@ export interface operations {
       };
       /** @description Not Found */
       404: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  recallCauses: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['RecallInput'];
+      };
+    };
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['RecollectionList'];
+        };
+      };
+      /** @description Bad Request */
+      400: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Payload Too Large */
+      413: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  sendFix: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['SentFixInput'];
+      };
+    };
+    responses: {
+      /** @description Created */
+      201: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['EntryAdded'];
+        };
+      };
+      /** @description Bad Request */
+      400: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Payload Too Large */
+      413: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  getCosts: {
+    parameters: {
+      query?: {
+        repo?: string;
+        /** @description The last so many; 14 unless given. */
+        days?: number;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Costs'];
+        };
+      };
+      /** @description Bad Request */
+      400: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  getCaller: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Caller'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  listTokens: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['TokenList'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  createToken: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody: {
+      content: {
+        'application/json': components['schemas']['NewTokenInput'];
+      };
+    };
+    responses: {
+      /** @description Created */
+      201: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['CreatedToken'];
+        };
+      };
+      /** @description Bad Request */
+      400: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Conflict */
+      409: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Payload Too Large */
+      413: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  revokeToken: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        name: string;
+      };
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Token'];
+        };
+      };
+      /** @description Bad Request */
+      400: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Not Found */
+      404: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+    };
+  };
+  listChanges: {
+    parameters: {
+      query?: {
+        /** @description 50 unless given; more than 500 counts as 500. */
+        limit?: number;
+        offset?: number;
+      };
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['AuditedList'];
+        };
+      };
+      /** @description Bad Request */
+      400: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Unauthorized */
+      401: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Forbidden */
+      403: {
         headers: {
           [name: string]: unknown;
         };
@@ -8762,6 +10127,44 @@ export interface operations {
         };
         content: {
           'application/json': components['schemas']['Health'];
+        };
+      };
+    };
+  };
+  readiness: {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    requestBody?: never;
+    responses: {
+      /** @description OK */
+      200: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Health'];
+        };
+      };
+      /** @description Internal Server Error */
+      500: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
+        };
+      };
+      /** @description Service Unavailable */
+      503: {
+        headers: {
+          [name: string]: unknown;
+        };
+        content: {
+          'application/json': components['schemas']['Error'];
         };
       };
     };

@@ -52,6 +52,9 @@ pub struct Cause {
     pub project: Option<String>,
     pub phase: Option<String>,
     pub history: Option<String>,
+    /// What the team's runs say of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
     /// `file:line`, or a file.
     pub location: Option<String>,
     /// The function at `location`, unless that is the test itself.

@@ -56,6 +56,7 @@ impl Draft<'_> {
             project: projects(first),
             phase: owned(test.phase()),
             history: owned(test.history()),
+            team: recalled.and_then(|recalled| recalled.team.clone()),
             location: owned(test.location().or(test.file())),
             function: owned(first.attrs.get(key::FUNCTION)),
             code: test.statement().map(|code| cut_middle(code.trim(), LONGEST_STATEMENT).into_owned()),

@@ -119,11 +119,12 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Returns the tokens that they take.
+    /// Returns the tokens that they take, with the team's history.
     pub fn add_known_issues(&mut self, recalled: Vec<Recalled>) -> u32 {
         self.known_issues = choose_issues(&recalled, Budget(self.budget.0 / KNOWN_ISSUES_SHARE));
         self.recalled = recalled;
-        self.known_issues.iter().map(|(_, issue)| count_tokens(&json!(issue).to_string())).sum()
+        let history = self.recalled.iter().filter_map(|recalled| recalled.team.as_deref()).map(count_tokens);
+        self.known_issues.iter().map(|(_, issue)| count_tokens(&json!(issue).to_string())).chain(history).sum()
     }
 
     /// The diagnosis that shows `items`, and the fingerprints of all causes, those that it shows first.

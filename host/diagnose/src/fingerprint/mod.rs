@@ -81,11 +81,15 @@ impl Fingerprint {
     }
 }
 
-/// A cause in the run at hand, as the knowledge base is asked about it.
+/// A cause in the run at hand, as the knowledge base is asked about it. The team's service is sent it, so fields are only
+/// added.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Symptoms {
     pub fingerprint: Fingerprint,
     pub error: Option<Quote>,
     /// The test, where the summary has no cause that names it.
+    #[serde(skip)]
     pub(crate) test: Option<String>,
     /// The keys of what also occurs where all is well.
     noise: HashSet<String>,

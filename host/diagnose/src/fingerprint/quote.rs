@@ -19,6 +19,7 @@ static STOCK: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Quote {
     /// The lasting words of the last clause that has enough of them, as wrappers come first.
     pub clause: String,

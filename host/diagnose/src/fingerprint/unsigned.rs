@@ -10,6 +10,7 @@ use std::collections::HashSet;
 const LEADS_IN_A_KEY: usize = 2;
 const ERRORS_COMPARED: usize = 24;
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Unsigned {
     fingerprint: Fingerprint,
     /// The key of the exception behind the failures.

@@ -110,6 +110,9 @@ struct SummaryCause<'a> {
     phase: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     history: Option<&'a str>,
+    /// What the team's runs say: that it fails on the main branch too, or that its test is flaky.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    team: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     at: Option<&'a str>,
     /// The function at that place, unless it is the test itself.
@@ -310,6 +313,7 @@ impl<'a> SummaryCause<'a> {
             project: cause.project.as_deref(),
             phase: cause.phase.as_deref(),
             history: cause.history.as_deref(),
+            team: cause.team.as_deref(),
             at: cause.location.as_deref(),
             function: cause.function.as_deref(),
             code: cause.code.as_deref(),

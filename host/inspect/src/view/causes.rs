@@ -39,6 +39,8 @@ pub struct RunCause {
     changes: Vec<RunChange>,
     /// What running its first test again showed.
     experiment: Option<String>,
+    /// What the team's runs said of it.
+    team: Option<String>,
     /// The shell line that runs just its first test.
     rerun: Option<String>,
     /// Only with one can an entry be tied to it.
@@ -114,6 +116,7 @@ impl RunView {
             suspects: self.suspects(cause),
             changes: self.changes(cause),
             experiment: cause.experiment.clone(),
+            team: cause.team.clone(),
             rerun: cause.rerun.clone(),
             has_fingerprint: fingerprint.is_some(),
             ..RunCause::default()

@@ -13,7 +13,7 @@ mod tokens;
 
 pub use detail::EntryDetail;
 pub use logs::{LogLine, LogQuery};
-pub use overview::{RunHead, RunOverview, RunSearch};
+pub use overview::{RunHead, RunList, RunOverview, RunSearch};
 pub use pages::{Image, Snapshot, SnapshotQuery};
 pub use tests::{TestDetail, TestQuery, TestRow};
 pub use timeline::{Timeline, TimelineQuery};

@@ -4,7 +4,7 @@ use super::RunView;
 use super::causes::{Causes, RunCause, RunClue};
 use crate::Result;
 use glassbox_diagnose::fingerprint::Fingerprint;
-use glassbox_model::{KnownCounts, MILLISECOND, Run, SHORTEST_PART_OF_AN_ID};
+use glassbox_model::{KnownCounts, MILLISECOND, Run};
 use glassbox_sealed::{Details, Revision};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,10 @@ pub struct RunSearch {
     pub id: Option<String>,
     /// Only the runs that failed, timed out, were killed or could not be judged.
     pub failed: Option<bool>,
+    pub repo: Option<String>,
+    pub branch: Option<String>,
+    /// The start of its hash.
+    pub commit: Option<String>,
     pub offset: Option<u32>,
     pub limit: Option<u32>,
 }
@@ -28,7 +32,6 @@ pub struct RunHead {
     pub command: String,
     pub is_digest: bool,
     pub cwd: String,
-    /// Empty until the run has finished.
     pub repo: String,
     /// Epoch milliseconds.
     pub started_at: u64,
@@ -44,6 +47,28 @@ pub struct RunHead {
     pub listed_tests: u64,
     /// One line on its first cause.
     pub headline: Option<String>,
+    pub branch: Option<String>,
+    pub commit: Option<String>,
+    /// The CI job that it ran in.
+    pub job: Option<RunJob>,
+    /// The name of the token that it was pushed with.
+    pub pushed_by: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RunJob {
+    name: String,
+    /// An http or https address.
+    url: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunList {
+    #[serde(flatten)]
+    pub window: super::Window<RunHead>,
+    /// More match than `total`, as counting stops 10,000 runs after the offset.
+    pub has_more: bool,
 }
 
 /// A count that is not known is null.
@@ -129,15 +154,14 @@ impl RunHead {
             tests: run.known_tests().map(tally),
             listed_tests: run.tests.total,
             headline: causes.first().map(|cause| cause.headline.clone()),
+            branch: details.branch().map(str::to_owned),
+            commit: details.commit().map(str::to_owned),
+            job: details.ci.as_ref().map(|job| RunJob {
+                name: job.name.clone(),
+                url: job.url.clone().filter(|url| url.starts_with("https://") || url.starts_with("http://")),
+            }),
+            pushed_by: details.pushed_by.clone(),
         }
-    }
-
-    /// Whether it has each of a [`RunSearch`]'s words, which are in lower case.
-    pub fn has_all(&self, words: &[&str]) -> bool {
-        let texts = [&self.command, &self.repo, self.headline.as_deref().unwrap_or_default()].join("\n").to_lowercase();
-        words
-            .iter()
-            .all(|word| texts.contains(word) || (word.len() >= SHORTEST_PART_OF_AN_ID && self.id.contains(word)))
     }
 }
 

@@ -108,7 +108,8 @@ impl Knowledge {
 
     /// Each entry as compact JSON, the deleted ones too.
     pub fn export(&self, repo: Option<&str>) -> Result<Vec<String>> {
-        self.read(|kb| kb.all(repo.map(str::trim)))
+        let repos = self.repos_within(repo)?;
+        self.read(|kb| kb.all(repos.as_deref()))
     }
 }
 

@@ -117,6 +117,16 @@ impl StoredLog {
         Ok(())
     }
 
+    /// Copies it with each block's text changed by `edit`, which must keep every byte in its place.
+    pub fn copy_to(&self, mut copy: Writer, edit: impl Fn(&mut String)) -> io::Result<()> {
+        for block in self.reader.blocks() {
+            let mut block = block?;
+            edit(&mut block.text);
+            copy.write(&block)?;
+        }
+        copy.finish(&self.footer)
+    }
+
     /// The start of the text, on which its parser was opened.
     pub fn sample(&self) -> Option<Vec<u8>> {
         let (mut sample, mut blocks) = (Vec::new(), self.reader.blocks());

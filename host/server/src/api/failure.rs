@@ -66,6 +66,12 @@ impl Failure {
         Failure::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method; see the Allow header")
     }
 
+    fn of_store(error: &glassbox_store::Error) -> Failure {
+        // A run exists and is not stored while another push of it is under way.
+        let may_pass = error.is_passing() || matches!(error, glassbox_store::Error::Exists(_));
+        if may_pass { Failure::unavailable(error) } else { Failure::internal(error) }
+    }
+
     fn code(&self) -> &'static str {
         match self.status.as_u16() {
             400 => "invalid_request",
@@ -73,6 +79,7 @@ impl Failure {
             403 => "forbidden",
             404 => "not_found",
             405 => "method_not_allowed",
+            408 => "too_slow",
             409 => "conflict",
             412 => "changed",
             413 => "too_large",
@@ -87,7 +94,7 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let header = match self.status {
             StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, "Bearer")]),
-            StatusCode::TOO_MANY_REQUESTS => Some([(RETRY_AFTER, "5")]),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some([(RETRY_AFTER, "5")]),
             StatusCode::INTERNAL_SERVER_ERROR => {
                 crate::log(&format!("error: {}", self.message));
                 None
@@ -109,7 +116,8 @@ impl From<glassbox_config::Error> for Failure {
             Error::BadFile { .. } => {
                 Failure::unavailable(format!("{error}\n  correct that file; no restart is needed"))
             }
-            Error::Missing(_) | Error::Read { .. } => Failure::unavailable(error),
+            Error::Forbidden(error) => error.into(),
+            Error::Missing(_) | Error::Read { .. } | Error::Shared(_) => Failure::unavailable(error),
             _ => Failure::internal(error),
         }
     }
@@ -123,7 +131,33 @@ impl From<glassbox_kb::Error> for Failure {
             Error::NotFound(_) | Error::NoTie { .. } => Failure::not_found(error),
             Error::Changed => Failure::new(StatusCode::PRECONDITION_FAILED, error),
             Error::Config(error) => error.into(),
+            Error::Forbidden(error) => error.into(),
+            Error::Store(error) => error.into(),
             _ => Failure::internal(error),
+        }
+    }
+}
+
+impl From<glassbox_model::Forbidden> for Failure {
+    fn from(error: glassbox_model::Forbidden) -> Failure {
+        Failure::forbidden(error)
+    }
+}
+
+impl From<glassbox_store::Error> for Failure {
+    fn from(error: glassbox_store::Error) -> Failure {
+        Failure::of_store(&error)
+    }
+}
+
+impl From<crate::tokens::Error> for Failure {
+    fn from(error: crate::tokens::Error) -> Failure {
+        use crate::tokens::Error;
+        match error {
+            Error::Invalid(_) => Failure::invalid(error),
+            Error::Taken(_) => Failure::new(StatusCode::CONFLICT, error),
+            Error::NotFound(_) => Failure::not_found(error),
+            Error::Store(error) => error.into(),
         }
     }
 }
@@ -137,6 +171,12 @@ impl From<glassbox_runs::Error> for Failure {
             }
             Error::RunNotFound(_) | Error::AmbiguousRun { .. } | Error::NoLatest(_) => Failure::not_found(error),
             Error::Knowledge(error) => error.into(),
+            Error::Config(error) => error.into(),
+            Error::Forbidden(error) => error.into(),
+            Error::Store(error) => error.into(),
+            Error::Unreadable(error) if error.kind() == glassbox_store::services::UNREACHABLE => {
+                Failure::unavailable(error)
+            }
             _ => Failure::internal(error),
         }
     }
@@ -161,9 +201,12 @@ impl From<glassbox_workspace::Error> for Failure {
     }
 }
 
-impl From<glassbox_workspace::QueueFull> for Failure {
-    fn from(error: glassbox_workspace::QueueFull) -> Failure {
-        Failure::new(StatusCode::TOO_MANY_REQUESTS, error)
+impl From<glassbox_workspace::QueueError> for Failure {
+    fn from(error: glassbox_workspace::QueueError) -> Failure {
+        match error {
+            glassbox_workspace::QueueError::Full => Failure::new(StatusCode::TOO_MANY_REQUESTS, error),
+            glassbox_workspace::QueueError::Store(error) => error.into(),
+        }
     }
 }
 
@@ -174,10 +217,11 @@ impl From<glassbox_agent::Error> for Failure {
             Error::Busy | Error::Unheard(_) => Failure::new(StatusCode::TOO_MANY_REQUESTS, error),
             Error::ShuttingDown => Failure::unavailable(error),
             Error::NotFound(_) => Failure::not_found(error),
-            Error::Elsewhere(_) | Error::UnderWay(_) => Failure::new(StatusCode::CONFLICT, error),
+            Error::TakenOver(_) | Error::UnderWay(_) => Failure::new(StatusCode::CONFLICT, error),
             Error::Invalid(_) => Failure::invalid(error),
             Error::Config(error) => error.into(),
             Error::Workspace(error) => error.into(),
+            Error::Store(error) => Failure::of_store(&error),
             Error::Run(error) => error.into(),
             _ => Failure::internal(error),
         }

@@ -19,5 +19,5 @@ pub use input::{Body, Document, LastEventId, Paging, Path, Query};
 pub use openapi::{Describe, Operation};
 pub use output::{Accepted, Created, Either, Image, Json, List};
 pub use table::Table;
-pub use upload::Upload;
+pub use upload::{Spooled, Upload};
 pub use versions::{IfMatch, Versioned};

@@ -2,6 +2,7 @@
 
 use super::failure::FailureBody;
 use super::table::Route;
+use crate::access::Need;
 use axum::http::StatusCode;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -127,13 +128,15 @@ fn operation(route: &Route, schemas: &mut Schemas) -> Value {
     }
     (route.describe)(&mut operation);
     route.failures.iter().flat_map(|status| StatusCode::from_u16(*status)).for_each(|status| operation.fails(status));
-    if route.is_open {
-        operation.json["security"] = json!([]);
-    } else {
+    if let Some(Need { role, all_repos }) = route.need {
+        let of = if all_repos { " for all repositories" } else { "" };
+        operation.json["description"] = format!("Needs a token that may {}{of}.", role.name()).into();
         operation.fails(StatusCode::UNAUTHORIZED);
         operation.fails(StatusCode::FORBIDDEN);
         // Access is decided by the config, which may be broken.
         operation.fails(StatusCode::SERVICE_UNAVAILABLE);
+    } else {
+        operation.json["security"] = json!([]);
     }
     if let Some(answers) = operation.json["responses"].as_object_mut() {
         answers.sort_keys();

@@ -1,13 +1,14 @@
 //! The route table.
 
 use super::openapi::{self, Describe, Operation};
-use crate::access;
+use crate::access::{self, Need};
 use crate::app::App;
 use axum::Router;
 use axum::handler::Handler;
 use axum::http::Method;
 use axum::middleware::from_fn_with_state;
 use axum::routing::{MethodFilter, MethodRouter, on};
+use glassbox_model::Role;
 
 pub struct Route {
     pub method: Method,
@@ -16,7 +17,8 @@ pub struct Route {
     pub id: &'static str,
     pub summary: &'static str,
     pub tag: &'static str,
-    pub is_open: bool,
+    /// None if it needs no token.
+    pub need: Option<Need>,
     /// The statuses of errors that its signature does not show.
     pub failures: &'static [u16],
     pub describe: fn(&mut Operation<'_>),
@@ -26,11 +28,23 @@ pub struct Route {
 impl Route {
     /// It needs no token.
     pub fn open(&mut self) {
-        self.is_open = true;
+        self.need = None;
     }
 
-    pub fn fails(&mut self, statuses: &'static [u16]) {
+    /// Its handler keeps to the caller's repositories.
+    pub fn needs(&mut self, role: Role) -> &mut Route {
+        self.need = Some(Need { role, all_repos: false });
+        self
+    }
+
+    pub fn needs_for_all_repos(&mut self, role: Role) -> &mut Route {
+        self.need = Some(Need { role, all_repos: true });
+        self
+    }
+
+    pub fn fails(&mut self, statuses: &'static [u16]) -> &mut Route {
         self.failures = statuses;
+        self
     }
 }
 
@@ -81,7 +95,8 @@ macro_rules! methods {
         {
             let (method, handler) = (Method::$method, on(MethodFilter::$method, handler));
             let (tag, describe) = (self.tag, H::describe);
-            self.routes.push_mut(Route { method, path, id, summary, tag, is_open: false, failures: &[], describe, handler })
+            let need = Some(Need { role: Role::Administer, all_repos: true });
+            self.routes.push_mut(Route { method, path, id, summary, tag, need, failures: &[], describe, handler })
         }
     )*};
 }
@@ -100,9 +115,11 @@ impl Table {
     }
 
     pub fn router(self, app: &App) -> Router<App> {
-        let guard = from_fn_with_state(app.clone(), access::guard);
-        self.routes.into_iter().fold(Router::new(), |router, Route { path, handler, is_open, .. }| {
-            router.route(path, if is_open { handler } else { handler.route_layer(guard.clone()) })
+        self.routes.into_iter().fold(Router::new(), |router, Route { path, handler, need, .. }| match need {
+            Some(need) => {
+                router.route(path, handler.route_layer(from_fn_with_state((app.clone(), need), access::guard)))
+            }
+            None => router.route(path, handler),
         })
     }
 }

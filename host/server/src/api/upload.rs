@@ -1,4 +1,4 @@
-//! Files sent as a form.
+//! Bodies that may be too large for memory: files sent as a form, and a run's bundle.
 
 use super::input::{check_length, too_large};
 use super::{Describe, Failure, Operation, Result};
@@ -6,10 +6,11 @@ use crate::app::App;
 use axum::extract::multipart::MultipartError;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
 use axum::http::StatusCode;
+use futures::StreamExt;
 use serde_json::json;
 use std::collections::HashSet;
 use std::sync::Arc;
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncSeekExt, AsyncWriteExt};
 
 const MAX_MIB: usize = 1024;
 const MAX_FILES: usize = 1000;
@@ -69,6 +70,43 @@ impl Describe for Upload {
         let files = json!({"type": "array", "minItems": 1, "items": {"type": "string", "format": "binary"}});
         let form = json!({"type": "object", "required": ["files"], "properties": {"files": files}});
         operation.body("multipart/form-data", true, form);
+    }
+}
+
+/// A gzip file as the whole body.
+pub struct Spooled(Request);
+
+impl Spooled {
+    /// Into a file that has no name.
+    pub async fn save(self) -> Result<std::fs::File> {
+        let mut spool = tokio::fs::File::from_std(tempfile::tempfile().map_err(unwritable)?);
+        let (mut chunks, mut length) = (self.0.into_body().into_data_stream(), 0);
+        while let Some(chunk) = chunks.next().await {
+            let chunk = chunk.map_err(|_| {
+                Failure::new(StatusCode::REQUEST_TIMEOUT, "the body was cut off or came too slowly; send it again")
+            })?;
+            length += chunk.len();
+            if length > MAX_MIB << 20 {
+                return Err(too_large(MAX_MIB));
+            }
+            spool.write_all(&chunk).await.map_err(unwritable)?;
+        }
+        spool.flush().await.and(spool.rewind().await).map_err(unwritable)?;
+        Ok(spool.into_std().await)
+    }
+}
+
+impl FromRequest<App> for Spooled {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, _: &App) -> Result<Self> {
+        check_length(request.headers(), MAX_MIB).map(|()| Spooled(request))
+    }
+}
+
+impl Describe for Spooled {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.body("application/gzip", true, json!({"type": "string", "format": "binary"}));
     }
 }
 

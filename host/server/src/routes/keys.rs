@@ -136,6 +136,7 @@ async fn set(app: App, Body(NewKey { provider, key, base_url }): Body<NewKey>) -
             None => Vec::new(),
         };
         app.home.set_key(&usual_name(&provider), &key, &endpoints)?;
+        app.audit(&format!("stored a key for {}", usual_name(&provider)));
         status(&app.home, &usual_name(&provider)).map(Json)
     })
     .await
@@ -149,6 +150,7 @@ async fn remove(app: App, Path(provider): Path<String>) -> Result<Json<KeyStatus
             return Err(Failure::not_found("no key is stored for it; one from the environment must be unset there"));
         }
         stored.iter().try_for_each(|name| app.home.remove_key(name).map(drop))?;
+        app.audit(&format!("removed the key of {}", usual_name(&provider)));
         status(&app.home, &usual_name(&provider)).map(Json)
     })
     .await

@@ -18,7 +18,7 @@ struct LatestScope {
 
 impl Latest {
     pub async fn resolve(self, app: &App, id: String) -> Result<String> {
-        app.blocking(move |app| Ok(app.runs.resolve(&id, &self.0)?)).await
+        app.blocking(move |app| Ok(app.runs.resolve_for(&app.caller, &id, &self.0)?)).await
     }
 }
 
@@ -28,7 +28,7 @@ impl FromRequestParts<App> for Latest {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let Query(LatestScope { repo }) = Query::from_request_parts(parts, app).await?;
         Ok(Latest(match repo {
-            Some(name) => Scope::Repo(app.home.config()?.repo(&name)?.name.clone()),
+            Some(name) => Scope::Repo(name),
             None if app.is_viewing => Scope::default(),
             None => Scope::Service,
         }))

@@ -13,6 +13,8 @@ mod secrets;
 mod sessions;
 pub mod status;
 pub mod sync;
+mod team;
+mod tokens;
 
 use crate::api::Table;
 
@@ -30,6 +32,8 @@ pub fn table() -> Table {
     table.group("Knowledge", kb::routes);
     table.group("Runs", runs::routes);
     table.group("Runs", run_view::routes);
+    table.group("Team", team::routes);
+    table.group("Team", tokens::routes);
     table.group("Repositories", repos::routes);
     table.group("Repositories", sync::routes);
     table.group("Models", keys::routes);

@@ -3,11 +3,13 @@
 use super::OfRepo;
 use crate::api::{Json, List, Query, Result, Table};
 use crate::app::App;
+use glassbox_model::Role;
 use glassbox_runs::PluginReport;
 
 pub fn routes(table: &mut Table) {
     table
         .get("/api/plugins", "listPlugins", "Plugins with grants, settings, timings and errors", list)
+        .needs_for_all_repos(Role::Read)
         .fails(&[404, 409]);
 }
 

@@ -6,13 +6,16 @@ use crate::api::{Created, Document, Failure, Json, List, Path, Result, Table};
 use crate::app::App;
 use axum::http::StatusCode;
 use glassbox_config::{Config, Error, Home, Repo};
+use glassbox_model::Role;
 use glassbox_repos::State;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 pub fn routes(table: &mut Table) {
-    table.get("/api/repos", "listRepos", "The repositories, and the state of their working copies", list);
+    table
+        .get("/api/repos", "listRepos", "The repositories, and the state of their working copies", list)
+        .needs(Role::Read);
     table.post("/api/repos", "addRepo", "Add a repository; POST /api/sync clones it", add).fails(&[409]);
     table
         .put("/api/repos/{name}", "putRepo", "Replace the fields that are given; null removes one", edit)
@@ -35,7 +38,7 @@ struct RepoStatus {
 
 async fn list(app: App) -> Result<Json<List<RepoStatus>>> {
     let mut shown = Vec::new();
-    for repo in &app.home.config()?.repos {
+    for repo in app.home.config()?.repos_of(&app.caller) {
         shown.push(status(&app, repo).await);
     }
     Ok(List::whole(shown))
@@ -100,6 +103,7 @@ async fn change(
     }
     let repo = app.blocking(|app| {
         let mut changed = Repo::default();
+        let before = app.home.config()?;
         let config = app.home.replace(|old| {
             let mut repos = super::config::whole(&app.home)?["repos"].as_array().cloned().unwrap_or_default();
             changed = checked(change(old, &mut repos)?)?;
@@ -108,6 +112,7 @@ async fn change(
             new["repos"] = repos.into();
             Ok(new)
         })?;
+        super::config::audit(app, &before, &config);
         app.syncs.cancel_outdated(&config);
         Ok(changed)
     });

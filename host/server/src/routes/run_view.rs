@@ -7,17 +7,34 @@ use glassbox_inspect::view::{
     EntryDetail, LogLine, LogQuery, RunOverview, RunView, Snapshot, SnapshotQuery, TestDetail, TestQuery, TestRow,
     Timeline, TimelineQuery, TokenReport, Window,
 };
+use glassbox_model::Role;
 
 pub fn routes(table: &mut Table) {
-    table.get("/api/runs/{id}", "getRun", "A run with its causes, their evidence and source lines", overview);
-    table.get("/api/runs/{id}/tests", "listRunTests", "A run's tests with their history, failures first", tests);
-    table.get("/api/runs/{id}/tests/{number}", "getRunTest", "A test's error and output", test);
-    table.get("/api/runs/{id}/timeline", "getRunTimeline", "Steps, requests, console and backend records", timeline);
-    table.get("/api/runs/{id}/entries/{entry}", "getRunEntry", "An event, or the record at LOG-LINE, in full", entry);
-    table.get("/api/runs/{id}/logs/{number}", "listRunLogLines", "The lines of a log that match", log);
-    table.get("/api/runs/{id}/snapshots", "listRunSnapshots", "Screenshots, accessibility trees and DOMs", snapshots);
-    table.get("/api/runs/{id}/screenshots/{number}", "getRunScreenshot", "A page at a failure", screenshot);
-    table.get("/api/runs/{id}/tokens", "getRunTokens", "The summary's tokens against the raw evidence's", tokens);
+    table
+        .get("/api/runs/{id}", "getRun", "A run with its causes, their evidence and source lines", overview)
+        .needs(Role::Read);
+    table
+        .get("/api/runs/{id}/tests", "listRunTests", "A run's tests with their history, failures first", tests)
+        .needs(Role::Read);
+    table.get("/api/runs/{id}/tests/{number}", "getRunTest", "A test's error and output", test).needs(Role::Read);
+    table
+        .get("/api/runs/{id}/timeline", "getRunTimeline", "Steps, requests, console and backend records", timeline)
+        .needs(Role::Read);
+    table
+        .get("/api/runs/{id}/entries/{entry}", "getRunEntry", "An event, or the record at LOG-LINE, in full", entry)
+        .needs(Role::Read);
+    table
+        .get("/api/runs/{id}/logs/{number}", "listRunLogLines", "The lines of a log that match", log)
+        .needs(Role::Read);
+    table
+        .get("/api/runs/{id}/snapshots", "listRunSnapshots", "Screenshots, accessibility trees and DOMs", snapshots)
+        .needs(Role::Read);
+    table
+        .get("/api/runs/{id}/screenshots/{number}", "getRunScreenshot", "A page at a failure", screenshot)
+        .needs(Role::Read);
+    table
+        .get("/api/runs/{id}/tokens", "getRunTokens", "The summary's tokens against the raw evidence's", tokens)
+        .needs(Role::Read);
 }
 
 async fn overview(app: App, Path(id): Path<String>, latest: Latest) -> Result<Json<RunOverview>> {

@@ -2,11 +2,12 @@
 
 use super::latest::Latest;
 use super::{OF_NEW_WORK, OfRepo};
-use crate::api::{Body, Describe, Failure, Image, Json, Operation, Path, Query, Result, Table, Upload};
+use crate::api::{Body, Describe, Failure, Image, Json, List, Operation, Path, Query, Result, Table, Upload};
 use crate::app::App;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use glassbox_inspect::view::{RunHead, RunSearch, Window};
+use glassbox_inspect::view::{RunList, RunSearch};
+use glassbox_model::Role;
 use glassbox_runs::{Budget, DigestRequest, Levels, QueryType, Reply, RunRequest, SecondPass, SummaryOptions};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,11 +19,20 @@ use std::time::{Duration, Instant};
 pub fn routes(table: &mut Table) {
     table
         .post("/api/runs", "startRun", "Run a command in a repository, under its permissions", start)
+        .needs(Role::Contribute)
         .fails(OF_NEW_WORK);
-    table.get("/api/runs", "listRuns", "List runs and digests, newest first", list);
-    table.post("/api/runs/digest", "digestFiles", "Summarise logs, reports or traces", digest).fails(OF_NEW_WORK);
-    table.get("/api/runs/{id}/summary", "getRunSummary", "A run's summary; the id may be `latest`", summary);
-    table.get("/api/runs/{id}/query", "queryRun", "What the summary left out, as query_telemetry answers it", query);
+    table.get("/api/runs/repos", "listRunRepos", "The repositories that have a run", repos).needs(Role::Read);
+    table.get("/api/runs", "listRuns", "List runs and digests, newest first", list).needs(Role::Read);
+    table
+        .post("/api/runs/digest", "digestFiles", "Summarise logs, reports or traces", digest)
+        .needs(Role::Contribute)
+        .fails(OF_NEW_WORK);
+    table
+        .get("/api/runs/{id}/summary", "getRunSummary", "A run's summary; the id may be `latest`", summary)
+        .needs(Role::Read);
+    table
+        .get("/api/runs/{id}/query", "queryRun", "What the summary left out, as query_telemetry answers it", query)
+        .needs(Role::Read);
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -104,7 +114,7 @@ async fn start(app: App, Body(asked): Body<NewRun>) -> Result<Summary> {
         summary: asked.reply.summary()?,
         ..RunRequest::default()
     };
-    let workspace = app.workspaces.open(&asked.repo)?;
+    let workspace = app.workspaces.open(&app.repo(&asked.repo)?)?;
     let turn = app.queue.enter().await?;
     request.second_pass =
         SecondPass { is_wanted: asked.examine, allowance: None, answer_by: wait.map(|wait| Instant::now() + wait) };
@@ -117,8 +127,12 @@ async fn start(app: App, Body(asked): Body<NewRun>) -> Result<Summary> {
     }
 }
 
-async fn list(app: App, Query(search): Query<RunSearch>) -> Result<Json<Window<RunHead>>> {
-    app.blocking(move |app| Ok(Json(app.viewer.search(&search)?))).await
+async fn list(app: App, Query(search): Query<RunSearch>) -> Result<Json<RunList>> {
+    app.blocking(move |app| Ok(Json(app.viewer.search(&app.caller, &search)?))).await
+}
+
+async fn repos(app: App) -> Result<Json<List<String>>> {
+    app.blocking(|app| Ok(List::whole(app.viewer.repos(&app.caller)?))).await
 }
 
 /// `repo` names the knowledge base to look in, and the source for stack frames; the only one, unless given.
@@ -128,8 +142,8 @@ async fn digest(
     Query(reply): Query<ReplyOptions>,
     upload: Upload,
 ) -> Result<Summary> {
+    let repo = app.home.config()?.repo_or_only(&app.caller, repo.as_deref())?;
     let (summary, turn) = (reply.summary()?, app.queue.enter().await?);
-    let repo = repo.or_else(|| app.workspaces.only_name());
     let uploads = upload.save().await?;
     let finished = tokio::spawn(turn.lasting(async move {
         let request = DigestRequest { uploads, summary, ..DigestRequest::default() };

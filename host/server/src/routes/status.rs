@@ -1,11 +1,13 @@
 //! The service's account of itself.
 
 use super::kb::{self, EntryCounts};
-use crate::api::{Describe, Json, Operation, Result, Table};
+use crate::api::{Describe, Failure, Json, Operation, Result, Table};
 use crate::app::App;
 use crate::{access, metrics};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
+use glassbox_model::Role;
+use glassbox_store::Store;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -15,8 +17,9 @@ static DOCUMENT: LazyLock<Value> = LazyLock::new(|| super::table().document());
 
 pub fn routes(table: &mut Table) {
     table.get("/healthz", "health", "Whether the service is up", health).open();
-    table.get("/api/status", "getStatus", "State, load and what is set up", status);
-    table.get("/metrics", "metrics", "Counts for Prometheus", metrics::expose);
+    table.get("/readyz", "readiness", "Whether it can take requests: its database answers", ready).fails(&[503]).open();
+    table.get("/api/status", "getStatus", "State, load and what is set up", status).needs(Role::Read);
+    table.get("/metrics", "metrics", "Counts for Prometheus", metrics::expose).needs_for_all_repos(Role::Read);
     table.get("/openapi.json", "openapiJson", "This document", async || Json(DOCUMENT.clone())).open();
     table.get("/openapi.yaml", "openapiYaml", "This document, as YAML", async || Yaml(openapi_yaml())).open();
 }
@@ -92,10 +95,23 @@ async fn health(app: App) -> Json<Health> {
     Json(Health { status: "ok", state, auth_required })
 }
 
+async fn ready(app: App) -> Result<Json<Health>> {
+    // Anyone may ask, so the reason goes to the log alone.
+    let unready = |why: &str| Failure::unavailable(format!("{why}; try again in a moment"));
+    if !app.syncs.has_caught_up() {
+        return Err(unready("this replica is still cloning its repositories"));
+    } else if let Err(failure) = app.blocking(|app| Ok(app.store.existing()?.map(Store::ping).transpose()?)).await {
+        crate::log(&format!("warning: {failure}"));
+        return Err(unready("the database does not answer"));
+    }
+    Ok(health(app).await)
+}
+
 async fn status(app: App) -> Result<Json<ServiceStatus>> {
     let Json(Health { state, auth_required, .. }) = health(app.clone()).await;
     app.blocking(move |app| {
-        let (config, load, confinement) = (app.home.config()?, app.agent.load(), glassbox_workspace::confinement());
+        let (config, load, confinement) =
+            (app.home.config()?, app.agent.whole_load()?, glassbox_workspace::confinement());
         let has_key = glassbox_llm::Client::new(&app.home, &config.model).is_ok_and(|client| client.is_some());
         Ok(Json(ServiceStatus {
             state,
@@ -104,11 +120,16 @@ async fn status(app: App) -> Result<Json<ServiceStatus>> {
             uptime_seconds: app.started.elapsed().as_secs(),
             running_sessions: load.running,
             queued_sessions: load.queued,
-            repos: config.repos.len(),
+            repos: config.repos_of(&app.caller).count(),
             model: ModelStatus { provider: config.model.provider.clone(), id: config.model.id.clone(), has_key },
             kb: kb::counts(app)?,
             sandbox: SandboxStatus { available: confinement.is_ok(), detail: confinement.unwrap_or_else(|why| why) },
-            config_error: app.home.load().err().filter(|_| app.home.is_configured()).map(|error| error.to_string()),
+            config_error: app
+                .home
+                .load()
+                .err()
+                .filter(|_| app.home.is_configured() && app.caller.repos.is_none())
+                .map(|error| error.to_string()),
         }))
     })
     .await

@@ -2,6 +2,7 @@
 //!
 //! Invariant (at least once): a webhook is stored before its question is acknowledged, and removed only when it was
 //! delivered or given up, or its conversation was deleted. Its id stays the same, so that a receiver can tell a repeat.
+//! Invariant (one sender): only its owner posts it, and another takes it over only from a dead one.
 
 pub mod address;
 mod message;
@@ -14,9 +15,11 @@ use glassbox_agent::Error::NotFound;
 use glassbox_config::Home;
 use glassbox_http::{client_builder, root_cause};
 use glassbox_model::now_ms;
-use glassbox_store::{LazyStore, Store, Webhook};
+use glassbox_store::{LazyStore, Owner, Store, Webhook, patiently};
 use reqwest::StatusCode;
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 use tokio_util::task::TaskTracker;
 use url::Url;
@@ -33,6 +36,9 @@ pub struct Webhooks {
     agent: Agent,
     metrics: Metrics,
     tasks: TaskTracker,
+    owner: Arc<OnceLock<Owner>>,
+    /// The ids of those that have a task.
+    begun: Arc<Mutex<HashSet<String>>>,
 }
 
 struct Refusal {
@@ -43,20 +49,32 @@ struct Refusal {
 
 impl Webhooks {
     pub fn new(home: Home, store: LazyStore, agent: Agent, metrics: Metrics) -> Webhooks {
-        Webhooks { store, home, agent, metrics, tasks: TaskTracker::new() }
+        Webhooks {
+            store,
+            home,
+            agent,
+            metrics,
+            tasks: TaskTracker::new(),
+            owner: Arc::default(),
+            begun: Arc::default(),
+        }
     }
 
-    /// Takes up those that an earlier process owed.
-    pub fn resume(&self) -> std::result::Result<(), glassbox_store::Error> {
-        let owed = self.store.existing()?.map(Store::webhooks).transpose()?;
-        owed.into_iter().flatten().for_each(|webhook| self.start(webhook));
+    /// Takes up those that a dead process owed, and those of this one that have met a failure of the store.
+    pub async fn resume(&self) -> Result<()> {
+        let webhooks = self.clone();
+        let owed = tokio::task::spawn_blocking(move || match webhooks.store.existing()? {
+            Some(store) if store.has_webhooks()? => store.adopt_webhooks(webhooks.owner(store)?),
+            _ => Ok(Vec::new()),
+        });
+        owed.await.map_err(Failure::internal)??.into_iter().for_each(|webhook| self.start(webhook));
         Ok(())
     }
 
     pub async fn add(&self, conversation: &str, url: Url) -> Result<()> {
         let id = format!("msg_{}", uuid::Uuid::new_v4().simple());
         let webhook = Webhook { id, conversation: conversation.to_owned(), url: url.into(), attempts: 0, due: 0 };
-        self.put(webhook.clone()).await?;
+        self.write(&webhook, Store::add_webhook).await?;
         self.start(webhook);
         Ok(())
     }
@@ -69,11 +87,16 @@ impl Webhooks {
 
     fn start(&self, webhook: Webhook) {
         let webhooks = self.clone();
+        if !self.begun().insert(webhook.id.clone()) {
+            return;
+        }
         self.tasks.spawn(async move {
-            let conversation = webhook.conversation.clone();
+            let Webhook { id, conversation, .. } = webhook.clone();
             if let Err(failure) = webhooks.deliver(webhook).await {
-                log(&format!("warning: the webhook of {conversation} waits for the next start: {failure}"));
+                let until = if webhooks.store.is_shared() { "the database" } else { "the next start" };
+                log(&format!("warning: the webhook of {conversation} waits for {until}: {failure}"));
             }
+            webhooks.begun().remove(&id);
         });
     }
 
@@ -85,8 +108,9 @@ impl Webhooks {
         };
         loop {
             tokio::time::sleep(Duration::from_millis((webhook.due - now_ms()).max(0) as u64)).await;
-            if let Err(NotFound(_)) = self.agent.session(&webhook.conversation).await {
-                break;
+            // Its conversation may have been deleted, or another replica may have taken this one for dead.
+            if !self.write(&webhook, Store::update_webhook).await? {
+                return Ok(());
             }
             let Err(Refusal { why, pause }) = self.post(&webhook, &body).await else {
                 self.metrics.count_webhook("delivered");
@@ -102,13 +126,13 @@ impl Webhooks {
             log(&format!("warning: the webhook of {} is tried again in {pause} s: {why}", webhook.conversation));
             self.metrics.count_webhook("retried");
             (webhook.attempts, webhook.due) = (webhook.attempts + 1, now_ms() + pause as i64 * 1000);
-            self.put(webhook.clone()).await?;
+            self.write(&webhook, Store::update_webhook).await?;
         }
         self.remove(webhook).await
     }
 
     async fn remove(&self, webhook: Webhook) -> Result<()> {
-        self.write(move |store| store.remove_webhook(&webhook.id)).await
+        self.write(&webhook, |store, _, webhook| store.remove_webhook(&webhook.id)).await
     }
 
     async fn post(&self, webhook: &Webhook, body: &str) -> std::result::Result<(), Refusal> {
@@ -139,22 +163,33 @@ impl Webhooks {
         Err(Refusal { why: format!("it answered {status}"), pause })
     }
 
-    async fn put(&self, webhook: Webhook) -> Result<()> {
-        self.write(move |store| store.put_webhook(&webhook)).await
+    async fn write<T: Send + 'static>(
+        &self,
+        webhook: &Webhook,
+        change: fn(&Store, &Owner, &Webhook) -> glassbox_store::Result<T>,
+    ) -> Result<T> {
+        let (webhooks, webhook) = (self.clone(), webhook.clone());
+        let write = move || {
+            let store = webhooks.store.open()?;
+            patiently(|| change(store, webhooks.owner(store)?, &webhook))
+        };
+        Ok(tokio::task::spawn_blocking(write).await.map_err(Failure::internal)??)
     }
 
-    async fn write(
-        &self,
-        change: impl FnOnce(&Store) -> std::result::Result<(), glassbox_store::Error> + Send + 'static,
-    ) -> Result<()> {
-        let store = self.store.clone();
-        let written = tokio::task::spawn_blocking(move || change(store.open()?)).await;
-        written.map_err(Failure::internal)?.map_err(Failure::internal)
+    fn owner(&self, store: &Store) -> glassbox_store::Result<&Owner> {
+        match self.owner.get() {
+            Some(owner) => Ok(owner),
+            None => store.become_owner().map(|owner| self.owner.get_or_init(|| owner)),
+        }
+    }
+
+    fn begun(&self) -> MutexGuard<'_, HashSet<String>> {
+        self.begun.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 fn client() -> reqwest::Result<reqwest::Client> {
-    static CLIENT: std::sync::OnceLock<reqwest::Client> = std::sync::OnceLock::new();
+    static CLIENT: OnceLock<reqwest::Client> = OnceLock::new();
     if let Some(client) = CLIENT.get() {
         return Ok(client.clone());
     }

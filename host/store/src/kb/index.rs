@@ -4,9 +4,9 @@
 //! the index, starts with its shelf, and the approved shelves come first. So every scope is a range
 //! of rowids, which FTS5 seeks to, and no search pays for entries that it may not see.
 
-use super::Reader;
-use crate::{Result, select};
-use rusqlite::{Connection, OptionalExtension, params};
+use super::{Reader, bm25};
+use crate::Result;
+use crate::sql::{Db, params};
 use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -37,17 +37,20 @@ pub(super) fn place_of(shelf: i64, seq: i64) -> i64 {
     shelf << SEQ_BITS | seq
 }
 
-pub(super) fn shelf_of(connection: &Connection, repo: &str, is_approved: bool) -> Result<i64> {
-    let number = match repo_number(connection, repo)? {
+pub(crate) fn is_approved(place: i64) -> bool {
+    (place >> SEQ_BITS) & UNAPPROVED == 0
+}
+
+pub(crate) fn shelf_of(db: &Db<'_>, repo: &str, is_approved: bool) -> Result<i64> {
+    let number = match repo_number(db, repo)? {
         Some(number) => number,
-        None => connection.prepare("INSERT INTO kb_repos (name) VALUES (?)")?.insert([repo])?,
+        None => db.scalar("INSERT INTO kb_repos (name) VALUES (?) RETURNING number", &params![repo])?,
     };
     Ok(if is_approved { number } else { number | UNAPPROVED })
 }
 
-fn repo_number(connection: &Connection, repo: &str) -> Result<Option<i64>> {
-    let mut statement = connection.prepare_cached("SELECT number FROM kb_repos WHERE name = ?")?;
-    Ok(statement.query_row([repo], |row| row.get(0)).optional()?)
+fn repo_number(db: &Db<'_>, repo: &str) -> Result<Option<i64>> {
+    db.one("SELECT number FROM kb_repos WHERE nocase(name) = nocase(?)", &params![repo])
 }
 
 impl Reader<'_> {
@@ -63,14 +66,21 @@ impl Reader<'_> {
     }
 
     pub fn statistics(&self, Scope(low, high): Scope, terms: &[String]) -> Result<Statistics> {
-        let sql = "SELECT total(entries), total(terms) FROM kb_shelves WHERE shelf BETWEEN ? AND ?";
-        let (entries, all_terms): (f64, f64) =
-            self.0.prepare_cached(sql)?.query_row([low, high], |row| row.try_into())?;
-        let mut holding =
-            self.0.prepare_cached("SELECT total(entries) FROM kb_terms WHERE term = ? AND shelf BETWEEN ? AND ?")?;
-        let count = |term| Ok(holding.query_row(params![term, low, high], |row| row.get::<_, f64>(0))? as u64);
-        let containing = terms.iter().map(count).collect::<Result<_>>()?;
-        Ok(Statistics { entries: entries as u64, terms: all_terms as u64, containing })
+        let sql = "SELECT CAST(coalesce(sum(entries), 0) AS BIGINT), CAST(coalesce(sum(terms), 0) AS BIGINT)
+                   FROM kb_shelves WHERE shelf BETWEEN ? AND ?";
+        let totals = self.0.all(sql, &params![low, high], |row| Ok((row.get(0)?, row.get(1)?)))?.pop();
+        let (entries, all_terms) = totals.unwrap_or_default();
+        let sql = self.0.pick(
+            "SELECT (SELECT coalesce(sum(entries), 0) FROM kb_terms WHERE term = value AND shelf BETWEEN ?2 AND ?3)
+             FROM json_each(?1) ORDER BY key",
+            "SELECT (SELECT CAST(coalesce(sum(entries), 0) AS BIGINT) FROM kb_terms WHERE term = value AND shelf BETWEEN ?2 AND ?3)
+             FROM json_array_elements_text(CAST(?1 AS JSON)) WITH ORDINALITY AS asked (value, key) ORDER BY key",
+        );
+        // No term of the index has a NUL, and PostgreSQL's JSON takes none.
+        let asked = serde_json::Value::from_iter(terms.iter().map(|term| term.replace('\0', " ")));
+        let containing =
+            if terms.is_empty() { Vec::new() } else { self.0.column(sql, &params![asked.to_string(), low, high])? };
+        Ok(Statistics { entries, terms: all_terms, containing })
     }
 
     /// Ids with their BM25, best first. In a large scope only the rarer terms count, as they decide
@@ -88,15 +98,15 @@ impl Reader<'_> {
             postings <= MOST_SCORED
         };
         let rare = known.iter().take_while(is_affordable).count();
-        let quoted: Vec<String> = known.iter().map(|(_, term)| format!("\"{term}\"")).collect();
+        let known = Vec::from_iter(known.into_iter().map(|(_, term)| term));
 
-        let mut hits = self.matching(scope, &quoted[..rare].join(" OR "), limit)?;
+        let mut hits = self.matching(scope, &known[..rare], false, limit)?;
         // One rare word must not hide the entries that hold all the common ones.
-        for together in (1..=(quoted.len() - rare).min(3)).rev() {
+        for together in (1..=(known.len() - rare).min(3)).rev() {
             if hits.len() >= limit as usize {
                 break;
             }
-            let common = self.matching(scope, &quoted[rare..rare + together].join(" AND "), limit)?;
+            let common = self.matching(scope, &known[rare..rare + together], true, limit)?;
             let fresh: Vec<_> = common.into_iter().filter(|(id, _)| hits.iter().all(|hit| hit.0 != *id)).collect();
             hits.extend(fresh.into_iter().take(limit as usize - hits.len()));
         }
@@ -104,27 +114,48 @@ impl Reader<'_> {
         Ok(hits)
     }
 
-    fn matching(&self, scope: Scope, expression: &str, limit: u32) -> Result<Vec<(String, f64)>> {
-        if expression.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut statement = self.0.prepare_cached(
-            "SELECT id, score FROM (
-                 SELECT * FROM (SELECT rowid AS hit, -bm25(kb_index, 3, 1) AS score FROM kb_index
-                                WHERE kb_index MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)
-                 ORDER BY score DESC LIMIT ?
-             ) CROSS JOIN kb_entries ON place = hit",
-        )?;
+    /// The entries that hold any of the terms, or all.
+    fn matching(&self, scope: Scope, terms: &[String], needs_all: bool, limit: u32) -> Result<Vec<(String, f64)>> {
         let [low, high] = scope.places();
-        let rows =
-            statement.query_map(params![expression, low, high, MOST_SCORED as i64, limit], |row| row.try_into())?;
-        Ok(rows.collect::<rusqlite::Result<_>>()?)
+        if terms.is_empty() {
+            return Ok(Vec::new());
+        } else if self.0.is_postgres() {
+            return self.matching_without_fts(scope, terms, needs_all, limit);
+        }
+        let expression = format!("\"{}\"", terms.join(if needs_all { "\" AND \"" } else { "\" OR \"" }));
+        let sql = "SELECT id, score FROM (
+                       SELECT * FROM (SELECT rowid AS hit, -bm25(kb_index, 3, 1) AS score FROM kb_index
+                                      WHERE kb_index MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)
+                       ORDER BY score DESC, hit DESC LIMIT ?
+                   ) CROSS JOIN kb_entries ON place = hit";
+        self.0.all(sql, &params![expression, low, high, MOST_SCORED, limit], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// PostgreSQL's own search has other words and another ranking, so its index only finds the entries.
+    fn matching_without_fts(
+        &self,
+        scope: Scope,
+        terms: &[String],
+        needs_all: bool,
+        limit: u32,
+    ) -> Result<Vec<(String, f64)>> {
+        let scorer = bm25::Scorer::new(terms, &self.statistics(Scope(0, i64::MAX), terms)?);
+        let ([low, high], holds) = (scope.places(), if needs_all { "@>" } else { "&&" });
+        let sql = format!(
+            "SELECT (SELECT id FROM kb_entries WHERE place = rowid), problem, rest FROM kb_index
+             WHERE terms {holds} string_to_array(?, ' ') AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?"
+        );
+        let mut hits = self.0.all(&sql, &params![terms.join(" "), low, high, MOST_SCORED], |row| {
+            Ok((row.get::<Option<String>>(0)?, scorer.score(row.get(1)?, row.get(2)?)))
+        })?;
+        hits.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Ok(hits.into_iter().take(limit as usize).filter_map(|(id, score)| Some((id?, score))).collect())
     }
 
     pub fn entry_within<T: DeserializeOwned>(&self, scope: Scope, id: &str) -> Result<Option<T>> {
         let [low, high] = scope.places();
         let sql = "SELECT entry FROM kb_entries WHERE id = ? AND +place BETWEEN ? AND ?";
-        Ok(select(self.0, sql, params![id, low, high])?.pop())
+        Ok(self.0.json(sql, &params![id, low, high])?.pop())
     }
 }
 
@@ -146,25 +177,22 @@ impl Changes {
         self.added.insert(place, terms);
     }
 
-    pub fn apply(self, connection: &Connection) -> Result<()> {
+    pub fn apply(self, db: &Db<'_>) -> Result<()> {
         let mut old = Vec::new();
         for place in self.removed {
-            let mut read = connection.prepare_cached("SELECT problem, rest FROM kb_index WHERE rowid = ?")?;
-            old.push((place, read.query_row([place], |row| Ok([row.get::<_, String>(0)?, row.get(1)?]))?));
-            connection.prepare_cached("DELETE FROM kb_index WHERE rowid = ?")?.execute([place])?;
+            let sql = "SELECT problem, rest FROM kb_index WHERE rowid = ?";
+            old.extend(db.all(sql, &params![place], |row| Ok((place, [row.get(0)?, row.get(1)?])))?);
+            db.execute("DELETE FROM kb_index WHERE rowid = ?", &params![place])?;
         }
-        for (place, [problem, rest]) in &self.added {
-            let mut insert =
-                connection.prepare_cached("INSERT INTO kb_index (rowid, problem, rest) VALUES (?, ?, ?)")?;
-            insert.execute(params![place, problem, rest])?;
-        }
+        let rows = self.added.iter().map(|(place, [problem, rest])| params![*place, problem, rest]);
+        db.insert("kb_index (rowid, problem, rest)", rows, "")?;
         let leaving = old.iter().map(|(place, terms)| (*place, terms, -1));
-        recount(connection, leaving.chain(self.added.iter().map(|(place, terms)| (*place, terms, 1))))
+        recount(db, leaving.chain(self.added.iter().map(|(place, terms)| (*place, terms, 1))))
     }
 }
 
 /// FTS5 can count a term's entries only by reading them all.
-fn recount<'a>(connection: &Connection, changes: impl Iterator<Item = (i64, &'a [String; 2], i64)>) -> Result<()> {
+fn recount<'a>(db: &Db<'_>, changes: impl Iterator<Item = (i64, &'a [String; 2], i64)>) -> Result<()> {
     let (mut shelves, mut terms) = (HashMap::<i64, [i64; 2]>::new(), HashMap::<(&str, i64), i64>::new());
     for (place, texts, sign) in changes {
         let shelf = place >> SEQ_BITS;
@@ -176,17 +204,17 @@ fn recount<'a>(connection: &Connection, changes: impl Iterator<Item = (i64, &'a 
             *terms.entry((term, shelf)).or_default() += sign;
         }
     }
-    for (shelf, [entries, length]) in shelves {
-        let sql = "INSERT INTO kb_shelves VALUES (?1, ?2, ?3)
-                   ON CONFLICT DO UPDATE SET entries = entries + ?2, terms = terms + ?3";
-        connection.prepare_cached(sql)?.execute([shelf, entries, length])?;
-    }
+    db.insert(
+        "kb_shelves",
+        shelves.into_iter().map(|(shelf, [entries, length])| params![shelf, entries, length]),
+        "ON CONFLICT (shelf) DO UPDATE
+         SET entries = kb_shelves.entries + excluded.entries, terms = kb_shelves.terms + excluded.terms",
+    )?;
     let mut terms: Vec<_> = terms.into_iter().filter(|(_, change)| *change != 0).collect();
     terms.sort_unstable();
-    let sql = "INSERT INTO kb_terms VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET entries = entries + ?3";
-    let mut count = connection.prepare_cached(sql)?;
-    for ((term, shelf), change) in terms {
-        count.execute(params![term, shelf, change])?;
-    }
-    Ok(())
+    db.insert(
+        "kb_terms",
+        terms.into_iter().map(|((term, shelf), change)| params![term, shelf, change]),
+        "ON CONFLICT (term, shelf) DO UPDATE SET entries = kb_terms.entries + excluded.entries",
+    )
 }

@@ -1,17 +1,18 @@
 //! The knowledge base's tables. An entry is JSON here; its meaning is the `kb` crate's.
 
+mod bm25;
 mod entries;
-mod index;
+pub(crate) mod index;
 mod vectors;
 
 pub use entries::{Filter, Row};
 pub use index::{Scope, Statistics};
 pub use vectors::{StoredModel, Unembedded};
 
+use crate::sql::Db;
 use crate::{Error, Result, Store};
-use rusqlite::{Connection, TransactionBehavior};
 
-pub struct Reader<'a>(&'a Connection);
+pub struct Reader<'a>(pub(crate) &'a Db<'a>);
 
 /// A transaction. The index follows at its end, so a search within it sees the earlier state.
 pub struct Writer<'a> {
@@ -30,7 +31,7 @@ impl<'a> std::ops::Deref for Writer<'a> {
 impl Store {
     /// `work` sees one state of the tables.
     pub fn read_kb<T>(&self, work: impl FnOnce(&Reader<'_>) -> Result<T>) -> Result<T> {
-        work(&Reader(&*self.connection().transaction()?))
+        work(&Reader(&self.db()?.snapshot()?))
     }
 
     /// Stores all that `work` writes, or none of it.
@@ -38,12 +39,12 @@ impl Store {
         &self,
         work: impl FnOnce(&mut Writer<'_>) -> std::result::Result<T, E>,
     ) -> std::result::Result<T, E> {
-        let mut connection = self.connection();
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(Error::from)?;
+        let transaction = self.db()?.transaction()?;
+        transaction.lock("kb")?;
         let mut writer = Writer { reader: Reader(&transaction), index: index::Changes::default() };
         let answer = work(&mut writer)?;
         writer.index.apply(&transaction)?;
-        transaction.commit().map_err(Error::from)?;
+        transaction.commit()?;
         Ok(answer)
     }
 }

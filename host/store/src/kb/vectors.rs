@@ -2,7 +2,7 @@
 
 use super::{Reader, Scope, Writer};
 use crate::Result;
-use rusqlite::{OptionalExtension, params};
+use crate::sql::params;
 use serde::de::DeserializeOwned;
 
 #[derive(Clone, Copy)]
@@ -20,10 +20,8 @@ pub struct Unembedded<T> {
 
 impl Reader<'_> {
     pub fn model(&self, id: &str) -> Result<Option<StoredModel>> {
-        let mut statement = self.0.prepare_cached("SELECT number, unrelated FROM kb_models WHERE id = ?")?;
-        Ok(statement
-            .query_row([id], |row| Ok(StoredModel { number: row.get(0)?, unrelated: row.get(1)? }))
-            .optional()?)
+        let sql = "SELECT number, unrelated FROM kb_models WHERE id = ?";
+        Ok(self.0.all(sql, &params![id], |row| Ok(StoredModel { number: row.get(0)?, unrelated: row.get(1)? }))?.pop())
     }
 
     /// The entries without a vector of this model, newest first.
@@ -34,12 +32,11 @@ impl Reader<'_> {
         limit: u32,
     ) -> Result<Unembedded<T>> {
         let [low, high] = scope.places();
-        let mut statement = self.0.prepare_cached(
+        let ids: Vec<String> = self.0.column(
             "SELECT id FROM kb_entries WHERE place BETWEEN ? AND ?
              AND NOT EXISTS (SELECT 1 FROM kb_vectors WHERE kb_vectors.entry = seq AND model = ?) ORDER BY place DESC",
+            &params![low, high, model.number],
         )?;
-        let ids = statement.query_map([low, high, model.number], |row| row.get(0))?;
-        let ids: Vec<String> = ids.collect::<rusqlite::Result<_>>()?;
         let entries = ids.iter().take(limit as usize).filter_map(|id| self.entry(id).transpose());
         Ok(Unembedded { entries: entries.collect::<Result<_>>()?, total: ids.len() as u32 })
     }
@@ -47,18 +44,15 @@ impl Reader<'_> {
     /// Ids with their cosine, best first.
     pub fn nearest(&self, scope: Scope, model: StoredModel, vector: &[f32], limit: u32) -> Result<Vec<(String, f64)>> {
         let [low, high] = scope.places();
-        let mut statement = self.0.prepare_cached(
-            "SELECT id, vector FROM kb_entries CROSS JOIN kb_vectors ON kb_vectors.entry = seq
-             WHERE place BETWEEN ? AND ? AND model = ?",
-        )?;
+        let sql = "SELECT id, vector FROM kb_entries CROSS JOIN kb_vectors
+                   WHERE kb_vectors.entry = seq AND place BETWEEN ? AND ? AND model = ?";
         let wanted = quantized(vector);
         let length = dot(&wanted, &wanted).sqrt();
-        let hits = statement.query_map([low, high, model.number], |row| {
-            let stored = row.get_ref(1)?.as_blob()?;
+        let mut hits: Vec<(String, f64)> = self.0.all(sql, &params![low, high, model.number], |row| {
+            let stored = row.get(1)?;
             Ok((row.get(0)?, dot(&wanted, stored) / (length * dot(stored, stored).sqrt()).max(1.0)))
         })?;
-        let mut hits: Vec<(String, f64)> = hits.collect::<rusqlite::Result<_>>()?;
-        hits.sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
+        hits.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
         hits.truncate(limit as usize);
         Ok(hits)
     }
@@ -66,16 +60,19 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub fn add_model(&mut self, id: &str, unrelated: f64) -> Result<StoredModel> {
-        let sql =
-            "INSERT INTO kb_models (id, unrelated) VALUES (?, ?) ON CONFLICT DO UPDATE SET id = id RETURNING number";
-        Ok(StoredModel { number: self.reader.0.query_row(sql, params![id, unrelated], |row| row.get(0))?, unrelated })
+        let sql = "INSERT INTO kb_models (id, unrelated) VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET id = ?1 RETURNING number";
+        Ok(StoredModel { number: self.0.scalar(sql, &params![id, unrelated])?, unrelated })
     }
 
     /// Does nothing if the entry no longer has the digest of the text that was embedded.
     pub fn put_vector(&mut self, id: &str, digest: &str, model: StoredModel, vector: &[f32]) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO kb_vectors SELECT seq, ?, ? FROM kb_entries WHERE id = ? AND digest = ?";
-        self.reader.0.prepare_cached(sql)?.execute(params![model.number, quantized(vector), id, digest])?;
-        Ok(())
+        self.put_quantized(id, digest, model, quantized(vector))
+    }
+
+    pub(crate) fn put_quantized(&mut self, id: &str, digest: &str, model: StoredModel, vector: Vec<u8>) -> Result<()> {
+        let sql = "INSERT INTO kb_vectors SELECT seq, ?1, ?2 FROM kb_entries WHERE id = ?3 AND digest = ?4
+                   ON CONFLICT (entry) DO UPDATE SET model = ?1, vector = ?2";
+        self.0.execute(sql, &params![model.number, vector, id, digest]).map(drop)
     }
 }
 

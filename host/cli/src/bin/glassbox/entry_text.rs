@@ -98,7 +98,7 @@ pub fn card(entry: &Entry) -> String {
         vec![format!("{}  {}  {}", style(plain(&entry.id)).bold(), state(entry), style(plain(&entry.repo)).cyan())];
     lines.extend(said(entry, plain));
     let created = time(entry.created_at);
-    let origin = entry.source_record_id.iter().chain(&entry.source_run_id).cloned();
+    let origin = entry.source_record_id.iter().chain(&entry.source_run_id).chain(&entry.recorded_by).cloned();
     let counts = format!("recorded {}×, shown {}×", entry.times_recorded, entry.times_shown);
     let source: Vec<String> = [entry.source.clone()].into_iter().chain(origin).chain([created, counts]).collect();
     let noted = |id: &Option<String>, before: &str| id.as_ref().map_or(String::new(), |id| format!("{before} {id}"));
@@ -114,6 +114,7 @@ pub fn card(entry: &Entry) -> String {
         ("repeat", Style::new().yellow(), noted(&entry.duplicate_of, "it seems to say the same as")),
         ("retracted", Style::new().red(), entry.retraction.as_ref().map(retracted).unwrap_or_default()),
         ("review", Style::new().yellow(), reopened(entry).to_owned()),
+        ("reviewer", Style::new().dim(), entry.reviewed_by.clone().unwrap_or_default()),
         ("source", Style::new().dim(), source.join(", ")),
     ];
     lines.extend(rows.into_iter().flat_map(row));

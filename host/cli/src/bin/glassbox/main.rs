@@ -12,8 +12,8 @@ mod summary;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
-    backup, chat, completions, digest, doctor, examine, init, kb, logs, man, mcp, open, openapi, plugin, query, review,
-    run, runs, savepoint, serve, sync,
+    backup, chat, completions, digest, doctor, examine, init, kb, logs, man, mcp, migrate, open, openapi, plugin, push,
+    query, review, run, runs, savepoint, serve, sync, token,
 };
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -41,6 +41,7 @@ enum Command {
     Open(open::Args),
     Digest(digest::Args),
     Logs(logs::Args),
+    Push(push::Args),
     Kb(kb::Args),
     Review(review::Args),
     Savepoint(savepoint::Args),
@@ -49,10 +50,12 @@ enum Command {
     Init(init::Args),
     Sync(sync::Args),
     Serve(serve::Args),
+    Token(token::Args),
     Chat(chat::Args),
     Openapi(openapi::Args),
     Doctor(doctor::Args),
     Backup(backup::Args),
+    Migrate(migrate::Args),
     Completions(completions::Args),
     #[command(hide = true)]
     Man(man::Args),
@@ -70,7 +73,7 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    logging::install(options::home(cli.base_dir.clone()));
+    logging::install();
     let failure = if matches!(cli.command, Command::Run(_)) { OWN_ERROR } else { 1 };
     ExitCode::from(execute(cli).unwrap_or_else(|error| {
         eprintln!("{} {error}", console::style("error:").for_stderr().red().bold());
@@ -94,13 +97,16 @@ fn execute(Cli { base_dir, command }: Cli) -> anyhow::Result<u8> {
             Command::Review(args) => review::execute(args, base_dir),
             Command::Savepoint(args) => savepoint::execute(args).await,
             Command::Plugin(args) => tokio::task::block_in_place(|| plugin::execute(args)),
-            Command::Init(args) => init::execute(&args, &options::home(base_dir)).await,
-            Command::Sync(args) => sync::execute(&args, &options::home(base_dir)).await,
+            Command::Init(args) => init::execute(&args, base_dir).await,
+            Command::Sync(args) => sync::execute(&args, base_dir).await,
             Command::Serve(args) => serve::execute(args, base_dir).await,
             Command::Openapi(args) => openapi::execute(&args),
             Command::Chat(args) => return chat::execute(args, base_dir).await,
-            Command::Doctor(args) => return doctor::execute(&args, &options::home(base_dir)).await,
-            Command::Backup(args) => backup::execute(&args, &options::home(base_dir)),
+            Command::Doctor(args) => return doctor::execute(&args, &options::home(base_dir)?).await,
+            Command::Backup(args) => backup::execute(&args, base_dir),
+            Command::Push(args) => push::execute(&args, base_dir),
+            Command::Token(args) => token::execute(args, base_dir),
+            Command::Migrate(args) => migrate::execute(&args, base_dir),
             Command::Completions(args) => completions::execute(&args, Cli::command()),
             Command::Man(args) => man::execute(&args, Cli::command()),
             Command::Mcp(args) => mcp::execute(&args, base_dir).await,

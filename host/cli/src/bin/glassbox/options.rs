@@ -1,13 +1,29 @@
 //! The flags that several commands share.
 
 use glassbox_config::Home;
+use glassbox_model::Caller;
 use glassbox_plugins::Choice;
 use glassbox_runs::{Budget, Levels, Runs, Scope, Settings, SummaryOptions};
+use glassbox_store::LazyStore;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub fn home(base_dir: Option<PathBuf>) -> Home {
-    Home::new(&base_dir.unwrap_or_else(|| Settings::from_env().base_dir))
+pub fn base_dir(given: Option<PathBuf>) -> PathBuf {
+    given.unwrap_or_else(|| Settings::from_env().base_dir)
+}
+
+pub fn home(given: Option<PathBuf>) -> anyhow::Result<Home> {
+    Ok(home_and_store(given)?.0)
+}
+
+pub fn home_and_store(given: Option<PathBuf>) -> anyhow::Result<(Home, LazyStore)> {
+    Ok(glassbox::wiring::home_and_store(&base_dir(given))?)
+}
+
+/// Who a change on the command line is recorded under. No token can have such a name.
+pub fn user() -> Caller {
+    let user = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten().map(|user| user.name);
+    Caller::unrestricted(format!("{} (command line)", user.unwrap_or_else(|| nix::unistd::getuid().to_string())))
 }
 
 #[derive(clap::Args, Default)]
@@ -23,7 +39,9 @@ pub struct PluginFlags {
 impl PluginFlags {
     pub fn runs(&self, base_dir: Option<PathBuf>) -> anyhow::Result<Runs> {
         let choice = Choice { with: self.plugin.clone(), without: self.without.clone() };
-        Ok(glassbox::wiring::runs(Settings::from_env(), base_dir, &choice)?)
+        let runs = glassbox::wiring::runs(Settings::from_env(), base_dir, &choice)?;
+        crate::logging::mask_as(runs.home());
+        Ok(runs)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What differs between two configs.
 
+use crate::app::App;
 use crate::routes::secrets;
 use glassbox_config::Config;
 use schemars::JsonSchema;
@@ -49,6 +50,21 @@ pub fn changes(old: &Config, new: &Config) -> Vec<SettingChange> {
         to: shown_after.get(setting).cloned(),
     };
     changed.map(change).collect()
+}
+
+/// Records which settings the caller has changed. Their values stay out of it, as some are secrets.
+pub fn audit(app: &App, old: &Config, new: &Config) {
+    let named = |SettingChange { setting: Setting { repo, field }, to, .. }| match repo {
+        Some(repo) if field.is_empty() => {
+            format!("{} the repository {repo}", if to.is_some() { "added" } else { "removed" })
+        }
+        Some(repo) => format!("changed {field} of {repo}"),
+        None => format!("changed {field}"),
+    };
+    let all = Vec::from_iter(changes(old, new).into_iter().map(named));
+    if !all.is_empty() {
+        app.audit(&all.join(", "));
+    }
 }
 
 /// A repository that `other` lacks counts as one setting.

@@ -5,7 +5,7 @@ mod checks;
 mod proposal;
 mod setup;
 
-pub use changes::Setting;
+pub use changes::{Setting, audit};
 pub use checks::check_place;
 
 use super::secrets;
@@ -63,7 +63,7 @@ async fn get(app: App) -> Result<Versioned<Shown>> {
 
 /// A config's version changes with its secrets too, and must not help to guess them.
 fn salted(app: &App, document: &Value) -> Value {
-    json!([app.console_token, document])
+    json!([app.salt, document])
 }
 
 /// With its unknown fields and its secrets. While the file is missing or broken, it is the config in force.
@@ -147,6 +147,7 @@ async fn new_token(app: App) -> Result<Json<NewToken>> {
             config.server.auth_token = Some(auth_token.clone());
             Ok(())
         })?;
+        app.audit("changed server.authToken");
         Ok(Json(NewToken { auth_token }))
     })
     .await

@@ -82,15 +82,16 @@ impl Proposal {
     /// Also answers the config whole. Fails with [`Error::Changed`] if that is no longer the one it was checked against.
     pub fn save(mut self, app: &App, is_import: bool) -> glassbox_config::Result<(Value, ConfigSaved)> {
         app.home.keep_keys_from(&self.config)?;
-        let mut replaced_file = None;
+        let (mut replaced_file, before) = (None, app.home.config()?);
         let config = app.home.replace(|_| {
             if whole(&app.home)? != self.before {
                 return Err(Error::Changed);
-            } else if is_import && !self.changes.is_empty() && app.home.config_path().exists() {
+            } else if is_import && !self.changes.is_empty() && app.home.has_config() {
                 replaced_file = Some(app.home.set_config_aside(true)?);
             }
             Ok(self.document.clone())
         })?;
+        super::audit(app, &before, &config);
         app.syncs.cancel_outdated(&config);
         if is_import && json!(config.server.auth_token) != self.before["server"]["authToken"] {
             self.new_token.clone_from(&config.server.auth_token);

@@ -20,7 +20,14 @@ pub struct Args {
     target: PathBuf,
 }
 
-pub fn execute(Args { target }: &Args, home: &Home) -> anyhow::Result<()> {
+pub fn execute(Args { target }: &Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
+    let (home, store) = &crate::options::home_and_store(base_dir)?;
+    if store.services().objects.is_some() {
+        bail!(
+            "this copies a base directory, and the runs are in an object store; no backup was made\n  back up the \
+             database first and then the object store, each with its own tools"
+        );
+    }
     let shown = target.display();
     let Some(name) = target.file_name().filter(|_| target.symlink_metadata().is_err()) else {
         bail!("{shown} exists already; nothing was changed\n  name a folder to make, such as one with today's date");

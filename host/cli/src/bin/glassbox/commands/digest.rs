@@ -14,6 +14,9 @@ pub struct Args {
     /// Label the workspace; runs with the same label are compared [default: the working directory]
     #[arg(long, value_name = "ID")]
     sandbox_id: Option<String>,
+    /// Send the digest to the team's service, and print the address of its page
+    #[arg(long)]
+    push: bool,
     #[command(flatten)]
     plugins: PluginFlags,
     /// Files, folders, gzip or zip archives; - is standard input
@@ -24,6 +27,11 @@ pub struct Args {
 pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
     let (source_maps, sandbox_id, summary) = (args.source_maps, args.sandbox_id, args.reply.options());
     let request = DigestRequest { paths: args.files, source_maps, sandbox_id, summary, ..DigestRequest::default() };
-    let finished = args.plugins.runs(base_dir)?.digest(request).await?;
-    summary::print(&finished.diagnosis, args.reply.format().unwrap_or_default())
+    let (runs, format) = (args.plugins.runs(base_dir)?, args.reply.format().unwrap_or_default());
+    let finished = runs.digest(request).await?;
+    summary::print(&finished.diagnosis, format)?;
+    if args.push {
+        super::push::after(&runs, &finished, format);
+    }
+    Ok(())
 }

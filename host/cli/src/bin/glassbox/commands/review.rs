@@ -28,7 +28,7 @@ pub struct Args {
 
 pub fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
     let runs = PluginFlags::default().runs(base_dir)?;
-    let knowledge = runs.knowledge();
+    let knowledge = &runs.knowledge().for_caller(&crate::options::user());
     if args.approve || args.reject {
         return change::act(&args.id, if args.approve { Action::Approve } else { Action::Reject }, knowledge);
     }

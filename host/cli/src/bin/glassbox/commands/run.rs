@@ -40,6 +40,9 @@ pub struct Args {
     /// Label the workspace; runs with the same label are compared [default: the working directory]
     #[arg(long, value_name = "ID")]
     sandbox_id: Option<String>,
+    /// Send the run to the team's service, and print the address of its page
+    #[arg(long)]
+    push: bool,
     #[command(flatten)]
     plugins: PluginFlags,
     /// The program and its arguments, or one quoted line for the shell
@@ -93,6 +96,9 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
     progress.finish_and_clear();
     let finished = finished?;
     summary::print(&finished.diagnosis, args.reply.format().unwrap_or_default())?;
+    if args.push {
+        super::push::after(&runs, &finished, args.reply.format().unwrap_or_default());
+    }
     Ok(interrupted.unwrap_or(match finished.run.status {
         Status::Timeout => TIMED_OUT,
         _ => finished.run.signal.map_or(finished.run.exit_code, |signal| 128 + signal) as u8,

@@ -43,7 +43,7 @@ fn banner(server: &Server, home: &Home) -> anyhow::Result<String> {
         format!("  Workbench  {url}/{fragment}"),
         format!("  API docs   {url}/docs"),
         format!("  MCP        {url}/mcp"),
-        format!("  Config     {}\n", home.config_path().display()),
+        format!("  Config     {}\n", home.config_place()),
     ];
     let token = match (&console_token, &config.server.auth_token) {
         (Some(token), _) if home.is_configured() => {

@@ -1,9 +1,9 @@
 use crate::output;
 use crate::signals::Signals;
 use console::style;
-use glassbox_config::Home;
 use glassbox_repos::{Action, Error, Synced};
 use serde_json::json;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// Clone or update the configured repositories
@@ -17,11 +17,12 @@ pub struct Args {
     json: bool,
 }
 
-pub async fn execute(args: &Args, home: &Home) -> anyhow::Result<()> {
+pub async fn execute(args: &Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
+    let (home, store) = &crate::options::home_and_store(base_dir)?;
     let config = home.load()?;
     let repos = config.repos_named(&args.names)?;
     if repos.is_empty() && !args.json {
-        let path = home.config_path().display();
+        let path = home.config_place();
         return Ok(output::print(&format!("no repository is configured; add one to `repos` in {path}"))?);
     }
     let cancel = Signals::listen()?.into_token();
@@ -33,6 +34,9 @@ pub async fn execute(args: &Args, home: &Home) -> anyhow::Result<()> {
         spinner.enable_steady_tick(Duration::from_millis(100));
         let synced = glassbox_repos::sync(home, repo, cancel.clone()).await;
         spinner.finish_and_clear();
+        if store.is_shared() {
+            store.open()?.request_sync(&repo.name)?;
+        }
         anyhow::ensure!(!matches!(synced, Err(Error::Canceled)), "interrupted; {} is as it was", repo.name);
         if !args.json {
             output::print(&format!("{name}  {}", row(&synced).replace('\n', &format!("\n{:1$}", "", width + 11))))?;

@@ -101,6 +101,7 @@ impl Page<'_> {
             let lines = other.names.iter().chain(&other.project).chain(&other.location).chain([&other.error]);
             self.row("also", Style::new().dim(), &Vec::from_iter(lines.map(String::as_str)).join("\n"));
         }
+        self.row("team", Style::new().yellow(), cause.team.as_deref().unwrap_or_default());
         self.row("steps", Style::new(), &Vec::from_iter(clues.iter().filter_map(|clue| clue.step())).join("\n"));
         let last = |kind: ClueKind| clues.iter().rfind(|clue| clue.kind == kind).map_or("", |clue| &clue.text);
         self.row("printed", Style::new(), last(ClueKind::TestOutput));

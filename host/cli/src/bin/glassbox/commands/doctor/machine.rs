@@ -4,7 +4,9 @@ use super::{Finding, counted};
 use crate::options::PluginFlags;
 use glassbox_config::Home;
 use glassbox_kb::Listing;
+use glassbox_model::Caller;
 use glassbox_plugins::{Catalog, Choice, Error, Found};
+use glassbox_runs::{Patience, Team};
 use indicatif::HumanBytes;
 use nix::unistd::{AccessFlags, access};
 use std::env;
@@ -18,6 +20,7 @@ pub async fn check(home: &Home) -> Vec<Finding> {
     let mut findings = vec![sandbox(), docker().await, browser()];
     findings.extend(plugins(&glassbox::wiring::catalog()));
     findings.extend([database(home), disk(home.base_dir())]);
+    findings.extend(team(home));
     findings
 }
 
@@ -84,16 +87,36 @@ fn plugins(catalog: &Catalog) -> Vec<Finding> {
 
 fn database(home: &Home) -> Finding {
     let read = || {
-        glassbox_store::Store::check(home.base_dir())?;
         let runs = PluginFlags::default().runs(Some(home.base_dir().to_owned()))?;
+        let count =
+            runs.store().existing()?.map(|store| store.check().and_then(|()| store.count_runs())).transpose()?;
         let entries = runs.knowledge().list(&Listing { limit: 1, ..Listing::default() })?.total as usize;
-        let (runs, entries) = (counted(runs.list(None)?.len(), "run", "runs"), counted(entries, "entry", "entries"));
+        let (runs, entries) =
+            (counted(count.unwrap_or(0) as usize, "run", "runs"), counted(entries, "entry", "entries"));
         anyhow::Ok(format!("{runs}, {entries} in the knowledge base"))
     };
     match read() {
         Ok(counts) => Finding::ok("database", counts),
         Err(error) => Finding::of_error("database", error, "restore a copy of glassbox.sqlite, or move it away"),
     }
+}
+
+/// None unless `GLASSBOX_SERVER` is set.
+fn team(home: &Home) -> Option<Finding> {
+    let team = Team::from_env(home)?;
+    let waiting = Some(team.waiting().len()).filter(|&count| count > 0);
+    Some(match (team.visit(Patience::Long).get::<Caller>("api/caller", &[]), waiting) {
+        (Err(error), _) => Finding::of_error("team", error, "check GLASSBOX_SERVER and GLASSBOX_TOKEN").optional(),
+        (Ok(_), Some(count)) => Finding::warning(
+            "team",
+            format!("the outbox holds {}", counted(count, "parcel", "parcels")),
+            "run `glassbox push`",
+        ),
+        (Ok(Caller { name, role, repos }), None) => {
+            let repos = repos.map_or("all repositories".to_owned(), |repos| repos.join(", "));
+            Finding::ok("team", format!("{}, where {name} may {} in {repos}", team.page(""), role.name()))
+        }
+    })
 }
 
 fn disk(base_dir: &Path) -> Finding {

@@ -47,7 +47,7 @@ pub async fn check(home: &Home, is_online: bool) -> Vec<Finding> {
 
 fn config_file(home: &Home, config: &Config) -> Vec<Finding> {
     let (path, repos) = (home.config_path(), counted(config.repos.len(), "repository", "repositories"));
-    let mut findings = vec![Finding::ok("config", format!("{}, with {repos}", path.display()))];
+    let mut findings = vec![Finding::ok("config", format!("{}, with {repos}", home.config_place()))];
     let mut warn = |detail: String, remedy| findings.push(Finding::warning("config", detail, remedy));
     for field in home.unknown_fields().unwrap_or_default() {
         warn(format!("{field} is no field that glassbox knows, and has no effect"), "check its spelling and its place");

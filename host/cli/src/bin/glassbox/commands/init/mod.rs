@@ -4,7 +4,7 @@ use crate::output;
 use glassbox_config::{Config, Home, Secret};
 use serde_json::json;
 use std::io::{IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const LONGEST_KEY: u64 = 64 << 10;
 
@@ -22,11 +22,13 @@ pub struct Args {
     force: bool,
 }
 
-pub async fn execute(args: &Args, home: &Home) -> anyhow::Result<()> {
-    let path = home.config_path();
+pub async fn execute(args: &Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
+    let (home, store) = &crate::options::home_and_store(base_dir)?;
+    home.refresh()?;
+    let path = &home.config_place();
     let mut key = args.api_key.as_deref().map(given_key).transpose()?;
     let is_attended = std::io::stdin().is_terminal() && console::user_attended_stderr();
-    let is_kept = path.exists() && !args.force;
+    let is_kept = home.has_config() && !args.force;
     let mut config = match &args.from {
         Some(source) => Home::preview(source)?,
         None if is_kept && key.is_some() => Config::clone(&*home.load()?),
@@ -54,13 +56,16 @@ pub async fn execute(args: &Args, home: &Home) -> anyhow::Result<()> {
     if let Some(key) = &key {
         home.set_key(&config.model.provider, key, &config.endpoints_of(&config.model.provider))?;
     }
-    let backup = (path.exists() && !is_same).then(|| home.set_config_aside(old.is_some())).transpose()?;
+    let backup = (home.has_config() && !is_same).then(|| home.set_config_aside(old.is_some())).transpose()?;
     let token = config.server.auth_token.clone();
     match &args.from {
         Some(source) if !is_same => home.adopt(source, |adopted| adopted.server.auth_token = token)?,
         _ if is_same && new_token.is_none() => home.load()?,
         _ => home.replace(|_| Ok(json!(config)))?,
     };
+    if let Some(store) = store.existing()?.filter(|_| !is_same || key.is_some()) {
+        store.audit(&crate::options::user().name, "changed the config or its key with `glassbox init`")?;
+    }
     for field in home.unknown_fields()? {
         output::warn(&format!("{field} is no field that glassbox knows; it is kept, and has no effect"));
     }
@@ -68,7 +73,7 @@ pub async fn execute(args: &Args, home: &Home) -> anyhow::Result<()> {
         output::warn(&format!("{problem}\n  {remedy}"));
     }
 
-    let mut lines = vec![format!("config  {}{}", path.display(), if is_same { " (it was in place)" } else { "" })];
+    let mut lines = vec![format!("config  {path}{}", if is_same { " (it was in place)" } else { "" })];
     lines.extend(backup.map(|backup| format!("        the one before is {}", backup.display())));
     lines.push(format!("model   {}/{}", config.model.provider, config.model.id));
     lines.push(format!("key     {}", key_in_words(home, &config)?));
@@ -83,10 +88,9 @@ pub async fn execute(args: &Args, home: &Home) -> anyhow::Result<()> {
     Ok(output::print(&output::plain(&lines.join("\n")))?)
 }
 
-fn exists(path: &Path) -> anyhow::Error {
+fn exists(path: &str) -> anyhow::Error {
     anyhow::anyhow!(
-        "{} exists already; nothing was changed\n  edit it, or give --force to replace it and keep a copy",
-        path.display()
+        "{path} exists already; nothing was changed\n  edit it, or give --force to replace it and keep a copy"
     )
 }
 
@@ -108,7 +112,7 @@ fn given_key(argument: &str) -> anyhow::Result<Secret> {
 fn key_in_words(home: &Home, config: &Config) -> anyhow::Result<String> {
     let provider = &config.model.provider;
     // As the next process will see it: this one may have read an earlier config.
-    let next = Home::new(home.base_dir());
+    let next = crate::options::home(Some(home.base_dir().to_owned()))?;
     let key = match config.endpoints_of(provider).first().map_or(Ok(None), |endpoint| next.key_for(provider, endpoint))
     {
         Err(why @ glassbox_config::Error::KeyElsewhere { .. }) => return Ok(format!("none: {why}")),

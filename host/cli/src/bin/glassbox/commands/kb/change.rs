@@ -1,6 +1,6 @@
 use crate::{entry_text, output};
 use glassbox_kb::{Action, Added, Draft, Edit, Knowledge, Outcome, Status};
-use glassbox_runs::{Fix, Runs};
+use glassbox_runs::{Fix, Runs, Whereabouts};
 
 #[derive(clap::Args)]
 pub struct Ids {
@@ -74,18 +74,30 @@ pub fn add(AddArgs { run, cause, workspace, fields, approve, json }: AddArgs, ru
         status: approve.then_some(Status::Approved),
         ..Draft::default()
     };
-    let added = match run {
-        Some(id) => runs.record(Fix { run_id: runs.resolve(&id, &workspace.scope())?, cause, draft })?.added,
-        None if draft.repo.is_empty() => runs.knowledge().add(Draft { repo: runs.repo_at(None)?, ..draft })?,
-        None => runs.knowledge().add(draft)?,
+    let (added, whereabouts) = match run {
+        Some(id) => {
+            let recorded = runs.record(None, Fix { run_id: runs.resolve(&id, &workspace.scope())?, cause, draft })?;
+            (recorded.added, recorded.whereabouts)
+        }
+        None if draft.repo.is_empty() => runs.add_entry(Draft { repo: runs.repo_at(None)?, ..draft })?,
+        None => runs.add_entry(draft)?,
     };
+    if let Whereabouts::Outbox(why) = &whereabouts {
+        output::warn(&format!("{why}\n  the entry waits in the outbox, and goes with a later run or `glassbox push`"));
+    }
     if json {
         return Ok(output::print(&serde_json::to_string(&added)?)?);
     }
     let Added { entry, outcome } = added;
     let merged = if outcome == Outcome::Merged { "an entry said the same already:\n" } else { "" };
-    let next =
-        if entry.status == Status::Pending { "\n\nit is found once `glassbox review` has approved it" } else { "" };
+    let next = match (whereabouts, entry.status) {
+        (Whereabouts::Here, Status::Pending) => "\n\nit is found once `glassbox review` has approved it".to_owned(),
+        (Whereabouts::Team(page), Status::Pending) => {
+            format!("\n\nit is found once a reviewer has approved it at {page}")
+        }
+        (Whereabouts::Team(page), _) => format!("\n\nthe team has it at {page}"),
+        _ => String::new(),
+    };
     Ok(output::print(&format!("{merged}{}{next}", entry_text::card(&entry)))?)
 }
 

@@ -43,7 +43,7 @@ pub fn execute(args: Args, runs: &Runs) -> anyhow::Result<()> {
         let _ = super::embed::with_progress(runs.knowledge());
     }
     let search = Search { text, repo: args.repo, top: args.top, min_score: args.min_score };
-    let found = runs.knowledge().search(&runs.plugins()?, &search)?;
+    let found = runs.search_entries(&runs.plugins()?, &search)?;
     found.warnings.iter().for_each(|warning| output::warn(warning));
     let card = |Hit { entry, score }: &Hit| {
         let heading = style(output::plain(&format!("{}  {}", entry.id, entry.repo))).dim();

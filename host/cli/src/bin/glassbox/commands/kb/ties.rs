@@ -26,7 +26,7 @@ pub struct UntieArgs {
 }
 
 pub fn tie(TieArgs { id, run, cause, workspace }: &TieArgs, runs: &Runs) -> anyhow::Result<()> {
-    let entry = runs.tie(id, &runs.resolve(run, &workspace.scope())?, *cause)?;
+    let entry = runs.tie(None, id, &runs.resolve(run, &workspace.scope())?, *cause)?;
     Ok(output::print(&entry_text::card(&entry))?)
 }
 

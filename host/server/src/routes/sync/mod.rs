@@ -1,10 +1,13 @@
 //! Syncing repositories in the background.
 
+pub mod fleet;
+
 use crate::api::{Accepted, Body, Failure, Json, List, Path, Result, Table};
 use crate::app::App;
 use axum::http::StatusCode;
 use futures::{StreamExt, stream};
 use glassbox_config::{Config, Repo};
+use glassbox_model::{Caller, Role, now_ms};
 use glassbox_repos::Synced;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -20,9 +23,15 @@ const REPOS_AT_ONCE: usize = 4;
 const JOBS_KEPT: usize = 200;
 
 pub fn routes(table: &mut Table) {
-    table.post("/api/sync", "startSync", "Clone or update repositories", start).fails(&[404, 429]);
-    table.post("/api/sync/cancel", "cancelSync", "End the syncs of repositories; answers those", cancel).fails(&[404]);
-    table.get("/api/sync/{jobId}", "getSync", "Follow a sync", get);
+    table
+        .post("/api/sync", "startSync", "Clone or update repositories", start)
+        .needs(Role::Contribute)
+        .fails(&[404, 429]);
+    table
+        .post("/api/sync/cancel", "cancelSync", "End the syncs of repositories; answers those", cancel)
+        .needs(Role::Contribute)
+        .fails(&[404]);
+    table.get("/api/sync/{jobId}", "getSync", "Follow a sync", get).needs(Role::Read);
 }
 
 #[derive(Default)]
@@ -30,6 +39,7 @@ pub struct Jobs {
     /// Oldest first.
     all: Mutex<VecDeque<watch::Receiver<SyncJob>>>,
     tasks: TaskTracker,
+    fleet: fleet::Followed,
 }
 
 impl Jobs {
@@ -86,7 +96,7 @@ impl Jobs {
     }
 }
 
-/// With neither field, all repositories are meant.
+/// With neither field, all of the caller's repositories are meant.
 #[derive(Deserialize, JsonSchema)]
 struct SyncRequest {
     repos: Option<Vec<String>>,
@@ -94,12 +104,14 @@ struct SyncRequest {
 }
 
 impl SyncRequest {
-    fn repos(self, config: &Config) -> Result<Vec<&Repo>> {
-        Ok(config.repos_named(&Vec::from_iter(self.repos.into_iter().flatten().chain(self.repo)))?)
+    fn repos<'a>(self, config: &'a Config, caller: &Caller) -> Result<Vec<&'a Repo>> {
+        let names = Vec::from_iter(self.repos.into_iter().flatten().chain(self.repo));
+        names.iter().try_for_each(|name| config.repo_for(caller, name).map(drop))?;
+        Ok(config.repos_named(&names)?.into_iter().filter(|repo| caller.sees(&repo.name)).collect())
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum SyncStatus {
     Waiting,
@@ -108,7 +120,7 @@ enum SyncStatus {
     Failed,
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct SyncJob {
     job_id: String,
@@ -116,7 +128,7 @@ struct SyncJob {
     repos: Vec<RepoSync>,
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 struct RepoSync {
     name: String,
     status: SyncStatus,
@@ -135,7 +147,16 @@ async fn start(app: App, Body(asked): Body<SyncRequest>) -> Result<Accepted<Sync
     let config = app.home.config()?;
     // The file itself may have been edited.
     app.syncs.cancel_outdated(&config);
-    let waiting = |repo: &Repo| RepoSync {
+    let progress = begin(&app, &asked.repos(&config, &app.caller)?)?;
+    let job = progress.borrow().clone();
+    if app.store.is_shared() {
+        fleet::announce(&app, progress).await?;
+    }
+    Ok(Accepted::new(job))
+}
+
+fn begin(app: &App, repos: &[&Repo]) -> Result<watch::Receiver<SyncJob>> {
+    let waiting = |&repo: &&Repo| RepoSync {
         name: repo.name.clone(),
         status: SyncStatus::Waiting,
         result: None,
@@ -144,13 +165,15 @@ async fn start(app: App, Body(asked): Body<SyncRequest>) -> Result<Accepted<Sync
         cancel: app.stopping.child_token(),
     };
     let job = SyncJob {
-        job_id: format!("sync_{}", uuid::Uuid::new_v4().simple()),
+        // They sort by age.
+        job_id: format!("sync_{:012x}{}", now_ms(), &uuid::Uuid::new_v4().simple().to_string()[12..]),
         status: SyncStatus::Running,
-        repos: asked.repos(&config)?.into_iter().map(waiting).collect(),
+        repos: repos.iter().map(waiting).collect(),
     };
     let progress = app.syncs.admit(job.clone())?;
-    app.syncs.tasks.spawn(work(app.clone(), job.repos.clone(), progress));
-    Ok(Accepted::new(job))
+    let followed = progress.subscribe();
+    app.syncs.tasks.spawn(work(app.clone(), job.repos, progress));
+    Ok(followed)
 }
 
 async fn work(app: App, repos: Vec<RepoSync>, progress: watch::Sender<SyncJob>) {
@@ -175,13 +198,19 @@ async fn work(app: App, repos: Vec<RepoSync>, progress: watch::Sender<SyncJob>) 
 
 async fn cancel(app: App, Body(asked): Body<SyncRequest>) -> Result<Json<List<RepoSync>>> {
     let config = app.home.config()?;
-    let repos = asked.repos(&config)?;
+    let repos = asked.repos(&config, &app.caller)?;
+    if app.store.is_shared() {
+        fleet::cancel(&app, repos.iter().map(|repo| repo.name.clone()).collect()).await?;
+    }
     Ok(List::whole(app.syncs.cancel(|sync| repos.iter().any(|repo| repo.name == sync.name))))
 }
 
 async fn get(app: App, Path(id): Path<String>) -> Result<Json<SyncJob>> {
-    let job = app.syncs.all().iter().find(|job| job.borrow().job_id == id).map(|job| job.borrow().clone());
-    job.map(Json).ok_or_else(|| {
+    let mut job = app.syncs.all().iter().find(|job| job.borrow().job_id == id).map(|job| job.borrow().clone());
+    if job.is_none() && app.store.is_shared() {
+        job = app.blocking(move |app| fleet::find(app.store.open()?, &id)).await?;
+    }
+    job.filter(|job| job.repos.iter().all(|sync| app.caller.sees(&sync.name))).map(Json).ok_or_else(|| {
         Failure::not_found(format!("there is no such sync; the last {JOBS_KEPT} since the service started are kept"))
     })
 }

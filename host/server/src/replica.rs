@@ -1,0 +1,47 @@
+//! What a server does as one of a fleet.
+
+use crate::app::App;
+use crate::{Error, log, routes};
+use glassbox_config::Secret;
+use glassbox_runs::Runs;
+use glassbox_store::patiently;
+use std::time::Duration;
+
+const UPKEEP: Duration = Duration::from_secs(1);
+
+/// Waits for the database, and gives a new fleet this base directory's settings. Answers the fleet's salt. It blocks.
+pub fn join(runs: &Runs) -> Result<Secret, Error> {
+    let open = || runs.store().open();
+    if let Err(error) = open() {
+        if !error.is_passing() {
+            return Err(error.into());
+        }
+        log(&format!("warning: waiting for the database: {error}"));
+    }
+    let store = patiently(open)?;
+    match store.check() {
+        // All but runs' files can be served meanwhile.
+        Err(error) if error.is_passing() => log(&format!("warning: {error}")),
+        checked => checked?,
+    }
+    for path in runs.home().seed()? {
+        log(&format!(
+            "note: {} is not used, as the fleet has other settings; change those in the workbench",
+            path.display()
+        ));
+    }
+    let new_salt = || Secret::random().expose().to_owned();
+    Ok(Secret::new(&store.change_setting("salt", |salt| Ok::<_, Error>(salt.unwrap_or_else(new_salt)))?))
+}
+
+/// Follows the fleet's settings and syncs, and takes over from replicas that have died. What fails is tried again.
+pub async fn keep_up(app: App) {
+    loop {
+        if app.blocking(|app| Ok(app.home.refresh()?)).await.is_ok() {
+            let _ = routes::sync::fleet::follow(&app).await;
+            let _ = app.agent.recover_if_due().await;
+            let _ = app.webhooks.resume().await;
+        }
+        tokio::time::sleep(UPKEEP).await;
+    }
+}
