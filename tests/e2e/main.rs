@@ -20,6 +20,8 @@ mod diagnosis;
 mod examine;
 mod faults;
 mod firefox;
+#[cfg(feature = "cluster")]
+mod fleet;
 mod inputs;
 mod invariants;
 mod kb;
@@ -46,6 +48,7 @@ mod service;
 mod setup;
 mod sources;
 mod stored_formats;
+mod team;
 mod unchanged;
 mod verdicts;
 mod vocabulary;

@@ -10,16 +10,21 @@ const MODELS: &str = "http://models.example.test";
 
 #[test]
 fn every_kept_base_directory_reads_as_it_did() {
-    let entries = fs::read_dir(repository("tests/fixtures/base-dirs")).unwrap().map(Result::unwrap);
-    let folders = Vec::from_iter(entries.filter(|entry| entry.path().is_dir()));
-    assert!(!folders.is_empty());
-    for folder in folders {
-        println!("{}", folder.path().display());
-        check(&format!("tests/fixtures/base-dirs/{}", folder.file_name().display()));
+    for fixture in fixtures() {
+        check(&fixture, |project| project);
     }
 }
 
-fn check(fixture: &str) {
+pub fn fixtures() -> Vec<String> {
+    let entries = fs::read_dir(repository("tests/fixtures/base-dirs")).unwrap().map(Result::unwrap);
+    let folders = Vec::from_iter(entries.filter(|entry| entry.path().is_dir()));
+    assert!(!folders.is_empty());
+    folders.iter().map(|folder| format!("tests/fixtures/base-dirs/{}", folder.file_name().display())).collect()
+}
+
+/// `moved` takes the project that has the base directory, and gives the one to ask.
+pub fn check(fixture: &str, moved: impl FnOnce(Project) -> Project) {
+    println!("{fixture}");
     let expected: Value =
         serde_json::from_slice(&fs::read(repository(fixture).join("expected.json")).unwrap()).unwrap();
     let vector = expected["search"]["vector"].clone();
@@ -27,6 +32,8 @@ fn check(fixture: &str) {
     // The stored webhook names a host that does not exist; as its proxy, the peer receives it.
     let project = Project::copy_of(fixture).with_env("HTTP_PROXY", &peer.url).with_env("NO_PROXY", "127.0.0.1");
     fs::rename(project.path("base"), project.base_dir()).unwrap();
+    let config = fs::read_to_string(project.base_dir().join("config.json")).unwrap();
+    let project = moved(project);
 
     for asked in list(&expected["commands"]) {
         let args = Vec::from_iter(list(&asked["args"]).iter().map(text));
@@ -36,19 +43,18 @@ fn check(fixture: &str) {
     let hash = Sha256::digest(fs::read(project.path("page")).unwrap());
     assert_eq!(String::from_iter(hash.iter().map(|byte| format!("{byte:02x}"))), expected["screenshot"]["sha256"]);
 
-    let config = fs::read_to_string(project.base_dir().join("config.json")).unwrap();
     if !expected["routes"].is_null() {
         check_service(&project, &expected, &peer);
     }
-    project.configure(&config.replace(MODELS, &peer.url));
-    // The service has bound the key to the endpoint that it found.
-    let keys = project.base_dir().join("auth.json");
-    fs::write(&keys, fs::read_to_string(&keys).unwrap().replace(MODELS, &peer.url)).unwrap();
+    project.write("moved.json", config.replace(MODELS, &peer.url));
+    // The stored key is bound to the endpoint that the config had.
+    project.succeeds(&["init", "--force", "--from", "moved.json", "--api-key", "not-a-real-key"]);
     check_knowledge(&project, &expected, &peer);
 }
 
 fn check_service(project: &Project, expected: &Value, peer: &HttpServer) {
-    let service = Service::start(project);
+    let mut service = Service::start(project);
+    service.token = "not-a-real-token".to_owned();
     for asked in list(&expected["routes"]) {
         assert_holds(&service.get(text(&asked["path"])).ok(), &asked["answer"], text(&asked["path"]));
     }
@@ -67,7 +73,7 @@ fn check_knowledge(project: &Project, expected: &Value, peer: &HttpServer) {
         assert_eq!(request.headers["authorization"], "Bearer not-a-real-key");
         assert!(!request.body.contains(text(&search["byWords"])), "an entry was embedded again: {request:?}");
     }
-    project.configure("{}");
+    project.write("plain.json", r#"{"version": 1}"#).succeeds(&["init", "--force", "--from", "plain.json"]);
     assert_eq!(first_hit(&search["byWords"]), search["finds"]);
 
     let repeat = &expected["repeat"];

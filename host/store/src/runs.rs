@@ -224,8 +224,9 @@ fn lease_of(seq: i64) -> String {
     format!("run-{seq}")
 }
 
+/// Without a NUL, at which SQLite takes a text to end.
 fn folded(run: &Run, repo: &str, headline: &str) -> String {
-    [&run.command, repo, headline, &run.id].join("\n").to_lowercase()
+    [&run.command, repo, headline, &run.id].join("\n").to_lowercase().replace('\0', " ")
 }
 
 /// The lock gets its name once it is held, so that no sweep takes the folder for a dead process's.

@@ -155,9 +155,9 @@ fn send(
     let request = match content {
         Content::None => request,
         Content::Json(bytes) => request.header("content-type", "application/json").body(bytes),
-        Content::Bundle(file, length) => {
-            request.header("content-type", "application/gzip").body(Body::sized(Watched(file, tell.clone()), length))
-        }
+        Content::Bundle(file, length) => request
+            .header("content-type", "application/octet-stream")
+            .body(Body::sized(Watched(file, tell.clone()), length)),
     };
     let (response, mut bytes) = (request.send().map_err(reqwest::Error::without_url)?, Vec::new());
     let status = response.status();

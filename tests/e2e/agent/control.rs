@@ -184,13 +184,24 @@ fn only_a_dead_process_s_conversations_are_interrupted() {
     let service = Service::start(&desk.project);
     assert_eq!(record(&service, &id).answer()["status"], "interrupted");
     assert_eq!(session(&service, &of_chat)["status"], "running");
-    service.post(&format!("/api/sessions/{of_chat}/abort"), &json!({})).refuses(409, &["another glassbox process"]);
     steer(&service, &id, "Go on.").until("final");
     assert_shows(&json!(desk.model.asked()[2].transcript), &["From the service?", "Mind the rate.", "Go on."]);
 
     let replay = service.stream("GET", &format!("/api/sessions/{of_chat}/replay"), &[], "");
     chat.kill().and_then(|()| chat.wait()).unwrap();
     assert_eq!(replay.last().unwrap().data["status"], "interrupted");
+}
+
+#[test]
+fn another_process_s_conversation_is_steered_and_aborted() {
+    let desk = Desk::with_steps([Step::say("Thinking ").held_by(&Gate::new())]);
+    let mut chat = desk.start(&[], "From the chat?");
+    eventually("the model is asked", || desk.model.asked().len() == 1);
+    let service = Service::start(&desk.project);
+    let id = service.get("/api/sessions/running").ok()["items"][0]["id"].as_str().unwrap().to_owned();
+    assert_eq!(steer(&service, &id, "Mind the rate.").next().unwrap().data["message"], "Mind the rate.");
+    assert_eq!(service.post(&format!("/api/sessions/{id}/abort"), &json!({})).ok()["status"], "aborted");
+    assert!(!chat.wait().unwrap().success());
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn every_route_needs_the_token_but_the_contracts_open_ones() {
             }
         }
     }
-    assert_eq!(open, ["/healthz", "/openapi.json", "/openapi.yaml"]);
+    assert_eq!(open, ["/healthz", "/readyz", "/openapi.json", "/openapi.yaml"]);
     for page in ["/", "/web/", "/docs"] {
         assert!(service.send("GET", page, &[NO_TOKEN], "").text.contains("<html"), "{page}");
     }

@@ -1,7 +1,7 @@
 //! Finding and deleting conversations.
 
 use super::{question, serve};
-use crate::support::{HttpServer, Service, eventually};
+use crate::support::{HttpServer, Service, eventually, repository};
 use serde_json::json;
 
 #[test]
@@ -10,10 +10,16 @@ fn the_follow_ups_of_schema_4_are_found_after_its_migration() {
     let id = service.post("/debug", &question(json!({}))).ok()["id"].as_str().unwrap().to_owned();
     service.post(&format!("/api/sessions/{id}/steer"), &json!({"message": "Is it the Überweisung?"}));
     service.stop();
-    let database = rusqlite::Connection::open(project.base_dir().join("glassbox.sqlite")).unwrap();
-    let as_it_was = "UPDATE conversations SET folded = lower(id || char(10) || (session ->> 'question'));
-                     PRAGMA user_version = 4";
-    database.execute_batch(as_it_was).unwrap();
+    let (path, present) = (project.base_dir().join("glassbox.sqlite"), project.base_dir().join("present.sqlite"));
+    rusqlite::Connection::open(&path).unwrap().execute_batch(&format!("VACUUM INTO {present:?}")).unwrap();
+    std::fs::copy(repository("tests/fixtures/base-dirs/0.1.0/base/glassbox.sqlite"), &path).unwrap();
+    let as_it_was = format!(
+        "ATTACH {present:?} AS present; DELETE FROM conversation_events; DELETE FROM conversations; DELETE FROM webhooks;
+         INSERT INTO conversations SELECT * FROM present.conversations;
+         INSERT INTO conversation_events SELECT * FROM present.conversation_events;
+         UPDATE conversations SET folded = lower(id || char(10) || (session ->> 'question'))"
+    );
+    rusqlite::Connection::open(path).unwrap().execute_batch(&as_it_was).unwrap();
 
     let service = Service::start(&project);
     let found = |words: &str| service.get(&format!("/api/sessions?q={words}")).ok()["total"].take();

@@ -120,7 +120,14 @@ impl Project {
     /// Any program, in this project's surroundings.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.dir()).stdin(Stdio::null()).env_remove("CI");
+        command.current_dir(self.dir()).stdin(Stdio::null());
+        // Those of whoever runs the tests would send runs to their team, and stamp them with their job.
+        let is_inherited = |name: &String| {
+            ["CI", "JENKINS_URL", "GLASSBOX_SERVER", "GLASSBOX_TOKEN", "GLASSBOX_DATABASE_URL", "GLASSBOX_OBJECT_STORE"]
+                .contains(&name.as_str())
+                || ["GITHUB_", "GITLAB_", "AWS_"].iter().any(|start| name.starts_with(start))
+        };
+        env::vars().map(|(name, _)| name).filter(is_inherited).for_each(|name| _ = command.env_remove(name));
         command.env("GLASSBOX_BASE_DIR", self.base_dir()).env("TMPDIR", self.tmp_dir());
         command.env("GLASSBOX_CACHE_DIR", cache_dir());
         command.env("GLASSBOX_HOME", self.home());

@@ -7274,7 +7274,7 @@ export interface operations {
     };
     requestBody: {
       content: {
-        'application/gzip': string;
+        'application/octet-stream': string;
       };
     };
     responses: {

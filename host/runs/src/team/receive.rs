@@ -104,12 +104,14 @@ impl Context {
         let configured = config.repo(&details.repo).ok().and_then(|repo| repo.branch.as_deref());
         let named = configured.or(job.and_then(|job| job.main_branch.as_deref())).or(commit.main_branch.as_deref());
         let is_main = |branch: &&str| named.map_or(USUAL_MAIN_BRANCHES.contains(branch), |main| main == *branch);
-        // A CI job changes its checkout only as every job of that commit does.
-        let is_as_committed = |revision: &&Revision| job.is_some() || !revision.is_dirty || revision.has_only_leftovers;
+        let has_edits = |revision: &&Revision| revision.is_dirty && !revision.has_only_leftovers;
+        // A CI job's edits, such as generated code, follow from its commit. Still, only equal code is compared.
+        let is_as_committed = |revision: &&Revision| job.is_some() || !has_edits(revision);
+        let edits = details.revision.as_ref().filter(has_edits).map(|it| it.work_tree.as_ref().unwrap_or(&run.id));
         let causes = analysis.causes.iter().filter(|_| run.status.is_failure());
         let started = (run.started / MILLISECOND) as i64;
         Ok(Facts {
-            suite: format!("{}\n{}", job.map_or(run.workspace(), |job| &job.name), run.command),
+            suite: format!("{}\n{}\n{edits:?}", job.map_or(run.workspace(), |job| &job.name), run.command),
             commit: details.revision.as_ref().filter(is_as_committed).and_then(|revision| revision.commit.clone()),
             // A commit from the future would stay the newest.
             committed: commit.committed_at.unwrap_or(started).min(started),

@@ -73,7 +73,7 @@ impl Describe for Upload {
     }
 }
 
-/// A gzip file as the whole body.
+/// A file as the whole body.
 pub struct Spooled(Request);
 
 impl Spooled {
@@ -106,7 +106,7 @@ impl FromRequest<App> for Spooled {
 
 impl Describe for Spooled {
     fn describe(operation: &mut Operation<'_>) {
-        operation.body("application/gzip", true, json!({"type": "string", "format": "binary"}));
+        operation.body("application/octet-stream", true, json!({"type": "string", "format": "binary"}));
     }
 }
 

@@ -132,9 +132,10 @@ fn apply(db: &Db<'_>, owner: &str, change: &Change) -> Result<Option<u64>> {
         (Some((seq, ..)), None) => seq,
         (found, Some(Head { repo, status, is_at_rest, texts, session, inbox })) => {
             let mut folded = found.map_or_else(|| change.id.to_lowercase(), |(.., folded)| folded);
-            for text in texts {
-                if !folded.contains(text) {
-                    folded.extend(["\n", text]);
+            // SQLite takes a text to end at a NUL.
+            for text in texts.iter().map(|text| text.replace('\0', " ")) {
+                if !folded.contains(&text) {
+                    folded.extend(["\n", &text]);
                 }
             }
             db.scalar(
