@@ -1,5 +1,7 @@
 import { effect } from '@preact/signals';
+import { useEffect } from 'preact/hooks';
 import { api, refusedToken, token } from '../lib/api';
+import { caller, loadCaller } from '../lib/caller';
 import { useLoad } from '../lib/load';
 import { param, setParams } from '../lib/router';
 import { refreshStatus, status, type Status } from '../lib/status';
@@ -35,6 +37,10 @@ export function App() {
   const isRefused = refusedToken.value === token.value;
   const health = useLoad(() => api.get<Pick<Status, 'state' | 'authRequired'>>('/healthz'), [isRefused, !token.value]);
 
+  // A service that needs no token still refuses a revoked one, and the prompt could not be left.
+  const isNeedless = isRefused && !health.isLoading && health.data?.authRequired === false;
+  useEffect(() => void (isNeedless && (token.value = '')), [isNeedless]);
+
   function screen() {
     if (!health.data)
       return health.error ? (
@@ -54,9 +60,12 @@ export function App() {
   );
 }
 
+/** Both depend on the token. */
+const loadStanding = () => Promise.all([refreshStatus(), loadCaller()]);
+
 function Unlocked() {
-  const { data, error, reload } = useLoad(refreshStatus, [], () => STATUS_REFRESH_MS);
-  if (data && status.value) return <Shell status={status.value} />;
+  const { data, error, reload } = useLoad(loadStanding, [token.value], () => STATUS_REFRESH_MS);
+  if (data && caller.value && status.value) return <Shell key={caller.value.name} status={status.value} />;
   return error ? (
     <Doorway>
       <ErrorState error={error} onRetry={reload} />

@@ -1,7 +1,8 @@
-import { Compass, Wrench } from 'lucide-preact';
+import { Compass, Lock, Wrench } from 'lucide-preact';
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
+import { may, whyNot, whyNotIn } from '../lib/caller';
 import { useLoad } from '../lib/load';
-import { href, navigate, route } from '../lib/router';
+import { href, hrefWith, navigate, param, route } from '../lib/router';
 import type { Status } from '../lib/status';
 import { common, Empty, ErrorState, LinkButton, Loading, Page } from '../ui';
 import { PAGES, type PageModule } from './pages';
@@ -9,8 +10,9 @@ import { Sidebar } from './sidebar';
 import { t } from './strings';
 
 export function Shell({ status }: { status: Status }) {
-  const isSetup = route.value.segments[0] === 'setup';
-  const needsSetup = status.state === 'bootstrap' && !isSetup;
+  const maySetUp = may('administer all');
+  const isSetup = maySetUp && route.value.segments[0] === 'setup';
+  const needsSetup = maySetUp && status.state === 'bootstrap' && !isSetup;
   // The wizard has an address of its own, so that it stays for its last screen when the service has become ready.
   useEffect(() => {
     if (needsSetup) navigate(href('/setup', { next: location.hash }), { replace: true });
@@ -68,9 +70,22 @@ function Content({ id, status }: { id: string; status: Status }) {
       </Page>
     );
   }
+  const denial = page.hasOpenItems && route.value.segments[1] ? undefined : whyNot(page.needs);
+  // A colleague's link may filter by a repository that this token is not for.
+  const foreign = whyNotIn(param('repo'));
+  if (denial ?? foreign) {
+    const toOwn = !denial && <LinkButton href={hrefWith({ repo: null, page: null })}>{t.toOwnRepos}</LinkButton>;
+    return (
+      <Page title={t[page.id]}>
+        <Empty icon={Lock} title={t.denied} action={toOwn}>
+          {denial ?? foreign}
+        </Empty>
+      </Page>
+    );
+  }
   if (page.needsConfig && status.state === 'viewing') {
     const setUp = (
-      <LinkButton variant="primary" href={href('/setup', { next: location.hash })}>
+      <LinkButton variant="primary" needs="administer all" href={href('/setup', { next: location.hash })}>
         {t.setUp}
       </LinkButton>
     );

@@ -1,12 +1,13 @@
-import { ArrowUpRight, Braces, LogOut, Menu, X } from 'lucide-preact';
+import { ArrowUpRight, Braces, Menu, X } from 'lucide-preact';
 import { useState } from 'preact/hooks';
-import { token } from '../lib/api';
+import { hasNamedToken, may } from '../lib/caller';
 import { href } from '../lib/router';
 import type { Status } from '../lib/status';
 import { Button } from '../ui';
 import { Brand } from './doorway';
 import { PAGES } from './pages';
 import { Preferences } from './preferences';
+import { SignedIn } from './signed-in';
 import { t } from './strings';
 
 /** On a phone it is a bar at the top, which unfolds. */
@@ -30,7 +31,7 @@ export function Sidebar({ current, status }: { current: string; status: Status }
       </div>
       <div class="sidebar-menu">
         <nav aria-label={t.navigation}>
-          {PAGES.map(({ id, icon: Icon }) => (
+          {PAGES.filter(({ needs }) => may(needs)).map(({ id, icon: Icon }) => (
             <a
               key={id}
               href={href(`/${id}`)}
@@ -52,12 +53,9 @@ export function Sidebar({ current, status }: { current: string; status: Status }
             <ArrowUpRight />
           </a>
         </nav>
+        {(status.authRequired || hasNamedToken()) && <SignedIn />}
         <div class="sidebar-end">
           <Preferences />
-          <span class="grow" />
-          {status.authRequired && (
-            <Button small variant="ghost" icon={LogOut} label={t.signOut} onClick={() => (token.value = '')} />
-          )}
         </div>
       </div>
     </header>

@@ -1,14 +1,16 @@
-import { Activity, FolderGit2, Paperclip, X } from 'lucide-preact';
+import { Activity, FolderGit2, Paperclip, RefreshCw, X } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 import { SessionList } from '../conversation/session-list';
 import { ask } from '../conversation/stream';
 import { api, path, type List } from '../lib/api';
-import { useRepos } from '../lib/lists';
+import { may } from '../lib/caller';
 import { useLoad } from '../lib/load';
 import { href, navigate, param, setParams } from '../lib/router';
 import type { RepoStatus, Session } from '../lib/schema';
 import { status } from '../lib/status';
 import { stored } from '../lib/stored';
+import { onScreen } from '../lib/wording';
+import { useSyncs } from '../settings/sync';
 import { Button, Card, common, Empty, LinkButton, Loaded, Notice, Page, Select, TextField, useFields } from '../ui';
 import { Composer } from './composer';
 import { t } from './strings';
@@ -16,10 +18,10 @@ import { t } from './strings';
 const lastRepo = stored<string>('repo', '');
 
 export function NewQuestion() {
-  const repos = useRepos();
+  const { repos, sync } = useSyncs();
   const recent = useLoad((signal) => api.get<List<Session>>('/api/sessions', { limit: 5 }, signal), []).data?.items;
   const addRepo = (
-    <LinkButton variant="primary" href={href('/settings/repos')}>
+    <LinkButton variant="primary" needs="administer all" href={href('/settings/repos')}>
       {t.addRepo}
     </LinkButton>
   );
@@ -28,7 +30,7 @@ export function NewQuestion() {
       <Loaded of={repos}>
         {(all) =>
           all.length > 0 ? (
-            <QuestionForm repos={all} />
+            <QuestionForm repos={all} onSync={(name) => sync([name])} />
           ) : (
             <Card flush>
               <Empty icon={FolderGit2} title={t.noRepos} action={addRepo}>
@@ -49,7 +51,29 @@ export function NewQuestion() {
   );
 }
 
-function QuestionForm({ repos }: { repos: RepoStatus[] }) {
+type OnSync = (name: string) => Promise<unknown>;
+
+/** A token that may not open the settings syncs here. */
+function NotSynced({ repo: { name, state, isSyncing }, onSync }: { repo: RepoStatus; onSync: OnSync }) {
+  const action = may('administer all') ? (
+    <LinkButton small href={href('/settings/repos')}>
+      {t.sync}
+    </LinkButton>
+  ) : (
+    <Button small icon={RefreshCw} busy={isSyncing} onClick={() => onSync(name)}>
+      {t.syncNow}
+    </Button>
+  );
+  const failure = !isSyncing && state.lastSync?.error;
+  return (
+    <Notice tone="warn" action={action}>
+      {state.synced ? t.outdated : t.notSynced}
+      {failure && <p class="muted small">{onScreen(failure)}</p>}
+    </Notice>
+  );
+}
+
+function QuestionForm({ repos, onSync }: { repos: RepoStatus[]; onSync: OnSync }) {
   const { values, bind, isChanged, discard } = useFields('attachments', { log: '', command: '' });
   const [isUnfolded, setUnfolded] = useState(isChanged);
   const attached = Object.values(values).filter((text) => text.trim()).length;
@@ -105,23 +129,12 @@ function QuestionForm({ repos }: { repos: RepoStatus[] }) {
         <span class="grow" />
       </Composer>
       {param('repo') && !named(param('repo')) && <Notice tone="warn">{t.otherRepo(param('repo'), repo.name)}</Notice>}
-      {(!repo.state.synced || repo.state.isOutdated) && (
-        <Notice
-          tone="warn"
-          action={
-            <LinkButton small href={href('/settings/repos')}>
-              {t.sync}
-            </LinkButton>
-          }
-        >
-          {repo.state.synced ? t.outdated : t.notSynced}
-        </Notice>
-      )}
+      {(!repo.state.synced || repo.state.isOutdated) && <NotSynced repo={repo} onSync={onSync} />}
       {status.value?.model.hasKey === false && (
         <Notice
           tone="warn"
           action={
-            <LinkButton small href={href('/settings')}>
+            <LinkButton small needs="administer all" href={href('/settings')}>
               {t.addKey}
             </LinkButton>
           }

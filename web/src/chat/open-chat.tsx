@@ -8,9 +8,10 @@ import { steer } from '../conversation/stream';
 import { t as shared } from '../conversation/strings';
 import { Transcript } from '../conversation/transcript';
 import { path } from '../lib/api';
+import { may } from '../lib/caller';
 import { href } from '../lib/router';
 import type { SessionDetail } from '../lib/schema';
-import { Button, LinkButton, Loaded, Notice, useTitle } from '../ui';
+import { Button, Denial, LinkButton, Loaded, Notice, useTitle } from '../ui';
 import { Composer } from './composer';
 import { t } from './strings';
 
@@ -30,7 +31,7 @@ function Header({ conversation }: { conversation?: SessionDetail }) {
       </div>
       <span role="status">{conversation && <StatusBadge status={conversation.status} />}</span>
       {conversation && <LinkButton icon={History} label={t.details} href={href(path`/sessions/${conversation.id}`)} />}
-      <LinkButton icon={Plus} label={t.newChat} href={href('/chat')} />
+      <LinkButton icon={Plus} label={t.newChat} needs="contribute" href={href('/chat')} />
     </header>
   );
 }
@@ -66,19 +67,23 @@ export function OpenChat({ id }: { id: string }) {
             </div>
           )}
           {conversation.isReconnecting && <Notice tone="warn">{shared.reconnecting}</Notice>}
-          <Composer
-            draftKey={`message ${id}`}
-            label={t.message}
-            placeholder={isRunning ? t.steerHint : t.followUpHint}
-            action={isRunning ? t.steer : t.send}
-            rows={1}
-            onSend={send}
-          >
-            <span class="grow muted small">
-              <span class="wide-only">{t.keys}</span>
-            </span>
-            {isRunning && <AbortButton id={id} />}
-          </Composer>
+          {may('contribute') ? (
+            <Composer
+              draftKey={`message ${id}`}
+              label={t.message}
+              placeholder={isRunning ? t.steerHint : t.followUpHint}
+              action={isRunning ? t.steer : t.send}
+              rows={1}
+              onSend={send}
+            >
+              <span class="grow muted small">
+                <span class="wide-only">{t.keys}</span>
+              </span>
+              {isRunning && <AbortButton id={id} />}
+            </Composer>
+          ) : (
+            <Denial needs="contribute">{t.cannotWrite}</Denial>
+          )}
         </div>
       )}
     </div>

@@ -28,6 +28,7 @@ export const t = strings(
     outdated:
       'This repository has not been synced since its URL or branch changed, so the agent reads the former code.',
     sync: 'Repositories',
+    syncNow: 'Sync now',
     recent: 'Recent conversations',
     all: 'See all',
     chat: 'Chat',
@@ -38,6 +39,7 @@ export const t = strings(
     followUpHint: 'Ask a follow-up…',
     steer: 'Steer',
     send: 'Send',
+    cannotWrite: 'You cannot write here.',
     toEnd: 'Go to the latest',
   },
   {
@@ -65,6 +67,7 @@ export const t = strings(
     notSynced: '此仓库尚未同步，智能体无法阅读其代码。',
     outdated: '此仓库的地址或分支修改后尚未同步，智能体读到的仍是之前的代码。',
     sync: '管理仓库',
+    syncNow: '立即同步',
     recent: '最近的对话',
     all: '查看全部',
     chat: '对话',
@@ -75,6 +78,7 @@ export const t = strings(
     followUpHint: '继续追问…',
     steer: '引导',
     send: '发送',
+    cannotWrite: '你不能在此发言。',
     toEnd: '跳到最新',
   },
 );

@@ -28,7 +28,12 @@ export function StatusBadge({ status }: { status: SessionStatus }) {
 
 export function AbortButton({ id, small, onDone }: { id: string; small?: boolean; onDone?: () => void }) {
   return (
-    <Button small={small} icon={Square} onClick={() => api.post(path`/api/sessions/${id}/abort`).then(onDone)}>
+    <Button
+      small={small}
+      icon={Square}
+      needs="contribute"
+      onClick={() => api.post(path`/api/sessions/${id}/abort`).then(onDone)}
+    >
       {t.abort}
     </Button>
   );

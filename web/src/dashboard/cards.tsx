@@ -1,5 +1,6 @@
 import { BookOpen, Cpu, FolderGit2, MessageSquare, type LucideIcon } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
+import { may } from '../lib/caller';
 import { formatCount } from '../lib/format';
 import { href } from '../lib/router';
 import type { Status } from '../lib/status';
@@ -10,13 +11,14 @@ interface StatProps {
   icon: LucideIcon;
   name: string;
   value: number | string;
-  to: string;
+  to: string | undefined;
   children: ComponentChildren;
 }
 
 function Stat({ icon: Icon, name, value, to, children }: StatProps) {
+  const Box = to ? 'a' : 'div';
   return (
-    <a class="stat card" href={to}>
+    <Box class="stat card" href={to}>
       <span class="stat-name">
         {name}
         <Icon />
@@ -29,7 +31,7 @@ function Stat({ icon: Icon, name, value, to, children }: StatProps) {
         </strong>
       )}
       <span class="muted small">{children}</span>
-    </a>
+    </Box>
   );
 }
 
@@ -38,6 +40,7 @@ export function StatusCards({
 }: {
   status: Status;
 }) {
+  const toSettings = (path: string) => (may('administer all') ? href(path) : undefined);
   return (
     <div class="stats">
       <Stat icon={MessageSquare} name={t.running} value={runningSessions} to={href('/sessions')}>
@@ -51,10 +54,10 @@ export function StatusCards({
       >
         {t.approved(kb.approved)}
       </Stat>
-      <Stat icon={FolderGit2} name={t.repos} value={repos} to={href('/settings/repos')}>
+      <Stat icon={FolderGit2} name={t.repos} value={repos} to={toSettings('/settings/repos')}>
         {sandbox.available ? t.sandboxed : t.unsandboxed}
       </Stat>
-      <Stat icon={Cpu} name={t.model} value={model.id} to={href('/settings')}>
+      <Stat icon={Cpu} name={t.model} value={model.id} to={toSettings('/settings')}>
         {model.provider} {!model.hasKey && <Badge tone="warn">{t.noKey}</Badge>}
       </Stat>
     </div>

@@ -34,7 +34,7 @@ function Problems({ status: { configError, sandbox, repos } }: { status: Status 
       {repos === 0 && (
         <Notice
           action={
-            <LinkButton small href={href('/settings/repos')}>
+            <LinkButton small needs="administer all" href={href('/settings/repos')}>
               {t.addRepo}
             </LinkButton>
           }
@@ -78,7 +78,7 @@ export default function Dashboard() {
   const activity = useLoad(loadActivity, [], ({ running }) => (running.length > 0 ? 2000 : 5000));
   const current = status.value!;
   const ask = (
-    <LinkButton variant="primary" icon={MessageSquare} href={href('/chat')}>
+    <LinkButton variant="primary" icon={MessageSquare} needs="contribute" href={href('/chat')}>
       {t.ask}
     </LinkButton>
   );

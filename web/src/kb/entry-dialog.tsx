@@ -1,10 +1,25 @@
 import { Pencil } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 import { api, path, update } from '../lib/api';
+import { may } from '../lib/caller';
 import { useLoad } from '../lib/load';
 import { href, navigate, param } from '../lib/router';
 import type { Entry, EntryAdded } from '../lib/schema';
-import { Badge, Button, Code, common, Dialog, hasDraft, LinkButton, Loaded, Notice, Prose, Time, toast } from '../ui';
+import {
+  Badge,
+  Button,
+  Code,
+  common,
+  Denial,
+  Dialog,
+  hasDraft,
+  LinkButton,
+  Loaded,
+  Notice,
+  Prose,
+  Time,
+  toast,
+} from '../ui';
 import { draftKey, EntryForm, type EntryChanges } from './entry-form';
 import { entryLink } from './links';
 import { ActionButton, EntryBadge, isReopened, titleOf } from './review';
@@ -36,6 +51,20 @@ function TakenBack({ entry }: { entry: Entry }) {
         </div>
       </div>
     </Notice>
+  );
+}
+
+function People({ entry: { recordedBy, reviewedBy, reviewedAt } }: { entry: Entry }) {
+  if (!recordedBy && !reviewedBy) return null;
+  return (
+    <div class="meta">
+      {recordedBy && <span>{t.recordedBy(recordedBy)}</span>}
+      {reviewedBy && (
+        <span>
+          {t.reviewedBy(reviewedBy)} {reviewedAt && <Time at={reviewedAt} />}
+        </span>
+      )}
+    </div>
   );
 }
 
@@ -74,6 +103,7 @@ function EntryText({ entry }: { entry: Entry }) {
             </span>
           )}
         </div>
+        <People entry={entry} />
       </div>
       <TakenBack entry={entry} />
       {Boolean(entry.proposedCauses?.length) && <Notice tone="warn">{t.tieProposedWhy}</Notice>}
@@ -122,9 +152,9 @@ function EntryText({ entry }: { entry: Entry }) {
 
 export function EntryDialog({ id, onChange }: { id: string; onChange: () => void }) {
   const resource = useLoad((signal) => api.get<Entry>(path`/api/kb/${id}`, {}, signal), [id]);
-  const [mode, setMode] = useState<'read' | 'edit' | 'tie'>(
-    hasDraft(draftKey(id)) ? 'edit' : param('run') ? 'tie' : 'read',
-  );
+  const mayChange = may('administer');
+  const wanted = hasDraft(draftKey(id)) ? 'edit' : param('run') ? 'tie' : 'read';
+  const [mode, setMode] = useState<typeof wanted>(mayChange ? wanted : 'read');
   const read = () => setMode('read');
   const close = () => navigate(entryLink(), { replace: true });
 
@@ -164,8 +194,12 @@ export function EntryDialog({ id, onChange }: { id: string; onChange: () => void
               <EntryText entry={entry} />
               <Ties entry={entry} onChange={changed} onAdd={() => setMode('tie')} />
               <div class="form-end row entry-actions">
-                <ActionButton action={entry.deletedAt ? 'restore' : 'delete'} {...action} />
-                {!entry.deletedAt && (
+                {mayChange ? (
+                  <ActionButton action={entry.deletedAt ? 'restore' : 'delete'} {...action} />
+                ) : (
+                  <Denial needs="administer">{t.cannotChange}</Denial>
+                )}
+                {mayChange && !entry.deletedAt && (
                   <>
                     <Button icon={Pencil} onClick={() => setMode('edit')}>
                       {common.edit}
@@ -188,8 +222,9 @@ export function EntryDialog({ id, onChange }: { id: string; onChange: () => void
 
 export function NewEntryDialog({ onChange, onClose }: { onChange: () => void; onClose: () => void }) {
   async function add(changesTo: () => EntryChanges) {
-    const { outcome } = await api.post<EntryAdded>('/api/kb', changesTo());
-    toast.ok(t.outcome[outcome]);
+    const { entry, outcome } = await api.post<EntryAdded>('/api/kb', changesTo());
+    const awaitsOthers = entry.status === 'pending' && !may('administer');
+    toast.ok(awaitsOthers ? `${t.outcome[outcome]}\n${t.awaitsReview}` : t.outcome[outcome]);
     onChange();
     onClose();
   }

@@ -1,3 +1,4 @@
+import { caller } from '../lib/caller';
 import { linesOf, useRepoNames } from '../lib/lists';
 import { param } from '../lib/router';
 import type { Entry } from '../lib/schema';
@@ -43,8 +44,10 @@ const valuesOf = (entry?: Entry) => ({
 });
 
 export function EntryForm({ entry, onSave, onCancel }: EntryFormProps) {
-  const repos = useRepoNames();
-  const fields = useFields(draftKey(entry?.id), { ...valuesOf(entry), repo: entry?.repo ?? param('repo') });
+  const configured = useRepoNames();
+  const own = caller.value?.repos;
+  const usual = param('repo') || (own?.length === 1 ? own[0]! : '');
+  const fields = useFields(draftKey(entry?.id), { ...valuesOf(entry), repo: entry?.repo ?? usual });
   const { bind } = fields;
 
   function changesTo(present?: Entry): EntryChanges {
@@ -64,7 +67,7 @@ export function EntryForm({ entry, onSave, onCancel }: EntryFormProps) {
       <TextField mono rows={2} label={t.evidence} hint={t.evidenceHint} {...bind('evidence')} />
       <TextField mono rows={1} label={t.repro} {...bind('repro')} />
       <div class="field-row">
-        <TextField required label={common.repository} suggestions={repos} {...bind('repo')} />
+        <TextField required label={common.repository} suggestions={own ?? configured} {...bind('repo')} />
         <TextField label={t.tags} hint={t.tagsHint} {...bind('tags')} />
       </div>
     </Form>

@@ -1,6 +1,7 @@
 import { X } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 import type { List } from '../lib/api';
+import { may } from '../lib/caller';
 import type { Entry } from '../lib/schema';
 import { Badge, Button, Checkbox, common, Pager, Prose, Table, Time, type Column } from '../ui';
 import { entryLink } from './links';
@@ -27,6 +28,7 @@ function Gist({ entry }: { entry: Entry }) {
         <AgentBadges entry={entry} />
         {entry.duplicateOf && <Badge tone="info">{t.duplicate}</Badge>}
         <span>{entry.repo}</span>
+        {entry.recordedBy && <span class="wide-only">{t.recordedBy(entry.recordedBy)}</span>}
         <Time at={entry.createdAt} />
         {entry.tags.length > 0 && (
           <span class="wide-only">
@@ -49,36 +51,37 @@ export function EntryTable({ list, onChange }: { list: List<Entry>; onChange: ()
   const isAll = ids.length === shown.length;
   const actions: Action[] = list.items[0]?.deletedAt ? ['restore'] : ['approve', 'reject', 'delete'];
 
-  const columns: Column<Entry>[] = [
-    {
-      header: (
-        <Checkbox
-          hideLabel
-          label={t.selectAll}
-          value={isAll}
-          mixed={ids.length > 0 && !isAll}
-          onChange={(isOn) => setTicked(isOn ? shown : [])}
-        />
-      ),
-      class: 'entry-tick',
-      cell: ({ id, problem }) => (
-        <Checkbox
-          hideLabel
-          label={t.select(problem.slice(0, 80))}
-          value={ids.includes(id)}
-          onChange={(isOn) => setTicked(isOn ? [...ids, id] : ids.filter((other) => other !== id))}
-        />
-      ),
-    },
+  const ticks: Column<Entry> = {
+    header: (
+      <Checkbox
+        hideLabel
+        label={t.selectAll}
+        value={isAll}
+        mixed={ids.length > 0 && !isAll}
+        onChange={(isOn) => setTicked(isOn ? shown : [])}
+      />
+    ),
+    class: 'entry-tick',
+    cell: ({ id, problem }) => (
+      <Checkbox
+        hideLabel
+        label={t.select(problem.slice(0, 80))}
+        value={ids.includes(id)}
+        onChange={(isOn) => setTicked(isOn ? [...ids, id] : ids.filter((other) => other !== id))}
+      />
+    ),
+  };
+  const review: Column<Entry> = {
+    header: <span class="visually-hidden">{t.review}</span>,
+    class: 'wide-only end',
+    cell: ({ id, status, deletedAt, retraction }) =>
+      status === 'pending' && !deletedAt && !retraction && <QuickReview id={id} onDone={onChange} />,
+  };
+  const facts: Column<Entry>[] = [
     { header: t.problem, class: 'main', cell: (entry) => <Gist entry={entry} /> },
     { header: common.status, class: 'wide-only', cell: (entry) => <EntryBadge entry={entry} /> },
-    {
-      header: <span class="visually-hidden">{t.review}</span>,
-      class: 'wide-only end',
-      cell: ({ id, status, deletedAt, retraction }) =>
-        status === 'pending' && !deletedAt && !retraction && <QuickReview id={id} onDone={onChange} />,
-    },
   ];
+  const columns = may('administer') ? [ticks, ...facts, review] : facts;
 
   function done() {
     setTicked([]);

@@ -2,6 +2,7 @@
 
 import { useState } from 'preact/hooks';
 import { api, ApiError } from '../lib/api';
+import { whyNot } from '../lib/caller';
 import { useRepoNames } from '../lib/lists';
 import { param } from '../lib/router';
 import type { Imported } from '../lib/schema';
@@ -58,7 +59,9 @@ export function ImportButton({ onChange }: { onChange: () => void }) {
 
   return (
     <>
-      <FileButton onChoose={choose}>{t.import}</FileButton>
+      <FileButton denial={whyNot('administer all')} onChoose={choose}>
+        {t.import}
+      </FileButton>
       {homeless && (
         <RepoDialog onChoose={(repo) => importFile(homeless, repo)} onClose={() => setHomeless(undefined)} />
       )}

@@ -1,6 +1,7 @@
 import { BookOpen, CheckCheck, Download, Plus, SearchX } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 import { api, download, request, type List } from '../lib/api';
+import { may } from '../lib/caller';
 import { useLoad } from '../lib/load';
 import { hrefWith, paging, param, route, setParams, type Params } from '../lib/router';
 import type { Entry } from '../lib/schema';
@@ -63,7 +64,7 @@ function Nothing({ tab, isFiltered }: { tab: Tab; isFiltered: boolean }) {
 }
 
 export default function Knowledge() {
-  const [isAdding, setAdding] = useState(hasDraft(draftKey()));
+  const [isAdding, setAdding] = useState(may('contribute') && hasDraft(draftKey()));
   const openId = route.value.segments[1];
   const tab = TABS.find((id) => id === param('status')) ?? 'all';
   const [q, repo] = [param('q'), param('repo')];
@@ -86,14 +87,14 @@ export default function Knowledge() {
       <Button icon={Download} onClick={exportAll}>
         {t.export}
       </Button>
-      <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
+      <Button variant="primary" icon={Plus} needs="contribute" onClick={() => setAdding(true)}>
         {t.add}
       </Button>
     </>
   );
   return (
     <Page title={t.title} subtitle={t.subtitle} actions={actions}>
-      {param('run') && (
+      {param('run') && may('administer') && (
         <Notice
           action={
             <LinkButton small href={hrefWith({ run: null, cause: null })}>

@@ -1,5 +1,6 @@
 import { Check, RotateCcw, Trash2, X } from 'lucide-preact';
 import { api } from '../lib/api';
+import { may } from '../lib/caller';
 import type { Entry } from '../lib/schema';
 import { Badge, Button, toast } from '../ui';
 import { t } from './strings';
@@ -60,6 +61,7 @@ export function ActionButton({ action, ids, look = 'normal', onDone }: ActionPro
 
 /** Approve and reject, for a row of a list. */
 export function QuickReview({ id, onDone }: { id: string; onDone: () => void }) {
+  if (!may('administer')) return null;
   return (
     <span class="quick-review above-link">
       <ActionButton look="icon" action="approve" ids={[id]} onDone={onDone} />

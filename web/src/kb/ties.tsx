@@ -3,6 +3,7 @@
 import { Link2, Unlink } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 import { api, path, type List } from '../lib/api';
+import { may } from '../lib/caller';
 import { useLoad } from '../lib/load';
 import { href, param, setParams } from '../lib/router';
 import type { Entry, EntryTie, RunHead, RunOverview } from '../lib/schema';
@@ -53,6 +54,7 @@ function TieRow({ tie, onRemove }: { tie: EntryTie; onRemove?: () => Promise<voi
 
 export function Ties({ entry, onChange, onAdd }: Props & { onAdd: () => void }) {
   const ties = useLoad((signal) => api.get<List<EntryTie>>(path`/api/kb/${entry.id}/ties`, {}, signal), [entry]);
+  const mayChange = !entry.deletedAt && may('administer');
   async function remove(tie: EntryTie) {
     await api.delete(path`/api/kb/${entry.id}/ties/${tie.id}`);
     toast.ok(t.untied);
@@ -62,7 +64,7 @@ export function Ties({ entry, onChange, onAdd }: Props & { onAdd: () => void }) 
     <section class="stack tight" aria-label={t.ties}>
       <div class="row">
         <h4 class="caption grow">{t.ties}</h4>
-        {!entry.deletedAt && (
+        {mayChange && (
           <Button small icon={Link2} onClick={onAdd}>
             {t.addTie}
           </Button>
@@ -73,15 +75,13 @@ export function Ties({ entry, onChange, onAdd }: Props & { onAdd: () => void }) 
           items.length > 0 ? (
             <ul class="entry-ties plain-list">
               {items.map((tie, index) => (
-                <TieRow
-                  key={`${tie.id}-${index}`}
-                  tie={tie}
-                  onRemove={entry.deletedAt ? undefined : () => remove(tie)}
-                />
+                <TieRow key={`${tie.id}-${index}`} tie={tie} onRemove={mayChange ? () => remove(tie) : undefined} />
               ))}
             </ul>
           ) : (
-            <p class="muted">{t.noTies}</p>
+            <p class="muted">
+              {t.noTies} {mayChange && t.noTiesHint}
+            </p>
           )
         }
       </Loaded>

@@ -20,6 +20,8 @@ export interface List<T> {
   total: number;
   limit: number;
   offset: number;
+  /** Counting stopped at `total`. */
+  hasMore?: boolean;
 }
 
 /** `status` is 0 when no answer came. */

@@ -4,8 +4,11 @@ import { signal } from '@preact/signals';
 import { FileUp } from 'lucide-preact';
 import { useEffect, useState } from 'preact/hooks';
 import { api } from '../lib/api';
-import { navigate, route } from '../lib/router';
-import { FileButton, Spinner, toast } from '../ui';
+import { caller, whyNot } from '../lib/caller';
+import { useRepoNames } from '../lib/lists';
+import { navigate, param, route } from '../lib/router';
+import { status } from '../lib/status';
+import { common, Dialog, FileButton, Form, Select, Spinner, toast } from '../ui';
 import { runHref } from './run';
 import { t } from './strings';
 
@@ -13,15 +16,29 @@ import { t } from './strings';
 const MOST_BYTES = 2 ** 30;
 
 const digesting = signal<File[]>([]);
+/** They wait until their repository is chosen. */
+const homeless = signal<File[]>([]);
 
-async function digest(files: File[]) {
+/** A token for some repositories digests only for a configured one of those, which the status counts. */
+const choicesOfRepo = () => (caller.value?.repos ? status.value!.repos : 1);
+
+export const whyNoDigest = () => whyNot('contribute') ?? (choicesOfRepo() === 0 ? t.noOwnRepo : undefined);
+
+function take(files: File[]) {
   if (!files.length || digesting.value.length) return;
-  if (files.reduce((sum, file) => sum + file.size, 0) > MOST_BYTES) return toast.error(t.tooLarge);
+  const denial = whyNoDigest();
+  if (denial) toast.error(denial);
+  else if (files.reduce((sum, file) => sum + file.size, 0) > MOST_BYTES) toast.error(t.tooLarge);
+  else if (choicesOfRepo() > 1) homeless.value = files;
+  else void digest(files);
+}
+
+async function digest(files: File[], repo?: string) {
   const form = new FormData();
   for (const file of files) form.append('files', file);
   digesting.value = files;
   try {
-    const { run_id: id } = await api.post<{ run_id: string }>('/api/runs/digest', form);
+    const { run_id: id } = await api.post<{ run_id: string }>('/api/runs/digest', form, { repo });
     if (route.value.segments[0] === 'runs') navigate(runHref(id));
     else toast.ok(t.digested, { label: t.openRun, run: async () => navigate(runHref(id)) });
   } catch (error) {
@@ -33,9 +50,45 @@ async function digest(files: File[]) {
 
 export function DigestButton({ variant }: { variant?: 'primary' }) {
   return (
-    <FileButton multiple variant={variant} busy={digesting.value.length > 0} onChoose={(...files) => digest(files)}>
+    <FileButton
+      multiple
+      variant={variant}
+      denial={whyNoDigest()}
+      busy={digesting.value.length > 0}
+      onChoose={(...files) => take(files)}
+    >
       {t.digestFiles}
     </FileButton>
+  );
+}
+
+export function RepoQuestion() {
+  return homeless.value.length > 0 ? <RepoDialog /> : null;
+}
+
+function RepoDialog() {
+  const names = useRepoNames();
+  const [chosen, setChosen] = useState(param('repo'));
+  const repo = names.find((name) => name === chosen) ?? names[0] ?? '';
+  const close = () => (homeless.value = []);
+
+  async function start() {
+    void digest(homeless.value, repo);
+    close();
+  }
+
+  return (
+    <Dialog size="small" title={t.digestFiles} onClose={close}>
+      <Form submit={t.digestFiles} onSubmit={start} onCancel={close}>
+        <p>{t.whichRepo}</p>
+        <Select
+          label={common.repository}
+          options={names.map((name) => ({ value: name, label: name }))}
+          value={repo}
+          onChange={setChosen}
+        />
+      </Form>
+    </Dialog>
   );
 }
 
@@ -54,7 +107,7 @@ export function DropOverlay() {
       if (event.type !== 'drop') return;
       const hasFolder = [...event.dataTransfer.items].some((item) => item.webkitGetAsEntry()?.isDirectory);
       if (hasFolder) toast.error(t.noFolders);
-      else void digest([...event.dataTransfer.files]);
+      else take([...event.dataTransfer.files]);
     }
     const listening = new AbortController();
     for (const name of ['dragenter', 'dragover', 'dragleave', 'drop'] as const)
@@ -65,7 +118,7 @@ export function DropOverlay() {
   const [first] = digesting.value;
   return (
     <div role="status">
-      {(first || isOver) && (
+      {(first || (isOver && !whyNoDigest())) && (
         <div class="drop-overlay">
           <div>
             {first ? <Spinner /> : <FileUp />}

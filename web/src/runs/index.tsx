@@ -1,5 +1,5 @@
 import { route } from '../lib/router';
-import { DropOverlay } from './digest';
+import { DropOverlay, RepoQuestion } from './digest';
 import { RunList } from './list';
 import { RunPage } from './run-page';
 import './runs.css';
@@ -10,6 +10,7 @@ export default function Runs() {
     <>
       {id ? <RunPage key={id} id={id} /> : <RunList />}
       <DropOverlay />
+      <RepoQuestion />
     </>
   );
 }

@@ -1,8 +1,8 @@
-import { Activity, SearchX } from 'lucide-preact';
+import { Activity, GitBranch, GitCommitHorizontal, SearchX } from 'lucide-preact';
 import { api, type List } from '../lib/api';
 import { formatDuration } from '../lib/format';
 import { useLoad } from '../lib/load';
-import { paging, param, setParams } from '../lib/router';
+import { href, navigate, paging, param, route, setParams, type Params } from '../lib/router';
 import type { RunHead } from '../lib/schema';
 import {
   Badge,
@@ -15,13 +15,15 @@ import {
   Loaded,
   Page,
   Pager,
+  RepoFilter,
   SearchField,
   Table,
   Time,
 } from '../ui';
 import type { Column } from '../ui';
-import { DigestButton } from './digest';
+import { DigestButton, whyNoDigest } from './digest';
 import { StatusBadge, Tally, titleOf } from './parts/marks';
+import { Revision } from './parts/origin';
 import { runHref } from './run';
 import { t } from './strings';
 
@@ -29,19 +31,39 @@ const PAGE_SIZE = 25;
 const REFRESH_MS = 4000;
 
 export function RunList() {
-  const search = { q: param('q'), failed: Boolean(param('failed')), ...paging(PAGE_SIZE) };
+  const filters = {
+    q: param('q'),
+    repo: param('repo'),
+    branch: param('branch').trim(),
+    commit: param('commit').trim(),
+    failed: Boolean(param('failed')),
+  };
+  const search = { ...filters, ...paging(PAGE_SIZE) };
   const runs = useLoad(
     (signal) => api.get<List<RunHead>>('/api/runs', search, signal),
     Object.values(search),
     () => REFRESH_MS,
   );
-  const isFiltered = Boolean(search.q) || search.failed;
+  const isFiltered = Object.values(filters).some(Boolean);
   const hasNone = runs.data?.total === 0 && !isFiltered && !runs.isLoading;
 
   return (
-    <Page title={t.runs} subtitle={t.runsAbout} actions={!hasNone && <DigestButton />}>
-      <div class="run-toolbar" hidden={hasNone}>
+    <Page title={t.runs} subtitle={!whyNoDigest() && t.runsAbout} actions={!hasNone && <DigestButton />}>
+      <div class="filters run-filters" hidden={hasNone}>
         <SearchField label={t.searchRuns} value={search.q} onChange={(q) => setParams({ q, page: null })} />
+        <RepoFilter source="/api/runs/repos" version={runs.data?.total} />
+        <SearchField
+          icon={GitBranch}
+          label={t.branch}
+          value={param('branch')}
+          onChange={(branch) => setParams({ branch, page: null })}
+        />
+        <SearchField
+          icon={GitCommitHorizontal}
+          label={t.commit}
+          value={param('commit')}
+          onChange={(commit) => setParams({ commit, page: null })}
+        />
         <Checkbox label={t.onlyFailed} value={search.failed} onChange={(failed) => setParams({ failed, page: null })} />
       </div>
       <Card flush>
@@ -58,7 +80,9 @@ export function RunList() {
               <Empty
                 icon={SearchX}
                 title={common.noMatch}
-                action={<Button onClick={() => setParams({ q: null, failed: null })}>{common.clearFilters}</Button>}
+                action={
+                  <Button onClick={() => navigate(href('/runs'), { replace: true })}>{common.clearFilters}</Button>
+                }
               />
             )
           }
@@ -79,6 +103,10 @@ function NoRuns() {
   );
 }
 
+/** The list with these filters added to its present ones. */
+const narrowedHref = (filters: Params) =>
+  href('/runs', { ...Object.fromEntries(route.value.params), ...filters, page: null });
+
 export const columns = ({ hasIds = false } = {}): Column<RunHead>[] => [
   { header: common.status, class: 'wide-only', cell: (run) => <StatusBadge run={run} /> },
   {
@@ -91,10 +119,16 @@ export const columns = ({ hasIds = false } = {}): Column<RunHead>[] => [
         </a>
         {hasIds && <code class="muted truncate">{run.id}</code>}
         {(run.headline ?? run.reason) && <span class="muted small truncate">{run.headline ?? run.reason}</span>}
+        <span class="origins">
+          <Revision run={run} listHref={narrowedHref} />
+        </span>
         <span class="row small muted narrow-only">
           <StatusBadge run={run} />
           <Tally tests={run.tests} />
-          <Time at={run.startedAt} />
+          <span class="meta">
+            {run.pushedBy && <span>{run.repo}</span>}
+            <Time at={run.startedAt} />
+          </span>
         </span>
       </div>
     ),

@@ -1,5 +1,6 @@
 import { SearchX } from 'lucide-preact';
 import { api, type List } from '../lib/api';
+import { caller } from '../lib/caller';
 import { useLoad } from '../lib/load';
 import { href } from '../lib/router';
 import type { RunHead } from '../lib/schema';
@@ -10,6 +11,7 @@ import { t } from './strings';
 /** An id names no run if none starts so, and also if several do. */
 export function RunNotFound({ id }: { id: string }) {
   const matches = useLoad((signal) => api.get<List<RunHead>>('/api/runs', { id }, signal), [id]);
+  const own = caller.value?.repos;
   return (
     <Loaded of={matches}>
       {({ items, total }) =>
@@ -24,7 +26,7 @@ export function RunNotFound({ id }: { id: string }) {
               title={t.noSuchRun}
               action={<LinkButton href={href('/runs')}>{t.allRuns}</LinkButton>}
             >
-              {t.noSuchRunWhy}
+              {t.noSuchRunWhy} {own && t.onlyOwnRuns(own)}
             </Empty>
           </Card>
         )

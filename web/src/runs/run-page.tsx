@@ -9,6 +9,7 @@ import type { RunHead, RunOverview } from '../lib/schema';
 import { Badge, Card, Empty, LinkButton, Loaded, Page, Tabs, Time } from '../ui';
 import { RunNotFound } from './not-found';
 import { StatusBadge, Tally, titleOf } from './parts/marks';
+import { Job, Revision } from './parts/origin';
 import { hasTimeline, oneOf, RunContext, runHref, tabHref, TABS, type Tab } from './run';
 import { t } from './strings';
 import { CausesTab } from './tabs/causes';
@@ -43,7 +44,12 @@ export function RunPage({ id }: { id: string }) {
   }, [run?.id]);
 
   const ask = run && run.status !== 'RUNNING' && (
-    <LinkButton variant="primary" icon={MessageSquareText} href={href('/chat', { run: run.id, repo: run.repo })}>
+    <LinkButton
+      variant="primary"
+      icon={MessageSquareText}
+      needs="contribute"
+      href={href('/chat', { run: run.id, repo: run.repo })}
+    >
       {t.askAgent}
     </LinkButton>
   );
@@ -75,6 +81,11 @@ function Facts({ run }: { run: RunHead }) {
         <Time at={run.startedAt} />
         {run.status !== 'RUNNING' && <span>{t.took(formatDuration(run.durationMs))}</span>}
         {run.exitCode !== 0 && !run.isDigest && <span>{t.exitCode(run.exitCode)}</span>}
+        {run.pushedBy && <span>{t.pushedBy(run.pushedBy)}</span>}
+      </span>
+      <span class="origins">
+        <Revision run={run} listHref={(filters) => href('/runs', filters)} />
+        {run.job && <Job job={run.job} />}
       </span>
     </div>
   );

@@ -14,7 +14,7 @@ export function DeleteButton({ id, onDone }: { id: string; onDone: () => void })
   }
   return (
     <>
-      <Button icon={Trash2} onClick={() => setAsking(true)}>
+      <Button icon={Trash2} needs="administer" onClick={() => setAsking(true)}>
         {t.delete}
       </Button>
       {isAsking && (

@@ -57,7 +57,7 @@ export function SessionDetail({ id }: { id: string }) {
       ) : (
         <DeleteButton id={id} onDone={() => navigate(href('/sessions'), { replace: true })} />
       )}
-      <LinkButton icon={MessageSquare} href={href(path`/chat/${id}`)}>
+      <LinkButton icon={MessageSquare} needs="contribute" href={href(path`/chat/${id}`)}>
         {t.continueIt}
       </LinkButton>
     </>

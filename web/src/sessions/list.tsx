@@ -81,7 +81,7 @@ export function SessionTable() {
       icon={History}
       title={t.none}
       action={
-        <LinkButton variant="primary" href={href('/chat')}>
+        <LinkButton variant="primary" needs="contribute" href={href('/chat')}>
           {t.ask}
         </LinkButton>
       }

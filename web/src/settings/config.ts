@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals';
-import { api, changeToken, update } from '../lib/api';
+import { api, update } from '../lib/api';
+import { changeAuthToken } from '../lib/caller';
 import type { Config, ConfigSaved } from '../lib/schema';
 import { tryRefreshStatus } from '../lib/status';
 import { toast } from '../ui';
@@ -19,7 +20,7 @@ export async function saveConfig(change: (present: Config) => unknown): Promise<
     config.value = structuredClone(present);
     change(present);
     const chosen = present.server.authToken === HIDDEN ? undefined : present.server.authToken?.trim();
-    return changeToken(
+    return changeAuthToken(
       () => api.put<ConfigSaved>('/api/config', { body: present, headers, params: { keepSecrets: true } }),
       ({ authToken }) => authToken ?? chosen,
     );

@@ -1,15 +1,24 @@
 import { useLoad } from '../lib/load';
 import { href, navigate, route } from '../lib/router';
 import { Loaded, Page, Tabs } from '../ui';
+import { Changes } from './changes';
 import { config, loadConfig } from './config';
 import { KnowledgeSettings } from './knowledge';
 import { ModelSettings } from './model';
+import { NamedTokens } from './named-tokens';
 import { Repos } from './repos';
 import { ServiceSettings } from './service';
 import { t } from './strings';
 import './settings.css';
 
-const PANELS = { model: ModelSettings, repos: Repos, knowledge: KnowledgeSettings, service: ServiceSettings };
+const PANELS = {
+  model: ModelSettings,
+  repos: Repos,
+  knowledge: KnowledgeSettings,
+  service: ServiceSettings,
+  tokens: NamedTokens,
+  changes: Changes,
+};
 const TABS = Object.keys(PANELS) as (keyof typeof PANELS)[];
 
 function Panel({ tab }: { tab: keyof typeof PANELS }) {
@@ -24,6 +33,7 @@ export default function Settings() {
   return (
     <Page width="narrow" title={t.title} subtitle={t.subtitle}>
       <Tabs
+        wraps
         label={t.title}
         tabs={TABS.map((id) => ({ id, label: t.tabs[id] }))}
         value={tab}

@@ -1,6 +1,7 @@
 import { RefreshCw } from 'lucide-preact';
 import { useState } from 'preact/hooks';
-import { api, changeToken } from '../lib/api';
+import { api } from '../lib/api';
+import { changeAuthToken, hasNamedToken } from '../lib/caller';
 import { refreshStatus, status } from '../lib/status';
 import type { NewToken as Regenerated } from '../lib/schema';
 import {
@@ -25,7 +26,9 @@ export function NewToken({ token }: { token: string }) {
     <div class="stack tight" role="group" aria-label={t.newToken}>
       <strong class="small">{t.newToken}</strong>
       <Code wrap text={token} />
-      <p class="muted small">{t.newTokenHint}</p>
+      <p class="muted small">
+        {t.newTokenHint} {!hasNamedToken() && t.browserHasIt}
+      </p>
     </div>
   );
 }
@@ -57,7 +60,7 @@ export function TokenSettings() {
   const close = () => setDialog(undefined);
 
   async function regenerate() {
-    const { authToken } = await changeToken(
+    const { authToken } = await changeAuthToken(
       () => api.post<Regenerated>('/api/config/regenerate-token'),
       (answer) => answer.authToken,
     );

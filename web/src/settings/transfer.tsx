@@ -2,7 +2,8 @@
 
 import { Download } from 'lucide-preact';
 import { useState } from 'preact/hooks';
-import { api, changeToken, download, ifUnchanged, request } from '../lib/api';
+import { api, download, ifUnchanged, request } from '../lib/api';
+import { changeAuthToken } from '../lib/caller';
 import { href } from '../lib/router';
 import type { Config, ConfigSaved, Setting, SettingChange } from '../lib/schema';
 import { Badge, Button, Card, Dialog, FileButton, Form, LinkButton, Notice } from '../ui';
@@ -108,7 +109,7 @@ export function Transfer() {
 
   async function confirm({ file, headers }: Preview) {
     try {
-      const saved = await changeToken(
+      const saved = await changeAuthToken(
         async (): Promise<ConfigSaved> => (await request('POST', IMPORT, { body: file, headers })).json(),
         ({ authToken }) => authToken,
       );

@@ -1,6 +1,7 @@
 import { Check } from 'lucide-preact';
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
-import { api, changeToken } from '../lib/api';
+import { api } from '../lib/api';
+import { changeAuthToken } from '../lib/caller';
 import { hrefWith, navigate, param, setParams } from '../lib/router';
 import type { Config, ConfigSaved, Provider } from '../lib/schema';
 import { tryRefreshStatus, status } from '../lib/status';
@@ -79,7 +80,7 @@ export function Wizard({
   }
 
   async function finish() {
-    const saved = await changeToken(
+    const saved = await changeAuthToken(
       () => api.post<ConfigSaved>('/api/setup', setup()),
       ({ authToken }) => authToken ?? access.values.authToken.trim(),
     ).finally(tryRefreshStatus);

@@ -1,6 +1,7 @@
 import { Check, Copy, LoaderCircle, type LucideIcon } from 'lucide-preact';
 import type { ButtonHTMLAttributes, ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
+import { may, whyNot, type Need } from '../lib/caller';
 import { common } from './strings';
 import { toast } from './toast';
 import './button.css';
@@ -11,6 +12,8 @@ interface Look {
   icon?: LucideIcon;
   /** Names a button that shows only its icon. */
   label?: string;
+  /** If the token falls short of this, the button is off and says why. */
+  needs?: Need;
   children?: ComponentChildren;
 }
 
@@ -19,16 +22,24 @@ const classOf = ({ variant = 'default', small, children }: Look) =>
 
 export const Spinner = () => <LoaderCircle class="spinner" />;
 
-type ButtonProps = Look & { busy?: boolean; onClick?: () => unknown } & Omit<ButtonHTMLAttributes, 'onClick' | 'class'>;
+type ButtonProps = Look & {
+  busy?: boolean;
+  /** Why it is off, where `needs` cannot tell. */
+  denial?: string;
+  onClick?: () => unknown;
+} & Omit<ButtonHTMLAttributes, 'onClick' | 'class'>;
 
 /** While a promise that `onClick` returns is pending, the button is busy; a rejection is shown as a toast. */
-export function Button({ variant, small, icon: Icon, label, children, busy, onClick, ...rest }: ButtonProps) {
+export function Button(props: ButtonProps) {
+  const { variant, small, icon: Icon, label, needs, denial = whyNot(needs), children, busy, onClick, ...rest } = props;
   const [isWorking, setWorking] = useState(false);
   const isBusy = busy || isWorking;
 
   // A busy button is not disabled, which would take the focus from it.
   function click(event: Event) {
     if (isBusy) return event.preventDefault();
+    // A touch screen shows no tooltip.
+    if (denial) return toast.error(denial);
     const work = onClick?.();
     if (!(work instanceof Promise)) return;
     setWorking(true);
@@ -40,8 +51,9 @@ export function Button({ variant, small, icon: Icon, label, children, busy, onCl
       type="button"
       class={classOf({ variant, small, children })}
       aria-label={label}
-      title={label}
-      aria-disabled={isBusy || undefined}
+      title={denial ?? label}
+      aria-disabled={isBusy || Boolean(denial) || undefined}
+      data-denied={denial && ''}
       onClick={click}
       {...rest}
     >
@@ -52,7 +64,8 @@ export function Button({ variant, small, icon: Icon, label, children, busy, onCl
 }
 
 export function LinkButton({ href, ...look }: Look & { href: string }) {
-  const { icon: Icon, label, children } = look;
+  const { icon: Icon, label, needs, children } = look;
+  if (!may(needs)) return <Button {...look} />;
   return (
     <a class={classOf(look)} href={href} aria-label={label} title={label}>
       {Icon && <Icon />}

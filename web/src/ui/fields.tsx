@@ -1,4 +1,4 @@
-import { ChevronDown, Search } from 'lucide-preact';
+import { ChevronDown, Search, type LucideIcon } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 import { useContext, useEffect, useId, useRef, useState } from 'preact/hooks';
 import { ProblemsContext } from './problems';
@@ -155,10 +155,45 @@ export function Checkbox(props: FieldProps<boolean> & { mixed?: boolean }) {
   );
 }
 
+interface ChoiceProps<T> extends Pick<FieldProps<T>, 'label' | 'name' | 'value' | 'onChange'> {
+  options: { value: T; label: string; hint: string }[];
+}
+
+/** One of a few options that each need a word of explanation. */
+export function Choice<T extends string>({ label, name, options, value, onChange }: ChoiceProps<T>) {
+  const id = useId();
+  return (
+    <fieldset class="choice stack tight">
+      <legend>{label}</legend>
+      {options.map((option, index) => (
+        <div key={option.value} class="checkbox">
+          <input
+            id={`${id}-${index}`}
+            type="radio"
+            name={name ?? id}
+            aria-describedby={`${id}-${index}-hint`}
+            checked={option.value === value}
+            onChange={() => onChange(option.value)}
+          />
+          <label for={`${id}-${index}`}>{option.label}</label>
+          <p id={`${id}-${index}-hint`} class="muted small">
+            {option.hint}
+          </p>
+        </div>
+      ))}
+    </fieldset>
+  );
+}
+
 const TYPING_PAUSE_MS = 200;
 
+interface SearchProps extends Pick<FieldProps<string>, 'label' | 'value' | 'onChange'> {
+  /** Makes it a filter beside a list's search, which `/` passes over. */
+  icon?: LucideIcon;
+}
+
 /** Reports its text after a pause in typing, and not while an input method is composing. `/` focuses it. */
-export function SearchField({ label, value, onChange }: Pick<FieldProps<string>, 'label' | 'value' | 'onChange'>) {
+export function SearchField({ label, icon: Icon, value, onChange }: SearchProps) {
   const [text, setText] = useState(value);
   const timer = useRef(0);
   const reported = useRef(value);
@@ -174,13 +209,14 @@ export function SearchField({ label, value, onChange }: Pick<FieldProps<string>,
   }
 
   return (
-    <div class="search">
-      <Search />
+    <div class={Icon ? 'search search-filter' : 'search'}>
+      {Icon ? <Icon /> : <Search />}
       <input
         class="input"
-        type="search"
+        {...(Icon ? { type: 'text' } : { type: 'search', 'aria-keyshortcuts': '/' })}
         aria-label={label}
-        aria-keyshortcuts="/"
+        spellcheck={false}
+        autocapitalize="off"
         placeholder={label}
         value={text}
         onInput={(event) => type(event.currentTarget.value, event.isComposing)}

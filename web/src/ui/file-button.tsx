@@ -7,11 +7,13 @@ interface FileButtonProps {
   variant?: 'primary';
   multiple?: boolean;
   busy?: boolean;
+  /** Why it is off. */
+  denial?: string;
   onChoose: (first: File, ...more: File[]) => unknown;
   children: string;
 }
 
-export function FileButton({ variant, multiple, busy, onChoose, children }: FileButtonProps) {
+export function FileButton({ variant, multiple, busy, denial, onChoose, children }: FileButtonProps) {
   const input = useRef<HTMLInputElement>(null);
   const [isWorking, setWorking] = useState(false);
 
@@ -27,7 +29,13 @@ export function FileButton({ variant, multiple, busy, onChoose, children }: File
 
   return (
     <>
-      <Button variant={variant} icon={Upload} busy={busy || isWorking} onClick={() => input.current!.click()}>
+      <Button
+        variant={variant}
+        icon={Upload}
+        denial={denial}
+        busy={busy || isWorking}
+        onClick={() => input.current!.click()}
+      >
         {children}
       </Button>
       <input ref={input} type="file" multiple={multiple} hidden onChange={take} />

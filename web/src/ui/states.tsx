@@ -1,6 +1,7 @@
-import { CircleAlert, CircleCheck, Info, SearchX, TriangleAlert, type LucideIcon } from 'lucide-preact';
+import { CircleAlert, CircleCheck, Info, Lock, SearchX, TriangleAlert, type LucideIcon } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 import { ApiError, messageOf } from '../lib/api';
+import { whyNot, type Need } from '../lib/caller';
 import type { Resource } from '../lib/load';
 import { Button } from './button';
 import { common } from './strings';
@@ -70,6 +71,16 @@ export function Loaded<T>({ of, children }: { of: Resource<T>; children: (data: 
       )}
       {children(of.data)}
     </>
+  );
+}
+
+/** Stands in place of controls that the token may not use. Its text says what they do. */
+export function Denial({ needs, children }: { needs: Need; children: string }) {
+  return (
+    <p class="denial muted small">
+      <Lock />
+      {children} {whyNot(needs)}
+    </p>
   );
 }
 

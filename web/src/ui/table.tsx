@@ -19,7 +19,7 @@ interface TableProps<T> {
   label: string;
   columns: Column<T>[];
   rows: T[];
-  rowKey: (row: T) => string;
+  rowKey: (row: T, index: number) => string;
 }
 
 /** A link of the class `row-link` in a cell makes its whole row clickable. */
@@ -36,8 +36,8 @@ export function Table<T>({ label, columns, rows, rowKey }: TableProps<T>) {
         </tr>
       </thead>
       <tbody>
-        {rows.map((row) => (
-          <tr key={rowKey(row)}>
+        {rows.map((row, position) => (
+          <tr key={rowKey(row, position)}>
             {columns.map((column, index) => (
               <td key={index} class={column.class}>
                 {column.cell(row)}
@@ -51,7 +51,7 @@ export function Table<T>({ label, columns, rows, rowKey }: TableProps<T>) {
 }
 
 /** Turns a list's pages through the address's `page` parameter, which `paging` reads. */
-export function Pager({ list: { total, limit, offset } }: { list: List<unknown> }) {
+export function Pager({ list: { total, limit, offset, hasMore } }: { list: List<unknown> }) {
   const [page, last] = [Math.floor(offset / limit) + 1, Math.max(Math.ceil(total / limit), 1)];
   useEffect(() => {
     if (page > last) setParams({ page: last > 1 && last });
@@ -63,10 +63,11 @@ export function Pager({ list: { total, limit, offset } }: { list: List<unknown> 
     scrollTo(0, 0);
   }
 
+  const range = hasMore ? common.rangeOfMore : common.range;
   return (
     <nav class="pager row" aria-label={common.pages}>
       <span class="grow muted small numeric">
-        {common.range(formatCount(offset + 1), formatCount(Math.min(offset + limit, total)), formatCount(total))}
+        {range(formatCount(offset + 1), formatCount(Math.min(offset + limit, total)), formatCount(total))}
       </span>
       <Button small icon={ChevronLeft} label={common.previous} disabled={page === 1} onClick={() => turnTo(page - 1)} />
       <Button small icon={ChevronRight} label={common.next} disabled={page === last} onClick={() => turnTo(page + 1)} />

@@ -6,13 +6,15 @@ import './tabs.css';
 interface TabsProps<T> {
   label: string;
   tabs: { id: T; label: string; count?: number; hasMore?: boolean }[];
+  /** On a phone they take two rows, as they would not fit in one. */
+  wraps?: boolean;
   value: T;
   onChange: (id: T) => void;
   /** The chosen tab's panel. */
   children: ComponentChildren;
 }
 
-export function Tabs<T extends string>({ label, tabs, value, onChange, children }: TabsProps<T>) {
+export function Tabs<T extends string>({ label, tabs, wraps, value, onChange, children }: TabsProps<T>) {
   const id = useId();
   const chosen = tabs.findIndex((tab) => tab.id === value);
 
@@ -27,7 +29,7 @@ export function Tabs<T extends string>({ label, tabs, value, onChange, children 
 
   return (
     <div class="tabs stack">
-      <div role="tablist" aria-label={label} onKeyDown={move}>
+      <div role="tablist" class={wraps ? 'tabs-wrap' : undefined} aria-label={label} onKeyDown={move}>
         {tabs.map((tab, index) => (
           <button
             key={tab.id}

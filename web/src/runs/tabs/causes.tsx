@@ -1,5 +1,6 @@
-import { ArrowRight, BookCheck, CircleCheck, ScrollText, SearchX } from 'lucide-preact';
+import { ArrowRight, BookCheck, CircleCheck, ScrollText, SearchX, Users } from 'lucide-preact';
 import { path } from '../../lib/api';
+import { may } from '../../lib/caller';
 import { href } from '../../lib/router';
 import type { RunCause } from '../../lib/schema';
 import { Badge, Card, Empty, Facts, LinkButton, Notice } from '../../ui';
@@ -86,7 +87,7 @@ function CauseCard({ cause, number }: { cause: RunCause; number: number }) {
       <header>
         <Badge tone="danger">{causes.length > 1 ? t.causeNumber(number) : t.cause}</Badge>
         <h2 class="clamp">{titleOf(cause)}</h2>
-        {cause.hasFingerprint && (
+        {cause.hasFingerprint && may('administer') && (
           <a class="clue-link" href={href('/kb', { run: run.id, cause: number })}>
             {t.tieEntry} <ArrowRight />
           </a>
@@ -94,6 +95,14 @@ function CauseCard({ cause, number }: { cause: RunCause; number: number }) {
       </header>
       <div class="cause-body">
         <div class="stack">
+          {cause.team && (
+            <p class="cause-team">
+              <Users />
+              <span>
+                <strong>{t.teamHistory}</strong> {cause.team}
+              </span>
+            </p>
+          )}
           {knownIssues.map((issue) => (
             <KnownIssue key={issue.id} issue={issue} />
           ))}

@@ -1,4 +1,5 @@
 import { FileX } from 'lucide-preact';
+import { may } from '../../lib/caller';
 import { formatBytes, formatCount } from '../../lib/format';
 import { useLoad } from '../../lib/load';
 import { path } from '../../lib/api';
@@ -150,7 +151,7 @@ function Dropped({ filter, dropped, droppedItems }: Step) {
         {dropped > droppedItems.length && (
           <p class="muted small">{t.droppedBeyond(formatCount(dropped - droppedItems.length))}</p>
         )}
-        <a href={href(path`/plugins/${filter}`)}>{t.aboutPlugin(filter)}</a>
+        {may('read all') && <a href={href(path`/plugins/${filter}`)}>{t.aboutPlugin(filter)}</a>}
       </div>
     </Dialog>
   );
