@@ -9,9 +9,9 @@ import { join, resolve } from 'node:path';
 export const REPOSITORY = resolve(import.meta.dirname, '../..');
 const BINARY = process.env.WORKBENCH_BINARY ?? join(REPOSITORY, 'target/debug/glassbox');
 
-/** The machine's keys must not pay for a test, and the run that these tests are part of is not the service's. */
+/** The machine's keys must not pay for a test, and neither the run nor the CI job that these tests are part of is the service's. */
 const isForeign = (name: string) =>
-  /_API_KEY$|^(HOST|CI|NODE_OPTIONS)$|^(GLASSBOX_(?!CACHE_DIR)|DEBUG_AGENT_|PW_|PLAYWRIGHT_|TEST_)/.test(name);
+  /_API_KEY$|^(HOST|CI|NODE_OPTIONS)$|^(GLASSBOX_(?!CACHE_DIR)|GITHUB_|DEBUG_AGENT_|PW_|PLAYWRIGHT_|TEST_)/.test(name);
 
 export class Glassbox {
   readonly dir = mkdtempSync(join(tmpdir(), 'workbench-'));

@@ -99,7 +99,7 @@ test('the first load of each page is under 150 kB', async ({ page, service }) =>
   const devtools = await page.context().newCDPSession(page);
   await devtools.send('Network.enable');
   await devtools.send('Network.setCacheDisabled', { cacheDisabled: true });
-  for (const route of ['dashboard', 'runs', 'chat', 'sessions', 'kb', 'plugins', 'settings']) {
+  for (const route of ['dashboard', 'runs', 'costs', 'chat', 'sessions', 'kb', 'plugins', 'settings']) {
     await page.goto('about:blank');
     await page.goto(service.link(`/${route}`));
     await expect(page.getByRole('heading', { level: 1 })).toBeVisible();
