@@ -9,6 +9,7 @@ use glassbox_model::Role;
 use glassbox_runs::{Costs, Recall, Received};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use std::num::NonZeroU32;
 
 const DEFAULT_DAYS: u32 = 14;
 
@@ -28,8 +29,7 @@ pub fn routes(table: &mut Table) {
 #[derive(Deserialize, JsonSchema)]
 struct Period {
     /// The last so many; 14 unless given.
-    #[schemars(range(min = 1))]
-    days: Option<u32>,
+    days: Option<NonZeroU32>,
 }
 
 async fn push(app: App, Path(id): Path<String>, bundle: Spooled) -> Result<Json<Received>> {
@@ -58,6 +58,6 @@ async fn fix(app: App, Body(fix): Body<SentFix>) -> Result<Created<Added>> {
 }
 
 async fn costs(app: App, Query(OfRepo { repo }): Query<OfRepo>, Query(period): Query<Period>) -> Result<Json<Costs>> {
-    let days = period.days.unwrap_or(DEFAULT_DAYS);
+    let days = period.days.map_or(DEFAULT_DAYS, NonZeroU32::get);
     app.blocking(move |app| Ok(Json(app.runs.costs(&app.caller, repo.as_deref(), days)?))).await
 }
