@@ -25,6 +25,8 @@ mod fleet;
 mod inputs;
 mod invariants;
 mod kb;
+#[cfg(feature = "cluster")]
+mod kubernetes;
 mod latest;
 mod manual;
 mod markdown;

@@ -75,6 +75,7 @@ impl Call<'_> {
             env: arguments.env()?,
             sandbox_id: arguments.text("sandbox_id")?,
             containers: arguments.words("target_containers")?,
+            pods: arguments.words("target_pods")?,
             log_files: arguments.words("log_files")?.into_iter().map(PathBuf::from).collect(),
             source_maps: arguments.text("source_map_base_path")?.map(PathBuf::from),
             timeout: arguments.duration("timeout_ms")?,

@@ -50,6 +50,9 @@ struct NewRun {
     /// Those that the repository's permissions list.
     #[serde(default)]
     containers: Vec<String>,
+    /// Selectors of Kubernetes pods, of those that the repository's permissions list.
+    #[serde(default)]
+    pods: Vec<String>,
     source_maps: Option<PathBuf>,
     timeout_ms: Option<u32>,
     /// False keeps failed tests from being run again to find suspects.
@@ -108,6 +111,7 @@ async fn start(app: App, Body(asked): Body<NewRun>) -> Result<Summary> {
         cwd: asked.cwd,
         env: asked.env.into_iter().collect(),
         containers: asked.containers,
+        pods: asked.pods,
         log_files: asked.log_files,
         source_maps: asked.source_maps,
         timeout: asked.timeout_ms.map(milliseconds),

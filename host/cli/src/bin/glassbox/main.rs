@@ -12,8 +12,8 @@ mod summary;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
-    backup, chat, completions, digest, doctor, examine, init, kb, logs, man, mcp, migrate, open, openapi, plugin, push,
-    query, review, run, runs, savepoint, serve, sync, token,
+    backup, chat, completions, digest, doctor, examine, init, job, kb, logs, man, mcp, migrate, open, openapi, plugin,
+    push, query, review, run, runs, savepoint, serve, sync, token,
 };
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -59,6 +59,8 @@ enum Command {
     Completions(completions::Args),
     #[command(hide = true)]
     Man(man::Args),
+    #[command(hide = true)]
+    Job(job::Args),
 }
 
 fn main() -> ExitCode {
@@ -109,6 +111,7 @@ fn execute(Cli { base_dir, command }: Cli) -> anyhow::Result<u8> {
             Command::Migrate(args) => migrate::execute(&args, base_dir),
             Command::Completions(args) => completions::execute(&args, Cli::command()),
             Command::Man(args) => man::execute(&args, Cli::command()),
+            Command::Job(args) => return job::execute(args).await,
             Command::Mcp(args) => mcp::execute(&args, base_dir).await,
         }
         .map(|()| 0)

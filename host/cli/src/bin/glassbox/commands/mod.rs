@@ -7,6 +7,7 @@ pub mod digest;
 pub mod doctor;
 pub mod examine;
 pub mod init;
+pub mod job;
 pub mod kb;
 pub mod logs;
 pub mod man;

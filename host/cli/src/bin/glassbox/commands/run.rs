@@ -21,6 +21,9 @@ pub struct Args {
     /// Follow the logs of this container, Compose service or Compose project
     #[arg(long, value_name = "NAME")]
     container: Vec<String>,
+    /// Follow the logs, restarts and warning events of the Kubernetes pods with this name or these labels
+    #[arg(long, value_name = "[NAMESPACE/]SELECTOR")]
+    pod: Vec<String>,
     /// Follow this log file
     #[arg(long, value_name = "PATH")]
     log_file: Vec<PathBuf>,
@@ -59,6 +62,7 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
         inherits_stdin: !std::io::stdin().is_terminal(),
         sandbox_id: args.sandbox_id,
         containers: args.container,
+        pods: args.pod,
         log_files: args.log_file,
         source_maps: args.source_maps,
         timeout: args.timeout,
