@@ -6,8 +6,10 @@
 //! Invariant (no strategy): nothing here knows a runner, a log format or how a cause is chosen.
 
 mod adapters;
+mod adopt;
 mod attempts;
 mod backends;
+mod cluster;
 mod collector;
 mod confinement;
 mod correlate;
@@ -35,7 +37,8 @@ mod upload;
 mod variables;
 mod verdict;
 
-pub use confinement::{Confinement, reach_of};
+pub use cluster::{Cluster, JOB_PROTOCOL, JobSpec, Loss, NoCluster, POD_CACHE, Pod, PodFollower, Unfollowed};
+pub use confinement::{Confinement, Place, reach_of, run_in_pod};
 pub use digest::read_log;
 pub use env_files::learn_env_files;
 pub use error::Error;
@@ -63,6 +66,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Capture {
     plugins: Plugins,
     confinement: Option<Arc<Confinement>>,
+    cluster: Arc<dyn Cluster>,
     /// Without evidence so far.
     sealed: SealedRun,
     /// What may be read of the project.
@@ -93,7 +97,7 @@ impl Capture {
         confinement.iter().flat_map(|confinement| &confinement.secrets).for_each(|secret| secrets.add(secret));
         secrets.masker().mask_in_place(&mut run.command);
         let sealed = SealedRun { details: Details { fence, ..details }, ..SealedRun::empty(run) };
-        Capture { plugins, confinement, sealed, reach, secrets, own_secrets, revision }
+        Capture { plugins, confinement, cluster: Arc::new(NoCluster), sealed, reach, secrets, own_secrets, revision }
     }
 
     /// As it is stored when it begins.
@@ -103,6 +107,13 @@ impl Capture {
 
     pub fn plugins(&self) -> &Plugins {
         &self.plugins
+    }
+
+    /// The one whose pods it may follow.
+    #[must_use]
+    pub fn beside(mut self, cluster: Arc<dyn Cluster>) -> Capture {
+        self.cluster = cluster;
+        self
     }
 
     /// Where its logs and screenshots go; until then, to memory.

@@ -26,7 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 const SIGKILL: i32 = 9;
 /// mcp-glassbox's exit code for a timeout and for SIGKILL.
-const KILLED: i32 = 137;
+pub(crate) const KILLED: i32 = 137;
 /// The command may write files, so git should see the checkout first. In a large one it is not waited for.
 const HEAD_START_OF_GIT: Duration = Duration::from_millis(200);
 
@@ -39,6 +39,8 @@ pub struct Command {
     /// Whether it reads this process's standard input, and not an empty one. A confined command never does.
     pub inherits_stdin: bool,
     pub containers: Vec<String>,
+    /// Selectors.
+    pub pods: Vec<String>,
     pub log_files: Vec<PathBuf>,
     pub limits: Limits,
     /// Only [`Trials`] sets it.
@@ -87,6 +89,9 @@ impl Capture {
         let mut warnings = Vec::from_iter(
             forbidden.map(|name| format!("container {name} was not read: `permissions.containers` lacks it")),
         );
+        let is_forbidden = |name: &mut String| confinement.as_ref().is_some_and(|only| !only.pods.contains(name));
+        let forbidden = command.pods.extract_if(.., is_forbidden);
+        warnings.extend(forbidden.map(|name| format!("pods {name} were not read: `permissions.pods` lacks them")));
 
         let (maps, trace_id) =
             (Arc::new(seal::source_maps(&self.sealed, &self.reach)), self.sealed.run.trace_id.clone());
@@ -129,6 +134,9 @@ impl Capture {
         let _ = tokio::time::timeout(HEAD_START_OF_GIT, self.revision.clone()).await;
         let mut execution = executor.prepare(job, stop.clone(), &self.reach, recorder.as_ref()).await?;
         let mut followed = sources::follow_containers(docker, &command.containers, &own_roots).await?;
+        let cluster = self.cluster.clone();
+        let pods = (!command.pods.is_empty()).then(|| cluster.follow_pods(&command.pods, scratch.path()));
+        let pods = OptionFuture::from(pods).await;
         followed.extend(sources::follow_files(&command.log_files, &own_roots)?);
         let reads_backends = trial.as_ref().map(|staged| staged.trial.reads_backends);
         let output_files = (confinement.is_none() && reads_backends != Some(false)).then(OutputFiles::watch);
@@ -152,8 +160,11 @@ impl Capture {
         }
         let recording = async { Some(recorder?.finish().await) };
         let output_files = async { Some(output_files?.stop().await) };
-        let (mut recording, mut followed, output_files) =
-            tokio::join!(recording, sources::stop_all(followed), output_files);
+        let has_failed = trial.is_none() && !matches!(finished.ending, Ending::Exited(0) | Ending::Canceled);
+        let pods = OptionFuture::from(pods.map(|pods| pods.stop(has_failed)));
+        let (mut recording, mut followed, pods, output_files) =
+            tokio::join!(recording, sources::stop_all(followed), pods, output_files);
+        followed.extend(pods.into_iter().flatten().map(sources::Followed::of_container));
 
         let mut seen = recording.as_mut().map(|recording| std::mem::take(&mut recording.seen)).unwrap_or_default();
         let exit_code = note_ending(&mut self.sealed.run, &finished);
@@ -204,7 +215,8 @@ impl Capture {
                 sealed.details.has_snapshot =
                     Snapshot::write(&work_tree, &secrets.masker(), &*sealed.files).unwrap_or(false);
             }
-            let trials = has_failure.then(|| Trials::new(&sealed, replay, plugins, confinement, secrets, work_tree));
+            let trials = has_failure
+                .then(|| Trials::new(&sealed, replay, plugins, confinement, secrets, work_tree).beside(cluster));
             Captured { sealed, trials, seen, scratch }
         })
         .await?)

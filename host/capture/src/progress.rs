@@ -9,12 +9,16 @@ use glassbox_plugins::Roots;
 use glassbox_sources::Spool;
 use std::fs::File;
 use std::io::Write;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 const LONGEST_LINE: usize = 200;
 
 #[derive(Clone, Default)]
-pub struct Progress(Arc<OnceLock<Watched>>);
+pub struct Progress {
+    watched: Arc<OnceLock<Watched>>,
+    /// Of a command that runs elsewhere.
+    told: Arc<Mutex<SoFar>>,
+}
 
 struct Watched {
     spools: [Spool; 2],
@@ -33,17 +37,27 @@ impl Progress {
         roots: Roots,
         command: String,
     ) {
-        self.0.get_or_init(|| Watched { spools, secrets, adapters, roots, command });
+        self.watched.get_or_init(|| Watched { spools, secrets, adapters, roots, command });
+    }
+
+    /// For a command that runs in a Job.
+    pub fn tell(&self, so_far: SoFar) {
+        *self.told() = so_far;
+    }
+
+    fn told(&self) -> MutexGuard<'_, SoFar> {
+        self.told.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Of standard output, or else of standard error.
     pub fn last_line(&self) -> String {
-        self.0.get().map(|watched| watched.last_line(&watched.secrets.masker())).unwrap_or_default()
+        let of_watched = |watched: &Watched| watched.last_line(&watched.secrets.masker());
+        self.watched.get().map_or_else(|| self.told().last_line.clone(), of_watched)
     }
 
     /// Asks the adapters, as if the command had just been stopped. It blocks.
     pub fn so_far(&self) -> SoFar {
-        let Some(watched) = self.0.get() else { return SoFar::default() };
+        let Some(watched) = self.watched.get() else { return self.told().clone() };
         for spool in &watched.spools {
             let _ = spool.clone().flush();
         }

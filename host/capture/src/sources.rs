@@ -22,9 +22,15 @@ pub struct Followed {
     pub collected: Collected,
 }
 
+impl Followed {
+    pub fn of_container(collected: Collected) -> Followed {
+        Followed { stream: stream::CONTAINER, collected }
+    }
+}
+
 impl Source for ContainerFollower {
     fn stop(self: Box<Self>) -> BoxFuture<'static, Followed> {
-        Box::pin(async { Followed { stream: stream::CONTAINER, collected: ContainerFollower::stop(*self).await } })
+        Box::pin(async { Followed::of_container(ContainerFollower::stop(*self).await) })
     }
 }
 
@@ -59,7 +65,7 @@ pub async fn follow_containers(docker: &Docker, wanted: &[String], roots: &Roots
             Err(error) => {
                 let collected =
                     Collected { warnings: vec![format!("container {name}: {error}")], name, ..Collected::default() };
-                Box::new(Followed { stream: stream::CONTAINER, collected })
+                Box::new(Followed::of_container(collected))
             }
         });
     }

@@ -12,7 +12,7 @@ const POLL: Duration = Duration::from_secs(1);
 /// A test that has run for longer than this may hang, however short the limit was.
 const MOST_GRACE: Duration = Duration::from_secs(2);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Limits {
     /// On the whole time that the command takes.
     pub wall: Option<Duration>,

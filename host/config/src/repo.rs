@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::path::{Component, Path};
 
 const LONGEST_NAME: usize = 100;
+const WEEK_SECONDS: u32 = 7 * 24 * 3_600;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -25,6 +26,29 @@ pub struct Repo {
     pub workdir: Option<String>,
     #[serde(default)]
     pub permissions: Permissions,
+    /// With it, every command runs as a Kubernetes Job, and none on the service's machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<Job>,
+}
+
+/// Its memory, disk and network are those of the permissions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Job {
+    /// With the tests' toolchain and packages, a shell and glibc.
+    pub image: String,
+    /// The id of the user and the group that commands run as; never root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<u32>,
+    /// The most cores that it uses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpus: Option<f64>,
+    /// How long its pod may wait for quota, a node and its image.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_seconds: Option<u32>,
+    /// The most time for a command, whatever a request asks for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadline_seconds: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -57,6 +81,9 @@ pub struct Permissions {
     /// The containers whose logs a run in this repository may follow.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub containers: Vec<String>,
+    /// The selectors of the Kubernetes pods whose logs it may follow.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pods: Vec<String>,
     /// Folders outside the repository that its commands see, such as where `node_modules` links to.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub folders: Vec<String>,
@@ -169,7 +196,27 @@ impl Repo {
         {
             return Err(format!("{field}: it holds a line break or another control character; remove that"));
         }
+        self.job.iter().try_for_each(Job::check).map_err(|problem| format!("job.{problem}"))?;
         self.permissions.check().map_err(|problem| format!("permissions.{problem}"))
+    }
+}
+
+impl Job {
+    fn check(&self) -> Result<(), &'static str> {
+        let is_outside = |number: Option<u32>, most| number.is_some_and(|number| !(1..=most).contains(&number));
+        if self.image.is_empty() || !self.image.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@[]".contains(c)) {
+            Err("image: give the image that the tests run in, such as \"python:3.13\"")
+        } else if is_outside(self.user, i32::MAX.cast_unsigned()) {
+            Err("user: no Job runs as root; give an id from 1 to 2147483647")
+        } else if self.cpus.is_some_and(|cpus| !(0.01..=1_000.0).contains(&cpus)) {
+            Err("cpus: give a number of cores from 0.01 to 1000")
+        } else if is_outside(self.start_seconds, WEEK_SECONDS) {
+            Err("startSeconds: give from 1 second to a week, or leave it out for the default")
+        } else if is_outside(self.deadline_seconds, WEEK_SECONDS) {
+            Err("deadlineSeconds: give from 1 second to a week, or leave it out for the default")
+        } else {
+            Ok(())
+        }
     }
 }
 

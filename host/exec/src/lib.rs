@@ -10,6 +10,7 @@
 
 mod descriptors;
 mod lease;
+mod output;
 mod protocol;
 mod pump;
 mod run;
@@ -22,6 +23,7 @@ use std::time::Duration;
 
 pub use descriptors::raise_descriptor_limit;
 pub use lease::Lease;
+pub use output::Output;
 pub use run::{run, run_launcher};
 pub use supervisor::supervise_if_asked;
 
@@ -40,7 +42,7 @@ pub struct Job {
     pub stderr: Box<dyn Write + Send>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Ending {
     Exited(i32),
     Signaled(i32),

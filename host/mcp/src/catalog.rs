@@ -67,8 +67,9 @@ fn describe(name: Name) -> Tool {
                 summary,
                 json!({
                     "entry_command": about(&text, "Shell line, e.g. npm test"),
-                    "sandbox_id": about(&text, "Workspace label; runs with the same one are compared"),
+                    "sandbox_id": about(&text, "Runs with the same label are compared"),
                     "target_containers": about(&texts, "Backend containers, Compose services or projects"),
+                    "target_pods": texts,
                     "log_files": about(&texts, "Backend log files"),
                     "cwd": text,
                     "env": {"type": "object", "additionalProperties": text},

@@ -1,13 +1,15 @@
 //! Connects the second pass, and a user's questions, with the store and the plugins.
 
 use crate::context::Context;
+use crate::jobs::unanswered;
+use crate::place::Rerun;
 use crate::stored::Stored;
 use crate::{Answer, Diagnosis, Error, ExamineRequest, Result, Runs, SecondPass};
-use glassbox_capture::{Confinement, Replay, Snapshot, Trials};
+use glassbox_capture::{Confinement, JobSpec, Place, Replay, Snapshot, Trials};
 use glassbox_diagnose::new_warnings;
 use glassbox_examine::{Lab, has_failed_subtest};
 use glassbox_model::{Run, Status, cut};
-use glassbox_sealed::SealedRun;
+use glassbox_sealed::{Examination, SealedRun};
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
@@ -28,12 +30,12 @@ impl Context {
         &self,
         sealed: &mut SealedRun,
         diagnosis: &Diagnosis,
-        trials: Trials,
+        rerun: Rerun,
         asked: SecondPass,
         cancel: CancellationToken,
     ) -> bool {
         let mut replays = self.replays.lock().unwrap_or_else(PoisonError::into_inner);
-        replays.push_front((sealed.run.id.clone(), trials.replay.clone()));
+        replays.push_front((sealed.run.id.clone(), rerun.replay().clone()));
         replays.truncate(REPLAYS_KEPT);
         drop(replays);
         if asked.is_wanted == Some(false)
@@ -49,14 +51,32 @@ impl Context {
         if let Some(answer_by) = asked.answer_by.filter(|&answer_by| answer_by > now) {
             deadline = deadline.min(answer_by.checked_sub(TIME_TO_ANSWER).unwrap_or(now));
         }
-        let (lab, mut warnings) = (Lab::new(sealed, &trials, &self.docker, cancel, deadline), Vec::new());
-        let found = self.with_filters(&trials.plugins, |filters| {
-            glassbox_examine::second_pass(&lab, diagnosis, filters, || self.last_green(&sealed.run), &mut warnings)
-        });
+        let green = || self.last_green(&sealed.run);
+        let (found, warnings) = match rerun {
+            Rerun::Here(trials) => self.find_suspects(sealed, diagnosis, &trials, green, cancel, deadline),
+            Rerun::InJob(job, _) => job.find_suspects(sealed, diagnosis, green(), deadline),
+        };
         let has_news = !found.experiments.is_empty() || !found.suspects.is_empty() || !warnings.is_empty();
         sealed.seal.examination = found;
         sealed.details.warnings.extend(new_warnings(warnings, &sealed.details.warnings));
         has_news
+    }
+
+    /// Also gives its warnings.
+    pub fn find_suspects(
+        &self,
+        sealed: &SealedRun,
+        diagnosis: &Diagnosis,
+        trials: &Trials,
+        green: impl FnOnce() -> Option<Snapshot>,
+        cancel: CancellationToken,
+        deadline: Instant,
+    ) -> (Examination, Vec<String>) {
+        let (lab, mut warnings) = (Lab::new(sealed, trials, &self.docker, cancel, deadline), Vec::new());
+        let found = self.with_filters(&trials.plugins, |filters| {
+            glassbox_examine::second_pass(&lab, diagnosis, filters, green, &mut warnings)
+        });
+        (found, warnings)
     }
 
     fn last_green(&self, run: &Run) -> Option<Snapshot> {
@@ -89,7 +109,20 @@ impl Context {
         };
         let mut replay = kept.or_else(|| Replay::read(&*sealed.files)).ok_or_else(lacks)?;
         replay.log_files.retain(|path| confinement.as_ref().is_none_or(|only| path.starts_with(only.fence().root)));
+        if let Some(only) = &confinement
+            && let Place::Job(spec) = &only.place
+        {
+            let time_to_start = spec.time_to_start.min(deadline.saturating_duration_since(Instant::now()));
+            let (spec, plugins) = (JobSpec { time_to_start, ..spec.clone() }, self.plugins_of(&sealed)?);
+            let job =
+                self.start_job(only, &spec, Some(&plugins), &cancel).map_err(|loss| match Instant::now() < deadline {
+                    true => unanswered(loss),
+                    false => glassbox_examine::Error::OutOfTime.into(),
+                });
+            return job?.ask(&sealed, replay, subject, &request.question, deadline);
+        }
         let trials = Trials::of_stored(&sealed, replay, self.plugins_of(&sealed)?, confinement, &self.own_secrets());
+        let trials = trials.beside(self.cluster.clone());
         Ok(glassbox_examine::ask(
             &Lab::new(&sealed, &trials, &self.docker, cancel, deadline),
             subject,
@@ -105,11 +138,21 @@ impl Runs {
         let run = cancel.run_until_cancelled(self.wait_for(&request.run_id, request.timeout)).await;
         let unfinished = || Error::Invalid("the run has not finished; ask again when it has".to_owned());
         let run = run.transpose()?.filter(|run| run.status != Status::Running).ok_or_else(unfinished)?;
-        let (confinement, stop) = (self.1.clone(), self.0.shutdown.child_token());
+        let confinement = self.1.clone();
+        self.cancelable(cancel, move |context, stop| context.examine(run, &request, confinement, stop, deadline)).await
+    }
+
+    /// The token that `work` gets is also canceled at shutdown, and when this call is dropped.
+    pub(crate) async fn cancelable<T: Send + 'static>(
+        &self,
+        cancel: CancellationToken,
+        work: impl FnOnce(&Context, CancellationToken) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let stop = self.0.shutdown.child_token();
         let _ends_with_call = stop.clone().drop_guard();
         let answer = self.blocking({
             let stop = stop.clone();
-            move |context| context.examine(run, &request, confinement, stop, deadline)
+            move |context| work(context, stop)
         });
         let mut answer = std::pin::pin!(self.0.tasks.track_future(answer));
         if let Some(answer) = cancel.run_until_cancelled(&mut answer).await {

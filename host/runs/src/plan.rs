@@ -47,15 +47,25 @@ impl Context {
             plugin_choice: plugins.wishes().iter().map(|wish| without_secrets(self, wish, &plugins)).collect(),
             ..Details::default()
         };
-        let capture = Capture::new(run, details, plugins, confinement, &request.env, self.own_secrets());
-        let RunRequest { command: line, env, inherits_stdin, containers, log_files, timeout, mut second_pass, .. } =
-            request;
+        let capture = Capture::new(run, details, plugins, confinement, &request.env, self.own_secrets())
+            .beside(self.cluster.clone());
+        let RunRequest {
+            command: line,
+            env,
+            inherits_stdin,
+            containers,
+            pods,
+            log_files,
+            timeout,
+            mut second_pass,
+            ..
+        } = request;
         // Its savepoint is restored after one run, and its trace id names that one.
         if request.is_traced || request.restore.is_some() {
             second_pass.is_wanted = Some(false);
         }
         let limits = self.settings.limits(timeout);
-        let command = Command { line, env, inherits_stdin, containers, log_files, limits, trial: None };
+        let command = Command { line, env, inherits_stdin, containers, pods, log_files, limits, trial: None };
         Ok(Plan { capture, command, second_pass })
     }
 }

@@ -14,6 +14,7 @@ pub struct RunRequest {
     pub inherits_stdin: bool,
     pub sandbox_id: Option<String>,
     pub containers: Vec<String>,
+    /// Selectors of Kubernetes pods.
     pub pods: Vec<String>,
     pub log_files: Vec<PathBuf>,
     pub source_maps: Option<PathBuf>,

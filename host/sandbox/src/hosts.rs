@@ -20,6 +20,12 @@ struct Entry {
     port: Option<u16>,
 }
 
+impl Entry {
+    fn ports(&self) -> Vec<u16> {
+        self.port.map_or(WEB_PORTS.to_vec(), |port| vec![port])
+    }
+}
+
 /// A port in the sandbox whose connections go to one host.
 pub(crate) struct Route {
     pub inside: SocketAddrV4,
@@ -36,6 +42,11 @@ impl Hosts {
             _ => Some(Entry { host: plain(text), port: None }),
         };
         Hosts(entries.iter().filter_map(entry).collect())
+    }
+
+    /// Each with every port that any TCP client may reach there.
+    pub fn with_ports(&self) -> Vec<(String, u16)> {
+        self.0.iter().flat_map(|entry| entry.ports().into_iter().map(|port| (entry.host.clone(), port))).collect()
     }
 
     /// Whether `host` may be looked up at all.
@@ -72,7 +83,7 @@ impl Hosts {
         let mut routes: Vec<Route> = Vec::new();
         for entry in &self.0 {
             let Some(address) = self.address_inside(&entry.host) else { continue };
-            for port in entry.port.map_or(WEB_PORTS.to_vec(), |port| vec![port]) {
+            for port in entry.ports() {
                 let inside = SocketAddrV4::new(address, port);
                 if inside != PROXY && routes.iter().all(|route| route.inside != inside) {
                     routes.push(Route { inside, host: entry.host.clone() });

@@ -89,6 +89,11 @@ pub enum Access {
 }
 
 impl Sandbox {
+    /// The project, and what is shown beside it.
+    pub fn shown(&self) -> impl Iterator<Item = &std::path::Path> {
+        [&self.project].into_iter().chain(&self.folders).chain(&self.git_folders).map(PathBuf::as_path)
+    }
+
     /// Read-only, with no network.
     pub fn around(project: PathBuf) -> Sandbox {
         Sandbox {

@@ -3,6 +3,7 @@
 //! Invariant (bounded): no source, however fast or long, takes more than a fixed amount of memory and disk.
 //! Invariant (degrade, and say so): a source that cannot be read gives a warning, never an error or a hang.
 
+mod container_events;
 mod file;
 mod last_words;
 mod listeners;
@@ -11,6 +12,7 @@ mod spool;
 
 use glassbox_model::Event;
 
+pub use container_events::{MOST_CONTAINER_EVENTS, container_event, exited_with};
 pub use file::FileFollower;
 pub use last_words::{LAST_WORDS_LINES, continues_record, last_words_start};
 pub use listeners::{Listener, OutputFile, OutputFiles, listener_on};

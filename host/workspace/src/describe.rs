@@ -4,7 +4,14 @@ use crate::Workspace;
 
 impl Workspace {
     pub fn describe(&self) -> String {
-        let files = if self.is_writable() {
+        let files = if let Some(job) = &self.repo.job {
+            let edits =
+                if self.is_writable() { "Only edits change the repository" } else { "The repository is read-only" };
+            &format!(
+                "{edits}: each command runs on a throwaway copy, in a new pod of the image {}, which takes seconds to start.",
+                job.image
+            )
+        } else if self.is_writable() {
             "The repository is read-write: edits and commands change its working copy. Its .git folder is read-only."
         } else {
             "The repository is read-only: shell commands cannot write to it. A test runs in a throwaway copy, where it \
@@ -20,6 +27,10 @@ impl Workspace {
             names if names.is_empty() => String::new(),
             names => format!(" A test may follow the logs of these containers: {names}."),
         };
-        format!("{files} {lifetime} {network}{containers} {}", self.policy.describe())
+        let pods = match self.repo.permissions.pods.join(" and ") {
+            selectors if selectors.is_empty() => String::new(),
+            selectors => format!(" A test may follow the logs of these pods: {selectors}."),
+        };
+        format!("{files} {lifetime} {network}{containers}{pods} {}", self.policy.describe())
     }
 }

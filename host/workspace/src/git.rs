@@ -24,7 +24,16 @@ impl Workspace {
             Sandbox { access: Access::ReadOnly, hosts: Hosts::default(), ..self.sandbox(Access::ReadOnly)? };
         if let Some(git) = GitFolders::around(&self.root) {
             let config = git.common.join("config");
-            sandbox.replaced = vec![(config.clone(), bare_config(&config))];
+            // A Job's image gets all that is shown, and so no more than any command does.
+            if self.repo.job.is_some() && sandbox.git_folders != git.outside(&self.root) {
+                return Err(Error::Refused(format!(
+                    "{:?} is a folder of a larger checkout, whose history its Jobs do not get\n  add that checkout's \
+                     .git to `permissions.folders`",
+                    self.repo.name
+                )));
+            }
+            sandbox.replaced.retain(|(path, _)| *path != config);
+            sandbox.replaced.push((config.clone(), bare_config(&config)));
             sandbox.git_folders = git.outside(&self.root);
         }
         self.output_of(sandbox, &format!("{GIT} {args}"), TIMEOUT, cancel).await

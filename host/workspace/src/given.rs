@@ -1,7 +1,7 @@
 //! Digests what a caller has sent, which needs no working copy.
 
 use crate::{Error, Result, Workspaces, secrets_of};
-use glassbox_runs::{CaptureError, Confinement, DigestRequest, Finished, ScratchFolder};
+use glassbox_runs::{CaptureError, Confinement, DigestRequest, Finished, Place, ScratchFolder};
 use glassbox_sandbox::Sandbox;
 
 impl Workspaces {
@@ -21,7 +21,7 @@ impl Workspaces {
         // The folder is new each time, so it cannot be what gives such runs a common history.
         let uploads = if repo.is_empty() { "(uploads)".to_owned() } else { format!("(uploads of {repo})") };
         let sandbox_id = request.sandbox_id.clone().filter(|id| !id.is_empty()).or(Some(uploads));
-        let confinement = Confinement { repo, sandbox: Sandbox::around(root.clone()), containers: Vec::new(), secrets };
+        let confinement = Confinement::new(repo, Sandbox::around(root.clone()), Place::Sandbox, secrets);
         let request = DigestRequest { cwd: Some(root), source_maps: None, sandbox_id, ..request };
         Ok(self.runs.confined(confinement).digest(request).await?)
     }

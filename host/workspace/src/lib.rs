@@ -1,7 +1,7 @@
 //! A configured repository, worked in under its permissions. `docs/permissions.md` is the manual.
 //!
 //! Invariant (one door): a command that the agent or an HTTP caller asks for runs only through a [`Workspace`].
-//! Invariant (fail closed): where the kernel cannot confine a command, it does not run.
+//! Invariant (fail closed): where neither the kernel nor a Job can confine a command, it does not run.
 
 mod describe;
 mod error;
@@ -10,7 +10,7 @@ mod git;
 mod git_folders;
 mod git_programs;
 mod given;
-mod output;
+mod job;
 mod own_files;
 mod paths;
 mod queue;

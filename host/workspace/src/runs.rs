@@ -66,14 +66,24 @@ impl Workspace {
                 self.repo.name
             )));
         }
+        if self.repo.job.is_some() && !request.containers.is_empty() {
+            let why = "a run in a Job cannot follow Docker's containers; name pods or a log file";
+            return Err(Error::Refused(why.to_owned()));
+        }
+        if let Some(selector) = request.pods.iter().find(|selector| !self.repo.permissions.pods.contains(selector)) {
+            return Err(Error::Refused(format!(
+                "the repository {:?} may not read the pods {selector:?}\n  add that selector to `permissions.pods`",
+                self.repo.name
+            )));
+        }
         let cwd = self.working_directory(request.cwd.as_deref())?;
         let resolve = |path: &PathBuf| self.resolve_from(&cwd, path);
         let log_files = request.log_files.iter().map(resolve).collect::<Result<_>>()?;
         let source_maps = request.source_maps.as_ref().filter(|folder| !folder.as_os_str().is_empty());
         let source_maps = source_maps.map(resolve).transpose()?;
         let runs = self.runs_in(self.sandbox(Access::Throwaway)?)?;
-        let confinement = tokio::task::spawn_blocking(crate::confinement).await.map_err(glassbox_runs::Error::from)?;
-        confinement.map_err(Error::Unconfined)?;
+        let workspace = self.clone();
+        tokio::task::spawn_blocking(move || workspace.check_place()).await.map_err(glassbox_runs::Error::from)??;
         Ok((runs, RunRequest { cwd: Some(cwd), log_files, source_maps, ..request }))
     }
 
@@ -81,8 +91,9 @@ impl Workspace {
         self.resolve_from(&self.root, given.unwrap_or(&self.root))
     }
 
-    fn runs_in(&self, sandbox: Sandbox) -> Result<Runs> {
-        let (repo, containers) = (self.repo.name.clone(), self.repo.permissions.containers.clone());
-        Ok(self.runs.confined(Confinement { repo, sandbox, containers, secrets: self.secrets()? }))
+    pub(crate) fn runs_in(&self, sandbox: Sandbox) -> Result<Runs> {
+        let (repo, place, secrets) = (self.repo.name.clone(), self.place(&sandbox), self.secrets()?);
+        let (containers, pods) = (self.repo.permissions.containers.clone(), self.repo.permissions.pods.clone());
+        Ok(self.runs.confined(Confinement { repo, sandbox, place, containers, pods, secrets }))
     }
 }

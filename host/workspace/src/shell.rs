@@ -1,8 +1,7 @@
 //! A confined command whose output is all that is wanted.
 
-use crate::output::Output;
 use crate::{Result, Workspace};
-use glassbox_exec::{Ending, Job};
+use glassbox_exec::{Ending, Job, Output};
 use glassbox_runs::ScratchFolder;
 use glassbox_sandbox::{Access, Outcome, Sandbox};
 use std::time::Duration;
@@ -29,10 +28,16 @@ impl Workspace {
         cancel: CancellationToken,
     ) -> Result<ShellOutput> {
         let masker = self.masker_for(line)?;
+        // Through one pipe, the two streams keep their order.
+        let line = format!("exec 2>&1; {line}");
+        if self.repo.job.is_some() {
+            self.check_place()?;
+            let (ending, text) = self.runs_in(sandbox)?.shell_in_job(line, timeout, cancel).await?;
+            return Ok(ShellOutput { ending, text: masker.mask(&text).into_owned() });
+        }
         let (scratch, output) = (ScratchFolder::create()?, Output::default());
         let job = Job {
-            // Through one pipe, the two streams keep their order.
-            line: format!("exec 2>&1; {line}"),
+            line,
             cwd: self.root.clone(),
             env: Vec::new(),
             timeout: Some(timeout),

@@ -146,3 +146,13 @@ fn env_files_are_read_only_inside_the_repository() {
     site.summary(json!({"command": "cat said ../.env"}));
     assert_shows(&site.query("output"), &["[redacted] made-up-outside-1"]);
 }
+
+#[test]
+#[cfg(not(feature = "cluster"))]
+fn a_build_without_kubernetes_names_the_feature_and_runs_no_job_itself() {
+    let site = Site::start(Project::new(), json!({}));
+    assert_shows(&site.project.run(&["--pod", "app=api"], "true")["warnings"], &["app=api", "--features cluster"]);
+    let repo = json!({"name": "app", "workdir": site.project.dir(), "job": {"image": "tests"}});
+    site.project.configure(&json!({"repos": [repo]}).to_string());
+    site.post(json!({"command": "true"})).refuses(503, &["as Jobs", "--features cluster"]);
+}

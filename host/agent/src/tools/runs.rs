@@ -20,6 +20,7 @@ pub async fn run(round: &Round<'_>, arguments: &Arguments) -> Result<Output> {
         cwd: arguments.text("cwd").map(PathBuf::from),
         log_files: arguments.texts("log_files").into_iter().map(PathBuf::from).collect(),
         containers: arguments.texts("containers"),
+        pods: arguments.texts("pods"),
         source_maps: arguments.text("source_maps").map(PathBuf::from),
         timeout: seconds.map(|seconds| Duration::from_secs(seconds as u64)),
         ..RunRequest::default()

@@ -94,6 +94,7 @@ static TOOLS: LazyLock<Vec<(Needs, Tool)>> = LazyLock::new(|| {
             command, ("cwd", "string", "A folder of the repository to run in"),
             ("log_files", "array", "Backend log files to follow, from cwd"),
             ("containers", "array", "Containers whose logs to follow, if the permissions name them"),
+            ("pods", "array", "Likewise, selectors of Kubernetes pods"),
             ("source_maps", "string", "The folder of a front end's source maps"), timeout,
         ])),
         (Needs::Checkout, tool("examine_test", "Runs a failed test of a run of this conversation again, to answer a \

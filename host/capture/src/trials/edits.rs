@@ -14,7 +14,7 @@ const FILE: &str = "snapshot";
 const MOST_EDITED_FILES: usize = 200;
 
 /// A state of the sources: a commit, and the texts of those that differed from it.
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Snapshot {
     commit: Option<String>,
     texts: BTreeMap<String, String>,

@@ -14,7 +14,7 @@ use crate::executor::{Executor, Local};
 use crate::live::{Captured, Command, Controls};
 use crate::revision::{self, WorkTree};
 use crate::seal::read_source;
-use crate::{Capture, Confinement, Error, Limits, Progress, Result, ScratchFolder, secrets_around};
+use crate::{Capture, Cluster, Confinement, Error, Limits, NoCluster, Progress, Result, ScratchFolder, secrets_around};
 use futures::channel::oneshot::Receiver;
 use futures::future::Shared;
 use glassbox_browser::PageProbe;
@@ -40,6 +40,7 @@ pub struct Trials {
     cwd: PathBuf,
     source_maps: Option<PathBuf>,
     confinement: Option<Arc<Confinement>>,
+    cluster: Arc<dyn Cluster>,
     reach: Reach,
     secrets: Secrets,
     work_tree: Arc<WorkTree>,
@@ -155,8 +156,26 @@ impl Trials {
         let (cwd, fence) = (PathBuf::from(&sealed.run.cwd), confinement.as_deref().map(Confinement::fence));
         let root = revision::checkout_of(&cwd, fence.as_ref()).unwrap_or(&cwd).to_owned();
         let (source_maps, reach) = (sealed.details.source_maps.clone(), reach_of(fence.as_ref()));
-        let missing_variables = Vec::new();
-        Trials { root, replay, missing_variables, plugins, cwd, source_maps, confinement, reach, secrets, work_tree }
+        let (missing_variables, cluster) = (Vec::new(), Arc::new(NoCluster));
+        Trials {
+            root,
+            replay,
+            missing_variables,
+            plugins,
+            cwd,
+            source_maps,
+            confinement,
+            cluster,
+            reach,
+            secrets,
+            work_tree,
+        }
+    }
+
+    /// As [`Capture::beside`].
+    #[must_use]
+    pub fn beside(self, cluster: Arc<dyn Cluster>) -> Trials {
+        Trials { cluster, ..self }
     }
 
     pub fn is_confined(&self) -> bool {
@@ -197,14 +216,15 @@ impl Trials {
         trial.task.attrs.set(key::ROOT, root.display());
         trial.awaited_watches.iter().for_each(|_| trial.task.attrs.flag(key::WAITS));
         let expressions = trial.task.probe.as_ref().map(|probe| probe.expressions.clone()).unwrap_or_default();
-        let (containers, log_files) = match trial.reads_backends {
-            true => (self.replay.containers.clone(), self.replay.log_files.clone()),
+        let (containers, pods, log_files) = match trial.reads_backends {
+            true => (self.replay.containers.clone(), self.replay.pods.clone(), self.replay.log_files.clone()),
             false => Default::default(),
         };
         let cwd = root.join(self.cwd.strip_prefix(&self.root).unwrap_or(Path::new(""))).components().collect();
         let staged = Staged { trial, cwd };
         let (line, limits) = (staged.line(&[], |_| true), Limits { wall: None, silence: None });
-        let command = Command { line, env, inherits_stdin: false, containers, log_files, limits, trial: Some(staged) };
+        let command =
+            Command { line, env, inherits_stdin: false, containers, pods, log_files, limits, trial: Some(staged) };
         let controls = Controls { cancel, progress: Progress::default() };
         let Captured { sealed, mut seen, .. } = self.capture().run(command, scratch, docker, controls).await?;
         self.mask_values(&mut seen, &expressions);
@@ -218,6 +238,7 @@ impl Trials {
         Capture {
             plugins: self.plugins.clone(),
             confinement: self.confinement.clone(),
+            cluster: self.cluster.clone(),
             reach: reach_of(fence.as_ref()),
             sealed: SealedRun {
                 details: Details { fence, source_maps: self.source_maps.clone(), ..Details::default() },

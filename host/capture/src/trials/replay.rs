@@ -25,6 +25,7 @@ pub struct Replay {
     /// What the caller added to the environment.
     pub env: Vec<(String, String)>,
     pub containers: Vec<String>,
+    pub pods: Vec<String>,
     pub log_files: Vec<PathBuf>,
     pub runners: Vec<Runner>,
     /// A hash of the sources that ran.
@@ -44,8 +45,8 @@ pub struct Runner {
 
 impl Replay {
     pub(crate) fn of(command: &Command) -> Replay {
-        let Command { line, env, containers, log_files, .. } = command.clone();
-        Replay { line, env, containers, log_files, ..Replay::default() }
+        let Command { line, env, containers, pods, log_files, .. } = command.clone();
+        Replay { line, env, containers, pods, log_files, ..Replay::default() }
     }
 
     /// `given` are the variables that the command got, and `scratch` is its folder, which goes with the run.

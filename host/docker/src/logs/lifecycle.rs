@@ -2,11 +2,9 @@
 
 use crate::engine::Container;
 use glassbox_model::value::container;
-use glassbox_model::{Attrs, Event, Level, Timestamp, key, kind};
+use glassbox_model::{Event, Level, Timestamp};
+use glassbox_sources::{MOST_CONTAINER_EVENTS, container_event, exited_with};
 use std::collections::HashSet;
-
-/// A container in a crash loop has told its story by then.
-const MAX_EVENTS: usize = 20;
 
 #[derive(Default)]
 pub struct Lifecycle {
@@ -85,24 +83,12 @@ impl Lifecycle {
     }
 
     fn add(&mut self, event: Event) {
-        if self.events.len() < MAX_EVENTS {
+        if self.events.len() < MOST_CONTAINER_EVENTS {
             self.events.push(event);
         }
     }
 }
 
-fn exited_with(code: i64) -> String {
-    let signal = match code {
-        134 => " (SIGABRT)",
-        137 => " (SIGKILL)",
-        139 => " (SIGSEGV)",
-        143 => " (SIGTERM)",
-        _ => "",
-    };
-    format!("exited with code {code}{signal}")
-}
-
 fn event(name: &str, what: &str, level: Level, time: Timestamp, text: &str) -> Event {
-    let attrs = Attrs::default().with(key::NAME, name).with(key::TYPE, what);
-    Event { kind: kind::CONTAINER.to_owned(), time, level, test: None, text: format!("container {name} {text}"), attrs }
+    container_event(name, Some(what), level, time, format!("container {name} {text}"))
 }

@@ -51,9 +51,10 @@ impl Project {
 
     /// Fills in what the request leaves open.
     pub fn complete(self, request: RunRequest) -> RunRequest {
-        let RunRequest { containers, log_files, source_maps, timeout, summary, second_pass, .. } = self.defaults;
+        let RunRequest { containers, pods, log_files, source_maps, timeout, summary, second_pass, .. } = self.defaults;
         RunRequest {
             containers: if request.containers.is_empty() { containers } else { request.containers },
+            pods: if request.pods.is_empty() { pods } else { request.pods },
             log_files: if request.log_files.is_empty() { log_files } else { request.log_files },
             source_maps: request.source_maps.filter(|folder| !folder.as_os_str().is_empty()).or(source_maps),
             timeout: request.timeout.or(timeout),

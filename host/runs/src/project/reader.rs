@@ -30,6 +30,7 @@ fn run(table: &Field<'_>) -> Result<RunRequest> {
     for field in table.table()? {
         match field.name().as_str() {
             "containers" => run.containers = field.texts()?,
+            "pods" => run.pods = field.texts()?,
             "log_files" => run.log_files = field.texts()?.iter().map(|path| field.path(path)).collect::<Result<_>>()?,
             "source_maps" => run.source_maps = Some(field.path(&field.text()?)?),
             "timeout_ms" => run.timeout = Some(Duration::from_millis(field.count()?.into())),
@@ -40,8 +41,9 @@ fn run(table: &Field<'_>) -> Result<RunRequest> {
                 run.summary.levels = Some(Levels::parse(&field.texts()?.join(",")).map_err(|e| field.error(e))?)
             }
             _ => {
-                return Err(field
-                    .unknown("containers, log_files, source_maps, timeout_ms, examine, examine_ms, budget, levels"));
+                return Err(field.unknown(
+                    "containers, pods, log_files, source_maps, timeout_ms, examine, examine_ms, budget, levels",
+                ));
             }
         }
     }
