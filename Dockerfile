@@ -1,6 +1,7 @@
 # The service. Build it in a checkout, or in an unpacked release archive, whose binary is then used as it is.
 ARG BASE_IMAGE=debian:trixie-slim
-ARG RUST_IMAGE=rust:1.95-slim-trixie
+# Older than the base: the binary also runs in the images of Jobs, whose glibc must be no older than this one's.
+ARG RUST_IMAGE=rust:1.95-slim-bookworm
 
 FROM $RUST_IMAGE AS build
 # An index of crates, such as sparse+https://crates.example.com/index/
@@ -13,7 +14,7 @@ RUN set -eu; \
       mkdir .cargo; \
       printf '[source.crates-io]\nreplace-with = "mirror"\n[source.mirror]\nregistry = "%s"\n' "$CARGO_MIRROR" >.cargo/config.toml; \
     fi; \
-    cargo build --release --locked; \
+    cargo build --release --locked --features cluster; \
     install target/release/glassbox /glassbox; \
     rm -rf target
 
