@@ -64,10 +64,10 @@ pub struct System {
 pub async fn system(round: &Round<'_>, model: &str, tools: &[Tool], earlier: &System) -> Result<System> {
     // A small context leaves less for the repository's part.
     let room = (round.context_tokens() as usize / 4).min(LONGEST_GUIDE);
-    let situation = match (&round.workspace, glassbox_workspace::confinement()) {
-        (Ok(workspace), Ok(_)) => format!("# Permissions\n{}", workspace.describe()),
-        (Ok(_), Err(why)) => format!("# Permissions\nNo command can run here, so work from the files: {why}"),
-        (Err(_), _) => NOT_SYNCED.to_owned(),
+    let situation = match round.workspace.as_ref().map(|workspace| (workspace, workspace.check_place())) {
+        Ok((workspace, Ok(()))) => format!("# Permissions\n{}", workspace.describe()),
+        Ok((_, Err(why))) => format!("# Permissions\nNo command can run here, so work from the files: {why}"),
+        Err(_) => NOT_SYNCED.to_owned(),
     };
     let mut text =
         format!("You are glassbox, a debugging agent for the repository {:?}. {METHOD}\n\n{situation}", round.repo);

@@ -6,6 +6,7 @@ use glassbox_runs::{Error, Runs, Settings};
 use glassbox_store::services::Services;
 use glassbox_store::{LazyStore, SharedSettings};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const DATABASE_URL: &str = "GLASSBOX_DATABASE_URL";
 const OBJECT_STORE: &str = "GLASSBOX_OBJECT_STORE";
@@ -14,7 +15,11 @@ const OBJECT_STORE: &str = "GLASSBOX_OBJECT_STORE";
 pub fn runs(mut settings: Settings, base_dir: Option<PathBuf>, choice: &Choice) -> Result<Runs, Error> {
     settings.base_dir = base_dir.unwrap_or(settings.base_dir);
     let (home, store) = home_and_store(&settings.base_dir)?;
-    Runs::new(settings, home, store, catalog(), choice.clone())
+    #[cfg(feature = "cluster")]
+    let cluster = Arc::new(glassbox_kube::Kubernetes);
+    #[cfg(not(feature = "cluster"))]
+    let cluster = Arc::new(glassbox_runs::NoCluster);
+    Runs::new(settings, home, store, catalog(), choice.clone(), cluster)
 }
 
 /// Neither is opened yet.
@@ -33,7 +38,6 @@ pub fn home_and_store(base_dir: &Path) -> Result<(Home, LazyStore), Error> {
 #[cfg(feature = "cluster")]
 fn services(base_dir: &Path, database: Option<String>, objects: Option<String>) -> Result<Services, String> {
     use glassbox_fleet::{ObjectStore, Postgres};
-    use std::sync::Arc;
     let database = database.map(|url| Postgres::new(&url)).transpose();
     let database = database.map_err(|problem| format!("{DATABASE_URL} cannot be used: {problem}"))?;
     // Enough for one replica. A second one, with a base directory of its own, is told that it needs the same store.

@@ -35,7 +35,7 @@ pub use file::{replace_file, sync_folder};
 pub use home::Home;
 pub use keys::{Key, KeySource};
 pub use remote::Remote;
-pub use repo::{Bash, Limits, Mode, Network, Permissions, Repo, RepoAuth};
+pub use repo::{Bash, Job, Limits, Mode, Network, Permissions, Repo, RepoAuth};
 pub use secret::Secret;
 pub use shared::SharedFiles;
 

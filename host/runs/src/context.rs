@@ -3,7 +3,7 @@
 use crate::latest::{LATEST, Scope};
 use crate::project::Project;
 use crate::{Error, Result, Settings};
-use glassbox_capture::{Confinement, Progress, Replay};
+use glassbox_capture::{Cluster, Confinement, Progress, Replay};
 use glassbox_config::Home;
 use glassbox_docker::Docker;
 use glassbox_kb::Knowledge;
@@ -13,7 +13,7 @@ use glassbox_store::{Claim, LazyStore, Origin, Store};
 use glassbox_team::Team;
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -23,6 +23,7 @@ pub struct Context {
     pub settings: Settings,
     pub catalog: Catalog,
     pub choice: Choice,
+    pub cluster: Arc<dyn Cluster>,
     pub docker: Docker,
     pub home: Home,
     pub knowledge: Knowledge,

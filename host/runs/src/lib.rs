@@ -14,8 +14,10 @@ mod context;
 mod error;
 mod examine;
 mod history;
+mod jobs;
 mod knowledge;
 mod latest;
+mod place;
 mod plan;
 mod plugin_reports;
 mod project;
@@ -30,7 +32,10 @@ mod viewer;
 
 pub use error::Error;
 pub use glassbox_budget::Budget;
-pub use glassbox_capture::{Confinement, Error as CaptureError, ScratchFolder, Upload, learn_env_files};
+pub use glassbox_capture::{
+    Cluster, Confinement, Error as CaptureError, JOB_PROTOCOL, JobSpec, NoCluster, Place, ScratchFolder, Upload,
+    learn_env_files,
+};
 pub use glassbox_diagnose::Diagnosis;
 pub use glassbox_docker::Savepoint;
 pub use glassbox_examine::{Answer, Question};

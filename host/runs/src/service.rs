@@ -1,10 +1,11 @@
 //! The front door: starts runs, keeps track of them, and hands out what they stored.
 
 use crate::context::{Context, folder};
+use crate::place::Captured;
 use crate::plan::Plan;
 use crate::project::Project;
 use crate::{Diagnosis, DigestRequest, Error, Query, Reply, Result, RunRequest, Savepoint, Settings, SummaryOptions};
-use glassbox_capture::{Captured, Confinement, Controls, DigestInput, Progress, ScratchFolder};
+use glassbox_capture::{Cluster, Confinement, Controls, DigestInput, Progress, ScratchFolder};
 use glassbox_config::Home;
 use glassbox_diagnose::{new_warnings, reply};
 use glassbox_docker::Docker;
@@ -62,7 +63,14 @@ impl Started {
 
 impl Runs {
     /// Checks the choice, as far as that is quick. Each run then finds its plugins anew.
-    pub fn new(settings: Settings, home: Home, store: LazyStore, catalog: Catalog, choice: Choice) -> Result<Runs> {
+    pub fn new(
+        settings: Settings,
+        home: Home,
+        store: LazyStore,
+        catalog: Catalog,
+        choice: Choice,
+        cluster: Arc<dyn Cluster>,
+    ) -> Result<Runs> {
         if choice != Choice::default() {
             // What is wrong with the project file is for the run to say.
             let project = folder(None).and_then(|cwd| Project::around(&cwd)).unwrap_or_default();
@@ -76,6 +84,7 @@ impl Runs {
                 settings,
                 catalog,
                 choice,
+                cluster,
                 docker,
                 team: Team::from_env(&home),
                 home,
@@ -139,10 +148,10 @@ impl Runs {
         self.0.under_way().insert(run.id.clone(), controls.progress.clone());
         let task = self.0.tasks.spawn(async move {
             let (capture, cancel) = (capture.writing_to(claim.files()), of_task.cancel.clone());
-            let captured = async { capture.run(command, ScratchFolder::create()?, &runs.0.docker, of_task).await };
+            let captured = async { runs.capture(capture, command, ScratchFolder::create()?, of_task).await };
             let (mut captured, trials, scratch) = match captured.await {
-                Ok(Captured { sealed, trials, scratch, .. }) => (Ok(sealed), trials, Some(scratch)),
-                Err(error) => (Err(error.into()), None, None),
+                Ok(Captured { sealed, trials, scratch }) => (Ok(sealed), trials, Some(scratch)),
+                Err(error) => (Err(error), None, None),
             };
             // The run counts as finished only once the container is ready for the next one.
             let restored = runs.restore_after_run(restore).await;
@@ -190,7 +199,7 @@ impl Runs {
         let (Plan { capture, command, .. }, scratch) = (self.plan(request).await?, ScratchFolder::create()?);
         let (plugins, files) = (capture.plugins().clone(), Arc::new(Folder(scratch.path().to_owned())));
         let controls = Controls { cancel: self.0.shutdown.child_token(), progress: Progress::default() };
-        let run = capture.writing_to(files).run(command, scratch, &self.0.docker, controls.clone());
+        let run = self.capture(capture.writing_to(files), command, scratch, controls.clone());
         let mut run = std::pin::pin!(self.0.tasks.track_future(run));
         let Captured { mut sealed, scratch: _scratch, .. } = match cancel.run_until_cancelled(&mut run).await {
             Some(captured) => captured?,
