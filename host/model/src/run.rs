@@ -54,7 +54,7 @@ pub struct Run {
 }
 
 /// What a run that is still under way has shown so far. Its texts are masked.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SoFar {
     /// The tests that are running count as not run.
     pub tests: Option<KnownCounts>,

@@ -36,7 +36,7 @@ pub struct Watch {
     pub line: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Probe {
     pub file: String,
     pub line: u32,

@@ -2,13 +2,14 @@
 
 use glassbox_budget::{Budget, largest};
 use glassbox_model::cut;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 /// The lengths to which values are cut, in turn, before any entry is left out.
 const VALUE_BYTES: [usize; 3] = [1_000, 300, 120];
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Answer {
     pub run_id: String,
     pub test: String,
@@ -33,7 +34,7 @@ pub struct Answer {
 }
 
 /// The hits of a probe that gave the same values.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Hits {
     /// The number of the first of them, from 1.
     pub hit: usize,

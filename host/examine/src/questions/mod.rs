@@ -20,7 +20,7 @@ const MOST_EXPRESSIONS: usize = 10;
 const LONGEST_EXPRESSION: usize = 2_000;
 const USAGE: &str = "ask `probe FILE:LINE EXPR…`, `order`, `flaky [N]` or `base [REF]`";
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Question {
     /// Its file is from the run's folder.
     Probe(Probe),
