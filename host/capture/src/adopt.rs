@@ -11,8 +11,6 @@ use std::sync::Arc;
 
 const MOST_WARNINGS: usize = 100;
 const LONGEST_NOTE: usize = 1_000;
-/// The service sends a screenshot under its own type.
-const IMAGES: [&str; 3] = ["image/jpeg", "image/png", "image/webp"];
 
 impl Capture {
     pub fn planned_details(&self) -> &Details {
@@ -69,21 +67,13 @@ impl Capture {
     }
 }
 
-fn check(sealed @ SealedRun { run, tests, events, details, seal, .. }: &SealedRun) -> Result<(), Loss> {
-    let ties = || seal.ties.iter().flat_map(|log| &log.ties);
-    let mut named_tests = (events.iter().filter_map(|event| event.test))
-        .chain(details.screenshots.iter().filter_map(|screenshot| screenshot.test))
-        .chain(ties().flat_map(|tie| tie.tests.iter().copied()));
+fn check(sealed @ SealedRun { run, tests, details, .. }: &SealedRun) -> Result<(), Loss> {
     let problem = if matches!(run.status, Status::Running | Status::Unknown) {
         "it has no verdict"
     } else if run.status == Status::Ok && (run.exit_code != 0 || TestCounts::of(tests).failed > 0) {
         "it is green although its command or a test has failed"
-    } else if named_tests.any(|test| test as usize >= tests.len())
-        || ties().filter_map(|tie| tie.request).any(|(event, _)| event >= events.len())
-    {
-        "it refers to evidence that it lacks"
-    } else if details.screenshots.iter().any(|screenshot| !IMAGES.contains(&screenshot.media_type.as_str())) {
-        "one of its screenshots is no image"
+    } else if let Err(problem) = sealed.check() {
+        problem
     } else if details.logs.iter().any(|log| sealed.scan(log, |_| ()).is_err()) {
         "one of its logs cannot be read"
     } else {

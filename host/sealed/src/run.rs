@@ -5,6 +5,9 @@ use std::io;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+/// A query names the file that it writes after the type.
+const IMAGES: [&str; 3] = ["image/jpeg", "image/png", "image/webp"];
+
 /// All the evidence of one run. Its texts are masked.
 pub struct SealedRun {
     pub run: Run,
@@ -56,6 +59,24 @@ impl SealedRun {
         self.files.read(&screenshot.file).map_err(|error| {
             io::Error::new(error.kind(), format!("cannot read the stored screenshot: {error}; run the command again"))
         })
+    }
+
+    /// For a run from outside: what its readers take for granted.
+    pub fn check(&self) -> Result<(), &'static str> {
+        let SealedRun { tests, events, details, seal, .. } = self;
+        let ties = || seal.ties.iter().flat_map(|log| &log.ties);
+        let mut named_tests = (events.iter().filter_map(|event| event.test))
+            .chain(details.screenshots.iter().filter_map(|screenshot| screenshot.test))
+            .chain(ties().flat_map(|tie| tie.tests.iter().copied()));
+        if named_tests.any(|test| test as usize >= tests.len()) {
+            Err("it refers to a test that it lacks")
+        } else if ties().filter_map(|tie| tie.request).any(|(event, _)| event >= events.len()) {
+            Err("it refers to a request that it lacks")
+        } else if details.screenshots.iter().any(|screenshot| !IMAGES.contains(&screenshot.media_type.as_str())) {
+            Err("one of its screenshots is no image")
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether the frames of a record at this level are resolved. Naming a folder of source maps asks for all.

@@ -10,12 +10,20 @@ use serde_json::json;
 fn an_unfit_run_is_refused_with_the_reason_and_leaves_nothing() {
     let (team, sound) = (Team::start(), Bundle::of_a_red_run("shop").bytes());
     type Change = fn(&mut Bundle);
-    let changes: [(Change, &str); 9] = [
+    let changes: [(Change, &str); 10] = [
         (|it| it.sealed.run.id = "another".into(), "another id"),
         (|it| it.sealed.run.status = Status::Running, "not finished"),
         (|it| it.sealed.run.started = u64::MAX, "in the future"),
         (|it| it.sealed.details.repo = String::new(), "GLASSBOX_REPO"),
         (|it| it.sealed.events.push(Event { test: Some(7), ..Event::default() }), "a test that it lacks"),
+        (
+            |it| {
+                let (file, media_type) = ("screenshot-0".into(), "../.profile".into());
+                it.sealed.files.write("screenshot-0", b"echo").unwrap();
+                it.sealed.details.screenshots.push(glassbox_sealed::Screenshot { file, media_type, test: None });
+            },
+            "no image",
+        ),
         (|it| it.sealed.details.warnings.push("w".repeat(9 << 20)), "at most 8 MiB"),
         (|it| it.extra["analysis"]["diagnosis"]["status"] = "OK".into(), "diagnosis"),
         (|it| it.sealed.files.write(&it.sealed.details.logs[0].file, b"no log at all").unwrap(), "damaged"),

@@ -214,12 +214,11 @@ fn disarm(details: &mut Details, caller: &Caller) {
 }
 
 fn check(id: &str, sealed: &SealedRun, analysis: &Analysis) -> std::result::Result<(), String> {
-    let SealedRun { run, tests, events, details, .. } = sealed;
+    let SealedRun { run, details, .. } = sealed;
     let Run { status, started, duration_ms, .. } = *run;
     let require = |holds: bool, problem: &str| if holds { Ok(()) } else { Err(problem.to_owned()) };
     let is_name = |name: &str, longest| (1..=longest).contains(&name.len()) && !name.contains(char::is_control);
     let is_hash = |commit: &str| commit.len() <= 64 && commit.bytes().all(|digit| b"0123456789abcdef".contains(&digit));
-    let is_test = |number: Option<u32>| number.is_none_or(|number| (number as usize) < tests.len());
     let diagnosis = analysis.diagnosis.as_ref().filter(|it| it.run_id == run.id && it.status == status);
 
     require(uuid::Uuid::try_parse(id).is_ok_and(|uuid| uuid.to_string() == id), "its id is no UUID")?;
@@ -237,8 +236,7 @@ fn check(id: &str, sealed: &SealedRun, analysis: &Analysis) -> std::result::Resu
         "its branch has no name of at most 500 bytes",
     )?;
     require(details.commit().is_none_or(is_hash), "its commit is no hash")?;
-    let of_tests = events.iter().map(|event| event.test).chain(details.screenshots.iter().map(|image| image.test));
-    require({ of_tests }.all(is_test), "it refers to a test that it lacks")?;
+    sealed.check()?;
     require(analysis.causes.len() <= glassbox_diagnose::CAUSES_RECALLED, "it has more fingerprints than a run can")?;
     let size = serde_json::to_vec(&(run, details, analysis)).map_or(usize::MAX, |json| json.len());
     require(
