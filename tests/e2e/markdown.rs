@@ -1,6 +1,6 @@
 //! `--format markdown`, and the CI recipes that use it.
 
-use crate::support::{BINARY, Project, repository};
+use crate::support::{BINARY, Project, Service, repository};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::Value;
 use std::path::Path;
@@ -57,7 +57,7 @@ fn the_format_is_chosen_once() {
 
 #[test]
 #[ignore = "needs npm"]
-fn the_recipes_put_the_diagnosis_in_the_summary_and_fail_the_job() {
+fn the_recipes_show_the_output_and_the_diagnosis_link_to_the_run_and_fail_the_job() {
     let page = fs::read_to_string(repository("docs/ci.md")).unwrap();
     let recipe = |block: &str| yaml_serde::from_str::<Value>(block.split("```").next().unwrap()).unwrap();
     let [github, gitlab] = &page.split("```yaml").skip(1).map(recipe).collect::<Vec<_>>()[..] else { panic!() };
@@ -66,13 +66,26 @@ fn the_recipes_put_the_diagnosis_in_the_summary_and_fail_the_job() {
     let gitlab = [items(&gitlab["test"]["script"]), items(&gitlab["test"]["after_script"])].concat();
     let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), env::var("PATH").unwrap());
     for steps in [github, gitlab] {
+        let home = Project::new();
+        home.configure(r#"{"server": {"authToken": "5d1f07c3a9e2-the-administrator"}}"#);
+        let token = home.succeeds(&["token", "create", "ci", "--role", "contribute", "--repo", "sums"]);
+        let service = Service::start(&home);
         let project = Project::new().with_env("PATH", &path).with_env("GITHUB_STEP_SUMMARY", "diagnosis.md");
+        let project = project.with_env("GLASSBOX_SERVER", &service.url).with_env("GLASSBOX_TOKEN", token.trim());
+        let project = project.with_env("GLASSBOX_REPO", "sums");
         project.write("package.json", r#"{"scripts": {"test": "node --test"}}"#);
         project.write("sum.test.js", "require('node:test')('adds', () => { throw new Error('off by one') })");
         let run = |line| project.program("bash").args(["-ec", line]).output().unwrap();
         let outputs = Vec::from_iter(steps.iter().filter_map(Value::as_str).map(run));
         assert!(!outputs[0].status.success() && outputs[1..].iter().all(|step| step.status.success()), "{outputs:?}");
-        let (code, prose) = code_and_prose(&fs::read_to_string(project.path("diagnosis.md")).unwrap());
+        let log = String::from_utf8_lossy(&outputs[0].stderr);
+        assert!(log.contains("> node --test") && log.contains("duration_ms"), "{log}");
+        let page =
+            format!("{}/#/runs/{}", service.url, service.get("/api/runs").ok()["items"][0]["id"].as_str().unwrap());
+        let markdown = fs::read_to_string(project.path("diagnosis.md")).unwrap();
+        let (diagnosis, link) = markdown.trim().rsplit_once('\n').unwrap();
+        assert!(link.contains(&page) && !diagnosis.contains("duration_ms"), "{markdown}");
+        let (code, prose) = code_and_prose(diagnosis);
         assert!(prose.contains("1 failed") && code.contains("off by one"), "{code}{prose}");
         assert!(String::from_utf8_lossy(&outputs[1].stdout).contains("off by one"));
         assert!(project.succeeds(&["query", "--base-dir", "evidence", "latest", "output"]).contains("off by one"));

@@ -16,8 +16,9 @@ use glassbox_model::trial::Observations;
 use glassbox_model::{Attrs, Run, Status, key};
 use glassbox_plugins::Roots;
 use glassbox_sealed::SealedRun;
-use glassbox_sources::OutputFiles;
+use glassbox_sources::{OutputFiles, Spool};
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -38,6 +39,8 @@ pub struct Command {
     pub env: Vec<(String, String)>,
     /// Whether it reads this process's standard input, and not an empty one. A confined command never does.
     pub inherits_stdin: bool,
+    /// Whether its output also goes to this process's standard error.
+    pub shows_output: bool,
     pub containers: Vec<String>,
     /// Selectors.
     pub pods: Vec<String>,
@@ -68,6 +71,22 @@ pub struct Captured {
 pub struct Scratch {
     _folder: ScratchFolder,
     _lease: glassbox_exec::Lease,
+}
+
+/// A stream that is kept, and passed on to standard error.
+struct Shown(Spool);
+
+impl Write for Shown {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write_all(bytes)?;
+        // A reader that has gone must cost no evidence.
+        let _ = io::stderr().write_all(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 impl Capture {
@@ -121,6 +140,10 @@ impl Capture {
             scratch::sweep();
         });
         let (limits, stop) = (command.limits, cancel.child_token());
+        let [stdout, stderr] = spools.clone().map(|spool| match command.shows_output {
+            true => Box::new(Shown(spool)) as Box<dyn Write + Send>,
+            false => Box::new(spool),
+        });
         let job = Job {
             line,
             cwd: adapters.roots.project.clone(),
@@ -128,8 +151,8 @@ impl Capture {
             inherits_stdin: command.inherits_stdin,
             timeout: limits.wall,
             scratch: scratch.path().to_owned(),
-            stdout: Box::new(spools[0].clone()),
-            stderr: Box::new(spools[1].clone()),
+            stdout,
+            stderr,
         };
         let _ = tokio::time::timeout(HEAD_START_OF_GIT, self.revision.clone()).await;
         let mut execution = executor.prepare(job, stop.clone(), &self.reach, recorder.as_ref()).await?;

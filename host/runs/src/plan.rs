@@ -53,6 +53,7 @@ impl Context {
             command: line,
             env,
             inherits_stdin,
+            shows_output,
             containers,
             pods,
             log_files,
@@ -65,7 +66,8 @@ impl Context {
             second_pass.is_wanted = Some(false);
         }
         let limits = self.settings.limits(timeout);
-        let command = Command { line, env, inherits_stdin, containers, pods, log_files, limits, trial: None };
+        let command =
+            Command { line, env, inherits_stdin, shows_output, containers, pods, log_files, limits, trial: None };
         Ok(Plan { capture, command, second_pass })
     }
 }

@@ -12,6 +12,8 @@ pub struct RunRequest {
     pub env: Vec<(String, String)>,
     /// Whether the command reads this process's standard input, and not an empty one. A confined command never does.
     pub inherits_stdin: bool,
+    /// Whether its output also goes to this process's standard error, as it comes and not masked.
+    pub shows_output: bool,
     pub sandbox_id: Option<String>,
     pub containers: Vec<String>,
     /// Selectors of Kubernetes pods.

@@ -223,8 +223,17 @@ impl Trials {
         let cwd = root.join(self.cwd.strip_prefix(&self.root).unwrap_or(Path::new(""))).components().collect();
         let staged = Staged { trial, cwd };
         let (line, limits) = (staged.line(&[], |_| true), Limits { wall: None, silence: None });
-        let command =
-            Command { line, env, inherits_stdin: false, containers, pods, log_files, limits, trial: Some(staged) };
+        let command = Command {
+            line,
+            env,
+            inherits_stdin: false,
+            shows_output: false,
+            containers,
+            pods,
+            log_files,
+            limits,
+            trial: Some(staged),
+        };
         let controls = Controls { cancel, progress: Progress::default() };
         let Captured { sealed, mut seen, .. } = self.capture().run(command, scratch, docker, controls).await?;
         self.mask_values(&mut seen, &expressions);

@@ -94,8 +94,17 @@ impl Worker<'_> {
         let (line, details) = (run.command.clone(), Details { source_maps, ..Details::default() });
         let capture = Capture::new(run, details, plugins.clone(), Some(self.only.clone()), &env, Vec::new());
         let capture = capture.beside(Arc::new(self.service.clone())).writing_to(self.files.clone());
-        let command =
-            Command { line, env, inherits_stdin: false, containers: Vec::new(), pods, log_files, limits, trial: None };
+        let command = Command {
+            line,
+            env,
+            inherits_stdin: false,
+            shows_output: false,
+            containers: Vec::new(),
+            pods,
+            log_files,
+            limits,
+            trial: None,
+        };
         let (controls, scratch) =
             (Controls { cancel: self.cancel.clone(), progress: Progress::default() }, ScratchFolder::create()?);
         let (is_running, has_ended) = mpsc::channel::<()>();

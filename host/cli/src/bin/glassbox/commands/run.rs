@@ -43,6 +43,9 @@ pub struct Args {
     /// Label the workspace; runs with the same label are compared [default: the working directory]
     #[arg(long, value_name = "ID")]
     sandbox_id: Option<String>,
+    /// Pass the command's own output on to standard error as it comes, not masked
+    #[arg(long)]
+    show_output: bool,
     /// Send the run to the team's service, and print the address of its page
     #[arg(long)]
     push: bool,
@@ -60,6 +63,7 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
         command: shell_line(&args.command)?,
         // The command's prompts are not shown, so at a terminal it would wait for an answer that nobody knows to give.
         inherits_stdin: !std::io::stdin().is_terminal(),
+        shows_output: args.show_output,
         sandbox_id: args.sandbox_id,
         containers: args.container,
         pods: args.pod,
@@ -76,7 +80,7 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
     };
     let mut started = runs.start(request).await?;
 
-    let progress = ProgressBar::new_spinner()
+    let progress = if args.show_output { ProgressBar::hidden() } else { ProgressBar::new_spinner() }
         .with_style(ProgressStyle::with_template("{spinner:.cyan} {elapsed:>3} {wide_msg:.dim}")?);
     let mut interrupted = None;
     let finished = loop {
