@@ -53,9 +53,6 @@ service:
 serviceAccount:
   annotations: {}
 
-probes:
-  readinessPath: /readyz
-
 resources:
   requests: {cpu: 250m, memory: 512Mi}
   limits: {memory: 2Gi}

@@ -103,7 +103,7 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
-            httpGet: {path: {{ .Values.probes.readinessPath }}, port: http}
+            httpGet: {path: /readyz, port: http}
             periodSeconds: 5
             timeoutSeconds: 5
           securityContext: {{- include "glassbox.containerSecurity" . | nindent 12 }}

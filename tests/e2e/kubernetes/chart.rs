@@ -40,7 +40,6 @@ fn the_chart_installs_and_diagnoses_through_a_job_with_its_own_rights() {
         "config": {"repos": [repo]},
         "jobs": {"openNetwork": true},
         "podLogs": {"namespaces": [watched.0]},
-        "probes": {"readinessPath": "/healthz"},
     });
     printed(helm(&own, &["install", "--wait", "--timeout=240s"], values));
 

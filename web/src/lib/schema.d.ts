@@ -1688,6 +1688,8 @@ export interface components {
           hosts?: string[];
           /** @description The containers whose logs a run in this repository may follow. */
           containers?: string[];
+          /** @description The selectors of the Kubernetes pods whose logs it may follow. */
+          pods?: string[];
           /** @description Folders outside the repository that its commands see, such as where `node_modules` links to. */
           folders?: string[];
           /** @description Files and folders of the repository, from its root, that neither commands nor the agent see. */
@@ -1716,6 +1718,31 @@ export interface components {
             cpuSeconds?: number | null;
           };
         };
+        /** @description With it, every command runs as a Kubernetes Job, and none on the service's machine. */
+        job?: {
+          /** @description With the tests' toolchain and packages, a shell and glibc. */
+          image?: string;
+          /**
+           * Format: uint32
+           * @description The id of the user and the group that commands run as; never root.
+           */
+          user?: number | null;
+          /**
+           * Format: double
+           * @description The most cores that it uses.
+           */
+          cpus?: number | null;
+          /**
+           * Format: uint32
+           * @description How long its pod may wait for quota, a node and its image.
+           */
+          startSeconds?: number | null;
+          /**
+           * Format: uint32
+           * @description The most time for a command, whatever a request asks for.
+           */
+          deadlineSeconds?: number | null;
+        } | null;
       }[];
       knowledge?: {
         /** @description Turn each conclusion into an entry. */
@@ -2308,6 +2335,34 @@ export interface components {
     ImportedEntriesInput: {
       [key: string]: unknown;
     }[];
+    /** @description Its memory, disk and network are those of the permissions. */
+    Job: {
+      /**
+       * @description With the tests' toolchain and packages, a shell and glibc.
+       * @default
+       */
+      image: string;
+      /**
+       * Format: uint32
+       * @description The id of the user and the group that commands run as; never root.
+       */
+      user?: number | null;
+      /**
+       * Format: double
+       * @description The most cores that it uses.
+       */
+      cpus?: number | null;
+      /**
+       * Format: uint32
+       * @description How long its pod may wait for quota, a node and its image.
+       */
+      startSeconds?: number | null;
+      /**
+       * Format: uint32
+       * @description The most time for a command, whatever a request asks for.
+       */
+      deadlineSeconds?: number | null;
+    };
     KbHit: {
       id: string;
       /**
@@ -2506,6 +2561,8 @@ export interface components {
       logFiles?: string[];
       /** @description Those that the repository's permissions list. */
       containers?: string[];
+      /** @description Selectors of Kubernetes pods, of those that the repository's permissions list. */
+      pods?: string[];
       sourceMaps?: string | null;
       /** Format: uint32 */
       timeoutMs?: number | null;
@@ -2563,6 +2620,8 @@ export interface components {
       hosts?: string[];
       /** @description The containers whose logs a run in this repository may follow. */
       containers?: string[];
+      /** @description The selectors of the Kubernetes pods whose logs it may follow. */
+      pods?: string[];
       /** @description Folders outside the repository that its commands see, such as where `node_modules` links to. */
       folders?: string[];
       /** @description Files and folders of the repository, from its root, that neither commands nor the agent see. */
@@ -2737,6 +2796,8 @@ export interface components {
        *     }
        */
       permissions: components['schemas']['Permissions'];
+      /** @description With it, every command runs as a Kubernetes Job, and none on the service's machine. */
+      job?: components['schemas']['Job'] | null;
     };
     RepoAuth: {
       /** @description "ssh", "token" or "none". The URL decides which of the other fields apply. */
@@ -2783,6 +2844,8 @@ export interface components {
         hosts?: string[];
         /** @description The containers whose logs a run in this repository may follow. */
         containers?: string[];
+        /** @description The selectors of the Kubernetes pods whose logs it may follow. */
+        pods?: string[];
         /** @description Folders outside the repository that its commands see, such as where `node_modules` links to. */
         folders?: string[];
         /** @description Files and folders of the repository, from its root, that neither commands nor the agent see. */
@@ -2811,6 +2874,31 @@ export interface components {
           cpuSeconds?: number | null;
         };
       };
+      /** @description With it, every command runs as a Kubernetes Job, and none on the service's machine. */
+      job?: {
+        /** @description With the tests' toolchain and packages, a shell and glibc. */
+        image?: string;
+        /**
+         * Format: uint32
+         * @description The id of the user and the group that commands run as; never root.
+         */
+        user?: number | null;
+        /**
+         * Format: double
+         * @description The most cores that it uses.
+         */
+        cpus?: number | null;
+        /**
+         * Format: uint32
+         * @description How long its pod may wait for quota, a node and its image.
+         */
+        startSeconds?: number | null;
+        /**
+         * Format: uint32
+         * @description The most time for a command, whatever a request asks for.
+         */
+        deadlineSeconds?: number | null;
+      } | null;
     };
     RepoInput: {
       name: string;
@@ -2846,6 +2934,8 @@ export interface components {
         hosts?: string[];
         /** @description The containers whose logs a run in this repository may follow. */
         containers?: string[];
+        /** @description The selectors of the Kubernetes pods whose logs it may follow. */
+        pods?: string[];
         /** @description Folders outside the repository that its commands see, such as where `node_modules` links to. */
         folders?: string[];
         /** @description Files and folders of the repository, from its root, that neither commands nor the agent see. */
@@ -2874,6 +2964,31 @@ export interface components {
           cpuSeconds?: number | null;
         };
       };
+      /** @description With it, every command runs as a Kubernetes Job, and none on the service's machine. */
+      job?: {
+        /** @description With the tests' toolchain and packages, a shell and glibc. */
+        image?: string;
+        /**
+         * Format: uint32
+         * @description The id of the user and the group that commands run as; never root.
+         */
+        user?: number | null;
+        /**
+         * Format: double
+         * @description The most cores that it uses.
+         */
+        cpus?: number | null;
+        /**
+         * Format: uint32
+         * @description How long its pod may wait for quota, a node and its image.
+         */
+        startSeconds?: number | null;
+        /**
+         * Format: uint32
+         * @description The most time for a command, whatever a request asks for.
+         */
+        deadlineSeconds?: number | null;
+      } | null;
     };
     RepoState: {
       /** @description There is a working copy to look at. */
@@ -2906,6 +3021,8 @@ export interface components {
        *     }
        */
       permissions: components['schemas']['Permissions'];
+      /** @description With it, every command runs as a Kubernetes Job, and none on the service's machine. */
+      job?: components['schemas']['Job'] | null;
       state: components['schemas']['RepoState'];
       /** @description This service is syncing it, or is about to. */
       isSyncing: boolean;
@@ -3398,6 +3515,8 @@ export interface components {
             hosts?: string[];
             /** @description The containers whose logs a run in this repository may follow. */
             containers?: string[];
+            /** @description The selectors of the Kubernetes pods whose logs it may follow. */
+            pods?: string[];
             /** @description Folders outside the repository that its commands see, such as where `node_modules` links to. */
             folders?: string[];
             /** @description Files and folders of the repository, from its root, that neither commands nor the agent see. */
@@ -3426,6 +3545,31 @@ export interface components {
               cpuSeconds?: number | null;
             };
           };
+          /** @description With it, every command runs as a Kubernetes Job, and none on the service's machine. */
+          job?: {
+            /** @description With the tests' toolchain and packages, a shell and glibc. */
+            image?: string;
+            /**
+             * Format: uint32
+             * @description The id of the user and the group that commands run as; never root.
+             */
+            user?: number | null;
+            /**
+             * Format: double
+             * @description The most cores that it uses.
+             */
+            cpus?: number | null;
+            /**
+             * Format: uint32
+             * @description How long its pod may wait for quota, a node and its image.
+             */
+            startSeconds?: number | null;
+            /**
+             * Format: uint32
+             * @description The most time for a command, whatever a request asks for.
+             */
+            deadlineSeconds?: number | null;
+          } | null;
         }[];
         knowledge?: {
           /** @description Turn each conclusion into an entry. */
@@ -3943,6 +4087,7 @@ export type Health = components['schemas']['Health'];
 export type HttpHeader = components['schemas']['HttpHeader'];
 export type Imported = components['schemas']['Imported'];
 export type ImportedEntriesInput = components['schemas']['ImportedEntriesInput'];
+export type Job = components['schemas']['Job'];
 export type KbHit = components['schemas']['KbHit'];
 export type KeyStatus = components['schemas']['KeyStatus'];
 export type KeyStatusList = components['schemas']['KeyStatusList'];

@@ -110,8 +110,12 @@ async fn ready(app: App) -> Result<Json<Health>> {
 async fn status(app: App) -> Result<Json<ServiceStatus>> {
     let Json(Health { state, auth_required, .. }) = health(app.clone()).await;
     app.blocking(move |app| {
-        let (config, load, confinement) =
-            (app.home.config()?, app.agent.whole_load()?, glassbox_workspace::confinement());
+        let (config, load) = (app.home.config()?, app.agent.whole_load()?);
+        let confinement = if !config.repos.is_empty() && config.repos.iter().all(|repo| repo.job.is_some()) {
+            app.runs.cluster().check().map(|()| "Kubernetes Jobs".to_owned())
+        } else {
+            glassbox_workspace::confinement()
+        };
         let has_key = glassbox_llm::Client::new(&app.home, &config.model).is_ok_and(|client| client.is_some());
         Ok(Json(ServiceStatus {
             state,

@@ -25,7 +25,7 @@ pub async fn check(home: &Home) -> Vec<Finding> {
 }
 
 fn sandbox() -> Finding {
-    let remedy = "for the agent's shell and tests, run on Linux with Landlock and user namespaces";
+    let remedy = "for the agent's shell and tests, run on Linux with Landlock and user namespaces, or give each repository a `job`";
     match glassbox_workspace::confinement() {
         Ok(means) => Finding::ok("sandbox", means),
         Err(why) => Finding::of_error("sandbox", why, remedy).optional(),
