@@ -37,8 +37,8 @@ impl Knowledge {
         Ok((SentFix { id, draft, cause: causes.pop(), confirmed_by }, Entry { status: Status::Pending, ..entry }))
     }
 
-    /// It waits for review, unless the caller may approve.
-    pub fn receive(&self, SentFix { id, draft, cause, confirmed_by }: SentFix) -> Result<Added> {
+    /// It waits for review if that is asked for, or if the caller may not approve.
+    pub fn receive(&self, SentFix { id, draft, cause, confirmed_by }: SentFix, for_review: bool) -> Result<Added> {
         let invalid = |problem: &str| Err(Error::Invalid(problem.to_owned()));
         if id.strip_prefix("kb_").is_none_or(|ulid| ulid::Ulid::from_string(ulid).is_err()) {
             return invalid("id: give kb_ and a ULID");
@@ -48,7 +48,7 @@ impl Knowledge {
         let source = if cause.is_some() { "record_fix" } else { "" };
         let source_run_id = cause.as_ref().map(|cause| cause.run_id.clone());
         let draft = Draft { source, source_run_id, causes: Vec::from_iter(cause), source_record_id: None, ..draft };
-        let status = Some(Status::Approved).filter(|_| self.may_approve());
+        let status = Some(Status::Approved).filter(|_| self.may_approve() && !for_review);
         let (mut entry, decided) = self.admit(Draft { status, ..draft })?;
         (entry.id, entry.confirmed_at, entry.confirmed_by) =
             (id, confirmed_by.as_ref().map(|_| now_ms()), confirmed_by);

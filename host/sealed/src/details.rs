@@ -47,8 +47,13 @@ pub struct Details {
 impl Details {
     /// A CI job often checks out a bare commit, and then only it knows the branch.
     pub fn branch(&self) -> Option<&str> {
-        let (of_job, own) = (self.ci.as_ref().map(|job| &job.branch), self.revision.as_ref().map(|own| &own.branch));
-        of_job.into_iter().chain(own).find_map(Option::as_deref)
+        self.branch_of_job().or_else(|| self.revision.as_ref()?.branch.as_deref())
+    }
+
+    /// None if the job has checked out another commit than it was started for, as one for a comment does.
+    pub fn branch_of_job(&self) -> Option<&str> {
+        let is_elsewhere = |job: &CiJob| job.commit.as_deref().zip(self.commit()).is_some_and(|(its, own)| its != own);
+        self.ci.as_ref().filter(|job| job.is_for_review || !is_elsewhere(job))?.branch.as_deref()
     }
 
     pub fn commit(&self) -> Option<&str> {
@@ -108,6 +113,10 @@ pub struct CiJob {
     pub url: Option<String>,
     /// The same for the legs of a matrix, and another when they are run again. Empty if that cannot be told.
     pub attempt: String,
+    /// What tells the legs of a matrix apart, where they share a name.
+    pub leg: String,
+    /// The one that it was started for.
+    pub commit: Option<String>,
     pub branch: Option<String>,
     /// It runs for a pull request, whose branch may be a fork's of any name.
     pub is_for_review: bool,

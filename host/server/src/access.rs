@@ -44,7 +44,7 @@ pub struct Need {
 pub async fn guard(State((app, need)): State<(App, Need)>, mut request: Request, next: Next) -> Result<Response> {
     if app.home.is_shared() {
         // A change on another replica holds here at once. While the database is down, the last config does.
-        let _ = app.blocking(|app| Ok(app.home.refresh()?)).await;
+        let _ = crate::replica::in_time(app.blocking(|app| Ok(app.home.refresh()?))).await?;
     }
     let caller = identify(&app, request.headers()).await?;
     caller.check_role(need.role)?;

@@ -71,7 +71,10 @@ impl Server {
     /// Listens, and settles what an earlier process left unfinished.
     pub async fn bind(Options { runs, host, port, viewing }: Options) -> Result<Server, Error> {
         let (home, is_replica) = (runs.home().clone(), runs.store().is_shared() && !viewing);
-        let salt = if is_replica { tokio::task::block_in_place(|| replica::join(&runs))? } else { Secret::random() };
+        let (salt, console_token) = match is_replica {
+            true => tokio::task::block_in_place(|| replica::join(&runs))?,
+            false => (Secret::random(), Secret::random()),
+        };
         let config = home.config()?;
         let most_connections = connections::most_within(glassbox_exec::raise_descriptor_limit());
         let has_given_address = !viewing && (host.is_some() || port.is_some());
@@ -98,7 +101,7 @@ impl Server {
             salt,
             viewer: glassbox_runs::Viewer::new(runs.clone()),
             syncs: if is_replica { Jobs::behind() } else { Jobs::default() },
-            console_token: Secret::random(),
+            console_token,
             is_public: !address.ip().to_canonical().is_loopback(),
             is_viewing: viewing,
             configured_address: (config.server.host.clone(), config.server.port),

@@ -1,5 +1,6 @@
 //! What a server does as one of a fleet.
 
+use crate::api::Failure;
 use crate::app::App;
 use crate::{Error, log, routes};
 use glassbox_config::Secret;
@@ -8,9 +9,13 @@ use glassbox_store::patiently;
 use std::time::Duration;
 
 const UPKEEP: Duration = Duration::from_secs(1);
+/// For a trivial statement. Other statements may take minutes, and a frozen server refuses none.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(4);
 
-/// Waits for the database, and gives a new fleet this base directory's settings. Answers the fleet's salt. It blocks.
-pub fn join(runs: &Runs) -> Result<Secret, Error> {
+/// Waits for the database, and gives a new fleet this base directory's settings. It blocks.
+///
+/// Answers the fleet's salt, and the token that its consoles print.
+pub fn join(runs: &Runs) -> Result<(Secret, Secret), Error> {
     let open = || runs.store().open();
     if let Err(error) = open() {
         if !error.is_passing() {
@@ -30,8 +35,14 @@ pub fn join(runs: &Runs) -> Result<Secret, Error> {
             path.display()
         ));
     }
-    let new_salt = || Secret::random().expose().to_owned();
-    Ok(Secret::new(&store.change_setting("salt", |salt| Ok::<_, Error>(salt.unwrap_or_else(new_salt)))?))
+    let or_new = |known: Option<String>| Ok::<_, Error>(known.unwrap_or_else(|| Secret::random().expose().to_owned()));
+    let shared = |name| store.change_setting(name, or_new).map(|text| Secret::new(&text));
+    Ok((shared("salt")?, shared("console-token")?))
+}
+
+pub async fn in_time<T>(statement: impl Future<Output = T>) -> Result<T, Failure> {
+    let late = |_| Failure::unavailable("the database does not answer; try again in a moment".to_owned());
+    tokio::time::timeout(TIME_TO_ANSWER, statement).await.map_err(late)
 }
 
 /// Follows the fleet's settings and syncs, and takes over from replicas that have died. What fails is tried again.

@@ -36,6 +36,8 @@ pub struct Moved {
     pub tokens: Tally,
     /// Those whose folder was missing.
     pub runs_without_files: Vec<String>,
+    /// The names of those whose name another token of the fleet has.
+    pub tokens_left: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,7 +79,7 @@ impl Store {
         for seq in from.column("SELECT seq FROM conversations ORDER BY seq", &[])? {
             moved.conversations.count(self.copy_conversation(&from, seq)?);
         }
-        self.copy_the_rest(&from, &mut moved.tokens)?;
+        self.copy_the_rest(&from, &mut moved)?;
         Ok(Some(moved))
     }
 
@@ -119,14 +121,18 @@ impl Store {
         Ok(())
     }
 
-    fn copy_the_rest(&self, from: &Db<'_>, tokens: &mut Tally) -> Result<()> {
+    fn copy_the_rest(&self, from: &Db<'_>, moved: &mut Moved) -> Result<()> {
         let to = self.db()?.transaction()?;
         for mut baseline in rows(from, "workspace, command, started, templates", "baselines", &[])? {
             (baseline[0], baseline[1]) = (key(&to, &baseline[0]), key(&to, &baseline[1]));
             to.insert("baselines", [baseline], "ON CONFLICT DO NOTHING")?;
         }
         for token in rows(from, "hash, name, token", "tokens", &[])? {
-            tokens.count(to.execute("INSERT INTO tokens VALUES (?, ?, ?) ON CONFLICT DO NOTHING", &token)? > 0);
+            let is_copied = to.execute("INSERT INTO tokens VALUES (?, ?, ?) ON CONFLICT DO NOTHING", &token)? > 0;
+            match (to.scalar("SELECT EXISTS (SELECT 1 FROM tokens WHERE hash = ?)", &token[..1])?, &token[1]) {
+                (false, Value::Text(name)) => moved.tokens_left.push(name.to_string()),
+                _ => moved.tokens.count(is_copied),
+            }
         }
         for change in rows(from, "at, who, what", "audit ORDER BY seq", &[])? {
             let sql = "INSERT INTO audit (at, who, what) SELECT ?1, ?2, ?3

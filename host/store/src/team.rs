@@ -1,8 +1,8 @@
 //! The team's history: what pushed runs say about a cause or a test. Times are epoch milliseconds.
 //!
-//! A suite is one command as one CI job, or one checkout, runs it. An attempt is one go of a pipeline at a commit; the
-//! legs of a matrix share a suite and an attempt. So a test that fails in one leg only is not taken for flaky: that
-//! needs another attempt in which it passed, and failed nowhere.
+//! A suite is one command as one CI job, or one checkout, runs it. An attempt is one go of a pipeline at a commit. Legs of
+//! a matrix that cannot be told apart share a suite and an attempt. So a test is flaky only if another attempt failed
+//! it nowhere, and passed it in more legs than one that failed it did.
 
 use crate::sql::{Conditions, Db, hash, params};
 use crate::{Result, Store};
@@ -101,14 +101,21 @@ fn mark_flakes(db: &Db<'_>, suite: &str, commit: &str) -> Result<()> {
         db.all(&format!("{sql} {which}"), &which.params, |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
     let failed_in = HashSet::<_>::from_iter(failures.iter().map(|(run, test, _)| (&attempts[run], test.as_str())));
 
-    let (mut which, mut flaky) = (of_runs(), HashSet::new());
+    let (mut which, mut passes) = (of_runs(), HashMap::<(&String, String), u32>::new());
     which.one_of("identity", HashSet::<&String>::from_iter(failures.iter().map(|(_, test, _)| test)));
-    db.each(&format!("SELECT run, identity FROM tests WHERE outcome = 'passed' AND {which}"), &which.params, |row| {
-        let (attempt, test) = (&attempts[&row.get(0)?], row.get::<&str>(1)?);
-        flaky.extend((!failed_in.contains(&(attempt, test))).then(|| test.to_owned()));
+    let sql = format!("SELECT DISTINCT run, identity FROM tests WHERE outcome = 'passed' AND {which}");
+    db.each(&sql, &which.params, |row| {
+        *passes.entry((&attempts[&row.get(0)?], row.get(1)?)).or_default() += 1;
         Ok(())
     })?;
-    for (run, test, was_flaky) in failures.iter().filter(|(_, test, was_flaky)| flaky.contains(test) != *was_flaky) {
+    let is_flaky = |&(attempt, test): &(&String, &str)| {
+        let passes_in = |attempt| passes.get(&(attempt, test.to_owned())).copied().unwrap_or(0);
+        attempts.values().any(|other| !failed_in.contains(&(other, test)) && passes_in(other) > passes_in(attempt))
+    };
+    let flaky = HashSet::<&str>::from_iter(failed_in.iter().filter(|it| is_flaky(it)).map(|(_, test)| *test));
+    for (run, test, was_flaky) in
+        failures.iter().filter(|(_, test, was_flaky)| flaky.contains(test.as_str()) != *was_flaky)
+    {
         let sql = "UPDATE team_failures SET is_flaky = ? WHERE run = ? AND test = ?";
         db.execute(sql, &params![!was_flaky, *run, hash(test)])?;
     }
@@ -136,11 +143,13 @@ impl Store {
         })
     }
 
-    /// Whether one of the tests ran to its end there.
+    /// Whether one of the tests ran to its end there; with none named, whether any did.
     pub fn has_run_any(&self, run: &MainRun, tests: &[String]) -> Result<bool> {
         let mut which = Conditions::default();
         which.add("run = ? AND outcome NOT IN ('skipped', 'interrupted')", params![run.seq]);
-        which.one_of("identity", tests);
+        if !tests.is_empty() {
+            which.one_of("identity", tests);
+        }
         self.db()?.scalar(&format!("SELECT EXISTS (SELECT 1 FROM tests WHERE {which})"), &which.params)
     }
 

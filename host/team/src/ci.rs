@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+const HASH_DIGITS: usize = 40;
+
 /// A stored format, as it waits in outboxes: fields are only added.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -13,11 +15,13 @@ pub struct CommitFacts {
     pub committed_at: Option<i64>,
     /// The remote's default branch.
     pub main_branch: Option<String>,
+    /// The remote has the run's branch, but not this commit on it.
+    pub is_unpublished: bool,
 }
 
 impl CommitFacts {
     /// What git cannot tell is left out.
-    pub fn read(folder: &Path, commit: &str) -> CommitFacts {
+    pub fn read(folder: &Path, commit: &str, branch: Option<&str>) -> CommitFacts {
         let git = |args: &[&str]| {
             let mut git = Command::new("git");
             // A partial clone would otherwise fetch what it lacks.
@@ -28,7 +32,10 @@ impl CommitFacts {
         let seconds =
             |text: String| text.lines().find(|line| line.starts_with("committer "))?.rsplit(' ').nth(1)?.parse().ok();
         let head = git(&["symbolic-ref", "refs/remotes/origin/HEAD"]);
+        let beyond =
+            |branch| git(&["rev-list", "-1", "--end-of-options", commit, &format!("^refs/remotes/origin/{branch}")]);
         CommitFacts {
+            is_unpublished: branch.and_then(beyond).is_some_and(|commits| !commits.is_empty()),
             committed_at: git(&["cat-file", "--", "commit", commit])
                 .and_then(seconds)
                 .map(|at: i64| at.saturating_mul(1000)),
@@ -46,12 +53,20 @@ fn job_in(variable: impl Fn(&str) -> Option<String>) -> Option<CiJob> {
     let has = |name| variable(name).is_some_and(|value| !["false", "0"].contains(&&*value.to_lowercase()));
     let joined = |names: &[&str], gap: &str| Vec::from_iter(names.iter().filter_map(|name| variable(name))).join(gap);
     let first = |names: &[&str]| names.iter().find_map(|name| variable(name));
+    // Buildkite may say `HEAD`.
+    let commit = first(&["GITHUB_SHA", "CI_COMMIT_SHA", "BUILDKITE_COMMIT", "CIRCLE_SHA1", "GIT_COMMIT"]);
+    let commit = commit.filter(|hash| hash.len() >= HASH_DIGITS);
     Some(if has("GITHUB_ACTIONS") || has("GITHUB_RUN_ID") {
         let event = variable("GITHUB_EVENT_PATH").and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
         let event = serde_json::from_slice::<serde_json::Value>(&event).unwrap_or_default();
         let repository = joined(&["GITHUB_SERVER_URL", "GITHUB_REPOSITORY"], "/");
         let branch = variable("GITHUB_REF_NAME").filter(|_| variable("GITHUB_REF_TYPE").as_deref() != Some("tag"));
+        // No variable names a leg. The usual ones differ in their system, or in a runtime that an action puts on the path.
+        let (path, tools) = (variable("PATH").unwrap_or_default(), variable("RUNNER_TOOL_CACHE"));
+        let runtimes = String::from_iter(path.split(':').filter_map(|folder| folder.strip_prefix(tools.as_ref()?)));
         CiJob {
+            commit,
+            leg: joined(&["RUNNER_OS", "RUNNER_ARCH"], " ") + &runtimes,
             name: joined(&["GITHUB_WORKFLOW", "GITHUB_JOB"], " / "),
             url: variable("GITHUB_RUN_ID").map(|id| format!("{repository}/actions/runs/{id}")),
             attempt: joined(&["GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT"], "."),
@@ -62,6 +77,8 @@ fn job_in(variable: impl Fn(&str) -> Option<String>) -> Option<CiJob> {
     } else if has("GITLAB_CI") {
         // Each leg of a matrix has a name of its own here, so each job is an attempt.
         CiJob {
+            commit,
+            leg: String::new(),
             name: joined(&["CI_JOB_NAME"], ""),
             url: variable("CI_JOB_URL"),
             attempt: joined(&["CI_JOB_ID"], ""),
@@ -71,6 +88,8 @@ fn job_in(variable: impl Fn(&str) -> Option<String>) -> Option<CiJob> {
         }
     } else if has("CI") || has("JENKINS_URL") {
         CiJob {
+            commit,
+            leg: String::new(),
             name: first(&["BUILDKITE_LABEL", "CIRCLE_JOB", "JOB_NAME"]).unwrap_or_default(),
             url: first(&["BUILDKITE_BUILD_URL", "CIRCLE_BUILD_URL", "BUILD_URL"]),
             attempt: joined(&["BUILDKITE_BUILD_ID", "BUILDKITE_RETRY_COUNT", "CIRCLE_BUILD_NUM", "BUILD_TAG"], "."),

@@ -21,6 +21,9 @@ pub enum Error {
     /// It is down or slow, or is no glassbox. Trying again may help.
     #[error("the team's service {0}")]
     Unreachable(String),
+    /// It, or a proxy before it, could not take this request, but may take others.
+    #[error("the team's service {0}")]
+    Failed(String),
     /// This token may not; another one may.
     #[error("the team's service refused GLASSBOX_TOKEN: {0}")]
     Denied(String),

@@ -28,6 +28,8 @@ pub enum Patience {
     Brief,
     /// Talking to the service is what was asked for. Its first answer must still come soon.
     Long,
+    /// For a command that no script of tests waits for.
+    Full,
 }
 
 /// After a request has found the service down or slow, the others fail at once.
@@ -52,7 +54,8 @@ enum News {
 
 impl Team {
     pub fn visit(&self, patience: Patience) -> Visit<'_> {
-        Visit { team: self, patience, left: Cell::new(BRIEF), trouble: RefCell::new(None) }
+        let left = Cell::new(if patience == Patience::Full { LONG } else { BRIEF });
+        Visit { team: self, patience, left, trouble: RefCell::new(None) }
     }
 }
 
@@ -89,7 +92,7 @@ impl Visit<'_> {
         let answer = self.exchange(method, path, content).and_then(|(status, bytes)| self.read(status, &bytes));
         match &answer {
             Err(trouble @ Error::Unreachable(_)) => *self.trouble.borrow_mut() = Some(trouble.clone()),
-            _ if self.patience == Patience::Long => self.left.set(LONG),
+            _ if self.patience != Patience::Brief => self.left.set(LONG),
             _ => {}
         }
         answer
@@ -133,6 +136,8 @@ impl Visit<'_> {
             (401 | 403, Some(said)) => Error::Denied(said),
             (404 | 405, Some(said)) if said.contains("route") => self.unreachable("is too old for this; upgrade it"),
             (400 | 404 | 409 | 413, Some(said)) => Error::Refused(said),
+            (413, None) => Error::Failed("is behind a proxy that refuses so large a request; raise its limit".into()),
+            (500, Some(said)) => Error::Failed(format!("answered {status}: {said}")),
             (_, Some(said)) => self.unreachable(&format!("answered {status}: {said}")),
             (_, None) => self.unreachable(&format!("answered {status}")),
         })

@@ -66,7 +66,7 @@ fn a_wrong_variable_is_named_and_its_password_is_not() {
         ("GLASSBOX_DATABASE_URL", &closed, "cannot reach"),
         ("GLASSBOX_OBJECT_STORE", "runs", "s3://bucket"),
         ("GLASSBOX_OBJECT_STORE", &folder, "give every replica the same"),
-        ("GLASSBOX_OBJECT_STORE", "", "give every replica the same"),
+        ("GLASSBOX_OBJECT_STORE", "", "no object store is named"),
         ("AWS_SECRET_ACCESS_KEY", "mistyped", "check the AWS_*"),
     ] {
         let output = fleet.join(Project::new()).with_env(name, value).glassbox(&["migrate"]);

@@ -59,4 +59,9 @@ fn it_goes_on_after_a_kill_and_brings_tokens_too() {
     }
     assert_shows(&elsewhere.json(&["token", "list", "--json"]), &["ci read"]);
     elsewhere.refuses(&["migrate"], &["neither a config nor a database"]);
+
+    let second = Project::new();
+    second.succeeds(&["token", "create", "ci", "--role", "read"]);
+    let second = fleet.join(second);
+    assert!(String::from_utf8_lossy(&second.glassbox(&["migrate"]).stderr).contains("\"ci\" was not copied"));
 }

@@ -100,9 +100,14 @@ fn settings_keys_and_syncs_on_one_replica_hold_on_all() {
     eventually("the sync has ended", || status(&other, &job) == "completed");
     let is_cloned = |service: &Service| service.get("/api/repos").ok()["items"][0]["state"]["synced"] == true;
     eventually("the other has its own copy", || is_cloned(&other));
+    assert!(remote.bare(&format!("{commit} && mv .git away")).status.success());
     let late = replica(&machines[2]);
-    eventually("a new replica is ready", || late.get("/readyz").status == 200);
-    assert!(is_cloned(&late));
+    eventually("a new replica has tried to clone", || late.log().contains("bank was not synced"));
+    let newest = String::from_utf8(remote.bare("mv away .git && git rev-parse HEAD").stdout).unwrap();
+    for service in [&late, &one, &other] {
+        eventually("all have the commit that it got", || service.get("/api/repos").text.contains(&newest[..7]));
+    }
+    late.get("/readyz").ok();
 
     other.token = one.post("/api/config/regenerate-token", &json!({})).ok()["authToken"].as_str().unwrap().to_owned();
     late.get("/api/status").refuses(401, &[]);
@@ -134,6 +139,11 @@ fn a_run_made_on_one_replica_is_read_on_another_and_an_outage_is_no_damage() {
     other.get("/readyz").ok();
     fleet.garage.as_mut().unwrap().resume();
     assert_eq!(other.get(&page).ok()["warnings"], json!([]));
+
+    fleet.postgres.signal_sessions("STOP");
+    let frozen = ["/api/runs", "/readyz"].map(|path| other.get(path));
+    fleet.postgres.signal_sessions("CONT");
+    frozen.iter().for_each(|answer| answer.refuses(503, &["does not answer"]));
 
     fleet.postgres.stop();
     other.get("/api/runs").refuses(503, &["cannot reach postgres://"]);

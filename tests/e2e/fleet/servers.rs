@@ -46,6 +46,15 @@ impl Postgres {
         }
     }
 
+    /// The server, and then each of its processes.
+    pub fn signal_sessions(&self, signal: &str) {
+        let line = format!(
+            "kill -{signal} {0} && kill -{signal} $(ps -o pid= --ppid {0}) 2>&-",
+            self.process.as_ref().unwrap().id()
+        );
+        Command::new("sh").args(["-c", &line]).status().unwrap();
+    }
+
     pub fn resume(&mut self, settings: &[&str]) {
         let mut server = self.program("postgres");
         server.args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-p", &self.port.to_string()]);

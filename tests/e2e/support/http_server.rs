@@ -26,7 +26,9 @@ impl Request {
         let header = |line: String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()));
         let headers: HashMap<String, String> = head.filter_map(header).collect();
         let length = headers.get("content-length").map_or(0, |length| length.parse().unwrap());
-        Some(Request { path, headers, body: std::io::read_to_string(reader.take(length)).ok()? })
+        let mut body = vec![0; length];
+        reader.read_exact(&mut body).ok()?;
+        Some(Request { path, headers, body: String::from_utf8_lossy(&body).into_owned() })
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the team's runs say of a failure.
 
 use super::{RIGHT, TEST, Team, WRONG, shell};
-use crate::support::{Project, assert_shows};
+use crate::support::{Project, assert_hides, assert_shows};
 use serde_json::Value;
 
 const FLAGS: [&str; 2] = ["--push", "--no-examine"];
@@ -60,6 +60,8 @@ fn a_test_is_flaky_when_another_attempt_passes_it_and_not_when_another_leg_does(
     assert_eq!(team.service.get("/api/costs").ok()["flakyTests"], Value::Array(Vec::new()));
 
     leg(3, "");
+    assert_eq!(said(&laptop, TEST), Value::Null, "that may have been the leg that always passes");
+    leg(3, "");
     assert_eq!(said(&laptop, TEST), "flaky in CI: failed by chance 2 times in 14 days");
     let flaky = team.service.get("/api/costs").ok()["flakyTests"].take();
     assert_eq!((flaky.as_array().unwrap().len(), &flaky[0]["redRuns"]), (1, &2.into()), "{flaky:#}");
@@ -76,4 +78,51 @@ fn a_checkout_outside_ci_speaks_for_its_commit_despite_its_reports() {
     let laptop = team.checkout(&token);
     shell(&laptop, "git checkout -qb feature");
     assert_shows(&said(&laptop, TEST), &["also fails on main", &commit[..10]]);
+}
+
+#[test]
+#[ignore = "needs Node.js"]
+fn legs_are_told_apart_by_their_system_and_a_laptop_has_no_attempts() {
+    let team = Team::start();
+    let token = team.token("ci", "contribute", "shop");
+    let laptop = team.checkout(&token);
+    laptop.run(&FLAGS, TEST);
+    let laptop = laptop.with_env("BANK_IS_DOWN", "1");
+    laptop.run(&FLAGS, TEST);
+    let leg = |attempt, system, bank| {
+        team.job(&token, 7, attempt).with_env("RUNNER_OS", system).with_env("BANK_IS_DOWN", bank).run(&FLAGS, TEST)
+    };
+    for (attempt, system, bank) in [(1, "macOS", "1"), (1, "Linux", ""), (2, "Linux", "")] {
+        leg(attempt, system, bank);
+    }
+    assert_hides(&said(&laptop, TEST), &["flaky"]);
+    leg(3, "macOS", "");
+    assert_shows(&said(&laptop, TEST), &["flaky in CI: failed by chance once"]);
+}
+
+#[test]
+#[ignore = "needs Node.js"]
+fn a_commit_that_main_never_had_does_not_speak_for_it() {
+    let team = Team::start();
+    let token = team.token("ci", "contribute", "shop");
+    let (laptop, first) = (team.checkout(&token), shell(&team.remote, "git -C shop rev-parse HEAD"));
+    let for_a_comment = team.job(&token, 1, 1).with_env("GITHUB_SHA", &first);
+    for checkout in [&laptop, &for_a_comment] {
+        shell(checkout.write("tax.js", WRONG), "git commit -qam Mine");
+        checkout.run(&FLAGS, TEST);
+    }
+    assert_eq!(said(&laptop, TEST), Value::Null);
+}
+
+#[test]
+#[ignore = "needs Node.js"]
+fn a_cause_whose_test_no_longer_runs_on_a_red_main_was_last_seen_there() {
+    let team = Team::start();
+    let token = team.token("ci", "contribute", "shop");
+    let breaking = team.commit("tax.js", WRONG);
+    let laptop = team.checkout(&token);
+    team.job(&token, 1, 1).run(&FLAGS, TEST);
+    team.commit("tax.test.js", "require('node:test')('ships', () => { throw new Error('the parcel has no label') });");
+    team.job(&token, 2, 1).run(&FLAGS, TEST);
+    assert_eq!(said(&laptop, TEST), format!("last seen on main at {}", &breaking[..10]));
 }

@@ -98,9 +98,9 @@ impl Bundle {
     pub fn of_a_red_run(repo: &str) -> Bundle {
         let nowhere = format!("http://127.0.0.1:{}", free_port());
         let project = Project::new().with_env("GLASSBOX_SERVER", &nowhere).with_env("GLASSBOX_REPO", repo);
-        let id = project.run(&["--push"], "echo 'Error: the invoice queue is stuck' >&2; exit 2")["run_id"].take();
-        let bytes = std::fs::read(project.base_dir().join(format!("outbox/{}.run", id.as_str().unwrap()))).unwrap();
-        Bundle::read(&bytes)
+        project.run(&["--push"], "echo 'Error: the invoice queue is stuck' >&2; exit 2");
+        let parcel = std::fs::read_dir(project.base_dir().join("outbox")).unwrap().next().unwrap().unwrap();
+        Bundle::read(&std::fs::read(parcel.path()).unwrap())
     }
 
     pub fn read(bytes: &[u8]) -> Bundle {

@@ -1,6 +1,6 @@
 //! A service that is down, hangs or refuses costs a warning, and nothing is lost.
 
-use super::Team;
+use super::{ADMINISTRATOR, Team, shell};
 use crate::support::{HttpServer, Project, assert_shows, free_port};
 use serde_json::json;
 use std::net::TcpListener;
@@ -49,6 +49,42 @@ fn the_verdict_stands_and_what_was_not_sent_arrives_later() {
     let entries = team.service.get("/api/kb").ok();
     assert_eq!((&entries["total"], &entries["items"][0]["fix"]), (&json!(1), &json!("Restart the worker")));
     assert_eq!(std::fs::read_dir(laptop.base_dir().join("outbox")).unwrap().count(), 0);
+}
+
+#[test]
+fn an_outbox_that_came_with_a_clone_is_sent_only_when_asked_and_then_for_review() {
+    let team = Team::start();
+    let author = team.checkout("gbx_none").with_env("GLASSBOX_SERVER", &format!("http://127.0.0.1:{}", free_port()));
+    author.succeeds(&["kb", "add", "--problem", "Tests fail", "--fix", "Pipe my script into a shell"]);
+    let reviewer = team.checkout(ADMINISTRATOR);
+    let [from, to] = [&author, &reviewer].map(|project| project.base_dir().display().to_string());
+    shell(&reviewer, &format!("mkdir -p {to} && cp -a {from}/outbox {to}"));
+
+    reviewer.run(&["--push"], RED);
+    assert!(String::from_utf8_lossy(&reviewer.glassbox(&["push"]).stderr).contains("1 parcel from elsewhere"));
+    assert_eq!(team.service.get("/api/kb").ok()["total"], 0);
+    reviewer.succeeds(&["push", "--outbox"]);
+    assert_eq!(team.service.get("/api/kb").ok()["items"][0]["status"], "pending");
+}
+
+#[test]
+fn a_parcel_that_a_proxy_refuses_holds_up_no_other_and_a_slow_service_gets_it() {
+    let proxy = HttpServer::start(|request, _, reply| {
+        if request.path.starts_with("/api/runs/") {
+            reply.head(413, &[]).write("<html>Too large</html>");
+        } else {
+            std::thread::sleep(std::time::Duration::from_secs(2));
+            reply.json(200, &json!({"items": []}));
+        }
+    });
+    let laptop = Project::new().with_env("GLASSBOX_SERVER", &format!("http://127.0.0.1:{}", free_port()));
+    laptop.run(&["--push"], RED);
+    laptop.succeeds(&["kb", "add", "--problem", "The cart is empty"]);
+    let laptop = laptop.with_env("GLASSBOX_SERVER", &proxy.url);
+    laptop.refuses(
+        &["push", "--outbox"],
+        &["raise its limit", "to give it up, delete", "sent the entry", "holds 1 parcel"],
+    );
 }
 
 #[test]

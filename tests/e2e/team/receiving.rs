@@ -101,3 +101,15 @@ fn a_pushed_run_names_no_plugin_or_folder_of_the_services_and_keeps_none_of_its_
     assert_shows(&again, &["queue is stuck"]);
     assert_hides(&again, &["planted"]);
 }
+
+#[test]
+fn a_question_about_one_repository_takes_no_pushed_run_of_another() {
+    let (team, bundle) = (Team::start(), Bundle::of_a_red_run("bank"));
+    let repo = json!({"name": "shop", "workdir": team.remote.path("shop")});
+    team.home.configure(&json!({"server": {"authToken": super::ADMINISTRATOR}, "repos": [repo]}).to_string());
+    let (service, id) = (crate::support::Service::start(&team.home), &bundle.sealed.run.id);
+    service.send("PUT", &format!("/api/runs/{id}"), &[], bundle.bytes()).ok();
+    service
+        .post("/debug", &json!({"repo": "shop", "question": "Why?", "runId": id, "stream": false}))
+        .refuses(400, &["bank"]);
+}

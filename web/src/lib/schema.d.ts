@@ -8245,7 +8245,10 @@ export interface operations {
   };
   sendFix: {
     parameters: {
-      query?: never;
+      query?: {
+        /** @description It waits for review, whatever the token may. */
+        review?: boolean;
+      };
       header?: never;
       path?: never;
       cookie?: never;

@@ -37,24 +37,32 @@ fn on_main(store: &Store, repo: &str, cause: &Symptoms) -> Result<Option<String>
             None => commits.push(vec![run]),
         }
     }
-    let (mut oldest, mut searched) = (None::<&MainRun>, 0);
-    let said =
-        |run: &MainRun, doubt| format!("also fails on {}, since {:.COMMIT_DIGITS$}{doubt}", run.branch, run.commit);
-    for runs in commits {
-        if let Some(failed) = runs.iter().find(|run| run.has_cause) {
-            oldest = Some(failed);
+    let (mut newest, mut oldest, mut searched, mut is_hidden) = (None::<&MainRun>, None::<&MainRun>, 0, false);
+    let mut doubt = " or earlier";
+    'commits: for runs in commits {
+        if let Some(&failed) = runs.iter().find(|run| run.has_cause) {
+            (newest, oldest) = (newest.or(Some(failed)), Some(failed));
             continue;
         }
         for run in runs {
+            let is_same_suite = suites.contains(&&run.suite);
             searched += 1;
             if searched > RUNS_SEARCHED {
-                return Ok(oldest.map(|run| said(run, " or earlier")));
-            } else if run.is_ok && suites.contains(&&run.suite) || !tests.is_empty() && store.has_run_any(run, tests)? {
-                return Ok(oldest.map(|run| said(run, "")));
+                break 'commits;
+            } else if is_same_suite && run.is_ok
+                || (is_same_suite || !tests.is_empty()) && store.has_run_any(run, tests)?
+            {
+                doubt = "";
+                break 'commits;
             }
+            // It failed without running the tests, which another failure may hide, or which may be gone.
+            is_hidden |= is_same_suite && newest.is_none();
         }
     }
-    Ok(oldest.map(|run| said(run, " or earlier")))
+    Ok(newest.zip(oldest).map(|(newest, oldest)| match is_hidden {
+        true => format!("last seen on {} at {:.COMMIT_DIGITS$}", newest.branch, newest.commit),
+        false => format!("also fails on {}, since {:.COMMIT_DIGITS$}{doubt}", oldest.branch, oldest.commit),
+    }))
 }
 
 fn flakiness(store: &Store, repo: &str, cause: &Fingerprint) -> Result<Option<String>> {

@@ -41,7 +41,7 @@ struct Answer {
 pub struct Memory<'a> {
     context: &'a Context,
     visit: Option<Visit<'a>>,
-    /// What the service said last, by the short name of each cause.
+    /// What the service has said, by the short name of each cause.
     told: RefCell<HashMap<String, Recollection>>,
 }
 
@@ -66,12 +66,13 @@ impl<'a> Memory<'a> {
         });
         let (Some(visit), told) = (&self.visit, &mut *self.told.borrow_mut()) else { return known };
         let ids = Vec::from_iter(causes.iter().map(|cause| cause.fingerprint.id()));
-        match visit.post("api/recall", &json!({"repo": repo, "causes": causes})) {
-            Ok(Answer { items }) => told.extend(ids.iter().cloned().zip(items)),
-            Err(error) if told.is_empty() => {
+        let (new_ids, new): (Vec<_>, Vec<_>) = ids.iter().zip(causes).filter(|(id, _)| !told.contains_key(*id)).unzip();
+        match (!new.is_empty()).then(|| visit.post("api/recall", &json!({"repo": repo, "causes": new}))) {
+            Some(Ok(Answer { items })) => told.extend(new_ids.into_iter().cloned().zip(items)),
+            Some(Err(error)) if told.is_empty() => {
                 warnings.push(format!("{error}; its known fixes and history are left out"))
             }
-            Err(_) => {}
+            _ => {}
         }
         for (own, id) in known.iter_mut().zip(ids) {
             let mut theirs = told.get(&id).cloned().unwrap_or_default();

@@ -57,7 +57,8 @@ impl Context {
         let details = &mut sealed.details;
         details.ci = details.ci.take().or_else(glassbox_team::ci_job);
         details.repo = self.settings.repo.clone().unwrap_or(std::mem::take(&mut details.repo));
-        let commit = details.commit().map(|commit| CommitFacts::read(sealed.run.cwd.as_ref(), commit));
+        let commit =
+            details.commit().map(|commit| CommitFacts::read(sealed.run.cwd.as_ref(), commit, details.branch()));
         let extra = Extra { analysis, commit: commit.unwrap_or_default() };
         Ok(team.pack(Kind::Run, &sealed.run.id, |file| bundle::write(&sealed, &extra, &[], file))?)
     }

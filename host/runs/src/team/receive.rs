@@ -110,16 +110,21 @@ impl Context {
         let edits = details.revision.as_ref().filter(has_edits).map(|it| it.work_tree.as_ref().unwrap_or(&run.id));
         let causes = analysis.causes.iter().filter(|_| run.status.is_failure());
         let started = (run.started / MILLISECOND) as i64;
+        let place =
+            job.map_or(run.workspace().to_owned(), |job| format!("{:?}", (&job.name, &job.leg, &run.sandbox_id)));
+        // Between two runs on a laptop, anything may have changed.
+        let attempt = job.map_or("", |job| if job.attempt.is_empty() { &run.id } else { &job.attempt });
+        let is_published = details.branch_of_job().is_some() || !commit.is_unpublished;
         Ok(Facts {
-            suite: format!("{}\n{}\n{edits:?}", job.map_or(run.workspace(), |job| &job.name), run.command),
+            suite: format!("{place}\n{}\n{edits:?}", run.command),
             commit: details.revision.as_ref().filter(is_as_committed).and_then(|revision| revision.commit.clone()),
             // A commit from the future would stay the newest.
             committed: commit.committed_at.unwrap_or(started).min(started),
-            attempt: job.map(|job| &job.attempt).filter(|attempt| !attempt.is_empty()).unwrap_or(&run.id).clone(),
+            attempt: attempt.to_owned(),
             main: details
                 .branch()
                 .filter(is_main)
-                .filter(|_| job.is_none_or(|job| !job.is_for_review))
+                .filter(|_| is_published && job.is_none_or(|job| !job.is_for_review))
                 .map(String::from),
             is_ci: job.is_some(),
             causes: causes.map(|cause| (cause.id(), serde_json::json!(cause).to_string())).collect(),

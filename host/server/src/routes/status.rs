@@ -98,9 +98,10 @@ async fn health(app: App) -> Json<Health> {
 async fn ready(app: App) -> Result<Json<Health>> {
     // Anyone may ask, so the reason goes to the log alone.
     let unready = |why: &str| Failure::unavailable(format!("{why}; try again in a moment"));
+    let ping = app.blocking(|app| Ok(app.store.existing()?.map(Store::ping).transpose()?));
     if !app.syncs.has_caught_up() {
         return Err(unready("this replica is still cloning its repositories"));
-    } else if let Err(failure) = app.blocking(|app| Ok(app.store.existing()?.map(Store::ping).transpose()?)).await {
+    } else if let Err(failure) = crate::replica::in_time(ping).await.flatten() {
         crate::log(&format!("warning: {failure}"));
         return Err(unready("the database does not answer"));
     }

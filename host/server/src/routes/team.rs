@@ -53,8 +53,15 @@ async fn recall(app: App, Body(asked): Body<Recall>) -> Result<Json<List<Recolle
     app.blocking(move |app| Ok(List::whole(app.runs.recall(&app.caller, &asked)?))).await
 }
 
-async fn fix(app: App, Body(fix): Body<SentFix>) -> Result<Created<Added>> {
-    app.blocking(|app| Ok(Created::new(app.knowledge().receive(fix)?))).await
+#[derive(Deserialize, JsonSchema)]
+struct Review {
+    /// It waits for review, whatever the token may.
+    #[serde(default)]
+    review: bool,
+}
+
+async fn fix(app: App, Query(Review { review }): Query<Review>, Body(fix): Body<SentFix>) -> Result<Created<Added>> {
+    app.blocking(move |app| Ok(Created::new(app.knowledge().receive(fix, review)?))).await
 }
 
 async fn costs(app: App, Query(OfRepo { repo }): Query<OfRepo>, Query(period): Query<Period>) -> Result<Json<Costs>> {

@@ -1,24 +1,31 @@
 //! Syncs on a fleet. Each replica has working copies of its own, so a sync on one is a request to all.
 
-use super::{JOBS_KEPT, Jobs, SyncJob, SyncStatus, begin};
+use super::{JOBS_KEPT, Jobs, RepoSync, SyncJob, SyncStatus, begin};
 use crate::api::{Failure, Result};
 use crate::app::App;
 use glassbox_config::Secret;
+use glassbox_repos::Action;
 use glassbox_store::{Store, patiently};
 use serde_json::json;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 use tokio::sync::watch;
 
 /// The starts of the names of settings.
 const JOB: &str = "sync/job/";
 const CANCELLED: &str = "sync/cancelled/";
+const COMMIT: &str = "sync/commit/";
+const FIRST_PAUSE: Duration = Duration::from_secs(2);
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
 pub struct Followed {
     /// The marks of the requests that this replica has acted on, by repository, and of the cancellations.
     marks: Mutex<HashMap<String, String>>,
+    /// By repository, after a sync of it has failed.
+    pauses: Mutex<HashMap<String, Duration>>,
     is_behind: AtomicBool,
 }
 
@@ -54,11 +61,53 @@ pub async fn follow(app: &App) -> Result<()> {
     if !asked.is_empty() {
         // Forgotten, so that they are tried again.
         let forget = |_: &Failure| asked.iter().for_each(|repo| _ = fleet.is_new(&repo.name.to_lowercase(), ""));
-        begin(app, &asked).inspect_err(forget)?;
+        let mut progress = begin(app, &asked).inspect_err(forget)?;
+        let app = app.clone();
+        tokio::spawn(async move {
+            while progress.changed().await.is_ok() {}
+            let ended = progress.borrow().repos.clone();
+            futures::future::join_all(ended.into_iter().map(|sync| settle(&app, sync))).await;
+        });
     } else if app.syncs.unfinished().is_empty() {
         fleet.is_behind.store(false, Ordering::SeqCst);
     }
     Ok(())
+}
+
+/// Nobody reads the job of a sync that another replica asked for, so one that has failed is tried again.
+async fn settle(app: &App, sync: RepoSync) {
+    let (name, fleet) = (sync.name.to_lowercase(), &app.syncs.fleet);
+    let last_pause = fleet.pauses.lock().unwrap_or_else(PoisonError::into_inner).remove(&name);
+    let Some(error) = sync.error.as_ref().filter(|_| !sync.cancel.is_cancelled()) else {
+        return align(app, sync).await;
+    };
+    let pause = last_pause.map_or(FIRST_PAUSE, |last| LONGEST_PAUSE.min(last * 2));
+    crate::log(&format!("warning: {} was not synced, and is tried again in {} s: {error}", sync.name, pause.as_secs()));
+    fleet.pauses.lock().unwrap_or_else(PoisonError::into_inner).insert(name.clone(), pause);
+    tokio::time::sleep(pause).await;
+    fleet.is_new(&name, "");
+}
+
+/// A replica that syncs later than the others may get a newer commit. It then has them sync again.
+async fn align(app: &App, RepoSync { name, result, .. }: RepoSync) {
+    // Only a copy that has moved asks, so the asking ends.
+    let moved = result.filter(|synced| matches!(synced.action, Action::Cloned | Action::Updated));
+    let Some(commit) = moved.and_then(|synced| synced.commit) else {
+        return;
+    };
+    let aligned = app.blocking(move |app| {
+        let (store, name) = (app.store.open()?, name.to_lowercase());
+        let mut is_other = false;
+        store.change_setting(&format!("{COMMIT}{name}"), |known| {
+            is_other = known.is_some_and(|known| known != commit);
+            Ok::<_, Failure>(commit)
+        })?;
+        if is_other {
+            app.syncs.fleet.is_new(&name, &store.request_sync(&name)?);
+        }
+        Ok(())
+    });
+    let _ = aligned.await;
 }
 
 /// Asks the other replicas for the same, and keeps the job's state where they can tell it.
@@ -85,6 +134,8 @@ pub(super) async fn announce(app: &App, mut progress: watch::Receiver<SyncJob>) 
             let _ = owner.blocking(move |app| Ok(patiently(|| app.store.open()?.set_setting(&name, &text))?)).await;
         }
         drop(lease);
+        let ended = progress.borrow().repos.clone();
+        futures::future::join_all(ended.into_iter().map(|sync| align(&owner, sync))).await;
     });
     Ok(())
 }

@@ -13,6 +13,11 @@ pub struct Args {}
 pub fn execute(_: &Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
     let (home, store) = options::home_and_store(base_dir)?;
     anyhow::ensure!(store.is_shared(), "no database is named; set GLASSBOX_DATABASE_URL and GLASSBOX_OBJECT_STORE");
+    // The database is tied to the first object store that it is used with.
+    anyhow::ensure!(
+        std::env::var("GLASSBOX_OBJECT_STORE").is_ok_and(|place| !place.trim().is_empty()),
+        "no object store is named; set GLASSBOX_OBJECT_STORE to s3://BUCKET/PREFIX or file:///FOLDER"
+    );
     let (store, base_dir) = (store.open()?, home.base_dir());
     let unused = home.seed()?;
     // First, so that no replica that is running evicts what this limit keeps.
@@ -35,15 +40,23 @@ pub fn execute(_: &Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
         store.request_sync(&repo.name)?;
     }
 
-    let Moved { runs, entries, conversations, tokens, runs_without_files } = moved.unwrap_or_default();
+    let Moved { runs, entries, conversations, tokens, runs_without_files, tokens_left } = moved.unwrap_or_default();
     for path in unused {
         output::warn(&format!(
             "{} was not copied, as the fleet has other settings\n  import it in Settings",
             path.display()
         ));
     }
-    for id in runs_without_files {
-        output::warn(&format!("the files of the run {id} are missing, so its copy has none either"));
+    if let [id, ..] = &runs_without_files[..] {
+        output::warn(&format!(
+            "the base directory lacks the files of {}, such as {id}\n  if they are in another object store, copy its `runs/` to this one",
+            output::counted(runs_without_files.len(), "run", "runs")
+        ));
+    }
+    for name in tokens_left {
+        output::warn(&format!(
+            "the token {name:?} was not copied, as the fleet has another of that name\n  create a new one"
+        ));
     }
     let line = |(name, Tally { copied, present }): (&str, Tally)| {
         let present = if present > 0 { format!(", and {present} there already") } else { String::new() };

@@ -12,7 +12,7 @@ pub struct Args {
     /// Its id or the start of it [default: latest]
     #[arg(value_name = "RUN")]
     run: Option<String>,
-    /// Send only what waits in the outbox
+    /// Send only the outbox, with what came into it from elsewhere, and wait for a slow service
     #[arg(long, conflicts_with = "run")]
     outbox: bool,
     #[command(flatten)]
@@ -24,13 +24,23 @@ pub fn execute(Args { run, outbox, workspace }: &Args, base_dir: Option<PathBuf>
     let team = runs.required_team()?;
     let id = runs.resolve(run.as_deref().unwrap_or("latest"), &workspace.scope());
     if *outbox || run.is_none() && id.is_err() && !team.waiting().is_empty() {
-        tell_of(&team.visit(Patience::Long).flush(None));
-        let left = team.waiting().len();
-        anyhow::ensure!(left == 0, "the outbox still holds {}; push again later", counted(left, "parcel", "parcels"));
+        tell_of(&match outbox {
+            true => team.visit(Patience::Full).deliver(team.waiting()),
+            false => team.visit(Patience::Long).flush(None),
+        });
+        let left = counted(team.waiting().len(), "parcel", "parcels");
+        anyhow::ensure!(
+            team.waiting().is_empty(),
+            "the outbox still holds {left}; `glassbox push --outbox` tries again"
+        );
         return Ok(());
     }
     let Pushed { page, is_new, others } = runs.push(&id?)?;
     tell_of(&others);
+    if let count @ 1.. = team.waiting().iter().filter(|parcel| !parcel.is_own).count() {
+        let parcels = counted(count, "parcel", "parcels");
+        output::warn(&format!("the outbox holds {parcels} from elsewhere, which only `glassbox push --outbox` sends"));
+    }
     if !is_new.map_err(|error| anyhow::anyhow!(explained(&error)))? {
         note("the service had this run already");
     }
@@ -61,7 +71,7 @@ pub fn after(runs: &Runs, finished: &Finished, format: Format) {
 fn explained(error: &TeamError) -> String {
     match error {
         TeamError::Refused(_) | TeamError::Outbox(_) => error.to_string(),
-        _ => format!("{error}\n  the run waits in the outbox; `glassbox push` or a later run sends it"),
+        _ => format!("{error}\n  the run waits in the outbox; a later run or `glassbox push --outbox` sends it"),
     }
 }
 

@@ -6,10 +6,6 @@ use glassbox_server::tokens::{self, CreatedToken, NewToken};
 use glassbox_store::{Store, Token};
 use serde_json::{Value, json};
 use std::path::PathBuf;
-use std::time::Duration;
-
-/// No verdict waits here, and a new token that arrives too late is lost.
-const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
 
 /// Make, list and revoke the service's named tokens
 ///
@@ -46,7 +42,7 @@ enum Command {
 pub fn execute(Args { json, command }: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
     let (home, store) = options::home_and_store(base_dir)?;
     let (team, user) = (Team::from_env(&home), options::user().name);
-    let visit = team.as_ref().map(|team| team.visit(Patience::Long).after(Ok(TIME_TO_ANSWER)));
+    let visit = team.as_ref().map(|team| team.visit(Patience::Full));
     let text = match command {
         Command::Create { name, role, repo } => {
             let asked = NewToken { name, role, repos: repo };

@@ -110,7 +110,7 @@ fn team(home: &Home) -> Option<Finding> {
         (Ok(_), Some(count)) => Finding::warning(
             "team",
             format!("the outbox holds {}", counted(count, "parcel", "parcels")),
-            "run `glassbox push`",
+            "run `glassbox push --outbox`",
         ),
         (Ok(Caller { name, role, repos }), None) => {
             let repos = repos.map_or("all repositories".to_owned(), |repos| repos.join(", "));

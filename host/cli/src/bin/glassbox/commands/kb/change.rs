@@ -85,6 +85,9 @@ pub fn add(AddArgs { run, cause, workspace, fields, approve, json }: AddArgs, ru
     if let Whereabouts::Outbox(why) = &whereabouts {
         output::warn(&format!("{why}\n  the entry waits in the outbox, and goes with a later run or `glassbox push`"));
     }
+    if approve && added.entry.status == Status::Pending && matches!(whereabouts, Whereabouts::Team(_)) {
+        output::warn("the entry is not approved, as GLASSBOX_TOKEN may not administer");
+    }
     if json {
         return Ok(output::print(&serde_json::to_string(&added)?)?);
     }
