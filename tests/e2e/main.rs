@@ -11,6 +11,7 @@ mod backends;
 mod backup;
 mod browser;
 mod browser_pipe;
+mod browser_workbench;
 mod ci_logs;
 mod cli;
 mod confinement;

@@ -1,6 +1,6 @@
-//! The workbench: how it is served, and its Playwright tests in `tests/workbench`, run through glassbox itself.
+//! How the workbench is built and served.
 
-use crate::support::{BINARY, Project, Service, repository};
+use crate::support::{Project, Service, repository};
 use std::process::Command;
 
 #[test]
@@ -28,18 +28,6 @@ fn the_page_is_open_and_may_load_only_its_own_files() {
     assert!(of_captured_pages.contains("sandbox") && !of_captured_pages.contains("script"), "{of_captured_pages}");
     assert!(service.get("/web/LICENSES.txt").text.contains("== preact "));
     assert_eq!(service.get("/web/missing.js").status, 404);
-}
-
-#[test]
-#[ignore = "needs Playwright and Chromium"]
-fn the_browser_tests_pass() {
-    let project = Project::new().with_env("WORKBENCH_BINARY", BINARY);
-    let [playwright, specs] = ["tests/node_modules/.bin/playwright", "tests/workbench"].map(repository);
-    let line = format!("'{}' test --config '{}'", playwright.display(), specs.display());
-    let summary = project.run(&["--budget", "4000", "--timeout", "1500000"], &line);
-    let tests = &summary["tests"];
-    assert!(summary["exit_code"] == 0 && tests["total"].as_u64() > Some(0), "{summary:#}");
-    assert_eq!(tests["passed"], tests["total"], "{summary:#}");
 }
 
 #[test]
