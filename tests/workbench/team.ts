@@ -61,6 +61,7 @@ export class Checkout {
     const env = {
       GLASSBOX_BASE_DIR: mkdtempSync(`${this.dir}-`),
       GLASSBOX_SERVER: this.service.url,
+      GLASSBOX_SERVER_TIMEOUT_MS: '60000',
       GLASSBOX_TOKEN: this.token,
       GLASSBOX_REPO: this.repo,
       GITHUB_ACTIONS: 'true',
@@ -73,15 +74,14 @@ export class Checkout {
       GITHUB_REF_NAME: branch,
       BREAK: breaks ?? '',
     };
-    const place = { cwd: this.dir, env };
-    const ran = await this.service.run(['run', '--push', '--no-examine', '--', 'node', '--test'], place);
+    const ran = await this.service.run(['run', '--push', '--no-examine', '--', 'node', '--test'], {
+      cwd: this.dir,
+      env,
+    });
     const printed = ran.stdout + ran.stderr;
     expect(ran.code, printed).toBe(breaks ? 1 : 0);
     const [link, id] = /http:\S+\/#\/runs\/([\w-]{36})/.exec(printed) ?? [];
     expect(link, printed).toBeDefined();
-    // A job waits two seconds at most, which an overloaded machine may not meet. One that got no history sent nothing.
-    if (printed.includes('did not answer in time; its known fixes')) return this.push(job);
-    if (printed.includes('did not answer in time')) expect((await this.service.run(['push', id!], place)).code).toBe(0);
     return { link: link!, id: id! };
   }
 

@@ -13,7 +13,10 @@ pub use outbox::{Delivery, Kind, Parcel};
 pub use visit::{Patience, Visit};
 
 use glassbox_config::{Home, Secret};
+use std::time::Duration;
 use url::Url;
+
+const DEFAULT_TIMEOUT_MS: u32 = 2_000;
 
 /// Each message names the cause and the next step.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -41,6 +44,8 @@ pub struct Team {
     /// Or what is wrong with it, which costs a warning as a service that is down does.
     url: std::result::Result<Url, &'static str>,
     token: Option<Secret>,
+    /// The most that a service which is down or slow may cost a command.
+    timeout: Duration,
     home: Home,
 }
 
@@ -56,7 +61,10 @@ impl Team {
             Some(_) => Err("GLASSBOX_SERVER holds a login; put the token in GLASSBOX_TOKEN instead"),
             None => Err("GLASSBOX_SERVER is no http or https URL; give one such as https://glassbox.example.com"),
         };
-        Some(Team { url, token: variable("GLASSBOX_TOKEN").map(|token| Secret::new(&token)), home: home.clone() })
+        let token = variable("GLASSBOX_TOKEN").map(|token| Secret::new(&token));
+        let timeout = variable("GLASSBOX_SERVER_TIMEOUT_MS").and_then(|ms| ms.trim().parse().ok()).filter(|&ms| ms > 0);
+        let timeout = Duration::from_millis(timeout.unwrap_or(DEFAULT_TIMEOUT_MS).into());
+        Some(Team { url, token, timeout, home: home.clone() })
     }
 
     /// The address of a route, or of a page of the workbench such as `#/runs/ID`.

@@ -15,11 +15,11 @@ use std::sync::OnceLock;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-/// With what the rest of a command takes, it stays below the two seconds that are promised.
-const BRIEF: Duration = Duration::from_millis(1_600);
 const LONG: Duration = Duration::from_secs(60);
 /// A large upload takes the service time to check, which is not the service being slow.
 const BYTES_CHECKED_A_SECOND: f64 = (2 << 20) as f64;
+/// What checking takes at most for a small upload, which is given no further time.
+const SMALL_CHECK: Duration = Duration::from_millis(200);
 const LONGEST_ANSWER: u64 = 16 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,7 +54,9 @@ enum News {
 
 impl Team {
     pub fn visit(&self, patience: Patience) -> Visit<'_> {
-        let left = Cell::new(if patience == Patience::Full { LONG } else { BRIEF });
+        // The last fifth is for the command's own work, such as packing the run.
+        let brief = self.timeout * 4 / 5;
+        let left = Cell::new(if patience == Patience::Full { LONG.max(brief) } else { brief });
         Visit { team: self, patience, left, trouble: RefCell::new(None) }
     }
 }
@@ -92,7 +94,7 @@ impl Visit<'_> {
         let answer = self.exchange(method, path, content).and_then(|(status, bytes)| self.read(status, &bytes));
         match &answer {
             Err(trouble @ Error::Unreachable(_)) => *self.trouble.borrow_mut() = Some(trouble.clone()),
-            _ if self.patience != Patience::Brief => self.left.set(LONG),
+            _ if self.patience != Patience::Brief => self.left.set(LONG.max(self.team.timeout)),
             _ => {}
         }
         answer
@@ -108,7 +110,7 @@ impl Visit<'_> {
             let _ = tell.send(News::Answer(answer.map_err(|error| root_cause(&*error))));
         });
         // Sending takes as long as it does; only the waits in between, and for the answer, count.
-        let grace = Duration::from_secs_f64(bytes as f64 / BYTES_CHECKED_A_SECOND).saturating_sub(BRIEF / 8);
+        let grace = Duration::from_secs_f64(bytes as f64 / BYTES_CHECKED_A_SECOND).saturating_sub(SMALL_CHECK);
         loop {
             let since = Instant::now();
             match told.recv_timeout(self.left.get() + grace) {

@@ -131,6 +131,8 @@ impl Project {
         command.env("GLASSBOX_BASE_DIR", self.base_dir()).env("TMPDIR", self.tmp_dir());
         command.env("GLASSBOX_CACHE_DIR", cache_dir());
         command.env("GLASSBOX_HOME", self.home());
+        // A busy machine can hold a service up for longer than the default.
+        command.env("GLASSBOX_SERVER_TIMEOUT_MS", "60000");
         command.envs(self.env.iter().cloned());
         command
     }
