@@ -44,6 +44,24 @@ fn a_cause_fails_on_main_from_the_commit_that_brought_it_until_the_one_that_mend
 }
 
 #[test]
+fn a_build_that_is_broken_on_main_is_said_to_be() {
+    let team = Team::start();
+    let token = team.token("ci", "contribute", "shop");
+    team.commit("build", "true");
+    team.job(&token, 1, 1).run(&FLAGS, "sh build");
+    let breaking = team.commit("build", "echo 'Error: the bundler cannot find its entry' >&2; exit 1");
+    team.job(&token, 2, 1).run(&FLAGS, "sh build");
+
+    let (laptop, sentence) = (team.checkout(&token), format!("also fails on main, since {}", &breaking[..10]));
+    let summary = laptop.run(&FLAGS, "sh build");
+    assert_eq!(summary["team"], sentence, "{summary:#}");
+    let page = team.service.get(&format!("/api/runs/{}", summary["run_id"].as_str().unwrap())).ok();
+    assert_eq!(page["causes"][0]["team"], sentence, "{page:#}");
+    assert!(String::from_utf8_lossy(&laptop.glassbox(&["run", "--", "sh build"]).stdout).contains(&sentence));
+    assert_eq!(laptop.run(&[], "echo 'Error: the disk is full' >&2; exit 1")["team"], Value::Null);
+}
+
+#[test]
 #[ignore = "needs Node.js"]
 fn a_test_is_flaky_when_another_attempt_passes_it_and_not_when_another_leg_does() {
     let team = Team::start();

@@ -25,7 +25,8 @@ fn the_verdict_stands_and_what_was_not_sent_arrives_later() {
     let mut laptop = team.checkout(&token).with_env("GLASSBOX_RUN_STORE_MAX_ENTRIES", "1");
     let mut ids = Vec::new();
     for (url, warning) in &troubles {
-        laptop = laptop.with_env("GLASSBOX_SERVER", url);
+        let timeout = if warning.contains("in time") { "the default" } else { "60000" };
+        laptop = laptop.with_env("GLASSBOX_SERVER", url).with_env("GLASSBOX_SERVER_TIMEOUT_MS", timeout);
         let output = laptop.glassbox(&["run", "--json", "--push", "--", RED]);
         let reply: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!((output.status.code(), &reply["summary"]["status"]), (Some(3), &json!("FAILED")));
@@ -80,11 +81,23 @@ fn a_parcel_that_a_proxy_refuses_holds_up_no_other_and_a_slow_service_gets_it() 
     let laptop = Project::new().with_env("GLASSBOX_SERVER", &format!("http://127.0.0.1:{}", free_port()));
     laptop.run(&["--push"], RED);
     laptop.succeeds(&["kb", "add", "--problem", "The cart is empty"]);
-    let laptop = laptop.with_env("GLASSBOX_SERVER", &proxy.url);
+    let laptop = laptop.with_env("GLASSBOX_SERVER", &proxy.url).with_env("GLASSBOX_SERVER_TIMEOUT_MS", "");
     laptop.refuses(
         &["push", "--outbox"],
         &["raise its limit", "to give it up, delete", "sent the entry", "holds 1 parcel"],
     );
+}
+
+#[test]
+fn a_slow_service_is_waited_for_as_long_as_the_variable_says() {
+    let service = HttpServer::start(|_, _, reply| {
+        std::thread::sleep(std::time::Duration::from_millis(2_500));
+        reply.json(200, &json!({"items": [{"team": "also fails on main"}]}));
+    });
+    for (timeout, shown) in [("", "did not answer in time"), ("60000", "also fails on main")] {
+        let laptop = Project::new().with_env("GLASSBOX_SERVER", &service.url);
+        assert_shows(&laptop.with_env("GLASSBOX_SERVER_TIMEOUT_MS", timeout).run(&[], RED), &[shown]);
+    }
 }
 
 #[test]

@@ -2298,6 +2298,8 @@ export interface components {
       newly_fixed?: string[];
       warnings?: string[];
       known_issues: components['schemas']['SummaryKnownIssue'][];
+      /** @description A cause's `team`, for a run that failed without a failed test. */
+      team?: string | null;
       /** @description How much was left out, by the query type that gets it; and `get_with`. */
       omitted: {
         [key: string]: unknown;

@@ -32,6 +32,9 @@ pub struct Diagnosis {
     pub suspects: Vec<Suspect>,
     pub changes: Vec<Change>,
     pub known_issues: Vec<KnownIssue>,
+    /// What the team's runs say of a failure that has no cause of its own, such as a broken build.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
     /// The first names of the tests that failed the last time they ran, or their count in brackets.
     pub newly_fixed: Vec<String>,
     pub warnings: Vec<String>,

@@ -162,11 +162,18 @@ impl<'a> Draft<'a> {
             causes: self.causes(items),
             clues: items.iter().filter_map(|item| self.clue(item, item.cause.and(number(item.cause)), items)).collect(),
             known_issues: self.known_issues.iter().filter_map(shown_issue).collect(),
+            team: self.team_of_the_run(),
             newly_fixed: self.newly_fixed(),
             warnings: self.warnings.clone(),
             omitted: self.omitted(items),
             ..self.verdict()
         })
+    }
+
+    /// A log may hold several failures, and one sentence must be true of them all.
+    fn team_of_the_run(&self) -> Option<String> {
+        let mut said = self.recalled.iter().filter(|recalled| recalled.cause.is_none()).map(|recalled| &recalled.team);
+        said.next().filter(|first| said.all(|other| other == *first))?.clone()
     }
 
     fn newly_fixed(&self) -> Vec<String> {

@@ -70,6 +70,9 @@ struct FullSummary<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     warnings: &'a [String],
     known_issues: &'a [KnownIssue],
+    /// A cause's `team`, for a run that failed without a failed test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    team: Option<&'a str>,
     /// How much was left out, by the query type that gets it; and `get_with`.
     omitted: Map<String, Value>,
 }
@@ -246,6 +249,7 @@ impl<'a> FullSummary<'a> {
             newly_fixed: &diagnosis.newly_fixed,
             warnings: &diagnosis.warnings,
             known_issues: &diagnosis.known_issues,
+            team: diagnosis.team.as_deref(),
             omitted: omitted(diagnosis.omitted.by_query(), "query_telemetry"),
             ..FullSummary::default()
         };

@@ -85,7 +85,8 @@ impl RunView {
                 issue.cause.is_none() && issue.test.as_ref().map_or(causes.is_empty(), is_its_test)
             };
             let known_issues = known_issues(diagnosis, is_about);
-            causes.push(RunCause { known_issues, ..self.left_out_cause(fingerprint)? });
+            let team = diagnosis.team.clone().filter(|_| diagnosis.causes.is_empty());
+            causes.push(RunCause { known_issues, team, ..self.left_out_cause(fingerprint)? });
         }
         let mut other_clues = self.clues(diagnosis, None);
         // A run that failed without a failed test has one cause, which all its evidence is about.

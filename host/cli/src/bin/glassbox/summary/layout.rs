@@ -43,6 +43,7 @@ impl Layout {
         page.sections.push(Section::default());
         page.evidence(&about(None));
         page.row("output", Style::new(), &diagnosis.output().join("\n"));
+        page.row("team", Style::new().yellow(), diagnosis.team.as_deref().unwrap_or_default());
         page.known_issues(None);
         page.sections.push(Section::default());
         page.row("fixed", Style::new().green(), &diagnosis.newly_fixed.join("\n"));
