@@ -1,9 +1,9 @@
 //! A pool of connections to PostgreSQL.
 //!
-//! It prepares no statement and sets nothing for a session, so a pooler in transaction mode may stand in between.
+//! It prepares no statement, and no answer depends on a session's settings, so a pooler in transaction mode may stand in between.
 
 use crate::{RUNTIME, block_on, tls};
-use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
+use deadpool_postgres::{ClientWrapper, Hook, HookError, Manager, Object, Pool, PoolError, Runtime};
 use glassbox_http::root_cause;
 use glassbox_store::services::{Connection, Database, Row, Value};
 use glassbox_store::{Error, Result};
@@ -59,6 +59,7 @@ impl Postgres {
             builder
                 .create_timeout(Some(CONNECT_TIME))
                 .wait_timeout(Some(PATIENCE))
+                .post_create(Hook::async_fn(|client, _| Box::pin(turn_off_jit(client))))
                 .build()
                 .map_err(|error| error.to_string())
         };
@@ -73,6 +74,13 @@ impl Postgres {
         })?;
         Ok(Box::new(Taken { client: Some(Arc::new(client)), place, state: Cell::new(State::Idle) }))
     }
+}
+
+/// On a large table the planner's estimates turn it on, and compiling then takes five times as long as the query.
+/// It is no start-up option, which poolers refuse.
+async fn turn_off_jit(client: &ClientWrapper) -> std::result::Result<(), HookError> {
+    let answer = tokio::time::timeout(CONNECT_TIME, client.batch_execute("SET jit = off")).await;
+    answer.map_err(|_| HookError::message("no answer"))?.map_err(HookError::Backend)
 }
 
 impl Database for Postgres {

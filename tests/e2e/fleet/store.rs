@@ -4,7 +4,7 @@ use super::servers::Postgres;
 use crate::support::eventually;
 use glassbox_model::{Caller, Event, Outcome, Run, Status, Test, now};
 use glassbox_store::conversations::{self, Change, Head, NewEvent, OrderState};
-use glassbox_store::services::Services;
+use glassbox_store::services::{Database, Services};
 use glassbox_store::team::Facts;
 use glassbox_store::{Error, Origin, Results, RunFilter, Store, Token, Webhook, kb};
 use serde_json::{Value, json};
@@ -65,6 +65,14 @@ on_both!(
     locks_webhooks_and_tokens_have_one_holder,
     entries_are_listed_and_written_by_many_at_once,
 );
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn no_query_is_compiled_just_in_time() {
+    let server = Postgres::start();
+    let connection = glassbox_fleet::Postgres::new(&server.url()).unwrap().connect().unwrap();
+    assert_eq!(connection.execute("SELECT 1 WHERE current_setting('jit') = 'off'", &[]).unwrap(), 1);
+}
 
 fn run(id: &str) -> Run {
     Run { id: id.into(), command: "npm test".into(), cwd: "/app".into(), started: now(), ..Run::default() }
