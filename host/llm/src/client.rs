@@ -55,8 +55,7 @@ impl Client {
             return Err(Error::BadKey(model.provider.clone()));
         }
         let endpoint = Endpoint::of(model)?;
-        let milliseconds = std::env::var("GLASSBOX_MODEL_IDLE_MS").ok().and_then(|text| text.trim().parse().ok());
-        let idle_time = milliseconds.filter(|given| *given > 0).map_or(IDLE_TIME, Duration::from_millis);
+        let idle_time = glassbox_config::duration_from_env("GLASSBOX_MODEL_IDLE_MS").unwrap_or(IDLE_TIME);
         let connections = endpoint.connections()?;
         let (terms, context_size) = (Arc::new(Mutex::new(Terms::new(&endpoint, &model.id))), Arc::default());
         Ok(Client {

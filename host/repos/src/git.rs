@@ -57,7 +57,6 @@ pub struct Output {
 
 impl Git {
     pub fn new(cancel: CancellationToken) -> Git {
-        let given = std::env::var("GLASSBOX_SYNC_TIMEOUT_MS").ok().and_then(|text| text.trim().parse().ok());
         Git {
             options: SETTINGS.iter().flat_map(|setting| ["-c", setting]).map(str::to_owned).collect(),
             env: VARIABLES.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
@@ -65,7 +64,7 @@ impl Git {
             cwd: "/".into(),
             cancel,
             began: Instant::now(),
-            time_limit: given.filter(|given| *given > 0).map_or(TIME_LIMIT, Duration::from_millis),
+            time_limit: glassbox_config::duration_from_env("GLASSBOX_SYNC_TIMEOUT_MS").unwrap_or(TIME_LIMIT),
         }
     }
 

@@ -12,11 +12,12 @@ pub use ci::{CommitFacts, ci_job};
 pub use outbox::{Delivery, Kind, Parcel};
 pub use visit::{Patience, Visit};
 
-use glassbox_config::{Home, Secret};
+use glassbox_config::{Home, Secret, duration_from_env};
 use std::time::Duration;
 use url::Url;
 
-const DEFAULT_TIMEOUT_MS: u32 = 2_000;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
+const LONGEST_TIMEOUT: Duration = Duration::from_millis(u32::MAX as u64);
 
 /// Each message names the cause and the next step.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -62,9 +63,8 @@ impl Team {
             None => Err("GLASSBOX_SERVER is no http or https URL; give one such as https://glassbox.example.com"),
         };
         let token = variable("GLASSBOX_TOKEN").map(|token| Secret::new(&token));
-        let timeout = variable("GLASSBOX_SERVER_TIMEOUT_MS").and_then(|ms| ms.trim().parse().ok()).filter(|&ms| ms > 0);
-        let timeout = Duration::from_millis(timeout.unwrap_or(DEFAULT_TIMEOUT_MS).into());
-        Some(Team { url, token, timeout, home: home.clone() })
+        let timeout = duration_from_env("GLASSBOX_SERVER_TIMEOUT_MS").filter(|&given| given <= LONGEST_TIMEOUT);
+        Some(Team { url, token, timeout: timeout.unwrap_or(DEFAULT_TIMEOUT), home: home.clone() })
     }
 
     /// The address of a route, or of a page of the workbench such as `#/runs/ID`.
