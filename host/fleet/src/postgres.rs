@@ -76,8 +76,8 @@ impl Postgres {
     }
 }
 
-/// On a large table the planner's estimates turn it on, and compiling then takes five times as long as the query.
-/// It is no start-up option, which poolers refuse.
+/// PostgreSQL compiles queries on large tables just in time, which takes five times as long as running them.
+/// This is a statement because poolers may refuse start-up options.
 async fn turn_off_jit(client: &ClientWrapper) -> std::result::Result<(), HookError> {
     let answer = tokio::time::timeout(CONNECT_TIME, client.batch_execute("SET jit = off")).await;
     answer.map_err(|_| HookError::message("no answer"))?.map_err(HookError::Backend)
