@@ -316,7 +316,11 @@ fn another_containers_work_after_a_killed_restore_is_not_undone() {
 fn volumes_that_cannot_be_put_back_are_not_started_on() {
     let container = killed_while_emptying_the_volumes();
     let undo = docker(&["images", "--format={{.Repository}}:{{.Tag}}", "glassbox_savepoint:before-restore-*"]);
-    let is_ours = |image: &&str| docker(&["inspect", image]).contains(&container.name);
+    // Another test's image may be gone by now, so inspecting one may fail.
+    let is_ours = |image: &&str| {
+        let inspected = Command::new("docker").args(["inspect", image]).output().unwrap();
+        String::from_utf8_lossy(&inspected.stdout).contains(&container.name)
+    };
     docker(&["rmi", "--force", undo.lines().find(is_ours).unwrap()]);
     assert_shows(&savepoint(&container, &["list"]).unwrap_err().into(), &["has been deleted", "restore a savepoint"]);
     assert_eq!(container.inspect("{{.State.Running}}"), "false");
