@@ -1,4 +1,4 @@
-# docs/kubernetes.md is the manual.
+# docs/deploy.md is the manual.
 
 image:
   # Where you pushed the image that the Dockerfile builds. It is required.

@@ -58,7 +58,7 @@ fn the_format_is_chosen_once() {
 #[test]
 #[ignore = "needs npm"]
 fn the_recipes_show_the_output_and_the_diagnosis_link_to_the_run_and_fail_the_job() {
-    let page = fs::read_to_string(repository("docs/ci.md")).unwrap();
+    let page = fs::read_to_string(repository("docs/recipes.md")).unwrap();
     let recipe = |block: &str| yaml_serde::from_str::<Value>(block.split("```").next().unwrap()).unwrap();
     let [github, gitlab] = &page.split("```yaml").skip(1).map(recipe).collect::<Vec<_>>()[..] else { panic!() };
     let items = |list: &Value| list.as_array().unwrap().clone();

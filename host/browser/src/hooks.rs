@@ -1,4 +1,4 @@
-//! Serves the hooks inside the test's processes; `docs/browser.md` describes the protocol.
+//! Serves the hooks inside the test's processes; the crate's `README.md` describes the protocol.
 //!
 //! Invariant (receipt): a request is acknowledged when it is read, however long the ones before it take.
 

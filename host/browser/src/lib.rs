@@ -1,7 +1,7 @@
 //! Records the test's own Chromium as a second DevTools client, and resolves source maps.
 //!
 //! A [`Recorder`] listens on a socket for the hooks inside the test's processes, which tell it of browsers and test
-//! attempts, and hold the test back at the few moments when evidence would be lost. `docs/browser.md` has the protocol.
+//! attempts, and hold the test back at the few moments when evidence would be lost. `README.md` has the protocol.
 //!
 //! Invariant (no runner): nothing here knows Playwright, Puppeteer or Selenium.
 //! Invariant (no port): it listens only on a socket in a private folder, and has no browser open a port.

@@ -1,4 +1,4 @@
-//! Follows Kubernetes pods, and starts Jobs. `docs/kubernetes.md` is the manual.
+//! Follows Kubernetes pods, and starts Jobs. `docs/deploy.md` is the manual.
 //!
 //! Invariant (degrade, and say so): pods that cannot be followed give a warning, never an error or a hang.
 //! Invariant (no Job outlives its service): its deadline is a lease, which the cluster enforces.

@@ -1,4 +1,4 @@
-//! Reads logs of any size in bounded memory; `docs/inputs.md` is the manual.
+//! Reads logs of any size in bounded memory; `docs/digest.md` is the manual.
 //!
 //! [`unpack`] finds the files in folders and archives. [`ingest`] takes one stream through
 //! decode → bound → mask → parse → store, in the format of [`glassbox_sealed::log`].

@@ -1,4 +1,4 @@
-//! Decides which commands may run, and has the kernel confine them. `docs/permissions.md` is the manual.
+//! Decides which commands may run, and has the kernel confine them. `docs/security.md` is the manual.
 //!
 //! ```text
 //! host ─▶ supervisor ─▶ launcher ─▶ process 1 ─▶ the command

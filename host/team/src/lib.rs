@@ -1,4 +1,4 @@
-//! The client of a team's service. `docs/team.md` is the manual. Every call blocks.
+//! The client of a team's service. `docs/service.md` is the manual. Every call blocks.
 //!
 //! Invariant (only the environment): the service's address never comes from a project's files, which anyone may have
 //! written, as the token is sent there.

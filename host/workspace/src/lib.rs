@@ -1,4 +1,4 @@
-//! A configured repository, worked in under its permissions. `docs/permissions.md` is the manual.
+//! A configured repository, worked in under its permissions. `docs/security.md` is the manual.
 //!
 //! Invariant (one door): a command that the agent or an HTTP caller asks for runs only through a [`Workspace`].
 //! Invariant (fail closed): where neither the kernel nor a Job can confine a command, it does not run.

@@ -36,5 +36,5 @@ fn every_link_resolves() {
 
 #[test]
 fn the_readme_leads_to_every_page() {
-    check(unlisted_pages, &[(Changed("README.md", "docs/secrets.md", "docs/mcp.md"), "docs/secrets.md")]);
+    check(unlisted_pages, &[(Changed("README.md", "docs/cli.md", "docs/mcp.md"), "docs/cli.md")]);
 }

@@ -26,7 +26,8 @@ impl Manual {
             names.map(|name| format!("{folder}/{}{suffix}", name.to_string_lossy())).collect()
         };
         let at_root = ["README.md", "CONTRIBUTING.md"].map(String::from).to_vec();
-        let paths = [at_root, in_folder("docs", ""), in_folder("examples", "/README.md")].concat();
+        let beside_code = ["examples", "host", "plugins/lib"].map(|folder| in_folder(folder, "/README.md")).concat();
+        let paths = [at_root, in_folder("docs", ""), beside_code].concat();
         let pages = paths.iter().filter(|path| path.ends_with(".md") && repository(path).is_file());
         Manual { pages: pages.map(|path| Page::parse(path, &fs::read_to_string(repository(path)).unwrap())).collect() }
     }

@@ -1,4 +1,4 @@
-//! Follows the quick start, command by command.
+//! Follows the quick start, command by command. The README shows the same diagnosis.
 
 use super::Manual;
 use crate::support::{BINARY, Project, assert_shows};
@@ -31,8 +31,10 @@ fn the_quick_start_shows_what_it_says() {
     assert!(output.status.success(), "{script}\n{output:?}");
 
     let printed = json!(String::from_utf8_lossy(&output.stdout).replace(&port, "4100"));
-    let (_, sample) = page.blocks.iter().find(|(language, _)| language == "text").unwrap();
-    assert_shows(&printed, &sample.lines().flat_map(|line| line.split('…')).map(str::trim).collect::<Vec<_>>());
+    for page in [page, manual.page("README.md")] {
+        let (_, sample) = page.blocks.iter().find(|(language, _)| language == "text").unwrap();
+        assert_shows(&printed, &sample.lines().flat_map(|line| line.split('…')).map(str::trim).collect::<Vec<_>>());
+    }
     assert_eq!(
         printed.as_str().unwrap().matches("Use address.country").count(),
         2,

@@ -81,7 +81,7 @@ fn the_config_has_the_documented_fields_and_defaults() {
 
 #[test]
 fn the_providers_have_the_documented_variables() {
-    const PROVIDERS: &str = "docs/providers.md";
+    const PROVIDERS: &str = "docs/agent.md";
     let of_provider = |known: &glassbox_llm::Provider| {
         format!("{} with {}", known.id, glassbox_config::key_variables(known.id).join(", "))
     };

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use std::collections::BTreeSet;
 
 const PAGE: &str = "docs/mcp.md";
+const QUERIES: &str = "docs/summary.md";
 
 fn texts(list: &Value) -> BTreeSet<String> {
     list.as_array().into_iter().flatten().map(|text| text.as_str().unwrap().to_owned()).collect()
@@ -52,7 +53,7 @@ fn wrong_tools(mcp: &mut Mcp, manual: &Manual) -> Vec<String> {
 
 fn wrong_queries(mcp: &mut Mcp, manual: &Manual) -> Vec<String> {
     let tool = mcp.tools().into_iter().find(|tool| tool["name"] == "query_telemetry").unwrap();
-    let (query, page) = (&tool["inputSchema"]["properties"]["query"], manual.page(PAGE));
+    let (query, page) = (&tool["inputSchema"]["properties"]["query"], manual.page(QUERIES));
     let types = page.rows("type").iter().flat_map(|row| row[0].names()).collect();
     let mut problems = differences("query types", &types, &texts(&query["properties"]["type"]["enum"]));
     for argument in arguments(query).iter().filter(|argument| !page.spans.contains(argument)) {
@@ -86,9 +87,9 @@ fn the_tools_and_queries_are_those_that_are_listed() {
     check(
         |manual| wrong_queries(&mut mcp, manual),
         &[
-            (Changed(PAGE, "`warnings`", "`notes`"), "warnings is not documented"),
-            (Changed(PAGE, "`request_url`", "`url`"), "request_url is not documented"),
-            (Changed(PAGE, "`request_url`", "`url`"), "url is not read"),
+            (Changed(QUERIES, "`warnings`", "`notes`"), "warnings is not documented"),
+            (Changed(QUERIES, "`request_url`", "`url`"), "request_url is not documented"),
+            (Changed(QUERIES, "`request_url`", "`url`"), "url is not read"),
         ],
     );
 }

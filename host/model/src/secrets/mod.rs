@@ -1,4 +1,4 @@
-//! Finds secrets in text and replaces them with `[redacted]`; `docs/secrets.md` lists the rules.
+//! Finds secrets in text and replaces them with `[redacted]`; `docs/security.md` lists the rules.
 //!
 //! Invariant (shape kept): masking keeps the number of lines, and valid JSON stays valid.
 //! Invariant (idempotent): masked text passes through unchanged.

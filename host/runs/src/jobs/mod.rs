@@ -1,4 +1,4 @@
-//! Commands that run as Kubernetes Jobs. `docs/kubernetes.md` is the manual.
+//! Commands that run as Kubernetes Jobs. `docs/deploy.md` is the manual.
 //!
 //! ```text
 //! service                         pod (`glassbox job`)

@@ -1,4 +1,4 @@
-//! A project's `glassbox.toml`: its plugins, and the defaults of its runs. `docs/project-file.md` is the manual.
+//! A project's `glassbox.toml`: its plugins, and the defaults of its runs. `docs/cli.md` is the manual.
 //!
 //! Invariant (a clone is harmless): the file grants nothing, fetches nothing and starts nothing, and
 //! no path in it leads out of the repository or to a secret.

@@ -1,4 +1,4 @@
-//! The bytes of a stored log, as `docs/inputs.md` lays them out.
+//! The bytes of a stored log, as the crate's `README.md` lays them out.
 //!
 //! Invariant (readable for ever): a change of layout gets a new version, and the old ones stay readable.
 
