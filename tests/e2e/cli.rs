@@ -63,8 +63,7 @@ fn the_text_form_puts_the_cause_first_and_passes_on_no_escapes() {
     project.write("r.xml", r#"<testsuite><testcase name="pays"><failure message="card declined"/></testcase><testcase name="ships"/></testsuite>"#);
     project.write("app.log", "ERROR \x1b]0;title\x07\x1b[2Jgateway down\n");
     let text = stdout(&project, &["digest", "r.xml", "app.log"]);
-    let places =
-        ["FAILED  1 failed, 1 passed", "Cause", "pays", "card declined", "gateway down"].map(|part| text.find(part));
+    let places = ["FAILED: 1 failed, 1 passed", "pays", "card declined", "gateway down"].map(|part| text.find(part));
     assert!(places.is_sorted() && places[0] == Some(0), "{text}");
     assert!(!text.contains(['\x1b', '\x07']), "{text:?}");
 }

@@ -52,6 +52,7 @@ mod setup;
 mod sources;
 mod stored_formats;
 mod team;
+mod text_form;
 mod unchanged;
 mod verdicts;
 mod vocabulary;

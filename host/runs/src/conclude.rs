@@ -8,9 +8,12 @@ use glassbox_diagnose::Diagnosed;
 use glassbox_inspect::Analysis;
 use glassbox_model::Status;
 use glassbox_plugins::Plugins;
+use glassbox_sealed::log::Record;
 use glassbox_sealed::{Details, SealedRun};
 use glassbox_store::team::Facts;
 use glassbox_store::{Results, patiently};
+
+const SHORT_OUTPUT_BYTES: u64 = 16 << 10;
 
 impl Context {
     /// A run that could not be captured leaves nothing behind. `examine` says whether it has added to the run.
@@ -53,10 +56,11 @@ impl Context {
             filters: filter_steps,
             plugins: plugins.usage(),
         };
+        let printed = short_output(&sealed);
         let (reply, time_for_team) = (diagnosis.to_json(), || memory.flush());
         let trouble = match patiently(|| self.keep(&sealed, &analysis, &reply, None)) {
             Ok(()) => match self.learn_and_evict(&sealed, templates, &diagnosis) {
-                Ok(()) => return Ok(Finished { run: sealed.run, diagnosis, time_for_team: time_for_team() }),
+                Ok(()) => return Ok(Finished { run: sealed.run, diagnosis, printed, time_for_team: time_for_team() }),
                 Err(error) => format!("this run was stored, but then {error}"),
             },
             Err(error) => format!("this run was not stored, and cannot be queried: {error}"),
@@ -64,7 +68,7 @@ impl Context {
         // The command has run, so its verdict must reach the caller.
         sealed.details.warnings.insert(0, trouble);
         let diagnosis = diagnose(&sealed)?.diagnosis;
-        Ok(Finished { run: sealed.run, diagnosis, time_for_team: time_for_team() })
+        Ok(Finished { run: sealed.run, diagnosis, printed, time_for_team: time_for_team() })
     }
 
     pub fn keep(
@@ -92,4 +96,24 @@ impl Context {
         self.knowledge.confirm(&details.repo, run, tests)?;
         Ok(evicted?)
     }
+}
+
+/// Standard output, then standard error.
+fn short_output(sealed: &SealedRun) -> Option<String> {
+    let logs = || sealed.details.logs.iter().filter(|log| log.info.is_output);
+    if sealed.run.is_digest || logs().map(|log| log.info.bytes).sum::<u64>() > SHORT_OUTPUT_BYTES {
+        return None;
+    }
+    let mut text = String::new();
+    for log in logs() {
+        let mut next_line = 1;
+        let add = |record: &Record<'_>| {
+            // Empty lines between records belong to none.
+            text.extend((next_line..record.line).map(|_| '\n'));
+            record.text.lines().for_each(|line| text.extend([line, "\n"]));
+            next_line = record.line + record.text.lines().count() as u64;
+        };
+        sealed.scan(log, add).ok()?;
+    }
+    Some(text)
 }

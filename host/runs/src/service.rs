@@ -41,6 +41,8 @@ pub struct Started {
 pub struct Finished {
     pub run: Run,
     pub diagnosis: Diagnosis,
+    /// All that its command printed, masked, unless that is long.
+    pub printed: Option<String>,
     /// How much longer the team's service may be waited for, or how it has failed to answer.
     pub(crate) time_for_team: std::result::Result<Duration, glassbox_team::Error>,
 }

@@ -1,5 +1,5 @@
 use crate::options::{PluginFlags, ReplyFlags};
-use crate::summary;
+use crate::summary::{self, Occasion};
 use glassbox_runs::DigestRequest;
 use std::path::PathBuf;
 
@@ -27,9 +27,9 @@ pub struct Args {
 pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
     let (source_maps, sandbox_id, summary) = (args.source_maps, args.sandbox_id, args.reply.options());
     let request = DigestRequest { paths: args.files, source_maps, sandbox_id, summary, ..DigestRequest::default() };
-    let (runs, format) = (args.plugins.runs(base_dir)?, args.reply.format().unwrap_or_default());
+    let (runs, format) = (args.plugins.runs(base_dir.clone())?, args.reply.format().unwrap_or_default());
     let finished = runs.digest(request).await?;
-    summary::print(&finished.diagnosis, format)?;
+    summary::print(&finished.diagnosis, format, &Occasion { base_dir: base_dir.as_deref(), ..Occasion::default() })?;
     if args.push {
         super::push::after(&runs, &finished, format);
     }

@@ -82,11 +82,12 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()
         Format::Markdown => output::print(&markdown::code_block(&output::plain(text))),
         _ => output::print(text),
     };
-    let runs = args.plugins.runs(base_dir)?;
+    let runs = args.plugins.runs(base_dir.clone())?;
     let run_id = runs.resolve(&args.run_id, &args.workspace.scope())?;
     if args.query_type == QueryType::Summary && format != Format::Json {
         let diagnosis = runs.diagnosis(&run_id, query.options, None).await?;
-        return summary::print(&diagnosis.context("the run has not finished; ask again")?, format);
+        let occasion = summary::Occasion { base_dir: base_dir.as_deref(), ..Default::default() };
+        return summary::print(&diagnosis.context("the run has not finished; ask again")?, format, &occasion);
     }
     match runs.query(&run_id, query, None).await? {
         Reply::Json(json) if format == Format::Json => print(&json)?,

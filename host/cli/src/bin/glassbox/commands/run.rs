@@ -5,6 +5,7 @@ use glassbox_model::Status;
 use glassbox_runs::{RunRequest, SecondPass};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::IsTerminal;
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -46,6 +47,9 @@ pub struct Args {
     /// Pass the command's own output on to standard error as it comes, not masked
     #[arg(long)]
     show_output: bool,
+    /// Fit the text form into so many lines, for `head` or `tail`
+    #[arg(long, value_name = "N")]
+    lines: Option<NonZero<usize>>,
     /// Send the run to the team's service, and print the address of its page
     #[arg(long)]
     push: bool,
@@ -57,7 +61,7 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8> {
-    let runs = args.plugins.runs(base_dir)?;
+    let runs = args.plugins.runs(base_dir.clone())?;
     let mut signals = Signals::listen()?;
     let request = RunRequest {
         command: shell_line(&args.command)?,
@@ -103,7 +107,14 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
     };
     progress.finish_and_clear();
     let finished = finished?;
-    summary::print(&finished.diagnosis, args.reply.format().unwrap_or_default())?;
+    let occasion = summary::Occasion {
+        printed: finished.printed.as_deref().filter(|_| !args.show_output),
+        budget: args.reply.options().budget,
+        is_routed: false,
+        lines: args.lines.map(NonZero::get),
+        base_dir: base_dir.as_deref(),
+    };
+    summary::print(&finished.diagnosis, args.reply.format().unwrap_or_default(), &occasion)?;
     if args.push {
         super::push::after(&runs, &finished, args.reply.format().unwrap_or_default());
     }

@@ -1,9 +1,18 @@
-//! Arranges a diagnosis for people: the verdict, then each cause with its evidence. They see just what a model would.
+//! Arranges a diagnosis in labelled rows: the verdict, then each cause with its evidence.
 
 use crate::output::plain;
 use console::Style;
 use glassbox_diagnose::{Cause, Change, Clue, ClueKind, Diagnosis, List, Request, SourcePlace, Suspect};
 use glassbox_model::{KnownCounts, Status};
+
+/// The labels of the rows that state a failure.
+pub const TEST: &str = "test";
+pub const AT: &str = "at";
+pub const CODE: &str = "code";
+pub const ERROR: &str = "error";
+/// The label of the last row, which leads to what is not shown.
+pub const MORE: &str = "more";
+const ID_LENGTH: usize = 7;
 
 pub struct Layout {
     pub status: Status,
@@ -16,8 +25,8 @@ pub struct Layout {
 
 #[derive(Default)]
 pub struct Section {
-    /// Empty unless it is about one cause.
-    pub title: String,
+    /// The number of the cause that it is about.
+    pub cause: Option<usize>,
     pub notes: Vec<String>,
     pub rows: Vec<Row>,
 }
@@ -30,7 +39,8 @@ pub struct Row {
 }
 
 impl Layout {
-    pub fn of(diagnosis: &Diagnosis) -> Layout {
+    /// `query` is the command that reads stored runs.
+    pub fn of(diagnosis: &Diagnosis, query: &str) -> Layout {
         let mut page = Page { diagnosis, sections: vec![Section::default()] };
         page.row("reason", Style::new().yellow(), diagnosis.reason.as_deref().unwrap_or_default());
         // A single cause also gets the evidence that is tied to none.
@@ -50,14 +60,14 @@ impl Layout {
         for warning in &diagnosis.warnings {
             page.row("warning", Style::new().yellow(), warning);
         }
-        page.footer();
-        page.sections.retain(|section| !section.title.is_empty() || !section.rows.is_empty());
+        page.row(MORE, Style::new().dim(), &way_to_more(diagnosis, query));
+        page.sections.retain(|section| section.cause.is_some() || !section.rows.is_empty());
         let counts = diagnosis.tests.map(counts).unwrap_or_default();
         Layout { status: diagnosis.status, counts, ending: ending(diagnosis), sections: page.sections }
     }
 }
 
-fn counts(KnownCounts { passed, failed, skipped, flaky, not_run, .. }: KnownCounts) -> String {
+pub fn counts(KnownCounts { passed, failed, skipped, flaky, not_run, .. }: KnownCounts) -> String {
     let counts = [
         (Some(failed), "failed"),
         (Some(flaky), "flaky"),
@@ -75,6 +85,13 @@ fn ending(&Diagnosis { exit_code, duration_ms, .. }: &Diagnosis) -> String {
     format!("{exit}{:.1} s", duration_ms as f64 / 1000.0)
 }
 
+fn way_to_more(Diagnosis { run_id, omitted, verdict_only, .. }: &Diagnosis, query: &str) -> String {
+    let id = run_id.get(..ID_LENGTH).unwrap_or(run_id);
+    let counts = Vec::from_iter(omitted.by_query().map(|(query, count)| format!(" {query} ({count})")));
+    let rest = verdict_only.map_or(counts.join(","), |_| " summary, with a larger --budget".to_owned());
+    format!("{query} {id}{rest}")
+}
+
 struct Page<'a> {
     diagnosis: &'a Diagnosis,
     sections: Vec<Section>,
@@ -84,9 +101,8 @@ impl Page<'_> {
     fn cause(&mut self, number: usize, cause: &Cause, clues: &[&Clue]) {
         let failures = cause.failure_count().filter(|&count| count > 1).map(|count| format!("{count} failures"));
         let notes = [&failures, &cause.failure_type, &cause.phase, &cause.project, &cause.history];
-        let title = if self.diagnosis.causes.len() > 1 { format!("Cause {number}") } else { "Cause".to_owned() };
         self.sections.push(Section {
-            title,
+            cause: Some(number),
             notes: notes.into_iter().flatten().map(|note| plain(note)).collect(),
             rows: Vec::new(),
         });
@@ -94,9 +110,10 @@ impl Page<'_> {
         let [location, code] = [&cause.location, &cause.code].map(|text| text.as_deref().unwrap_or_default());
         let function = cause.function.as_ref().map(|function| format!(" in {function}")).unwrap_or_default();
         for first in cause.failures.iter().take(1) {
-            self.row("test", Style::new().bold(), &first.names.join("\n"));
-            self.row("at", Style::new().cyan(), &format!("{location}{function}  {code}"));
-            self.row("error", Style::new(), &first.error);
+            self.row(TEST, Style::new().bold(), &first.names.join("\n"));
+            self.row(AT, Style::new().cyan(), &format!("{location}{function}"));
+            self.row(CODE, Style::new(), code);
+            self.row(ERROR, Style::new(), &first.error);
         }
         for other in cause.failures.iter().skip(1) {
             let lines = other.names.iter().chain(&other.project).chain(&other.location).chain([&other.error]);
@@ -121,10 +138,10 @@ impl Page<'_> {
         for Change { file, line, diff, .. } in self.diagnosis.changes.iter().filter(|change| change.cause == cause) {
             self.row("changed", Style::new().magenta(), &format!("{file}:{line}\n{diff}"));
         }
-        for (rank, suspect) in (1..).zip(&self.diagnosis.suspects).filter(|(_, suspect)| suspect.cause == cause) {
+        for suspect in self.diagnosis.suspects.iter().filter(|suspect| suspect.cause == cause) {
             let Suspect { function, file, line, why, values, .. } = suspect;
-            let values = values.as_ref().map(|values| format!("\n   {values}")).unwrap_or_default();
-            self.row("suspect", Style::new().cyan(), &format!("{rank}. {function}  {file}:{line}  ({why}){values}"));
+            let values = values.as_ref().map(|values| format!("\n{values}")).unwrap_or_default();
+            self.row("suspect", Style::new().cyan(), &format!("{function} at {file}:{line} ({why}){values}"));
         }
     }
 
@@ -153,25 +170,13 @@ impl Page<'_> {
         }
         for SourcePlace { file, line, code, callers, .. } in clues.iter().filter_map(|clue| clue.place.as_ref()) {
             let [code, callers] = [code, callers].map(|text| text.as_deref().unwrap_or_default());
-            self.row("source", Style::new().cyan(), &format!("{file}:{line}  {code}\n{callers}"));
+            self.row("source", Style::new().cyan(), &format!("{file}:{line} {code}\n{callers}"));
         }
         for clue in clues {
             if let ClueKind::Page { url } = &clue.kind {
                 self.row("page", Style::new().dim(), &format!("{}\n{}", url.as_deref().unwrap_or_default(), clue.text));
             }
         }
-    }
-
-    fn footer(&mut self) {
-        let Diagnosis { run_id, omitted, verdict_only, .. } = self.diagnosis;
-        let id = run_id.get(..8).unwrap_or(run_id);
-        let counts = Vec::from_iter(omitted.by_query().map(|(query, count)| format!("{query} ({count})")));
-        let hint = match verdict_only {
-            Some(_) => format!("glassbox query {id} summary, with a larger --budget"),
-            None if counts.is_empty() => format!("run {id}"),
-            None => format!("glassbox query {id} TYPE, for: {}", counts.join(", ")),
-        };
-        self.row("more", Style::new().dim(), &hint);
     }
 
     fn known_issues(&mut self, cause: Option<usize>) {

@@ -1,54 +1,56 @@
 //! Prints a run's summary in the chosen format.
 
 mod layout;
+mod text;
+mod trim;
 
 use crate::markdown::{code_block, code_span};
 use crate::options::Format;
-use crate::output::{self, labelled};
-use console::{Style, style};
+use crate::output;
 use glassbox_diagnose::Diagnosis;
-use glassbox_model::Status;
 use layout::{Layout, Row};
+use std::path::Path;
 
-pub fn print(diagnosis: &Diagnosis, format: Format) -> anyhow::Result<()> {
-    Ok(match format {
-        Format::Json => output::print(&diagnosis.to_json()),
-        Format::Text => output::print(&for_terminal(&Layout::of(diagnosis))),
-        Format::Markdown => output::print(&as_markdown(&Layout::of(diagnosis))),
-    }?)
+/// What is known beside the diagnosis, of the command and of who reads the summary.
+#[derive(Default)]
+pub struct Occasion<'a> {
+    /// All that the command printed, if that is short and the reader has not seen it.
+    pub printed: Option<&'a str>,
+    /// The most tokens for showing `printed` in place of the diagnosis.
+    pub budget: Option<glassbox_budget::Budget>,
+    /// Whether the reader typed the bare command, and so expects its output where it ran no tests.
+    pub is_routed: bool,
+    /// The most that the reader takes.
+    pub lines: Option<usize>,
+    /// Where the run is stored, if a query would not look there by itself.
+    pub base_dir: Option<&'a Path>,
 }
 
-fn for_terminal(Layout { status, counts, ending, sections }: &Layout) -> String {
-    let colour = match status {
-        Status::Ok => Style::new().green(),
-        Status::Unknown => Style::new().yellow(),
-        _ => Style::new().red(),
-    };
-    let verdict = [
-        colour.bold().apply_to(status.name()).to_string(),
-        counts.clone(),
-        style(format!("({ending})")).dim().to_string(),
-    ];
-    let mut lines = vec![verdict.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("  ")];
-    for section in sections {
-        lines.push(String::new());
-        if !section.title.is_empty() {
-            let notes = section.notes.join(", ");
-            let notes = if notes.is_empty() { notes } else { format!("  {}", style(notes).yellow()) };
-            lines.push(format!("{}{notes}", style(&section.title).bold().underlined()));
-        }
-        lines.extend(section.rows.iter().flat_map(|row| labelled(row.label, &row.colour, &row.text)));
+impl Occasion<'_> {
+    fn query(&self) -> String {
+        let folder = self.base_dir.and_then(|folder| std::path::absolute(folder).ok());
+        let flag = |folder: &Path| Some(format!(" --base-dir {}", shlex::try_quote(folder.to_str()?).ok()?));
+        format!("glassbox query{}", folder.as_deref().and_then(flag).unwrap_or_default())
     }
-    lines.join("\n")
+}
+
+pub fn print(diagnosis: &Diagnosis, format: Format, occasion: &Occasion<'_>) -> anyhow::Result<()> {
+    Ok(output::print(&match format {
+        Format::Json => diagnosis.to_json(),
+        Format::Text => text::render(diagnosis, occasion),
+        Format::Markdown => as_markdown(&Layout::of(diagnosis, &occasion.query())),
+    })?)
 }
 
 fn as_markdown(Layout { status, counts, ending, sections }: &Layout) -> String {
     let counts = if counts.is_empty() { String::new() } else { format!(": {counts}") };
     let mut blocks = vec![format!("## {}{counts} ({ending})", status.name())];
+    let has_several_causes = sections.iter().any(|section| section.cause > Some(1));
     for (place, section) in sections.iter().enumerate() {
-        if !section.title.is_empty() {
+        if let Some(number) = section.cause {
+            let number = if has_several_causes { format!(" {number}") } else { String::new() };
             let notes: String = section.notes.iter().map(|note| format!(" {}", code_span(note))).collect();
-            blocks.push(format!("### {}{notes}", section.title));
+            blocks.push(format!("### Cause{number}{notes}"));
         } else if place > 0 {
             blocks.push("---".to_owned());
         }
