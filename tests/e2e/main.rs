@@ -23,6 +23,7 @@ mod faults;
 mod firefox;
 #[cfg(feature = "cluster")]
 mod fleet;
+mod hook;
 mod inputs;
 mod invariants;
 mod kb;

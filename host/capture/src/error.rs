@@ -24,6 +24,10 @@ impl From<glassbox_sandbox::Error> for Error {
 }
 
 impl Error {
+    pub fn is_failed_start(&self) -> bool {
+        matches!(self, Error::Exec(error) if !matches!(error, glassbox_exec::Error::SupervisorLost))
+    }
+
     /// `action` follows the word "cannot".
     pub fn io(action: impl ToString) -> impl FnOnce(std::io::Error) -> Error {
         move |source| Error::Io { action: action.to_string(), source }

@@ -165,6 +165,7 @@ impl Capture {
         let output_files = (confinement.is_none() && reads_backends != Some(false)).then(OutputFiles::watch);
 
         self.sealed.run.started = glassbox_model::now();
+        progress.begin();
         let ((mut finished, notes), mut exceeded) = tokio::select! {
             finished = &mut execution => (finished?, None),
             Some(error) = OptionFuture::from(trial.as_ref().map(|staged| staged.release(&adapters))) => {

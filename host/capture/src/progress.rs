@@ -9,6 +9,7 @@ use glassbox_plugins::Roots;
 use glassbox_sources::Spool;
 use std::fs::File;
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 const LONGEST_LINE: usize = 200;
@@ -16,6 +17,7 @@ const LONGEST_LINE: usize = 200;
 #[derive(Clone, Default)]
 pub struct Progress {
     watched: Arc<OnceLock<Watched>>,
+    has_begun: Arc<AtomicBool>,
     /// Of a command that runs elsewhere.
     told: Arc<Mutex<SoFar>>,
 }
@@ -38,6 +40,15 @@ impl Progress {
         command: String,
     ) {
         self.watched.get_or_init(|| Watched { spools, secrets, adapters, roots, command });
+    }
+
+    pub(crate) fn begin(&self) {
+        self.has_begun.store(true, Ordering::Release);
+    }
+
+    /// Whether the command has been handed to its executor.
+    pub fn has_begun(&self) -> bool {
+        self.has_begun.load(Ordering::Acquire)
     }
 
     /// For a command that runs in a Job.

@@ -107,7 +107,7 @@ pub fn lock_folder_of(file: &Path, create: fn(&Path) -> io::Result<()>) -> io::R
 }
 
 /// The caller holds a lock on the folder.
-pub fn replace(path: &Path, text: &str, mode: u32) -> io::Result<()> {
+pub fn replace(path: &Path, contents: impl AsRef<[u8]>, mode: u32) -> io::Result<()> {
     // One name will do under the lock, and the next write clears what a killed one left.
     let draft = path.with_file_name(format!(".{}.new", path.file_name().unwrap_or_default().to_string_lossy()));
     let _ = fs::remove_file(&draft);
@@ -116,7 +116,7 @@ pub fn replace(path: &Path, text: &str, mode: u32) -> io::Result<()> {
     let _ = fs::metadata(path).and_then(|old| fchown(&file, Some(old.uid()), Some(old.gid())));
     let replaced = file
         .set_permissions(fs::Permissions::from_mode(mode))
-        .and_then(|()| file.write_all(text.as_bytes()))
+        .and_then(|()| file.write_all(contents.as_ref()))
         .and_then(|()| file.sync_all())
         .and_then(|()| fs::rename(&draft, path));
     replaced.inspect_err(|_| drop(fs::remove_file(&draft)))

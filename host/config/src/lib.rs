@@ -28,7 +28,7 @@ mod shared;
 mod tests;
 
 pub use accounts::{key_variables, usual_address, usual_name};
-pub use clients::{Added, McpClient, McpServer};
+pub use clients::{Added, Hook, McpClient, McpServer, add_note, claude_code_folder, remove_note};
 pub use config::{AgentLimits, Config, Knowledge, Model, Retrieval, Server};
 pub use endpoint::Endpoint;
 pub use env::duration_from_env;

@@ -10,7 +10,7 @@ use glassbox_config::Home;
 use glassbox_diagnose::{new_warnings, reply};
 use glassbox_docker::Docker;
 use glassbox_kb::Knowledge;
-use glassbox_model::{MILLISECOND, Run, Status};
+use glassbox_model::{MILLISECOND, Run, SoFar, Status};
 use glassbox_plugins::{Catalog, Choice, Plugins};
 use glassbox_sealed::SealedRun;
 use glassbox_sealed::log::Record;
@@ -60,6 +60,16 @@ impl Started {
 
     pub fn last_line(&self) -> String {
         self.controls.progress.last_line()
+    }
+
+    /// It blocks.
+    pub fn so_far(&self) -> SoFar {
+        self.controls.progress.so_far()
+    }
+
+    /// Whether the run ended in this error before its command was started.
+    pub fn never_ran(&self, error: &Error) -> bool {
+        !self.controls.progress.has_begun() || matches!(error, Error::Capture(error) if error.is_failed_start())
     }
 }
 

@@ -1,6 +1,7 @@
 use super::{Edit, McpServer, SERVER};
 use crate::document;
 use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstObject, CstRootNode};
 use serde_json::json;
 
 /// No client reads more than this.
@@ -19,11 +20,7 @@ const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
 
 /// `list` names the object that holds the servers.
 pub fn edit(text: &str, list: &str, server: &McpServer<'_>) -> Result<Edit, String> {
-    let root = document::tree_of_dialect(text, &JSON_WITH_COMMENTS)?;
-    let top = root.object_value_or_create().ok_or("it does not hold a JSON object")?;
-    if top.properties().iter().filter(|field| field.decoded_name().as_deref() == Some(list)).count() > 1 {
-        return Err(format!("{list:?} comes twice"));
-    }
+    let (root, top) = top_of(text, list)?;
     let servers = top.object_value_or_create(list).ok_or_else(|| format!("{list:?} is not an object"))?;
     let wanted = json!({"type": "stdio", "command": server.command, "args": server.args});
     let Some(field) = servers.get(SERVER) else {
@@ -44,4 +41,18 @@ pub fn edit(text: &str, list: &str, server: &McpServer<'_>) -> Result<Edit, Stri
     }
     let is_earlier = old["command"] == wanted["command"] && old["args"] == json!(server.earlier_args);
     Ok(if is_earlier { Edit::New(root.to_string()) } else { Edit::Replacing(root.to_string()) })
+}
+
+/// The document and its outermost object, in which the field `list` is to be edited.
+pub fn top_of(text: &str, list: &str) -> Result<(CstRootNode, CstObject), String> {
+    let root = document::tree_of_dialect(text, &JSON_WITH_COMMENTS)?;
+    let top = root.object_value_or_create().ok_or("it does not hold a JSON object")?;
+    check_single(&top, list)?;
+    Ok((root, top))
+}
+
+/// Of a name that comes twice, the client reads the last and an edit would change the first.
+pub fn check_single(object: &CstObject, name: &str) -> Result<(), String> {
+    let count = object.properties().iter().filter(|field| field.decoded_name().as_deref() == Some(name)).count();
+    if count > 1 { Err(format!("{name:?} comes twice")) } else { Ok(()) }
 }

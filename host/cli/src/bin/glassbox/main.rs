@@ -12,8 +12,8 @@ mod summary;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
-    backup, chat, completions, digest, doctor, examine, init, job, kb, logs, man, mcp, migrate, open, openapi, plugin,
-    push, query, review, run, runs, savepoint, serve, sync, token,
+    backup, chat, completions, digest, doctor, examine, hook, init, job, kb, logs, man, mcp, migrate, open, openapi,
+    plugin, push, query, review, run, runs, savepoint, serve, sync, token,
 };
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -47,6 +47,7 @@ enum Command {
     Savepoint(savepoint::Args),
     Plugin(plugin::Args),
     Mcp(mcp::Args),
+    Hook(hook::Args),
     Init(init::Args),
     Sync(sync::Args),
     Serve(serve::Args),
@@ -99,6 +100,7 @@ fn execute(Cli { base_dir, command }: Cli) -> anyhow::Result<u8> {
             Command::Review(args) => review::execute(args, base_dir),
             Command::Savepoint(args) => savepoint::execute(args).await,
             Command::Plugin(args) => tokio::task::block_in_place(|| plugin::execute(args)),
+            Command::Hook(args) => hook::execute(&args, base_dir),
             Command::Init(args) => init::execute(&args, base_dir).await,
             Command::Sync(args) => sync::execute(&args, base_dir).await,
             Command::Serve(args) => serve::execute(args, base_dir).await,

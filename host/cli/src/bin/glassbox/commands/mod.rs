@@ -6,6 +6,7 @@ pub mod completions;
 pub mod digest;
 pub mod doctor;
 pub mod examine;
+pub mod hook;
 pub mod init;
 pub mod job;
 pub mod kb;

@@ -1,13 +1,15 @@
+use super::hook::routed;
 use crate::options::{PluginFlags, ReplyFlags, duration};
 use crate::signals::Signals;
 use crate::{output, summary};
+use futures::future::OptionFuture;
 use glassbox_model::Status;
 use glassbox_runs::{RunRequest, SecondPass};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::IsTerminal;
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const TIMED_OUT: u8 = 124;
 const REDRAW: Duration = Duration::from_millis(120);
@@ -55,16 +57,21 @@ pub struct Args {
     push: bool,
     #[command(flatten)]
     plugins: PluginFlags,
+    #[command(flatten)]
+    hook: routed::Flags,
     /// The program and its arguments, or one quoted line for the shell
     #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
     command: Vec<String>,
 }
 
 pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8> {
-    let runs = args.plugins.runs(base_dir.clone())?;
+    let (line, is_routed) = (shell_line(&args.command)?, args.hook.routed);
+    let unstarted = |error: anyhow::Error| if is_routed { routed::run_bare(&line, &error) } else { error };
+    let answer_by = args.hook.time_to_answer().map(|time| Instant::now() + time);
+    let runs = args.plugins.runs(base_dir.clone()).map_err(unstarted)?;
     let mut signals = Signals::listen()?;
     let request = RunRequest {
-        command: shell_line(&args.command)?,
+        command: line.clone(),
         // The command's prompts are not shown, so at a terminal it would wait for an answer that nobody knows to give.
         inherits_stdin: !std::io::stdin().is_terminal(),
         shows_output: args.show_output,
@@ -73,20 +80,20 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
         pods: args.pod,
         log_files: args.log_file,
         source_maps: args.source_maps,
-        timeout: args.timeout,
+        timeout: args.timeout.or(is_routed.then_some(Duration::ZERO)),
         summary: args.reply.options(),
         second_pass: SecondPass {
             is_wanted: args.no_examine.then_some(false).or(args.examine_time.map(|_| true)),
             allowance: args.examine_time,
-            answer_by: None,
+            answer_by,
         },
         ..RunRequest::default()
     };
-    let mut started = runs.start(request).await?;
+    let mut started = runs.start(request).await.map_err(|error| unstarted(error.into()))?;
 
     let progress = if args.show_output { ProgressBar::hidden() } else { ProgressBar::new_spinner() }
         .with_style(ProgressStyle::with_template("{spinner:.cyan} {elapsed:>3} {wide_msg:.dim}")?);
-    let mut interrupted = None;
+    let (mut interrupted, mut tell_at) = (None, answer_by.filter(|_| args.lines.is_none() && !args.show_output));
     let finished = loop {
         tokio::select! {
             finished = started.finished() => break finished,
@@ -98,6 +105,10 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
                 }
                 started.cancel();
             }
+            Some(()) = OptionFuture::from(tell_at.map(|time| tokio::time::sleep_until(time.into()))) => {
+                tell_at = None;
+                routed::tell_progress(&tokio::task::block_in_place(|| started.so_far()));
+            }
             () = tokio::time::sleep(REDRAW), if !progress.is_hidden() => {
                 let line = if interrupted.is_some() { "stopping…".to_owned() } else { started.last_line() };
                 progress.set_message(output::plain(line.trim()));
@@ -106,13 +117,16 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<u8
         }
     };
     progress.finish_and_clear();
-    let finished = finished?;
+    let finished = finished.map_err(|error| match started.never_ran(&error) && interrupted.is_none() {
+        true => unstarted(error.into()),
+        false => error.into(),
+    })?;
     let occasion = summary::Occasion {
         printed: finished.printed.as_deref().filter(|_| !args.show_output),
         budget: args.reply.options().budget,
-        is_routed: false,
+        is_routed,
         lines: args.lines.map(NonZero::get),
-        base_dir: base_dir.as_deref(),
+        base_dir: Some(runs.home().base_dir()).filter(|_| base_dir.is_some() || args.hook.moved),
     };
     summary::print(&finished.diagnosis, args.reply.format().unwrap_or_default(), &occasion)?;
     if args.push {

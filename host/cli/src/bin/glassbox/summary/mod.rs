@@ -4,6 +4,8 @@ mod layout;
 mod text;
 mod trim;
 
+pub use layout::counts;
+
 use crate::markdown::{code_block, code_span};
 use crate::options::Format;
 use crate::output;

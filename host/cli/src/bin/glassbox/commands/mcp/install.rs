@@ -94,7 +94,7 @@ fn variable_names() -> BTreeSet<String> {
 }
 
 /// No shell stands between a client and its server, so `~/` is expanded here.
-fn words_of(line: &str) -> anyhow::Result<Vec<String>> {
+pub fn words_of(line: &str) -> anyhow::Result<Vec<String>> {
     let words = shlex::split(line).filter(|words| !words.is_empty());
     let expanded = |word: String| match (word.strip_prefix("~/"), env::home_dir()) {
         (Some(rest), Some(home)) => unicode(&home.join(rest)),
@@ -105,7 +105,7 @@ fn words_of(line: &str) -> anyhow::Result<Vec<String>> {
 
 /// A project's file is shared, so it gets the bare name where that finds this program. A user's gets the path, since an
 /// editor that is started from the desktop may not have the shell's `PATH`.
-fn this_program(for_user: bool) -> anyhow::Result<String> {
+pub fn this_program(for_user: bool) -> anyhow::Result<String> {
     let program = env::current_exe()?.canonicalize()?;
     let lies_in = |names: &[&str]| program.iter().any(|part| names.iter().any(|name| part == *name));
     if lies_in(&["_npx", "archive-v0"]) {
@@ -125,7 +125,7 @@ fn this_program(for_user: bool) -> anyhow::Result<String> {
     if is_found && !for_user { Ok("glassbox".to_owned()) } else { unicode(&program) }
 }
 
-fn unicode(path: &Path) -> anyhow::Result<String> {
+pub fn unicode(path: &Path) -> anyhow::Result<String> {
     let problem = || format!("a config cannot name {}, which is not UTF-8; rename it", path.display());
     path.to_str().map(str::to_owned).with_context(problem)
 }

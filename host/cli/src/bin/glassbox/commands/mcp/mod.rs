@@ -1,4 +1,4 @@
-mod install;
+pub mod install;
 
 use crate::options::PluginFlags;
 use crate::signals::Signals;
