@@ -57,6 +57,8 @@ fn only_a_line_that_the_rules_cover_whole_is_allowed() {
         ("export NODE_OPTIONS=-r./x; npm test", LeftAlone),
         ("NODE_OPTIONS=-r./x npm test", LeftAlone),
         ("npm test $MORE", LeftAlone),
+        ("npm test =ls", LeftAlone),
+        ("npm test /pr'oc'/1/status", LeftAlone),
         ("(npm test)", LeftAlone),
         ("cd .. && npm test", LeftAlone),
         ("cd link && npm test", LeftAlone),

@@ -15,6 +15,9 @@ const HARMLESS_VARIABLES: [&str; 10] = [
     "CGO_ENABLED", "CI", "FORCE_COLOR", "NODE_ENV", "NO_COLOR", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED",
     "RUST_BACKTRACE", "RUST_LOG", "TZ",
 ];
+/// What paths, options and the names of tests are written with.
+const USUAL_SIGNS: &str = " -_./:=,@+*[]'\"()^$|";
+const SUSPICIOUS: [&str; 10] = ["'-", "\"-", "''", "\"\"", "$(", "$[", "//", "/proc", "/dev/", "environ"];
 
 pub enum Verdict {
     LeaveAlone,
@@ -98,13 +101,17 @@ fn bare<'a>(line: &Line<'a>, command: &Command<'_>) -> &'a str {
 
 /// Whether it has nothing that makes Claude Code ask in spite of a rule, such as an expansion or a disguised option.
 fn is_plain(command: &Command<'_>) -> bool {
-    let is_disguised = |word: &Word<'_>| ["'-", "\"-", "''", "\"\""].iter().any(|mark| word.typed.contains(mark));
+    let is_usual = |word: &Word<'_>| {
+        word.is_literal
+            && word.typed.chars().all(|c| c.is_ascii_alphanumeric() || USUAL_SIGNS.contains(c))
+            && !word.text.starts_with(['=', '['])
+            && !SUSPICIOUS.iter().any(|mark| word.typed.contains(mark) || word.text.contains(mark))
+    };
     let is_harmless = |word: &Word<'_>| {
         let is_simple = |value: &str| !value.is_empty() && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         word.typed.split_once('=').is_some_and(|(name, value)| HARMLESS_VARIABLES.contains(&name) && is_simple(value))
     };
-    command.variables.iter().all(is_harmless)
-        && command.words.iter().all(|word| word.is_literal && word.typed.is_ascii() && !is_disguised(word))
+    command.variables.iter().all(is_harmless) && command.words.iter().all(is_usual)
 }
 
 fn needs_no_rule(session: &Session, command: &Command<'_>, is_first: bool) -> bool {
