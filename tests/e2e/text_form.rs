@@ -83,9 +83,13 @@ fn a_green_run_is_two_lines_and_the_second_leads_to_its_output() {
     let project = Project::new().with_python();
     project.write("test_cart.py", "def test_total():\n    print('in stock')\n");
     let ours = text(&project, &["--base-dir", "my runs", "--", "pytest -s"]);
-    let ["OK: 1 passed", more] = ours.lines().collect::<Vec<_>>()[..] else { panic!("{ours}") };
+    let [verdict, more] = ours.lines().collect::<Vec<_>>()[..] else { panic!("{ours}") };
+    assert!(verdict.starts_with("OK: 1 passed") && !verdict.contains("warning"), "{ours}");
     let words = shlex::split(more.strip_prefix("more: glassbox ").unwrap()).unwrap();
     assert!(project.succeeds(&Vec::from_iter(words[..5].iter().map(String::as_str))).contains("in stock"), "{more}");
+    project.write("test_cart.py", "import warnings\ndef test_total():\n    warnings.warn('old', DeprecationWarning)\n");
+    let ours = text(&project, &["--", "pytest"]);
+    assert!(ours.contains("with warnings in the output\nmore: ") && ours.lines().count() == 2, "{ours}");
 }
 
 #[test]

@@ -63,7 +63,7 @@ fn the_second_time_the_summary_has_the_fix() {
     assert_eq!(ids(&mcp.call("search_knowledge", json!({"query": "gateway unreachable"}))["entries"]), [id]);
     assert_shows(
         &String::from_utf8(project.glassbox(&["run", TEST]).stdout).unwrap().into(),
-        &["known  the stub is not started", "fix  npm run stub"],
+        &["known: the stub is not started", "fix: npm run stub"],
     );
 }
 

@@ -29,7 +29,11 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()
     let request = DigestRequest { paths: args.files, source_maps, sandbox_id, summary, ..DigestRequest::default() };
     let (runs, format) = (args.plugins.runs(base_dir.clone())?, args.reply.format().unwrap_or_default());
     let finished = runs.digest(request).await?;
-    summary::print(&finished.diagnosis, format, &Occasion { base_dir: base_dir.as_deref(), ..Occasion::default() })?;
+    summary::print(
+        &finished.diagnosis,
+        format,
+        &Occasion { budget: args.reply.options().budget, base_dir: base_dir.as_deref(), ..Occasion::default() },
+    )?;
     if args.push {
         super::push::after(&runs, &finished, format);
     }

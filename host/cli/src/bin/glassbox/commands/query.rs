@@ -86,7 +86,11 @@ pub async fn execute(args: Args, base_dir: Option<PathBuf>) -> anyhow::Result<()
     let run_id = runs.resolve(&args.run_id, &args.workspace.scope())?;
     if args.query_type == QueryType::Summary && format != Format::Json {
         let diagnosis = runs.diagnosis(&run_id, query.options, None).await?;
-        let occasion = summary::Occasion { base_dir: base_dir.as_deref(), ..Default::default() };
+        let occasion = summary::Occasion {
+            budget: args.reply.options().budget,
+            base_dir: base_dir.as_deref(),
+            ..Default::default()
+        };
         return summary::print(&diagnosis.context("the run has not finished; ask again")?, format, &occasion);
     }
     match runs.query(&run_id, query, None).await? {

@@ -18,7 +18,7 @@ use std::path::Path;
 pub struct Occasion<'a> {
     /// All that the command printed, if that is short and the reader has not seen it.
     pub printed: Option<&'a str>,
-    /// The most tokens for showing `printed` in place of the diagnosis.
+    /// Only if the reader has chosen one.
     pub budget: Option<glassbox_budget::Budget>,
     /// Whether the reader typed the bare command, and so expects its output where it ran no tests.
     pub is_routed: bool,

@@ -7,11 +7,13 @@ use super::{Occasion, trim};
 use crate::output::plain;
 use console::{Style, style};
 use glassbox_budget::{Budget, count_tokens};
-use glassbox_diagnose::{Diagnosis, Omitted};
+use glassbox_diagnose::{Cause, Diagnosis, Omitted};
 use glassbox_model::Status;
 
 /// A shorter time is of no use for choosing a time limit.
 const NOTABLE_MS: u64 = 10_000;
+/// From here on, an exit code tells of a time limit, a program that could not start, or a signal.
+const FIRST_CODE_OF_A_STOP: i32 = 124;
 const INDENT: &str = "  ";
 const LINE_BREAK: &str = " ⏎ ";
 
@@ -27,7 +29,12 @@ pub fn render(diagnosis: &Diagnosis, occasion: &Occasion<'_>) -> String {
     if let Some(printed) = printed.filter(|_| !diagnosis.causes.is_empty()) {
         diagnosis = no_longer_than(&printed, &diagnosis, &query).unwrap_or(diagnosis);
     }
-    within_lines(paragraphs(&diagnosis, &query), occasion.lines.unwrap_or(usize::MAX))
+    let has_warned = occasion.budget.is_none() && trim::take_green_output(&mut diagnosis);
+    let mut paragraphs = paragraphs(&diagnosis, &query);
+    if has_warned {
+        paragraphs[0][0] += ", with warnings in the output";
+    }
+    within_lines(paragraphs, occasion.lines.unwrap_or(usize::MAX))
 }
 
 /// A command that ran no tests, such as one with a wrong option, has no better summary than its own short output.
@@ -85,8 +92,9 @@ fn verdict(diagnosis: &Diagnosis, Layout { status, counts, .. }: &Layout) -> Str
         Status::Unknown => Style::new().yellow(),
         _ => Style::new().red(),
     };
-    let is_explained = *status == Status::Failed && diagnosis.tests.is_some_and(|tests| tests.failed > 0);
-    let has_no_rows = |cause: &&glassbox_diagnose::Cause| cause.failures.is_empty();
+    let has_failed = *status == Status::Failed && diagnosis.tests.is_some_and(|tests| tests.failed > 0);
+    let is_explained = has_failed && diagnosis.exit_code < FIRST_CODE_OF_A_STOP;
+    let has_no_rows = |cause: &&Cause| cause.failures.is_empty();
     let facts = [
         Some(counts.clone()).filter(|counts| !counts.is_empty()),
         diagnosis.causes.first().filter(has_no_rows).and_then(|cause| cause.failure_type.as_deref().map(plain)),

@@ -20,12 +20,15 @@ pub const SPARE: [fn(&mut Diagnosis); 4] = [
 pub fn without_repeats(diagnosis: &Diagnosis) -> Diagnosis {
     let mut diagnosis = diagnosis.clone();
     diagnosis.causes.iter_mut().for_each(trim_cause);
-    // The verdict has the counts, which is all that a green run's quiet lines hold.
-    if diagnosis.status == Status::Ok && diagnosis.tests.is_some_and(|tests| tests.passed > Some(0)) {
-        let quiet = diagnosis.clues.extract_if(.., |clue| is_output(&clue.kind) && clue.level < Level::WARN);
-        diagnosis.omitted.output += quiet.map(|clue| clue.count).sum::<u64>();
-    }
     diagnosis
+}
+
+/// Takes the excerpt of the output from a run whose tests passed, as its counts say more. Says whether it had a warning.
+pub fn take_green_output(diagnosis: &mut Diagnosis) -> bool {
+    let has_passed = diagnosis.status == Status::Ok && diagnosis.tests.is_some_and(|tests| tests.passed > Some(0));
+    let taken = Vec::from_iter(diagnosis.clues.extract_if(.., |clue| has_passed && is_output(&clue.kind)));
+    diagnosis.omitted.output += taken.iter().map(|clue| clue.count).sum::<u64>();
+    taken.iter().any(|clue| clue.level >= Level::WARN)
 }
 
 /// What is left to say beside the command's whole output.
