@@ -1,64 +1,73 @@
-// GLASSBOX=path/to/glassbox node benches/overhead.mjs [playwright|jest|pytest]…   (after `scripts/setup test`)
+// GLASSBOX=path/to/glassbox node benches/overhead.mjs [SUITE]…   (after `scripts/setup test`; overhead/suites.mjs has the names)
 //
-// Wall time of a green suite under `glassbox run`, over that of the bare command: the median of
-// PAIRS (default 7) interleaved pairs, which alternate in order. One run beforehand warms the caches.
-import { execSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+// Wall time and CPU time of a green suite's process tree under `glassbox run`, over those of the bare command: the medians
+// of PAIRS (default 7) interleaved pairs, which alternate in order. A run beforehand warms the caches, and gives the peak
+// size of the scratch folder and the size of the stored run. With KEEP=1 the suites stay on disk, for a profiler.
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { glassbox, median, root } from './common.mjs';
+import { promisify } from 'node:util';
+import { glassbox, median } from './common.mjs';
+import { suites } from './overhead/suites.mjs';
 
 const PAIRS = Number(process.env.PAIRS ?? 7);
-const PORT = 4100;
-const scratch = mkdtempSync(`${tmpdir()}/glassbox-overhead-`);
-const times = (count, text) => Array.from({ length: count }, (_, n) => text(n));
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
+for (const name of names) assert(name in suites, `no suite ${name}; there are ${Object.keys(suites).join(', ')}`);
+const work = mkdtempSync(`${tmpdir()}/glassbox-overhead-`);
 
-// The generated tests compute rather than sleep, so that glassbox's own work cannot hide in a wait.
-const suites = {
-  playwright() {
-    const cwd = `${root}/examples/faultshop`;
-    execSync(`./stack.sh up none ${PORT}`, { cwd });
-    const env = { BASE_URL: `http://127.0.0.1:${PORT}` };
-    const stop = () => execSync(`./stack.sh down ${PORT}`, { cwd });
-    return { cwd, env, command: 'npx playwright test', flags: `--log-file .run/${PORT}/backend.log`, stop };
-  },
-  jest() {
-    const test = (n) => `test('hash ${n}', () => expect(require('crypto').pbkdf2Sync('a', 'b', 80000, 32, 'sha512')).toHaveLength(32));`;
-    const cwd = project('jest', times(10, (n) => [`s${n}.test.js`, times(20, test).join('\n')]));
-    writeFileSync(`${cwd}/package.json`, '{}');
-    symlinkSync(`${root}/tests/node_modules`, `${cwd}/node_modules`);
-    return { cwd, command: 'npx jest' };
-  },
-  pytest() {
-    const test = (n) => `def test_hash_${n}():\n    assert len(hashlib.pbkdf2_hmac("sha512", b"a", b"b", 50000)) == 64\n`;
-    const cwd = project('pytest', times(10, (n) => [`test_s${n}.py`, `import hashlib\n${times(20, test).join('\n')}`]));
-    return { cwd, command: `${root}/tests/.venv/bin/pytest` };
-  },
-};
-
-function project(name, files) {
-  mkdirSync(`${scratch}/${name}`);
-  for (const [file, text] of files) writeFileSync(`${scratch}/${name}/${file}`, text);
-  return `${scratch}/${name}`;
-}
-
-function seconds(command, { cwd, env }) {
+/** Seconds. The shell's `times` counts all the processes that were waited for, so not a server that the suite calls. */
+async function measure(command, { cwd, env }) {
   const began = performance.now();
-  execSync(command, { cwd, env: { ...process.env, GLASSBOX_BASE_DIR: `${scratch}/base`, ...env }, stdio: 'pipe' });
-  return (performance.now() - began) / 1000;
+  const { stdout } = await promisify(execFile)('bash', ['-c', `${command} && times`], { cwd, env, maxBuffer: 1 << 28 });
+  const wall = (performance.now() - began) / 1000;
+  const ofChildren = [...stdout.trim().split('\n').at(-1).matchAll(/(\d+)m([\d.]+)s/g)];
+  return { wall, cpu: ofChildren.reduce((sum, [, minutes, seconds]) => sum + 60 * minutes + Number(seconds), 0) };
 }
 
-for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites)) {
-  const suite = suites[name]();
+function megabytes(folder) {
+  try {
+    const files = readdirSync(folder, { recursive: true }).map((file) => statSync(`${folder}/${file}`, { throwIfNoEntry: false }));
+    return files.reduce((sum, file) => sum + (file?.isFile() ? file.size : 0), 0) / 1e6;
+  } catch {
+    // The run has just removed it.
+    return 0;
+  }
+}
+
+async function sizes(command, suite) {
+  const { TMPDIR, GLASSBOX_BASE_DIR } = suite.env;
+  const scratchFolders = () => readdirSync(TMPDIR).filter((name) => name.startsWith('glassbox-run-'));
+  let peak = 0;
+  const timer = setInterval(() => (peak = Math.max(peak, ...scratchFolders().map((name) => megabytes(`${TMPDIR}/${name}`)))), 50);
+  await measure(command, suite).finally(() => clearInterval(timer));
+  return `scratch ${peak.toFixed(1)} MB; stored ${megabytes(GLASSBOX_BASE_DIR).toFixed(1)} MB`;
+}
+
+function ratio(pairs, what) {
+  const ratios = pairs.map(({ bare, watched }) => watched[what] / bare[what]);
+  const range = `${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)}`;
+  return `${what} ${median(ratios).toFixed(3)}x (${range}) of ${median(pairs.map(({ bare }) => bare[what])).toFixed(2)} s`;
+}
+
+for (const name of names) {
+  const [cwd, TMPDIR] = [`${work}/${name}/project`, `${work}/${name}/tmp`];
+  for (const folder of [cwd, TMPDIR]) mkdirSync(folder, { recursive: true });
+  const suite = { cwd, ...(await suites[name](cwd)) };
+  suite.env = { ...process.env, LC_NUMERIC: 'C', TMPDIR, GLASSBOX_BASE_DIR: `${work}/${name}/base`, ...suite.env };
   const commands = { bare: suite.command, watched: `'${glassbox}' run ${suite.flags ?? ''} -- ${suite.command}` };
   try {
-    seconds(commands.watched, suite);
-    const order = (pair) => (pair % 2 ? ['bare', 'watched'] : ['watched', 'bare']);
-    const pairs = times(PAIRS, (pair) => Object.fromEntries(order(pair).map((how) => [how, seconds(commands[how], suite)])));
-    const ratios = pairs.map(({ bare, watched }) => watched / bare);
-    const range = `${Math.min(...ratios).toFixed(3)} to ${Math.max(...ratios).toFixed(3)}`;
-    console.log(`${name}: ${median(ratios).toFixed(3)}x (${range}); bare ${median(pairs.map(({ bare }) => bare)).toFixed(1)} s`);
+    const size = await sizes(commands.watched, suite);
+    const pairs = [];
+    while (pairs.length < PAIRS) {
+      const pair = {};
+      for (const how of pairs.length % 2 ? ['bare', 'watched'] : ['watched', 'bare']) pair[how] = await measure(commands[how], suite);
+      pairs.push(pair);
+    }
+    console.log(`${name}: ${ratio(pairs, 'wall')}; ${ratio(pairs, 'cpu')}; ${size}`);
   } finally {
     suite.stop?.();
   }
 }
-rmSync(scratch, { recursive: true });
+if (process.env.KEEP) console.log(`the suites are in ${work}`);
+else rmSync(work, { recursive: true });
