@@ -4,6 +4,8 @@
 //! and only if its server's port is asked for.
 
 mod proc;
+#[cfg(target_os = "linux")]
+mod sock_diag;
 
 pub use proc::{Listener, listener_on};
 

@@ -37,6 +37,10 @@ pub fn path(pid: u32, entry: &str) -> PathBuf {
 /// The port of each, by its inode.
 pub fn listening_sockets() -> HashMap<u64, u16> {
     const LISTENING: &str = "0A";
+    #[cfg(target_os = "linux")]
+    if let Some(sockets) = super::sock_diag::listening_sockets() {
+        return sockets;
+    }
     let socket = |row: String| match row.split_whitespace().collect::<Vec<_>>()[..] {
         [_, local, _, LISTENING, _, _, _, _, _, inode, ..] => {
             Some((inode.parse().ok()?, u16::from_str_radix(local.rsplit_once(':')?.1, 16).ok()?))
