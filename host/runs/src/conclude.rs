@@ -34,7 +34,8 @@ impl Context {
                 run.is_some_and(|run| history::is_same_selection(&run, &sealed.run))
                     && (sealed.run.is_digest || stored.is_some_and(|stored| is_same_code(stored.details)))
             };
-            history::mark(&mut sealed.tests, &patiently(|| store.earlier_results(&sealed.run))?, is_repeat);
+            let earlier = patiently(|| store.earlier_results_of_failed(&sealed.run, &sealed.tests))?;
+            history::mark(&mut sealed.tests, &earlier, is_repeat);
         }
         (sealed.seal.baseline, sealed.details.is_sealed) = (patiently(|| store.baseline(&sealed.run))?, true);
 

@@ -124,6 +124,12 @@ fn a_run_comes_back_whole(place: &Place) {
     let _claim = store.begin(&next, "shop", Origin::Local).unwrap();
     assert_eq!(store.baseline(&next).unwrap(), [1, u64::MAX]);
     assert_eq!(store.earlier_results(&next).unwrap()[&tests[7].identity()], [("abc".to_owned(), Outcome::Passed)]);
+    assert!(store.earlier_results_of_failed(&next, &tests).unwrap().is_empty());
+    let failed = [Test { outcome: Outcome::Failed, ..tests[7].clone() }];
+    assert_eq!(
+        Vec::from_iter(store.earlier_results_of_failed(&next, &failed).unwrap().into_keys()),
+        [tests[7].identity()]
+    );
 }
 
 fn runs_are_listed_filtered_and_compared(place: &Place) {
