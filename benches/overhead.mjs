@@ -54,7 +54,9 @@ for (const name of names) {
   const [cwd, TMPDIR] = [`${work}/${name}/project`, `${work}/${name}/tmp`];
   for (const folder of [cwd, TMPDIR]) mkdirSync(folder, { recursive: true });
   const suite = { cwd, ...(await suites[name](cwd)) };
-  suite.env = { ...process.env, LC_NUMERIC: 'C', TMPDIR, GLASSBOX_BASE_DIR: `${work}/${name}/base`, ...suite.env };
+  // Without its cache of bytecode, pytest is slower than it is for its users.
+  const { PYTHONDONTWRITEBYTECODE: _, ...variables } = process.env;
+  suite.env = { ...variables, LC_NUMERIC: 'C', TMPDIR, GLASSBOX_BASE_DIR: `${work}/${name}/base`, ...suite.env };
   const commands = { bare: suite.command, watched: `'${glassbox}' run ${suite.flags ?? ''} -- ${suite.command}` };
   try {
     const size = await sizes(commands.watched, suite);

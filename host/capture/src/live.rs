@@ -1,10 +1,13 @@
 //! Evidence from a command that runs now.
 
 use crate::adapters::Adapters;
+use crate::calls::Calls;
 use crate::collector::Collector;
 use crate::executor::{Executor, Local};
+use crate::progress::Watched;
 use crate::results::Results;
 use crate::scratch::{self, ScratchFolder, spool};
+use crate::thinning::thin_passing;
 use crate::time_limit::{Exceeded, Limits, silence};
 use crate::trials::{Replay, Snapshot, Staged, Trials};
 use crate::{Capture, Error, Progress, Result, backends, seal, sources};
@@ -134,7 +137,16 @@ impl Capture {
         .await??;
 
         let spools = [spool(scratch.path(), "stdout")?, spool(scratch.path(), "stderr")?];
-        progress.watch(spools.clone(), self.secrets.clone(), adapters.clone(), own_roots.clone(), command.line.clone());
+        let calls = Calls::follow(&adapters.roots.run, self.secrets.clone(), trial.is_some())
+            .map_err(Error::io("write to the temporary folder (TMPDIR)"))?;
+        progress.watch(Watched {
+            spools: spools.clone(),
+            calls: calls.clone(),
+            secrets: self.secrets.clone(),
+            adapters: adapters.clone(),
+            roots: own_roots.clone(),
+            command: command.line.clone(),
+        });
         std::thread::spawn(|| {
             glassbox_budget::warm_token_counter();
             scratch::sweep();
@@ -202,6 +214,7 @@ impl Capture {
         let (results, mut collector, output) = spawn_blocking(move || {
             let mut collector = Collector::new(self, warnings);
             let output = results.read_reports(&mut collector, spools, recording);
+            collector.report.append(calls.finish());
             (results, collector, output)
         })
         .await?;
@@ -231,6 +244,7 @@ impl Capture {
             }
             results.note_runners(&mut replay, &mut collector);
             let mut sealed = results.seal(collector, followed, &maps);
+            thin_passing(&mut sealed, &secrets.masker());
             // Without either file, a later look at this run has less to go by, and says so.
             if has_failure {
                 replay.code.clone_from(&work_tree.hash_of_sources);

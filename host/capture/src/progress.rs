@@ -1,6 +1,7 @@
 //! What a command has printed and reported so far, for whoever waits.
 
 use crate::adapters::{Adapters, Reported};
+use crate::calls::Calls;
 use crate::learn_env_files;
 use crate::read_ahead::ReadAhead;
 use glassbox_model::value::stream;
@@ -22,24 +23,18 @@ pub struct Progress {
     told: Arc<Mutex<SoFar>>,
 }
 
-struct Watched {
-    spools: [Spool; 2],
-    secrets: Secrets,
-    adapters: Arc<Adapters>,
-    roots: Roots,
-    command: String,
+pub(crate) struct Watched {
+    pub spools: [Spool; 2],
+    pub calls: Calls,
+    pub secrets: Secrets,
+    pub adapters: Arc<Adapters>,
+    pub roots: Roots,
+    pub command: String,
 }
 
 impl Progress {
-    pub(crate) fn watch(
-        &self,
-        spools: [Spool; 2],
-        secrets: Secrets,
-        adapters: Arc<Adapters>,
-        roots: Roots,
-        command: String,
-    ) {
-        self.watched.get_or_init(|| Watched { spools, secrets, adapters, roots, command });
+    pub(crate) fn watch(&self, watched: Watched) {
+        self.watched.get_or_init(|| watched);
     }
 
     pub(crate) fn begin(&self) {
@@ -96,8 +91,9 @@ impl Progress {
 }
 
 impl Watched {
-    /// With those of the `.env` files and the output that the command has written.
+    /// With those of the command's requests, and of the `.env` files and the output that it has written.
     fn secrets_so_far(&self) -> Secrets {
+        self.calls.learn_so_far();
         let mut secrets = self.secrets.clone();
         learn_env_files(&mut secrets, &self.roots.project, &self.command, &self.roots.reach);
         let mut ahead = ReadAhead::new(&mut secrets);

@@ -1,8 +1,13 @@
 use crate::value::outcome;
-use crate::{Attrs, Level, MILLISECOND, Timestamp, key, kind, value, view};
+use crate::{Attrs, Level, MILLISECOND, Timestamp, cut, key, kind, shape, value, view};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::fmt;
+
+/// So much of an event's text tells whether another has the same words.
+pub const WORDING_BYTES: usize = 2_000;
+/// The attr of an event whose text was cut or dropped, with the wording that it had. Plugins never see it.
+pub const THINNED: &str = "thinned";
 
 /// Line and column count from 1; 0 means unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,6 +106,20 @@ impl Event {
 
     pub fn as_request(&self) -> Option<view::Request<'_>> {
         view::Request::cast(&self.kind, &self.attrs)
+    }
+
+    /// The same for texts that differ only in ids and numbers.
+    pub fn wording(&self) -> u64 {
+        self.attrs.number(THINNED).unwrap_or_else(|| shape(&cut(&self.text, WORDING_BYTES)))
+    }
+
+    /// From now on its wording outlasts its text.
+    pub fn note_thinned(&mut self) {
+        self.attrs.push(THINNED, self.wording());
+    }
+
+    pub fn is_thinned(&self) -> bool {
+        self.attrs.has(THINNED)
     }
 
     /// One of [`value::problem`], if it is a problem.

@@ -70,3 +70,37 @@ fn calls_are_recorded_however_node_test_is_started() {
         assert_shows(&project.query(&["network_request_full", "/pay", "--test", "pays"]), &["ledger is locked"]);
     }
 }
+
+#[track_caller]
+fn check_many_calls(line: &str) {
+    let project = Project::copy_of("tests/fixtures/many-calls").with_python();
+    let summary = project.run(&["--no-examine"], line);
+    assert_eq!(summary["tests"]["passed"], 20, "{summary:#}");
+    assert_shows(&summary["causes"], &["the vendor refused [redacted]"]);
+    assert!(summary["warnings"].is_null(), "{summary:#}");
+
+    let request = |path: &str| project.query(&["network_request_full", path]);
+    for path in ["/items/0", "/items/900", "/items/901"] {
+        assert!(request(path)["omitted"]["response_body"].as_u64() > Some(30_000), "{:#}", request(path));
+    }
+    assert_eq!(request("/basket")["response_body"], "it is empty");
+    assert_eq!(request("/items/900")["request_body"], "amount=7");
+    assert_shows(&request("/never"), &["no response", "dies"]);
+    let passing = request("/items/100");
+    assert!(passing["status"] == 200 && passing["response_body"].is_null(), "{passing:#}");
+    assert_shows(&passing["body_missing"], &["its test passed"]);
+    let kept = [10, 30, 190].into_iter().filter(|item| request(&format!("/items/{item}"))["response_body"].is_string());
+    assert_eq!(Vec::from_iter(kept), [10]);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn of_many_node_calls_only_passing_ones_lose_their_bodies() {
+    check_many_calls("node --test");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn of_many_python_calls_only_passing_ones_lose_their_bodies() {
+    check_many_calls("pytest");
+}

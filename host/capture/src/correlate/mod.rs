@@ -4,6 +4,7 @@ mod requests;
 mod tests;
 mod windows;
 
+pub use requests::id_in;
 pub use tests::tie_events;
 
 use glassbox_sealed::log::Record;

@@ -151,18 +151,16 @@ impl<'a> Requests<'a> {
 fn ids_of(event: &Event) -> impl Iterator<Item = &str> {
     let request = Request::new(&event.attrs);
     let all = request.request_headers().chain(request.response_headers());
-    let ids = all.filter_map(|(name, value)| match name {
+    all.filter_map(|(name, value)| id_in(name, value)).map(str::trim).filter(|id| !id.is_empty())
+}
+
+pub fn id_in<'a>(header: &str, value: &'a str) -> Option<&'a str> {
+    const PARTS: [&str; 6] = ["request-id", "requestid", "req-id", "correlation", "trace-id", "traceid"];
+    match header {
         "traceparent" | "traceresponse" => value.split('-').nth(1),
         "sentry-trace" | "b3" => value.split('-').next(),
-        _ if ["request-id", "requestid", "req-id", "correlation", "trace-id", "traceid"]
-            .iter()
-            .any(|part| name.contains(part)) =>
-        {
-            Some(value)
-        }
-        _ => None,
-    });
-    ids.map(str::trim).filter(|id| !id.is_empty())
+        _ => PARTS.iter().any(|part| header.contains(part)).then_some(value),
+    }
 }
 
 /// Whether the text names the request: its whole path, and no other method than its own.

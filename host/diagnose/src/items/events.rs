@@ -1,9 +1,8 @@
 //! Events as items.
 
 use super::recurrence::{Likeness, Recurrence};
-use super::shape::shape;
 use super::{LONGEST_ATTR, LONGEST_TEXT, small_attrs};
-use glassbox_model::{Attrs, Event, EvidenceId, Item, Level, cut, cut_middle, key, kind, view};
+use glassbox_model::{Attrs, Event, EvidenceId, Item, Level, cut, cut_middle, key, kind, shape, view};
 use glassbox_sealed::SealedRun;
 use rustc_hash::FxHashMap;
 
@@ -79,7 +78,7 @@ fn event_item(index: usize, event: &Event, tests: Vec<u32>) -> Item {
 
 /// Events are alike when their words are; requests, when their method, path and outcome are.
 fn likeness(event: &Event) -> Likeness {
-    let words = shape(&cut(&event.text, 2_000));
+    let words = event.wording();
     let template = match event.as_request() {
         Some(request) => {
             let address = request.url().split(['?', '#']).next().unwrap_or_default();

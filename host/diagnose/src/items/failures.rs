@@ -1,8 +1,7 @@
 //! Failed tests as items.
 
-use super::shape::shape;
 use super::{LONGEST_TEXT, small_attrs};
-use glassbox_model::{EvidenceId, Item, Level, Test, cut, cut_middle, diff, key, kind, stack};
+use glassbox_model::{EvidenceId, Item, Level, Test, cut, cut_middle, diff, key, kind, shape, stack};
 use rustc_hash::FxHashMap;
 
 const MOST_TESTS: usize = 2_000;

@@ -2,9 +2,8 @@
 
 use super::LONGEST_TEXT;
 use super::recurrence::{Likeness, Recurrence};
-use super::shape::shape;
 use crate::chain::Chain;
-use glassbox_model::{Attrs, EvidenceId, Item, Level, Levels, cut_middle, key, kind};
+use glassbox_model::{Attrs, EvidenceId, Item, Level, Levels, cut_middle, key, kind, shape};
 use glassbox_sealed::log::Record;
 use glassbox_sealed::{Log, SealedRun, Tie};
 use rustc_hash::FxHashMap;

@@ -8,12 +8,11 @@ mod failures;
 mod logs;
 mod output;
 mod recurrence;
-mod shape;
 mod wording;
 
 use crate::Omitted;
 use crate::chain::Chain;
-use glassbox_model::{Attrs, Item, Level, Levels, cut, key, kind, view};
+use glassbox_model::{Attrs, Item, Level, Levels, THINNED, cut, key, kind, view};
 use glassbox_sealed::SealedRun;
 use glassbox_sealed::log::Parsers;
 use recurrence::Recurrence;
@@ -78,7 +77,8 @@ pub fn tally<'a>(counts: &'a mut Omitted, kind: &str, level: Level, attrs: &Attr
 }
 
 fn small_attrs(attrs: &Attrs) -> Attrs {
-    const BULKY: [&str; 5] = [key::REQUEST_HEADER, key::RESPONSE_HEADER, key::REQUEST_BODY, key::STACK, key::OUTPUT];
+    const BULKY: [&str; 6] =
+        [key::REQUEST_HEADER, key::RESPONSE_HEADER, key::REQUEST_BODY, key::STACK, key::OUTPUT, THINNED];
     let kept = attrs.iter().filter(|(key, _)| !BULKY.contains(&key.as_str()));
     Attrs(kept.map(|(key, value)| (key.clone(), cut(value, LONGEST_ATTR).into_owned())).collect())
 }

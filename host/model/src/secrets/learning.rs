@@ -6,7 +6,7 @@ use super::scan::{self, Find, Origin};
 use super::spelling::is_id;
 use super::{Masker, colours, env_file, headers, values, words};
 use crate::value::resource;
-use crate::{Report, key, kind};
+use crate::{Event, Report, key, kind};
 use std::sync::RwLockWriteGuard;
 
 /// Bounds the memory for what requests hold. Further values count as those of log lines do.
@@ -86,6 +86,9 @@ impl Secrets {
     /// Learns all that the rules find in a command, a variable or a request.
     pub fn learn_from_text(&mut self, text: &str) {
         let finds = scan::by_rules(text.as_bytes(), &Known::default()).finds;
+        if finds.is_empty() {
+            return;
+        }
         let known = &mut self.known();
         if known.count() >= MAX_CERTAIN_VALUES {
             return learn_candidate(known, text, &finds);
@@ -123,18 +126,22 @@ impl Secrets {
             let texts = [test.message.as_str(), &test.stack].into_iter().chain(test.attrs.all(key::OUTPUT));
             texts.filter(|text| !text.is_empty()).for_each(|text| self.learn_from_lines(text));
         }
-        for event in &report.events {
-            if event.kind == kind::NETWORK {
-                event.attrs.0.iter().for_each(|(_, value)| self.learn_from_text(value));
+        // What was thinned out has been learned before.
+        report.events.iter().filter(|event| !event.is_thinned()).for_each(|event| self.learn_from_event(event));
+    }
+
+    /// Learns from its text, and from the attrs of a request.
+    pub fn learn_from_event(&mut self, event: &Event) {
+        if event.kind == kind::NETWORK {
+            event.attrs.0.iter().for_each(|(_, value)| self.learn_from_text(value));
+        }
+        match event.attrs.get(key::RESOURCE) {
+            // They are full of pairs such as `password: "Password"` that hold no secret.
+            Some(resource::SCRIPT | resource::STYLESHEET) => {}
+            resource if event.kind == kind::NETWORK && resource != Some(resource::DOCUMENT) => {
+                self.learn_from_text(&event.text);
             }
-            match event.attrs.get(key::RESOURCE) {
-                // They are full of pairs such as `password: "Password"` that hold no secret.
-                Some(resource::SCRIPT | resource::STYLESHEET) => {}
-                resource if event.kind == kind::NETWORK && resource != Some(resource::DOCUMENT) => {
-                    self.learn_from_text(&event.text);
-                }
-                _ => self.learn_from_lines(&event.text),
-            }
+            _ => self.learn_from_lines(&event.text),
         }
     }
 }

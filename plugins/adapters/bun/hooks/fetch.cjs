@@ -12,9 +12,10 @@ const { Headers, Request } = globalThis;
 /** Null without that adapter. @type {Recorder | null | undefined} */
 let recorder;
 
-function loadRecorder() {
+/** @param {() => string | undefined} attempt */
+function loadRecorder(attempt) {
   try {
-    return require("../../http-client/hooks/exchange.cjs").recorder(process.pid);
+    return require("../../http-client/hooks/exchange.cjs").recorder(process.pid, () => [attempt() ?? []].flat());
   } catch {
     return null;
   }
@@ -32,7 +33,7 @@ function start({ start, traceHeader, traceId }, args) {
     args[1] = { ...init, headers };
   }
   const exchange = start(String(init?.method ?? request?.method ?? "GET").toUpperCase(), url, [...headers].flat());
-  exchange?.sent.add(init?.body instanceof URLSearchParams ? String(init.body) : init?.body);
+  exchange?.send(init?.body instanceof URLSearchParams ? String(init.body) : init?.body);
   return exchange;
 }
 
@@ -43,8 +44,8 @@ async function respond(exchange, response) {
   exchange.respond(status, [...headers].filter(([name]) => name !== "content-encoding").flat());
   const length = headers.get("content-length");
   if (length === null ? status < 400 : Number(length) > MAX_COPIED_BYTES) return;
-  exchange.received.add(new Uint8Array(await response.clone().arrayBuffer()));
-  exchange.write();
+  exchange.receive(new Uint8Array(await response.clone().arrayBuffer()));
+  exchange.finish();
 }
 
 /** @type {(attempt: () => string | undefined, reportVariables: () => void) => void} */
@@ -57,11 +58,10 @@ function watch(attempt, reportVariables) {
   function fetch(...args) {
     /** @type {Exchange | undefined} */
     let exchange;
-    if (recorder === undefined) recorder = loadRecorder();
+    if (recorder === undefined) recorder = loadRecorder(attempt);
     recorder?.quietly(() => {
       reportVariables();
       exchange = start(/** @type {Recorder} */ (recorder), args);
-      if (exchange) Object.assign(exchange, { attempt: attempt() }).write();
     });
     const [recorded, promise] = [exchange, original(...args)];
     if (!recorded) return promise;
@@ -72,7 +72,7 @@ function watch(attempt, reportVariables) {
       },
       (error) => {
         // What breaks a request after its test has ended is the teardown: it stays unanswered.
-        if (recorded.attempt === attempt()) recorder?.quietly(() => recorded.write(error?.message ?? String(error)));
+        if (recorded.attempt === attempt()) recorder?.quietly(() => recorded.fail(error?.message ?? String(error)));
         throw error;
       },
     );

@@ -14,6 +14,9 @@ const HEAD_CHARS = 160;
 const CLOSING = ["Target.disposeBrowserContext", "Target.closeTarget", "Page.close", "Browser.close"];
 /** The page, and so the recorder, may be waiting for these. */
 const NEVER_HELD = /^(?:Fetch\.(?:continue|fulfill|fail)|Page\.handleJavaScriptDialog)/;
+/** Each window has such targets, for its address bar. They are not recorded. */
+const OWN_TYPE = '"type":"browser_ui"';
+const OWN_TARGET = new RegExp(`"sessionId":"(\\w+)","targetInfo":\\{"targetId":"\\w+",${OWN_TYPE}`, "g");
 
 /**
  * @typedef {{ pid: number } | { port: number }} Browser
@@ -80,6 +83,14 @@ function watcher(browser, transport) {
   let hasTyped = false;
   /** How often an element has been measured since the last input. More than once means that an action is retried. */
   let aims = 0;
+  /** The sessions of the browser's own targets that have not been told to run. @type {Set<string> | undefined} */
+  let ownSessions;
+
+  /** @param {unknown} data from the browser */
+  function noteOwnSessions(data) {
+    if (!(typeof data === "string" || Buffer.isBuffer(data)) || !data.includes(OWN_TYPE)) return;
+    for (const [, session] of String(data).matchAll(OWN_TARGET)) ownSessions?.add(session);
+  }
 
   /** @param {object} request */
   function ask(request) {
@@ -102,7 +113,12 @@ function watcher(browser, transport) {
 
   return (method, command) => {
     try {
-      if (method === "Runtime.runIfWaitingForDebugger") return ask({ op: "target" });
+      if (method === "Target.setAutoAttach" && !ownSessions) {
+        ownSessions = new Set();
+        transport.receiver.prependListener(transport.event, noteOwnSessions);
+      }
+      if (method === "Runtime.runIfWaitingForDebugger")
+        return ownSessions?.delete(JSON.parse(command).sessionId) ? undefined : ask({ op: "target" });
       if (method.startsWith("Input.") || method === "Page.navigate")
         return beforeInput(method, JSON.parse(command).params);
       if (CLOSING.includes(method)) {

@@ -46,7 +46,7 @@ def _connecting(connection: Any, address: object = None) -> None:
 
 
 def _note_lasting(*_args: object) -> None:
-    for connection, host in list(_lasting.items()):
+    for connection, host in list(_lasting.items()) if _lasting else ():
         if connection.fileno() >= 0:
             _note(host)
 

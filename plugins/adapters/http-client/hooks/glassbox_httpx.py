@@ -7,19 +7,16 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 import glassbox_state as state
-from glassbox_exchange import TRACE_HEADER, TRACE_ID, Exchange, journal
+from glassbox_exchange import TRACE_HEADER, TRACE_ID, Exchange, journal, raw_lines
 
 
-def _start(request: Any, is_in_process: bool) -> Exchange:
-    exchange = Exchange(request.method, str(request.url), is_in_process=is_in_process)
+def _start(request: Any, is_in_process: bool) -> Exchange | None:
     with journal.quietly():
         if TRACE_ID:
             request.headers.setdefault(TRACE_HEADER, TRACE_ID)
-        exchange.send(request.headers.multi_items(), getattr(request, "_content", None))
-        # Where an app hangs in the test's own process, the test's stack tells.
-        if not is_in_process:
-            exchange.write()
-    return exchange
+        headers, body = raw_lines(request.headers.raw), getattr(request, "_content", None)
+        return Exchange(request.method, str(request.url), headers, body, is_in_process)
+    return None
 
 
 @functools.lru_cache
@@ -30,31 +27,31 @@ def _tee(httpx: Any) -> type:
 
         def __iter__(self) -> Iterator[bytes]:
             for chunk in self._stream:
-                self._exchange.receive(chunk, last=False)
+                self._exchange.receive(chunk)
                 yield chunk
 
         async def __aiter__(self) -> AsyncIterator[bytes]:
             async for chunk in self._stream:
-                self._exchange.receive(chunk, last=False)
+                self._exchange.receive(chunk)
                 yield chunk
 
         def close(self) -> None:
-            self._exchange.write()
+            self._exchange.receive(b"", is_last=True)
             self._stream.close()
 
         async def aclose(self) -> None:
-            self._exchange.write()
+            self._exchange.receive(b"", is_last=True)
             await self._stream.aclose()
 
     return Tee
 
 
-def _follow(httpx: Any, exchange: Exchange, response: Any) -> Any:
+def _follow(httpx: Any, exchange: Exchange | None, response: Any) -> Any:
     with journal.quietly():
-        if isinstance(response.stream, httpx.ByteStream):
-            exchange.answer(response.status_code, response.headers.multi_items(), b"".join(response.stream))
-        else:
-            exchange.respond(response.status_code, response.headers.multi_items())
+        if exchange and isinstance(response.stream, httpx.ByteStream):
+            exchange.respond(response.status_code, raw_lines(response.headers.raw), b"".join(response.stream))
+        elif exchange:
+            exchange.respond(response.status_code, raw_lines(response.headers.raw))
             response.stream = _tee(httpx)(response.stream, exchange)
     return response
 
@@ -71,7 +68,8 @@ def _watch_transport(httpx: Any, transport: Any, *, is_in_process: bool) -> None
         try:
             return _follow(httpx, exchange, handle(self, request))
         except BaseException as error:
-            exchange.fail(error)
+            if exchange:
+                exchange.fail(error)
             state.hide_frame(error)
             raise
 
@@ -88,7 +86,8 @@ def _watch_async_transport(httpx: Any, transport: Any, *, is_in_process: bool) -
         try:
             return _follow(httpx, exchange, await handle(self, request))
         except BaseException as error:
-            exchange.fail(error)
+            if exchange:
+                exchange.fail(error)
             state.hide_frame(error)
             raise
 

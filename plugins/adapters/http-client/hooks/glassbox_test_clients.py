@@ -8,18 +8,17 @@ from contextvars import ContextVar
 from typing import Any
 
 import glassbox_state as state
-from glassbox_exchange import Exchange, journal
+from glassbox_exchange import Exchange, journal, lines
 
 #: The body of the response that Werkzeug made last, if it had all of it at hand.
 _body: ContextVar[bytes] = ContextVar("glassbox_body")
 
 
 def _start(method: str, url: str, query: str, headers: list[tuple[str, str]], stream: object) -> Exchange:
-    exchange = Exchange(method, f"{url}?{query}" if query else url, is_in_process=True)
     # Django wraps the buffer.
     buffer = getattr(stream, "_FakePayload__content", stream)
-    exchange.send(headers, buffer.getvalue() if isinstance(buffer, io.BytesIO) else None)
-    return exchange
+    body = buffer.getvalue() if isinstance(buffer, io.BytesIO) else None
+    return Exchange(method, f"{url}?{query}" if query else url, lines(headers), body, is_in_process=True)
 
 
 def _start_wsgi(environ: dict[str, Any]) -> Exchange | None:
@@ -45,7 +44,8 @@ def _start_asgi(scope: dict[str, Any]) -> Exchange | None:
 def _answer_django(exchange: Exchange | None, response: Any) -> Any:
     with journal.quietly():
         if exchange:
-            exchange.answer(response.status_code, response.items(), b"" if response.streaming else response.content)
+            body = b"" if response.streaming else response.content
+            exchange.respond(response.status_code, lines(response.items()), body)
     return response
 
 
@@ -90,7 +90,7 @@ def watch_werkzeug(test: Any) -> None:
             raise
         with journal.quietly():
             if exchange:
-                exchange.answer(int(status.split()[0]), headers.items(), _body.get())
+                exchange.respond(int(status.split()[0]), lines(headers), _body.get())
         return chunks, status, headers
 
     test.Client.run_wsgi_app, test.Response.get_wsgi_response = run_wsgi_app, get_wsgi_response

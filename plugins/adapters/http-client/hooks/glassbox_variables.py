@@ -51,7 +51,9 @@ def watch() -> None:
     def put_and_report(name: Any, value: Any) -> None:
         __tracebackhide__ = True
         putenv(name, value)
-        report([(name, value)])
+        # pytest sets this one three times for each test.
+        if name != b"PYTEST_CURRENT_TEST":
+            report([(name, value)])
 
     os.putenv = put_and_report
     report(os.environ.items())

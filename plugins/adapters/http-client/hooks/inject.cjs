@@ -9,19 +9,21 @@ function watch({ quietly, start }) {
   /** @param {any} response that has just been made for its request */
   function follow(response) {
     const { method, url, headers, _lightMyRequest: options } = response.req;
-    const exchange = start(method, `http://${headers.host}${url}`.replace(":80/", "/"), Object.entries(headers).flat());
+    const exchange = start(method, `http://${headers.host}${url}`.replace(":80/", "/"), headers, true);
     if (!exchange) return;
-    exchange.isInjected = true;
-    exchange.sent.add(options?.payload);
-    exchange.write();
+    exchange.send(options?.payload);
+    const respond = () => exchange.respond(response.statusCode, response.getHeaders());
     const { write } = response;
     response.write = function (/** @type {unknown[]} */ ...args) {
-      quietly(() => exchange.received.add(args[0], args[1]));
+      quietly(() => {
+        if (!exchange.received) respond();
+        exchange.receive(args[0], args[1]);
+      });
       return write.apply(this, args);
     };
     response.prependOnceListener("finish", () =>
       quietly(() => {
-        exchange.respond(response.statusCode, Object.entries(response.getHeaders()).flat());
+        respond();
         exchange.finish();
       }),
     );

@@ -18,7 +18,7 @@ function watch({ quietly, start, traceHeader, traceId }) {
       if (traceId && !request.headersSent && !request.hasHeader(traceHeader)) request.setHeader(traceHeader, traceId);
       const origin = `${request.protocol}//${request.getHeader("host") ?? request.host}`;
       const url = request.path.startsWith("/") ? origin + request.path : request.path;
-      exchanges.set(request, start(request.method, url, Object.entries(request.getHeaders()).flat()));
+      exchanges.set(request, start(request.method, url, request.getHeaders()));
     }
     return exchanges.get(request);
   }
@@ -43,14 +43,13 @@ function watch({ quietly, start, traceHeader, traceId }) {
   }
 
   const requests = ClientRequest.prototype;
-  before(requests, "flushHeaders", (request) => exchangeOf(request)?.write());
-  before(requests, "write", (request, chunk, encoding) => exchangeOf(request)?.sent.add(chunk, encoding));
-  before(requests, "end", (request, chunk, encoding) => {
-    if (request.writableEnded) return;
-    const exchange = exchangeOf(request);
-    exchange?.sent.add(chunk, encoding);
-    if (!exchange?.over) exchange?.write();
-  });
+  before(requests, "flushHeaders", exchangeOf);
+  before(requests, "write", (request, chunk, encoding) => exchangeOf(request)?.send(chunk, encoding));
+  before(
+    requests,
+    "end",
+    (request, chunk, encoding) => request.writableEnded || exchangeOf(request)?.send(chunk, encoding),
+  );
   before(requests, "destroy", (request) => request.res || exchanges.get(request)?.abandon());
   before(requests, "emit", (request, event, argument) => {
     const exchange = exchanges.get(request);

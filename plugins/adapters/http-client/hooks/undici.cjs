@@ -42,24 +42,25 @@ function watch({ quietly, start, traceHeader, traceId }) {
     };
   }
 
+  const isTraceHeader = (/** @type {unknown} */ name) => `${name}`.toLowerCase() === traceHeader.toLowerCase();
+  /** Parsing a URL is slow, and most requests go where the last one went. */
+  let last = { given: undefined, origin: "" };
   const taps = [
-    chunks("bodyChunkSent", "onBodySent", (exchange, chunk) => exchange.sent.add(chunk)),
+    chunks("bodyChunkSent", "onBodySent", (exchange, chunk) => exchange.send(chunk)),
     chunks("bodyChunkReceived", "onData", (exchange, chunk) => exchange.receive(chunk)),
   ];
   subscribe("undici:request:create", (/** @type {any} */ { request }) =>
     quietly(() => {
       if (request.upgrade) return;
-      const traced = flatHeaders(request.headers).some((name) => `${name}`.toLowerCase() === traceHeader.toLowerCase());
-      if (traceId && !traced) request.addHeader(traceHeader, traceId);
-      const url = request.path.startsWith("/") ? new URL(request.origin).origin + request.path : request.path;
+      if (traceId && !flatHeaders(request.headers).some(isTraceHeader)) request.addHeader(traceHeader, traceId);
+      if (request.origin !== last.given) last = { given: request.origin, origin: new URL(request.origin).origin };
+      const url = request.path.startsWith("/") ? last.origin + request.path : request.path;
       const exchange = start(request.method, url, flatHeaders(request.headers));
       if (!exchange) return;
       exchanges.set(request, exchange);
       for (const tap of taps) tap(request, exchange);
-      exchange.write();
     }),
   );
-  on("bodySent", (exchange) => exchange.sent.size > 0 && !exchange.over && exchange.write());
   on("headers", (exchange, { response }) => exchange.respond(response.statusCode, response.headers));
   on("trailers", (exchange) => exchange.finish());
   on("error", (exchange, { error }) => (GAVE_UP.includes(error?.name) ? exchange.abandon() : exchange.finish(error)));

@@ -96,7 +96,7 @@ function eventHandlers(environment, config, file) {
     if (!attempt) return;
     const passed = { ...identify(test, attempt), outcome: "passed", duration: now() - attempt.started };
     running.delete(test);
-    attempts.end(attempt.key);
+    attempts.end(attempt.key, test.errors.length > 0);
     if (test.errors.length === 0) return journal.test(passed);
     const { code, ...failure } = describe(test.errors.map(errorOf), locationOf(test.asyncError));
     const { phase, output } = attempt;

@@ -105,7 +105,7 @@ function end(test) {
   running.delete(test);
   if (test.error && !attempt.failed) /** @type {NodeJS.EventEmitter} */ (process).emit("glassbox:failure", attempt.id);
   attempts.end(attempt.id);
-  if (running.size === 0) attempts.disconnect();
+  if (running.size === 0) attempts.rest();
   const result = { ...identify(test, attempt), duration: now() - attempt.started };
   if (test.skipped || test.isTodo) return journal.test({ ...result, outcome: "skipped" });
   if (test.passed) return journal.test({ ...result, outcome: "passed" });

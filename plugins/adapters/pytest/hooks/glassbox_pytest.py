@@ -14,7 +14,7 @@ import glassbox_actions
 import glassbox_attempts
 import pytest
 from glassbox_failure import Failure, describe_exception, describe_running
-from glassbox_journal import Journal, now
+from glassbox_journal import Journal, now, quote
 from glassbox_task import task
 
 MAX_OUTPUT_CHARS = 32 * 1024
@@ -23,14 +23,19 @@ MAX_FAILURES = 5
 OPTIONS = ("-c", "--config-file", "--rootdir", "-p", "-o", "--override-ini", "--import-mode", "--ds", "--timeout")
 #: pytest prints a letter for each subtest, into the output that it is capturing.
 PROGRESS = re.compile(r"(?:^|\n)[u,]+$")
+#: They are quicker. pytest needs a pluggy that has them from this version.
+_HAS_NEW_WRAPPERS = getattr(pytest, "version_tuple", (0,))[0] >= 8
 
 journal = Journal("pytest")
 _project = glassbox_attempts.project()
+_PROJECT_ATTR = "" if _project is None else f'"project":{quote(_project)},'
 
 
 @dataclass
 class Attempt:
     item: pytest.Item
+    #: Of its test.
+    id: str
     key: str
     started: float
     outcome: str = "passed"
@@ -66,20 +71,15 @@ def name_of(item: pytest.Item) -> tuple[str, str]:
 
 
 def _identify(attempt: Attempt, **attrs: object) -> dict[str, object]:
-    item, (file, name) = attempt.item, name_of(attempt.item)
-    return {
-        # In a trial, a test's second run is no retry.
-        "id": attempt.key if task else f"{_project}:{item.config.rootpath}:{item.nodeid}",
-        "name": name,
-        "started": attempt.started,
-        "attrs": {"file": file, "project": _project, "attempt": attempt.key, "worker": os.getpid(), **attrs},
-    }
+    """The `begin` line has the rest."""
+    return {"id": attempt.id, "attrs": {"attempt": attempt.key, **attrs}}
 
 
 class Attempts:
     """An attempt runs from a test's setup to its teardown; a rerun is another."""
 
-    def __init__(self) -> None:
+    def __init__(self, config: pytest.Config) -> None:
+        self._place = f"{_project}:{config.rootpath}"
         self._attempts = glassbox_attempts.Attempts("pytest")
         self._attempt: Attempt | None = None
         self._thread = threading.get_ident()
@@ -88,41 +88,54 @@ class Attempts:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, Any, None]:
         with journal.quietly():
-            self._attempt = Attempt(item, self._attempts.begin(*name_of(item)), now())
-            journal.write("begin", **_identify(self._attempt))
-            journal.note_progress()
+            self._begin(item)
         yield
 
+    def _begin(self, item: pytest.Item) -> None:
+        file, name = name_of(item)
+        key, started = self._attempts.begin(file, name), now()
+        # In a trial, a test's second run is no retry.
+        self._attempt = Attempt(item, key if task else f"{self._place}:{item.nodeid}", key, started)
+        journal.append(
+            f'{{"type":"begin","id":{quote(self._attempt.id)},"name":{quote(name)},"started":{started:.3f},'
+            f'"attrs":{{"file":{quote(file)},{_PROJECT_ATTR}"attempt":"{key}","worker":{os.getpid()}}}}}'
+        )
+        journal.note_progress(started)
+
     # The outermost wrapper sees the outcome after `xfail` has had its say.
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+    @pytest.hookimpl(tryfirst=True, **({"wrapper": True} if _HAS_NEW_WRAPPERS else {"hookwrapper": True}))  # type: ignore[call-overload, untyped-decorator]
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
         result = yield
-        with journal.quietly():
-            if self._attempt is not None and result.excinfo is None:
-                self._record(call, result.get_result(), self._attempt)
+        try:
+            if self._attempt is not None and (_HAS_NEW_WRAPPERS or result.excinfo is None):
+                self._record(call, result if _HAS_NEW_WRAPPERS else result.get_result(), self._attempt)
+        except Exception as error:  # noqa: BLE001
+            journal.hook_failed(error)
+        return result
 
     def _record(self, call: Any, report: pytest.TestReport, attempt: Attempt) -> None:
-        if report.failed and not attempt.failures:
+        has_failed, when = report.outcome == "failed", report.when
+        if has_failed and not attempt.failures:
             self._attempts.failed(attempt.key)
-            attempt.outcome, attempt.phase = ("failed", None) if report.when == "call" else ("errored", report.when)
-        if report.failed and len(attempt.failures) < MAX_FAILURES:
+            attempt.outcome, attempt.phase = ("failed", None) if when == "call" else ("errored", when)
+        if has_failed and len(attempt.failures) < MAX_FAILURES:
             attempt.failures.append(_describe(attempt.item, call, report))
-        elif report.when != "teardown" and not attempt.failures:
+        elif when != "teardown" and not attempt.failures:
             # Subtests report before their test does, which has the last word.
-            attempt.outcome = "skipped" if report.skipped else "passed"
-            if report.when == "call":
+            attempt.outcome = "skipped" if report.outcome == "skipped" else "passed"
+            if when == "call":
                 self._attempts.passed(attempt.key)
         # A failure is written at once, in case its teardown hangs.
-        if report.failed or report.when == "teardown":
+        if has_failed or when == "teardown":
             self._write(report, attempt)
-        if report.when == "teardown":
+        if when == "teardown":
             self._attempts.end(attempt.key)
             self._attempt = None
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """Only here does the report of a subtest say which it is."""
-        attempt = self._attempt
-        if report.failed and attempt and hasattr(report, "context") and "(subtest " not in attempt.failures[-1].message:
+        attempt = self._attempt if report.outcome == "failed" else None
+        if attempt and hasattr(report, "context") and "(subtest " not in attempt.failures[-1].message:
             with journal.quietly():
                 subtest = (report.head_line or "").partition(report.location[2])[2]
                 attempt.failures[-1] = attempt.failures[-1].of_subtest(subtest)
@@ -130,7 +143,10 @@ class Attempts:
     def _write(self, report: pytest.TestReport, attempt: Attempt) -> None:
         duration = now() - attempt.started
         if not attempt.failures:
-            journal.write("test", **_identify(attempt), outcome=attempt.outcome, duration=duration)
+            journal.append(
+                f'{{"type":"test","id":{quote(attempt.id)},"outcome":"{attempt.outcome}","duration":{duration:.3f},'
+                f'"attrs":{{"attempt":"{attempt.key}"}}}}'
+            )
             return
         first = attempt.failures[0]
         output = "\n".join(PROGRESS.sub("", text.rstrip()) for _, text in report.sections).strip()[-MAX_OUTPUT_CHARS:]
@@ -248,7 +264,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if only_lists:
         return
     with journal.quietly():
-        config.pluginmanager.register(Attempts())
+        config.pluginmanager.register(Attempts(config))
         if not hasattr(config, "workerinput"):
             config.pluginmanager.register(Problems(config))
         glassbox_actions.watch(journal)

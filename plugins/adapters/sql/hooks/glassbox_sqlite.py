@@ -12,11 +12,14 @@ if TYPE_CHECKING:
 
 #: The place of `factory` among the arguments of `connect`.
 FACTORY = 5
+#: Django has SQLite quote each statement's values for its log, and asks for its features.
+DJANGOS_OWN = ("SELECT QUOTE(?)", "select sqlite_compileoption_used(")
 
 
-def _is_djangos_own(text: object) -> bool:
-    """It has SQLite quote each statement's values for its log, and asks for its features."""
-    return type(text) is str and text.startswith(("SELECT QUOTE(?)", "select sqlite_compileoption_used("))
+@functools.lru_cache
+def _statements() -> Any:
+    """Most programs that import sqlite3 are neither tests nor servers, and never need it."""
+    return __import__("glassbox_statements")
 
 
 def _is_in_transaction(connection: Any) -> bool:
@@ -29,18 +32,19 @@ def _is_in_transaction(connection: Any) -> bool:
 
 def _note_rollback(connection: Any) -> None:
     if (state.attempt or state.is_server) and _is_in_transaction(connection):
-        __import__("glassbox_statements").roll_back(connection)
+        _statements().roll_back(connection)
 
 
 def _executing(base: Any, name: str) -> Any:
-    execute = getattr(base, name)
+    execute, is_batch = getattr(base, name), name == "executemany"
 
     def method(self: Any, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
         statement = None
-        if args and (state.attempt or state.is_server) and not _is_djangos_own(args[0]):
-            statements = __import__("glassbox_statements")
-            statement = statements.start(args[0], args[1] if len(args) > 1 else None, is_batch=name == "executemany")
+        is_watched = args and (state.attempt or state.is_server)
+        if is_watched and not (type(args[0]) is str and args[0].startswith(DJANGOS_OWN)):
+            statements = _statements()
+            statement = statements.start(args[0], args[1] if len(args) > 1 else None, is_batch=is_batch)
             if statement:
                 statements.note_transaction(statement, self.connection, is_open=_is_in_transaction(self.connection))
         self._glassbox = statement

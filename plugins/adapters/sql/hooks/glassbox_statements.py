@@ -48,13 +48,18 @@ class _Spelt:
         self.text: str = _spell(value)
 
 
-def _held_parameters(given: Any) -> list[tuple[object, object]]:
-    if type(given) not in (list, tuple, dict):
-        return []
-    pairs = itertools.islice(
-        given.items() if type(given) is dict else zip(itertools.repeat(""), given), MOST_PARAMETERS
-    )
-    return [(name, value if type(value) in IMMUTABLE else _Spelt(value)) for name, value in pairs]
+def _held_parameters(given: Any) -> tuple[tuple[object, ...], tuple[object, ...]]:
+    """Their names, if they have any, and their values."""
+    names: tuple[object, ...] = ()
+    if type(given) is tuple or type(given) is list:
+        values = tuple(given[:MOST_PARAMETERS])
+    elif type(given) is dict:
+        names, values = tuple(given)[:MOST_PARAMETERS], tuple(given.values())[:MOST_PARAMETERS]
+    else:
+        return (), ()
+    if IMMUTABLE.issuperset(map(type, values)):
+        return names, values
+    return names, tuple([value if type(value) in IMMUTABLE else _Spelt(value) for value in values])
 
 
 class Statement:
@@ -83,6 +88,7 @@ class Statement:
 
     def write(self) -> None:
         with _journal.quietly():
+            pairs = itertools.zip_longest(*self.parameters, fillvalue="")
             _journal.write(
                 "event",
                 kind="sql",
@@ -91,7 +97,7 @@ class Statement:
                 level="error" if self.failure else "info",
                 text=self.text.decode(errors="replace") if isinstance(self.text, bytes) else self.text,
                 attrs={
-                    "parameter": [f"{name}={_spell(value)}" for name, value in self.parameters],
+                    "parameter": [f"{name}={_spell(value)}" for name, value in pairs],
                     "rows": self.rows,
                     "failure": self.failure,
                     "rolled-back": self.is_rolled_back,
@@ -116,11 +122,14 @@ def start(text: object, parameters: object, *, is_batch: bool = False) -> Statem
 
 def note_transaction(statement: Statement, connection: object, *, is_open: bool) -> None:
     """A commit is not watched, as it can be made in many ways: the next statement then finds no transaction open."""
-    if len(_uncommitted) > MOST_CONNECTIONS:
-        _uncommitted.clear()
-    if not is_open:
-        _uncommitted.pop(id(connection), None)
-    _uncommitted.setdefault(id(connection), deque(maxlen=MOST_HELD)).append(statement)
+    statements = _uncommitted.get(id(connection))
+    if statements is None:
+        if len(_uncommitted) > MOST_CONNECTIONS:
+            _uncommitted.clear()
+        statements = _uncommitted[id(connection)] = deque(maxlen=MOST_HELD)
+    elif not is_open:
+        statements.clear()
+    statements.append(statement)
 
 
 def roll_back(connection: object) -> None:

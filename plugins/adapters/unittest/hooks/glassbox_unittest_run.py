@@ -137,7 +137,7 @@ class Run:
         self._attempt = Attempt(test, result, self._attempts.begin(*name_of(test)))
         self._watch_output()
         journal.write("begin", **_identify(test, self._attempt))
-        journal.note_progress()
+        journal.note_progress(now())
 
     def _watch_output(self) -> None:
         for stream in (sys.stdout, sys.stderr):

@@ -59,7 +59,7 @@ function hook(prototype, main) {
   function end(task) {
     if (!begun.delete(task)) return;
     const test = identify(task, main);
-    attempts.end(test.id);
+    attempts.end(test.id, task.result?.state === "fail");
     // Results reach the main process in batches, and a crash loses the last of them.
     const { state, retryCount, startTime, duration } = task.result;
     if (state === "pass" && !retryCount) journal.test({ ...test, outcome: "passed", started: startTime, duration });

@@ -13,10 +13,15 @@ impl Attempts {
         let Some(known) =
             self.0.iter_mut().find(|known| known.attrs.value(key::ATTEMPT) == line.attrs.value(key::ATTEMPT))
         else {
+            // Most tests have one, and a vector would make room for four.
+            self.0.reserve_exact(1);
             return self.0.push(line);
         };
         if !line.outcome.is_empty() {
             std::mem::swap(known, &mut line);
+        }
+        if known.name.is_empty() {
+            known.name = line.name;
         }
         if known.started == 0 {
             known.started = line.started;

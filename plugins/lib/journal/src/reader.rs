@@ -12,6 +12,7 @@ use glassbox_sdk::{AttrsExt, Event, Report, Result, Test, key, kind, level};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
+use std::rc::Rc;
 
 const MAX_LINE_BYTES: usize = 8 << 20;
 /// Past this many bytes of lines, events below `warn` lose their text.
@@ -66,7 +67,7 @@ pub fn each_line(adapter: &str, mut each: impl FnMut(Value)) -> Result<()> {
 
 #[derive(Default)]
 pub struct Reader {
-    cwd: String,
+    cwd: Rc<str>,
     report: Report,
     tests: Vec<Attempts>,
     test_by_id: BTreeMap<String, usize>,
@@ -88,7 +89,7 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(cwd: &str) -> Reader {
-        Reader { cwd: cwd.to_owned(), ..Reader::default() }
+        Reader { cwd: cwd.into(), ..Reader::default() }
     }
 
     pub fn add_file(&mut self, file: impl BufRead) {
@@ -145,7 +146,7 @@ impl Reader {
         if !wanted(&json) {
             return;
         }
-        let cwd = self.cwd.clone();
+        let cwd = Rc::clone(&self.cwd);
         let line = Line { json: &json, cwd: &cwd };
         match json["type"].as_str() {
             Some("begin" | "test") => self.add_test(&line),

@@ -10,10 +10,11 @@ pub fn clean(text: &str) -> String {
 
 /// Shortens the paths in `text` that lie under `folder`.
 pub fn relative(text: &str, folder: &str) -> String {
-    let prefix = format!("{}/", folder.trim_end_matches('/'));
-    if prefix.len() == 1 {
+    let folder = folder.trim_end_matches('/');
+    if folder.is_empty() || text.len() <= folder.len() {
         return text.to_owned();
     }
+    let prefix = format!("{folder}/");
     let mut pieces = text.split(&prefix);
     let mut short = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {

@@ -35,11 +35,18 @@ function claim() {
 /** The attempt that is running, unless several are. */
 const current = () => (running.size === 1 ? [...running][0] : undefined);
 
+const all = () => [...running];
+
 /** Lets go of the socket, whose unsent data would keep the process alive. The next attempt reconnects. */
 function disconnect() {
   socket?.destroy();
   socket = undefined;
   for (const answer of waiting.values()) answer("done");
+}
+
+/** Like `disconnect`, but keeps a socket that holds nothing up, as connecting takes longer than a quick test. */
+function rest() {
+  if (socket?.connecting || socket?.writableLength || waiting.size > 0) disconnect();
 }
 
 function giveUp() {
@@ -102,15 +109,15 @@ function passed(attempt) {
   send({ op: "passed", attempt });
 }
 
-/** @param {string} attempt */
-function end(attempt) {
+/** @param {string} attempt @param {boolean} [hasFailed] for a runner that may find that out only now */
+function end(attempt, hasFailed) {
   watchdog.end(attempt);
   if (!running.delete(attempt)) return;
-  events.emit("glassbox:end", attempt);
+  events.emit("glassbox:end", attempt, hasFailed);
   send({ op: "end", attempt });
 }
 
 /** Without an attempt, whether any is. @param {string} [attempt] */
 const isRunning = (attempt) => (attempt ? running.has(attempt) : running.size > 0);
 
-module.exports = { begin, claim, current, disconnect, end, failed, isRunning, passed };
+module.exports = { all, begin, claim, current, disconnect, end, failed, isRunning, passed, rest };

@@ -59,32 +59,49 @@ def program(module: str) -> list[str]:
 
 
 class Attempts:
+    """Waking the recorder takes a tenth of a quick test's time. So it is told only of attempts that may use a browser."""
+
     def __init__(self, runner: str) -> None:
         self._runner, self._recorder = runner, Recorder()
+        #: The process that runs the attempt, until the recorder has been told of that.
+        self._untold: int | None = None
+        state.on_child.append(self._tell_begin)
 
     def begin(self, file: str | None, name: str) -> str:
         """Returns the attempt's key."""
-        state.attempt = f"{self._runner}-{os.getpid()}-{next(_numbers)}"
-        self._recorder.send(op="begin", attempt=state.attempt, pid=os.getpid())
+        pid = self._untold = os.getpid()
+        state.attempt = f"{self._runner}-{pid}-{next(_numbers)}"
+        # Selenium may use a driver that a script has started.
+        if state.prune_children() or "selenium" in sys.modules:
+            self._tell_begin()
         for listener in state.on_begin:
             listener(state.attempt, file, name)
         return state.attempt
+
+    def _tell_begin(self) -> None:
+        if self._untold == os.getpid():
+            self._untold = None
+            self._recorder.send(op="begin", attempt=state.attempt, pid=os.getpid())
 
     def failed(self, attempt: str, *, waits: bool = True) -> None:
         """Returns when the recorder has looked at the attempt's pages."""
         for listener in state.on_failure:
             listener(attempt)
+        self._tell_begin()
         if waits:
             self._recorder.await_snapshot(attempt)
 
     def passed(self, attempt: str) -> None:
-        self._recorder.send(op="passed", attempt=attempt)
+        if not self._untold:
+            self._recorder.send(op="passed", attempt=attempt)
 
     def end(self, attempt: str) -> None:
         for listener in state.on_end:
             listener(attempt)
-        self._recorder.send(op="end", attempt=attempt)
-        state.attempt = None
+        if not self._untold:
+            self._recorder.send(op="end", attempt=attempt)
+        state.attempt = self._untold = None
 
     def close(self) -> None:
+        self._untold = None
         self._recorder.close()

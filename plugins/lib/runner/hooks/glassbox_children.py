@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+from _weakref import ref
 
 import glassbox_state as state
 
@@ -43,6 +44,8 @@ def watch(subprocess: Any) -> None:
     def __init__(self: Any, *args: Any, **options: Any) -> None:
         __tracebackhide__ = True
         try:
+            for listener in state.on_child:
+                listener()
             words = _words(args[0] if args else options["args"])
             for prepare in before_start if ELSEWHERE.isdisjoint(map(os.path.basename, words)) else ():
                 prepare(words, options)
@@ -54,6 +57,8 @@ def watch(subprocess: Any) -> None:
         except BaseException as error:
             state.hide_frame(error)
             raise
+        state.prune_children()
+        state.children.append(ref(self))
 
     before_start.append(_give_back)
     subprocess.Popen.__init__ = functools.wraps(start)(__init__)

@@ -8,8 +8,9 @@ from __future__ import annotations
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from json import JSONEncoder
+from json.encoder import encode_basestring
 from types import SimpleNamespace
 from typing import Any
 
@@ -17,6 +18,7 @@ from glassbox_loader import FOLDER, when_imported
 
 MAX_TEXT_CHARS = 256 * 1024
 CONTEXT_LINES = 4
+PROGRESS_INTERVAL_MS = 500
 #: A rolling journal keeps its last two files of this size.
 ROLLING_BYTES = 16 << 20
 
@@ -26,11 +28,13 @@ _real = SimpleNamespace(
     clock=time.clock_gettime, open=os.open, write=os.write, getpid=os.getpid, mkdir=os.mkdir, fstat=os.fstat
 )
 _encode = JSONEncoder(ensure_ascii=False, default=str).encode
+#: A text as JSON.
+quote: Callable[[str], str] = encode_basestring
 
 
 def now() -> float:
     """Milliseconds since the epoch."""
-    return float(_real.clock(time.CLOCK_REALTIME) * 1000)
+    return _real.clock(time.CLOCK_REALTIME) * 1000  # type: ignore[no-any-return]
 
 
 def _abridged(text: str) -> str:
@@ -60,22 +64,28 @@ class Journal:
         self._inode = 0
         self._files: dict[int, int] = {}
         self._progress: int | None = None
+        self._last_progress = 0.0
         for folder in (f"{SCRATCH}/journal", self._folder):
             with contextlib.suppress(OSError):
                 _real.mkdir(folder)
 
     def write(self, line_type: str, **fields: object) -> None:
         with contextlib.suppress(Exception):
+            fields = {"type": line_type, **fields}
+            line = _encode(fields)
+            self.append(_encode(_bounded(fields)) if len(line) > MAX_TEXT_CHARS else line)
+
+    def append(self, line: str) -> None:
+        """For a line that every test has: spelling it out takes a fraction of the time of a JSON encoder."""
+        try:
             pid = _real.getpid()
             if pid in self._files and not self._still_has(self._files[pid]):
                 del self._files[pid]
             if pid not in self._files or (self._is_rolling and self._bytes > ROLLING_BYTES):
                 self._open(pid)
-            fields = {"type": line_type, **fields}
-            line = _encode(fields)
-            if len(line) > MAX_TEXT_CHARS:
-                line = _encode(_bounded(fields))
-            self._bytes += _real.write(self._files[pid], f"{line}\n".encode(errors="replace"))
+            self._bytes += _real.write(self._files[pid], f"{line}\n".encode("utf-8", "replace"))
+        except Exception:  # noqa: BLE001, S110
+            pass
 
     def _still_has(self, descriptor: int) -> bool:
         """A daemon closes all descriptors, and the number may then be that of a file of its own."""
@@ -94,8 +104,11 @@ class Journal:
         if len(self._paths) > 2:
             os.unlink(self._paths.pop())
 
-    def note_progress(self) -> None:
+    def note_progress(self, time_ms: float) -> None:
         """Tells the host that the tests move on, which keeps a quiet suite from being ended."""
+        if 0 < time_ms - self._last_progress < PROGRESS_INTERVAL_MS:
+            return
+        self._last_progress = time_ms
         with contextlib.suppress(Exception):
             if self._progress is None:
                 path = f"{self._folder.rpartition('/')[0]}/progress"
@@ -105,13 +118,21 @@ class Journal:
     def problem(self, problem_type: str, text: str, **attrs: object) -> None:
         self.write("event", kind="problem", level="error", time=now(), text=text, attrs={"type": problem_type, **attrs})
 
-    @contextlib.contextmanager
-    def quietly(self) -> Iterator[None]:
-        """Turns a failure of the hook into a warning."""
-        try:
-            yield
-        except Exception as error:  # noqa: BLE001
-            self.write("warning", text=f"a hook in Python failed: {error!r}")
+    def quietly(self) -> Journal:
+        """A context that turns a failure of the hook into a warning."""
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> bool:
+        if not isinstance(error, Exception):
+            return False
+        self.hook_failed(error)
+        return True
+
+    def hook_failed(self, error: Exception) -> None:
+        self.write("warning", text=f"a hook in Python failed: {error!r}")
 
     def when_imported(self, name: str, patch: Callable[[Any], None]) -> None:
         """Patches a module without importing it. A patch that fails is a warning."""

@@ -19,10 +19,26 @@ on_failure: list[Callable[[str], None]] = []
 on_begin: list[Callable[[str, str | None, str], None]] = []
 #: Each is called with the key of an attempt as it ends.
 on_end: list[Callable[[str], None]] = []
+#: Each is called before this process starts another.
+on_child: list[Callable[[], None]] = []
+#: Weak references to the `Popen`s of the children that were running when they were last looked at.
+children: list[Callable[[], Any]] = []
 #: Whether this process listens on a port, and runs no tests.
 is_server = False
 #: The ports on which it listens, or did.
 ports: set[int] = set()
+
+
+def prune_children() -> bool:
+    """Forgets those that have ended, and says whether any is left."""
+    for child in children[:]:
+        if getattr(child(), "returncode", 0) is not None:
+            try:
+                children.remove(child)
+            except ValueError:
+                # Another thread was quicker.
+                pass
+    return bool(children)
 
 
 def hide_frame(error: Any) -> None:
