@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, 
 import { dirname, join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { expect, test } from '@playwright/test';
+import { chromium, expect, test } from '@playwright/test';
 import { CHECKOUT, COMPILE_MS, freePort, newFolder, output, run, start } from './programs';
 
 type Fault = { name: string; facts: { what: string; any: string[] }[]; absent: string[] };
@@ -13,6 +13,7 @@ type Name = 'glassbox' | 'debug-agent';
 type Way = (prefix: string) => Promise<(name: Name) => string[]>;
 
 const DIST = process.env.DIST!;
+const IS_MACOS = process.platform === 'darwin';
 const FAULTSHOP = join(CHECKOUT, 'examples/faultshop');
 const FAULT = (JSON.parse(readFileSync(`${FAULTSHOP}/faults.json`, 'utf8')) as Fault[]).find(
   ({ name }) => name === 'backend-exception',
@@ -32,9 +33,16 @@ const npmPackage = () => built(/\.tgz$/);
 const wheel = () => built(/\.whl$/);
 const inBin = (prefix: string) => (name: Name) => [join(prefix, 'bin', name)];
 
+async function isRunning(pidFile: string) {
+  const pid = readFileSync(pidFile, 'utf8').trim();
+  expect(pid).toMatch(/^\d+$/);
+  return /^[^Z]/.test((await run(['ps', '-o', 'stat=', '-p', pid])).stdout.trim());
+}
+
 async function unpack(prefix: string) {
   mkdirSync(prefix);
-  await output(['tar', '-xzf', archive(), '-C', prefix, '--strip-components=1', '--wildcards', '*/bin', '*/share']);
+  const members = [...(IS_MACOS ? [] : ['--wildcards']), '*/bin', '*/share'];
+  await output(['tar', '-xzf', archive(), '-C', prefix, '--strip-components=1', ...members]);
   return inBin(prefix);
 }
 
@@ -81,7 +89,9 @@ test.beforeAll(async () => {
   // A new user, whose package managers fetch nothing.
   const env = { PATH: process.env.PATH!, HOME: join(work, 'home'), npm_config_offline: 'true', UV_OFFLINE: '1' };
   mkdirSync(env.HOME);
-  user = { cwd, env: { ...env, CHROMIUM: process.env.CHROMIUM ?? '' } };
+  // Playwright's download lies in the real home folder.
+  const downloaded = existsSync(chromium.executablePath()) ? chromium.executablePath() : '';
+  user = { cwd, env: { ...env, CHROMIUM: process.env.CHROMIUM ?? downloaded } };
 });
 
 test.afterAll(() => rmSync(work, { recursive: true }));
@@ -143,14 +153,22 @@ for (const [way, install] of Object.entries(WAYS)) {
       await expect.poll(() => existsSync(pidFile) && readFileSync(pidFile, 'utf8')).toBeTruthy();
       child.kill('SIGTERM');
       expect((await ended).code).toBe(143);
-      expect(existsSync(`/proc/${readFileSync(pidFile, 'utf8').trim()}`)).toBe(false);
+      expect(await isRunning(pidFile)).toBe(false);
+    });
+
+    test('a daemon that the command leaves behind is ended', async () => {
+      const pidFile = join(work, `${way}.daemon`);
+      const daemon = `child_process.spawn(process.execPath, ["-e", "setTimeout(() => {}, 1e5)"], { detached: true })`;
+      const line = `node -e 'console.log(String(${daemon}.pid)); process.exit()' >'${pidFile}'`;
+      expect(await output(glassbox('run', '--json', '--', line), user)).toContain('left running');
+      expect(await isRunning(pidFile)).toBe(false);
     });
   });
 }
 
 test.describe('the files', () => {
   test('match their checksums', async () => {
-    const checked = await output(['sha256sum', '--check', 'SHA256SUMS'], { cwd: DIST });
+    const checked = await output([IS_MACOS ? 'shasum' : 'sha256sum', '--check', 'SHA256SUMS'], { cwd: DIST });
     expect(checked.split('\n')).toHaveLength(3);
   });
 
@@ -167,8 +185,13 @@ test.describe('the files', () => {
 
   test('say which machines they are for', async () => {
     const manifest = JSON.parse(await output(['tar', '-xzOf', npmPackage(), 'package/package.json']));
-    expect(manifest).toMatchObject({ os: ['linux'], cpu: [process.arch], libc: ['glibc'] });
+    expect(manifest).toMatchObject({ os: [process.platform], cpu: [process.arch] });
+    expect(manifest.libc).toEqual(IS_MACOS ? undefined : ['glibc']);
     const [binary] = (await unpack(join(work, 'symbols')))('glassbox');
+    if (IS_MACOS) {
+      const oldest = (await output(['otool', '-l', binary])).match(/minos (\d+)/)?.[1];
+      return expect(Number(wheel().match(/macosx_(\d+)_/)?.[1])).toBeGreaterThanOrEqual(Number(oldest));
+    }
     const needed = (await output(['objdump', '--private-headers', binary])).matchAll(/GLIBC_2\.(\d+)/g);
     const newest = Math.max(...Array.from(needed, ([, minor]) => Number(minor)));
     expect(newest).toBeGreaterThan(0);
