@@ -57,4 +57,5 @@ mod text_form;
 mod unchanged;
 mod verdicts;
 mod vocabulary;
+mod without_proc;
 mod workbench;

@@ -60,7 +60,7 @@ async fn serve_connection(stream: UnixStream, shared: Arc<RecorderState>, launch
     let Some(first) = read_line(&mut reader).await else { return };
     if let Ok(Opening::Piped { pid, parent, session }) = Opening::deserialize(&first) {
         let transport = Transport::pipe(tokio::io::join(reader, writer));
-        return launches.add_piped(lineage(&shared, pid, parent), transport, &session);
+        return launches.add_piped(lineage(&shared, pid, parent).await, transport, &session);
     }
     let writer = Mutex::new(writer);
     let answer = async |id: Option<u64>, state: &str| {
@@ -97,8 +97,8 @@ async fn read_line(reader: &mut BufReader<OwnedReadHalf>) -> Option<Value> {
     line.ends_with(b"\n").then(|| serde_json::from_slice(&line).unwrap_or_default())
 }
 
-fn lineage(shared: &RecorderState, pid: u32, parent: u32) -> Vec<u32> {
-    [pid].into_iter().chain(processes::lineage(&shared.machine, parent)).collect()
+async fn lineage(shared: &RecorderState, pid: u32, parent: u32) -> Vec<u32> {
+    [pid].into_iter().chain(processes::lineage(&shared.machine, parent).await).collect()
 }
 
 async fn handle(request: Request, shared: &RecorderState, launches: &Arc<Launches>) -> Option<()> {
@@ -121,7 +121,7 @@ async fn handle(request: Request, shared: &RecorderState, launches: &Arc<Launche
             lock(&shared.timeline).end(&attempt);
         }
         Request::Launched { pid, parent, arguments } => {
-            let mut launch = Launch::new(lineage(shared, pid, parent), &arguments.join("\0"))?;
+            let mut launch = Launch::new(lineage(shared, pid, parent).await, &arguments.join("\0"))?;
             launch.is_announced = true;
             launches.add(launch);
         }

@@ -74,7 +74,7 @@ impl Launch {
                 let ends = [profile.len()].into_iter().chain(profile.rmatch_indices(' ').map(|(at, _)| at));
                 ends.into_iter().find_map(|end| read_port_file(machine, pid, profile[..end].as_ref(), not_before))?
             }
-            Endpoint::Port(port) if processes::listens_on(machine, pid, *port) => {
+            Endpoint::Port(port) if processes::listens_on(machine, pid, *port).await => {
                 let url = Url::parse(&format!("http://127.0.0.1:{port}/json/version")).ok()?;
                 let version: Value =
                     serde_json::from_slice(&http::get(machine, &url, MAX_VERSION_BYTES).await?).ok()?;

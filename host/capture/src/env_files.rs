@@ -48,8 +48,8 @@ fn is_env_file(name: &str) -> bool {
 fn found_around(cwd: &Path, reach: &Reach) -> Vec<PathBuf> {
     let mut folders: VecDeque<_> = folders_above(cwd).map(|folder| (folder.to_owned(), MAX_DEPTH)).collect();
     // What lies below these is no project, and macOS asks the user before a program may look into Documents.
-    let is_general =
-        cwd.parent().is_none() || cwd == std::env::temp_dir() || std::env::home_dir().is_some_and(|home| home == cwd);
+    let general = [Some(std::env::temp_dir()), std::env::home_dir()].into_iter().flatten();
+    let is_general = cwd.parent().is_none() || general.flat_map(fs::canonicalize).any(|folder| folder == cwd);
     folders.push_front((cwd.to_owned(), if is_general { MAX_DEPTH } else { 0 }));
     let mut files = Vec::new();
     for _ in 0..MOST_FOLDERS {

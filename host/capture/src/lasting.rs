@@ -17,7 +17,8 @@ const WRITABLE_BY_OTHERS: u32 = 0o022;
 
 /// The folder of the user who owns `scratch`, unless none can be had that only this user can write to.
 pub fn folder(scratch: &Path) -> Option<PathBuf> {
-    folder_in(&PARENTS.map(Path::new), scratch.metadata().ok()?.uid())
+    // On macOS both are links, and a hook knows itself by its real path.
+    folder_in(&PARENTS.map(Path::new), scratch.metadata().ok()?.uid())?.canonicalize().ok()
 }
 
 fn folder_in(parents: &[&Path], user: u32) -> Option<PathBuf> {

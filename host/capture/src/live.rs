@@ -207,6 +207,9 @@ impl Capture {
         if !finished.leftovers.is_empty() {
             warnings.push(format!("ended what the command left running: {}", finished.leftovers.join(", ")));
         }
+        if finished.was_blind {
+            warnings.push("`ps` cannot be run here, so a daemon that the command started is not ended".to_owned());
+        }
         let named_files = Vec::from_iter(command.log_files.iter().map(|path| own_roots.project.join(path)));
         let (plugins, secrets, work_tree) = (self.plugins.clone(), self.secrets.clone(), self.revision.clone());
         let results =
@@ -293,7 +296,7 @@ fn surroundings(
 ) -> (Attrs, BTreeMap<String, String>) {
     let mut attrs = Attrs::default().with(key::CWD, trial.map_or(Path::new(&run.cwd), |staged| &staged.cwd).display());
     let mut env: BTreeMap<_, _> = command.env.iter().cloned().collect();
-    env.insert("GLASSBOX_SCRATCH".to_owned(), roots.run.to_string_lossy().into_owned());
+    env.insert(glassbox_exec::RUN_VARIABLE.to_owned(), roots.run.to_string_lossy().into_owned());
     for (key, variable, value) in [
         (key::RECORDER_SOCKET, "GLASSBOX_RECORDER", socket.map(|socket| socket.to_string_lossy().into_owned())),
         (key::TRACE_ID, "GLASSBOX_TRACE_ID", run.trace_id.clone()),

@@ -22,7 +22,8 @@ impl ScratchFolder {
         let create = || {
             let mut builder = tempfile::Builder::new();
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-            let folder = builder.prefix(PREFIX).tempdir()?;
+            // Runners report real paths, by which the hooks' own files must be known. On macOS, /var and /tmp are links.
+            let folder = builder.prefix(PREFIX).tempdir_in(std::env::temp_dir().canonicalize()?)?;
             let lock = File::open(folder.path())?;
             lock.lock()?;
             Ok(ScratchFolder { folder, _lock: lock })

@@ -16,6 +16,7 @@ mod pump;
 mod run;
 mod scratch;
 mod supervisor;
+pub mod system;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -26,6 +27,9 @@ pub use lease::Lease;
 pub use output::Output;
 pub use run::{run, run_launcher};
 pub use supervisor::supervise_if_asked;
+
+/// A job should set it to a path in its scratch folder. Where orphans cannot be adopted, it shows whose a daemon is.
+pub const RUN_VARIABLE: &str = "GLASSBOX_SCRATCH";
 
 pub struct Job {
     /// Run by `/bin/sh -c`.
@@ -57,6 +61,8 @@ pub struct Finished {
     pub elapsed: Duration,
     /// The names of the processes that were still running after the command exited, and had to be ended.
     pub leftovers: Vec<String>,
+    /// The system neither hands over orphans nor lists its processes, so a daemon may still be running.
+    pub was_blind: bool,
     pub lease: Lease,
 }
 
@@ -68,6 +74,8 @@ pub enum Error {
     WorkingDirectory { path: PathBuf, why: io::Error },
     #[error("cannot set the variable {0:?}: a name must not be empty or hold `=`, and neither part may hold a NUL")]
     Variable(String),
+    #[error("cannot start the command, as {} was removed after it was started; start glassbox again", .0.display())]
+    Removed(PathBuf),
     #[error("cannot start the command: {0}")]
     Start(String),
     #[error("the process that supervised the command was ended by something else, so the result is unknown; run again")]

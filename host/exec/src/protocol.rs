@@ -19,6 +19,9 @@ pub struct Start {
     pub env: Vec<(String, String)>,
     /// The descriptor, inherited by the supervisor, that is to be the command's standard input.
     pub stdin: Option<RawFd>,
+    /// Inherited readers of the command's output. While they are open, a command whose host was killed can print
+    /// during its shutdown without dying of SIGPIPE.
+    pub readers: [RawFd; 2],
     /// The name under which this executable runs in place of the shell.
     pub launcher: Option<String>,
     /// The soft limit on open files that the host started with, if it has raised its own.
@@ -38,6 +41,7 @@ pub enum Report {
         exit: Exit,
         elapsed: Duration,
         leftovers: Vec<String>,
+        was_blind: bool,
     },
 }
 

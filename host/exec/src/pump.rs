@@ -11,15 +11,16 @@ const CHUNK_BYTES: usize = 64 << 10;
 const PIPE_BYTES: usize = 1 << 20;
 
 pub struct Pump {
-    /// Closing this tells the thread that nothing more will be written.
+    /// A byte in this, or its closing, tells the thread that nothing more will be written.
     running: PipeWriter,
     done: oneshot::Receiver<()>,
 }
 
 impl Pump {
-    /// Also returns the end of the pipe that the command writes to.
-    pub fn start(mut sink: Box<dyn Write + Send>) -> io::Result<(Pump, PipeWriter)> {
+    /// Also returns both ends of the pipe that the command writes to.
+    pub fn start(mut sink: Box<dyn Write + Send>) -> io::Result<(Pump, PipeReader, PipeWriter)> {
         let (output, input) = io::pipe()?;
+        let reader = output.try_clone()?;
         let (stopped, running) = io::pipe()?;
         let (report_done, done) = oneshot::channel();
         std::thread::Builder::new().name("command-output".into()).spawn(move || {
@@ -28,12 +29,13 @@ impl Pump {
             drop(sink);
             let _ = report_done.send(());
         })?;
-        Ok((Pump { running, done }, input))
+        Ok((Pump { running, done }, reader, input))
     }
 
     /// Copies what is still in the pipe, and drops the writer.
-    pub async fn drain(self) {
-        drop(self.running);
+    pub async fn drain(mut self) {
+        // macOS marks a new pipe close-on-exec in a second step, so another run's process may hold it open.
+        let _ = self.running.write_all(b"\n");
         let _ = self.done.await;
     }
 }

@@ -6,7 +6,7 @@ use crate::{Ending, Error, Finished, Job, Lease, supervisor};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use std::io::{self, ErrorKind};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::Duration;
@@ -33,12 +33,14 @@ async fn supervised(job: Job, launcher: Option<String>, cancel: CancellationToke
     check_directory(&job.cwd).map_err(|why| Error::WorkingDirectory { path: job.cwd.clone(), why })?;
     check_variables(&job.env)?;
 
-    let (stdout, stdout_end) = Pump::start(job.stdout)?;
-    let (stderr, stderr_end) = Pump::start(job.stderr)?;
+    let (stdout, stdout_reader, stdout_end) = Pump::start(job.stdout)?;
+    let (stderr, stderr_reader, stderr_end) = Pump::start(job.stderr)?;
     let (socket, supervisor_end) = UnixStream::pair()?;
     let held_socket = socket.try_clone()?;
     command.current_dir(&job.cwd).stdin(OwnedFd::from(supervisor_end)).stdout(stdout_end).stderr(stderr_end);
-    let stdin = job.inherits_stdin.then(|| supervisor::inherit_stdin(&mut command)).transpose()?;
+    let stdin = job.inherits_stdin.then(|| io::stdin().as_fd().try_clone_to_owned()).transpose()?;
+    let stdin = stdin.map(|stdin| supervisor::inherit(&mut command, stdin));
+    let readers = [stdout_reader, stderr_reader].map(|reader| supervisor::inherit(&mut command, reader.into()));
     lease.hold(command.spawn()?, held_socket);
     // It owns the supervisor's end of the socket, which would hide the supervisor's death.
     drop(command);
@@ -47,7 +49,7 @@ async fn supervised(job: Job, launcher: Option<String>, cancel: CancellationToke
     let (reports, mut requests) = tokio::net::UnixStream::from_std(socket)?.into_split();
     let mut reports = BufReader::new(reports).lines();
     let descriptors = crate::descriptors::original();
-    let start = Start { line: job.line, env: job.env, stdin, launcher, descriptors };
+    let start = Start { line: job.line, env: job.env, stdin, readers, launcher, descriptors };
     // If this fails, so does reading the report.
     let _ = requests.write_all(&protocol::encode(&start)).await;
     let group = match next_report(&mut reports).await {
@@ -73,7 +75,7 @@ async fn supervised(job: Job, launcher: Option<String>, cancel: CancellationToke
     // Dropping it would half-close the socket, which tells the supervisor to remove the scratch folder.
     requests.forget();
     lease.mark_tree_gone();
-    let Some(Report::Ended { exit, elapsed, leftovers }) = report else {
+    let Some(Report::Ended { exit, elapsed, leftovers, was_blind }) = report else {
         let _ = killpg(group, Signal::SIGKILL);
         return Err(Error::SupervisorLost);
     };
@@ -83,7 +85,7 @@ async fn supervised(job: Job, launcher: Option<String>, cancel: CancellationToke
         Exit::Signal(signal) => Ending::Signaled(signal),
         Exit::Interrupted => interruption,
     };
-    Ok(Finished { ending, elapsed, leftovers, lease })
+    Ok(Finished { ending, elapsed, leftovers, was_blind, lease })
 }
 
 fn check_directory(path: &Path) -> io::Result<()> {

@@ -44,6 +44,9 @@ impl Sandbox {
         if !launcher::can_launch() {
             return Err(Error::Unavailable("call `launch_if_asked()` at the start of this program's `main`".into()));
         }
+        if !glassbox_exec::system::has_proc() {
+            return Err(Error::Unavailable("/proc is not mounted; mount it".into()));
+        }
         let sandbox = self.clone();
         let prepared = spawn_blocking(move || sandbox.prepare(&job).map(|prepared| (job, prepared)));
         let (job, prepared) = prepared.await.map_err(io::Error::other)??;

@@ -22,7 +22,7 @@ impl Workspace {
         if real.iter().skip(self.root.iter().count()).any(|name| name.eq_ignore_ascii_case(".git")) {
             return Err(refusal(Path::new(path), "belongs to git", "edit the files of the working copy"));
         }
-        if self.guarded().iter().any(|guarded| real.starts_with(guarded)) {
+        if self.guarded().iter().any(|guarded| lies_in_whatever_the_case(&real, guarded)) {
             return Err(refusal(Path::new(path), "is run or read by git's config", "describe the change instead"));
         }
         Ok(real)
@@ -57,7 +57,24 @@ impl Workspace {
     }
 }
 
+/// On macOS, a new `.Husky/pre-commit` is the `.husky/pre-commit` that git will run.
+fn lies_in_whatever_the_case(path: &Path, folder: &Path) -> bool {
+    let lower = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
+    lower(path).starts_with(lower(folder))
+}
+
 fn refusal(path: &Path, problem: &str, remedy: &str) -> Error {
     let shown: String = path.to_string_lossy().chars().take(200).collect();
     Error::Refused(format!("the path {shown:?} {problem}; {remedy}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_guarded_folder_is_not_reached_in_another_case() {
+        let is_inside = |path| lies_in_whatever_the_case(Path::new(path), Path::new("/shop/.husky"));
+        assert!(is_inside("/shop/.Husky/pre-commit") && !is_inside("/shop/.husky2/pre-commit"));
+    }
 }

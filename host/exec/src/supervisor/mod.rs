@@ -5,15 +5,18 @@
 //! Invariant (last one out): it leaves the host's session and blocks the signals that end a program politely, so only
 //! the closing of the socket makes it exit, after the tree and the scratch folder are gone.
 
+mod members;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "other_unix.rs")]
 mod platform;
 mod shell;
 mod sys;
+mod table;
 mod tree;
 
 use crate::protocol::{self, Exit, Report, SCRATCH_VARIABLE, SUPERVISOR_NAME, Start};
 use crate::{Error, scratch};
+use members::Members;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -25,7 +28,7 @@ use std::thread;
 use std::time::Instant;
 use tree::Tree;
 
-pub(crate) use sys::inherit_stdin;
+pub(crate) use sys::inherit;
 
 /// Whether starting this executable again gives a supervisor, rather than a second copy of the program.
 static CAN_SUPERVISE: AtomicBool = AtomicBool::new(false);
@@ -35,7 +38,7 @@ pub fn supervise_if_asked() {
     if std::env::args_os().next().is_some_and(|name| name == SUPERVISOR_NAME)
         && let Some(folder) = std::env::var_os(SCRATCH_VARIABLE)
     {
-        let result = supervise();
+        let result = supervise(Path::new(&folder));
         scratch::remove(Path::new(&folder));
         std::process::exit(i32::from(result.is_err()));
     }
@@ -47,7 +50,11 @@ pub(crate) fn command(scratch: &Path) -> Result<Command, Error> {
     if !CAN_SUPERVISE.load(Ordering::Relaxed) {
         return Err(Error::NoSupervisor);
     }
-    let mut command = Command::new(platform::own_executable()?);
+    let executable = platform::own_executable()?;
+    if executable.symlink_metadata().is_err() {
+        return Err(Error::Removed(executable));
+    }
+    let mut command = Command::new(executable);
     command.arg0(SUPERVISOR_NAME).env(SCRATCH_VARIABLE, scratch);
     Ok(command)
 }
@@ -64,16 +71,18 @@ fn program(start: &Start) -> io::Result<Command> {
     Ok(launcher)
 }
 
-fn supervise() -> io::Result<()> {
+fn supervise(scratch: &Path) -> io::Result<()> {
     sys::detach()?;
-    let _pipes = platform::become_supervisor();
+    let folder_name = scratch.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let members = Members::new(platform::become_supervisor(), folder_name);
     let mut host = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut requests = BufReader::new(host.try_clone()?).lines();
     let start: Start = serde_json::from_str(&requests.next().unwrap_or(Ok(String::new()))?)?;
     start.descriptors.into_iter().for_each(crate::descriptors::put_back);
+    let _readers = start.readers.map(sys::take_inherited);
 
     let started = Instant::now();
-    let tree = match program(&start).and_then(Tree::start) {
+    let mut tree = match program(&start).and_then(|command| Tree::start(command, members)) {
         Ok(tree) => tree,
         Err(error) => return host.write_all(&protocol::encode(&Report::NotStarted { why: error.to_string() })),
     };
@@ -95,8 +104,9 @@ fn supervise() -> io::Result<()> {
         }
         Exit::Code(_) | Exit::Signal(_) => tree.leftovers(),
     };
+    let was_blind = tree.was_blind();
     drop(tree);
-    let _ = host.write_all(&protocol::encode(&Report::Ended { exit, elapsed, leftovers }));
+    let _ = host.write_all(&protocol::encode(&Report::Ended { exit, elapsed, leftovers, was_blind }));
     let _ = listener.join();
     Ok(())
 }

@@ -19,9 +19,18 @@ pub fn command(start: &Start) -> Command {
     let is_on_path = |name: &str| std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
     let mut command = Command::new("/bin/sh");
     command.env_remove(SCRATCH_VARIABLE);
-    command.arg("-c").arg(with_exec(&start.line, is_on_path).as_deref().unwrap_or(&start.line));
+    let own = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let exports = loader_exports(own.chain(start.env.iter().cloned()));
+    command.arg("-c").arg(exports + with_exec(&start.line, is_on_path).as_deref().unwrap_or(&start.line));
     command.envs(start.env.iter().cloned());
     command
+}
+
+/// macOS takes its loader's variables away from the system's shell, and so from a command that would have had them.
+fn loader_exports(variables: impl Iterator<Item = (String, String)>) -> String {
+    let is_of_loader = |name: &str| name.starts_with("DYLD_") && is_assignment(&format!("{name}="));
+    let kept = variables.filter(|(name, _)| is_of_loader(name));
+    kept.filter_map(|(name, value)| Some(format!("export {name}={}; ", shlex::try_quote(&value).ok()?))).collect()
 }
 
 fn with_exec(line: &str, is_on_path: impl Fn(&str) -> bool) -> Option<String> {
@@ -88,7 +97,7 @@ fn is_assignment(word: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::with_exec;
+    use super::{loader_exports, with_exec};
 
     #[track_caller]
     fn check(line: &str, expect: Option<&str>) {
@@ -104,6 +113,15 @@ mod tests {
             "cd é && npm ci; npm t -- 'a; b' \"c\\\" | d\"",
             Some("cd é && npm ci; exec npm t -- 'a; b' \"c\\\" | d\""),
         );
+    }
+
+    #[test]
+    fn a_shell_that_lost_the_loaders_variables_sets_them_again() {
+        let given = [("DYLD_LIBRARY_PATH", "/it's $(here)"), ("DYLD_;exit", ""), ("OTHER", "1")];
+        let exports = loader_exports(given.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())));
+        let line = format!("{exports}printenv DYLD_LIBRARY_PATH OTHER");
+        let output = std::process::Command::new("sh").args(["-c", &line]).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stdout), "/it's $(here)\n");
     }
 
     #[test]

@@ -7,7 +7,7 @@ use nix::libc;
 use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 use nix::unistd::{Pid, setsid};
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 
@@ -29,19 +29,34 @@ pub fn unblock_signals_in(command: &mut Command) {
     unsafe { command.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) };
 }
 
-/// Has `command` inherit this process's standard input under another number, which is returned.
-pub fn inherit_stdin(command: &mut Command) -> io::Result<RawFd> {
-    let stdin = io::stdin().as_fd().try_clone_to_owned()?;
-    let number = stdin.as_raw_fd();
+/// Has `command` inherit a descriptor, whose number is returned.
+pub fn inherit(command: &mut Command, descriptor: OwnedFd) -> RawFd {
+    let number = descriptor.as_raw_fd();
     // SAFETY: `fcntl` is async-signal-safe, and nothing is allocated.
-    unsafe { command.pre_exec(move || Ok(fcntl(&stdin, FcntlArg::F_SETFD(FdFlag::empty())).map(drop)?)) };
-    Ok(number)
+    unsafe { command.pre_exec(move || Ok(fcntl(&descriptor, FcntlArg::F_SETFD(FdFlag::empty())).map(drop)?)) };
+    number
 }
 
-/// The supervisor's side of [`inherit_stdin`]. The command does not inherit it under that number.
+/// The supervisor's side of [`inherit`]. The command does not inherit it under that number.
 pub fn take_inherited(number: RawFd) -> io::Result<OwnedFd> {
     // SAFETY: the host has left this descriptor open for us, and names it once.
     unsafe { OwnedFd::from_raw_fd(number) }.try_clone()
+}
+
+/// The path by which this program was started.
+#[cfg(target_os = "linux")]
+pub fn started_as() -> std::path::PathBuf {
+    use std::os::unix::ffi::OsStrExt;
+    // SAFETY: since Linux 2.6.26 this entry points to a C string, which lasts as long as the process.
+    let path = unsafe { std::ffi::CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const libc::c_char) };
+    std::ffi::OsStr::from_bytes(path.to_bytes()).into()
+}
+
+/// Linux takes a thread's id wherever it takes a process's.
+#[cfg(target_os = "linux")]
+pub fn is_process(id: Pid) -> bool {
+    // SAFETY: it takes only numbers, and signal 0 sends nothing.
+    Errno::result(unsafe { libc::syscall(libc::SYS_tgkill, id.as_raw(), id.as_raw(), 0) }) != Err(Errno::ESRCH)
 }
 
 /// `None` when no child is left. The wrapper in `nix` loses a child that died of a real-time signal.

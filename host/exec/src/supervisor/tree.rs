@@ -1,14 +1,16 @@
 //! A command and every process that descends from it.
 
-use super::{platform, sys};
+use super::members::Members;
+use super::sys;
+use super::table::Process;
 use crate::protocol::Exit;
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -20,15 +22,8 @@ const TERMINATE_GRACE: Duration = Duration::from_secs(1);
 /// What survives SIGKILL this long belongs to another user or is stuck in the kernel.
 const KILL_PATIENCE: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
-
-pub struct Process {
-    pub pid: Pid,
-    pub parent: Pid,
-    pub group: Pid,
-    pub name: String,
-    pub is_zombie: bool,
-    pub ignores_interrupt: bool,
-}
+/// Where orphans cannot be adopted, how often the sessions of descendants are noted while the command runs.
+const NOTING_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Dropping it ends every process in it.
 pub struct Tree {
@@ -36,14 +31,16 @@ pub struct Tree {
     exits: (Sender<Exit>, Receiver<Exit>),
     /// Disconnects when this process has no child left.
     children: Receiver<()>,
+    members: Members,
+    is_gone: bool,
 }
 
 impl Tree {
-    pub fn start(mut command: Command) -> io::Result<Tree> {
+    pub fn start(mut command: Command, members: Members) -> io::Result<Tree> {
         sys::unblock_signals_in(&mut command);
         let group = Pid::from_raw(command.process_group(0).spawn()?.id().cast_signed());
         let (has_children, children) = mpsc::channel();
-        let tree = Tree { group, exits: mpsc::channel(), children };
+        let tree = Tree { group, exits: mpsc::channel(), children, members, is_gone: false };
         let exits = tree.exits.0.clone();
         thread::Builder::new().spawn(move || {
             while let Some((pid, status)) = sys::wait_for_any_child() {
@@ -68,57 +65,56 @@ impl Tree {
         }
     }
 
-    pub fn wait_for_command(&self) -> Exit {
+    pub fn wait_for_command(&mut self) -> Exit {
+        while !self.members.adopts_orphans {
+            match self.exits.1.recv_timeout(NOTING_INTERVAL) {
+                Ok(exit) => return exit,
+                Err(_) => self.members.note_sessions(),
+            }
+        }
         self.exits.1.recv().unwrap_or(Exit::Interrupted)
     }
 
+    pub fn was_blind(&self) -> bool {
+        self.members.was_blind
+    }
+
     /// Does what Ctrl-C does, and waits for the processes that can hear it.
-    pub fn interrupt(&self) {
+    pub fn interrupt(&mut self) {
+        if !self.members.adopts_orphans {
+            self.members.note_sessions();
+        }
         let _ = killpg(self.group, Signal::SIGINT);
         let _ = killpg(self.group, Signal::SIGCONT);
-        let heard_it = |process: &Process| process.group == self.group && !process.ignores_interrupt;
+        let group = self.group;
+        let heard_it = |process: &Process| process.group == group && !process.ignores_interrupt;
         self.wait_while(INTERRUPT_GRACE, |members| members.iter().any(heard_it));
     }
 
     /// The names of what does not end by itself once the command has.
-    pub fn leftovers(&self) -> Vec<String> {
+    pub fn leftovers(&mut self) -> Vec<String> {
         let running = self.wait_while(LINGER, |_| true).into_iter().filter(|process| !process.is_zombie);
         running.map(|process| process.name).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// Returns the members that remain when there are none, `keep_waiting` says no, or `limit` has passed.
-    fn wait_while(&self, limit: Duration, mut keep_waiting: impl FnMut(&[Process]) -> bool) -> Vec<Process> {
+    fn wait_while(&mut self, limit: Duration, mut keep_waiting: impl FnMut(&[Process]) -> bool) -> Vec<Process> {
         let deadline = Instant::now() + limit;
-        loop {
-            if self.children.recv_timeout(POLL_INTERVAL) == Err(mpsc::RecvTimeoutError::Disconnected) {
-                if platform::ADOPTS_ORPHANS || killpg(self.group, None).is_err() {
-                    return Vec::new();
-                }
-                thread::sleep(POLL_INTERVAL);
+        while !self.is_gone {
+            let is_childless = self.children.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Disconnected);
+            let members = if is_childless && self.members.adopts_orphans { Vec::new() } else { self.members.list() };
+            if is_childless && members.is_empty() {
+                // A listing misses a process that is born during it, to a parent that then exits.
+                self.is_gone = self.members.adopts_orphans || self.members.list().is_empty();
             }
-            let members = self.members();
-            if !keep_waiting(&members) || Instant::now() >= deadline {
+            if self.is_gone || !keep_waiting(&members) || Instant::now() >= deadline {
                 return members;
             }
-        }
-    }
-
-    fn members(&self) -> Vec<Process> {
-        let mut members = Vec::new();
-        let mut by_parent: HashMap<Pid, Vec<Process>> = HashMap::new();
-        for process in platform::processes() {
-            if process.parent == Pid::this() || process.group == self.group {
-                members.push(process);
-            } else {
-                by_parent.entry(process.parent).or_default().push(process);
+            if is_childless {
+                thread::sleep(POLL_INTERVAL);
             }
         }
-        let mut visited = 0;
-        while let Some(pid) = members.get(visited).map(|member| member.pid) {
-            members.extend(by_parent.remove(&pid).unwrap_or_default());
-            visited += 1;
-        }
-        members
+        Vec::new()
     }
 }
 

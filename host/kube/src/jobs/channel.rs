@@ -23,7 +23,7 @@ printf lacks
 head -c "$size" >glassbox && chmod +x glassbox && exec ./glassbox job "$@""#;
 const LACKS_BINARY: &[u8; 5] = b"lacks";
 const READY: &[u8; 5] = b"ready";
-/// It stays readable when an upgrade has replaced the file.
+/// It stays readable when an upgrade has replaced the file. A system that lacks it has no binary that a pod could run.
 const OWN_BINARY: &str = "/proc/self/exe";
 const BUFFER_BYTES: usize = 256 << 10;
 const LONGEST_COMPLAINT: usize = 600;
@@ -76,6 +76,9 @@ pub async fn open(job: Arc<Job>, pod: &str, warnings: Vec<String>) -> Result<Pod
     let greeted = async {
         output.read_exact(&mut word).await?;
         if word == *LACKS_BINARY {
+            if binary.is_err() {
+                return Err(io::Error::other("`job.image` needs a glassbox of the service's version on its PATH"));
+            }
             remedy = "; `job.image` needs glibc and libgcc, or a glassbox of the service's version on its PATH";
             tokio::io::copy(&mut tokio::io::BufReader::with_capacity(BUFFER_BYTES, binary?), &mut input).await?;
             output.read_exact(&mut word).await?;

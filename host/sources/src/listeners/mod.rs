@@ -3,13 +3,13 @@
 //! Invariant (sizes only): during the run it notes when each file grew, and reads none of them. A file is read afterwards,
 //! and only if its server's port is asked for.
 
+mod lsof;
 mod proc;
 #[cfg(target_os = "linux")]
 mod sock_diag;
 
-pub use proc::{Listener, listener_on};
-
 use crate::Spool;
+use glassbox_exec::system::has_proc;
 use glassbox_model::{Timestamp, now};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
@@ -28,6 +28,19 @@ const MOST_FILES: usize = 64;
 const MOST_MARKS: usize = 200_000;
 /// Of what a file gained during the run, the end is read.
 const MOST_BYTES: u64 = 32 << 20;
+
+/// Who listens on a TCP port of this machine.
+pub enum Listener {
+    Nobody,
+    /// A process that this user may not look into, or one on a system that does not tell.
+    Unknown,
+    /// Its id, then those of its ancestors.
+    Process(Vec<u32>),
+}
+
+pub fn listener_on(port: u16) -> Listener {
+    if has_proc() { proc::listener_on(port) } else { lsof::listener_on(port) }
+}
 
 /// Dropping it stops the watching.
 pub struct OutputFiles {
@@ -57,21 +70,10 @@ impl OutputFiles {
         let (deliver, files) = oneshot::channel();
         // If there is no thread, there are no files.
         let _ = std::thread::Builder::new().name("output-files".into()).spawn(move || {
-            let (mut watch, mut scanned) = (Watch::new(), Instant::now());
-            loop {
-                let watched = watch.files.iter_mut().filter(|file| file.is_new || !file.ports.is_empty());
-                let pause = if watched.map(OutputFile::poll).count() > 0 { POLL_INTERVAL } else { SCAN_INTERVAL };
-                if stopped.recv_timeout(pause) != Err(RecvTimeoutError::Timeout) {
-                    break;
-                }
-                if scanned.elapsed() >= SCAN_INTERVAL {
-                    watch.scan(true);
-                    scanned = Instant::now();
-                }
-            }
-            watch.files.retain(|file| !file.ports.is_empty());
-            watch.files.iter_mut().for_each(OutputFile::poll);
-            let _ = deliver.send(watch.files);
+            let mut files = if has_proc() { Watch::until(&stopped) } else { lsof::watch_until(&stopped) };
+            files.retain(|file| !file.ports.is_empty());
+            files.iter_mut().for_each(OutputFile::poll);
+            let _ = deliver.send(files);
         });
         OutputFiles { running, files }
     }
@@ -84,6 +86,22 @@ impl OutputFiles {
 }
 
 impl OutputFile {
+    /// What it holds already counts only if the run, which began then, has made it.
+    fn new(path: PathBuf, program: String, file: File, began: SystemTime) -> Option<OutputFile> {
+        let found = file.metadata().ok().filter(fs::Metadata::is_file)?;
+        let is_made_by_run = found.created().is_ok_and(|created| created >= began);
+        Some(OutputFile {
+            path,
+            program,
+            ports: BTreeSet::new(),
+            file,
+            identity: (found.dev(), found.ino()),
+            processes: Vec::new(),
+            is_new: false,
+            marks: vec![(if is_made_by_run { 0 } else { found.len() }, 0)],
+        })
+    }
+
     /// Whether a path leads to it.
     pub fn is_at(&self, path: &std::path::Path) -> bool {
         path.metadata().is_ok_and(|found| (found.dev(), found.ino()) == self.identity)
@@ -126,6 +144,21 @@ struct Watch {
 }
 
 impl Watch {
+    fn until(stopped: &mpsc::Receiver<()>) -> Vec<OutputFile> {
+        let (mut watch, mut scanned) = (Watch::new(), Instant::now());
+        loop {
+            let watched = watch.files.iter_mut().filter(|file| file.is_new || !file.ports.is_empty());
+            let pause = if watched.map(OutputFile::poll).count() > 0 { POLL_INTERVAL } else { SCAN_INTERVAL };
+            if stopped.recv_timeout(pause) != Err(RecvTimeoutError::Timeout) {
+                return watch.files;
+            }
+            if scanned.elapsed() >= SCAN_INTERVAL {
+                watch.scan(true);
+                scanned = Instant::now();
+            }
+        }
+    }
+
     fn new() -> Watch {
         let user = nix::unistd::geteuid().as_raw();
         let mut watch =
@@ -165,17 +198,9 @@ impl Watch {
         proc::path(pid, "").metadata().ok().filter(|process| process.uid() == self.user)?;
         let identity = (found.dev(), found.ino());
         if self.files.iter().all(|file| file.identity != identity) && self.files.len() < MOST_FILES {
-            let is_made_by_run = found.created().is_ok_and(|created| created >= self.began);
-            self.files.push(OutputFile {
-                path: fs::read_link(&link).ok()?,
-                program: fs::read_to_string(proc::path(pid, "comm")).ok()?.trim().to_owned(),
-                ports: BTreeSet::new(),
-                file: File::open(&link).ok()?,
-                identity,
-                processes: Vec::new(),
-                is_new,
-                marks: vec![(if is_made_by_run { 0 } else { found.len() }, 0)],
-            });
+            let program = fs::read_to_string(proc::path(pid, "comm")).ok()?.trim().to_owned();
+            let file = OutputFile::new(fs::read_link(&link).ok()?, program, File::open(&link).ok()?, self.began)?;
+            self.files.push(OutputFile { is_new, ..file });
         }
         let file = self.files.iter_mut().find(|file| file.identity == identity && !file.processes.contains(&pid))?;
         file.processes.push(pid);

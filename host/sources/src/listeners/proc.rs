@@ -1,20 +1,12 @@
-//! What `/proc` tells of processes and their sockets. On a system without it, there are none.
+//! What `/proc` tells of processes and their sockets.
 
+use super::Listener;
 use std::collections::HashMap;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 
 const MAX_ANCESTORS: usize = 64;
-
-/// Who listens on a TCP port of this machine.
-pub enum Listener {
-    Nobody,
-    /// A process that this user may not look into, or one on a system that does not tell.
-    Unknown,
-    /// Its id, then those of its ancestors.
-    Process(Vec<u32>),
-}
 
 pub fn listener_on(port: u16) -> Listener {
     let mut sockets = listening_sockets();

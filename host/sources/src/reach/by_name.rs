@@ -1,4 +1,4 @@
-//! No confined command runs on these systems, so none can swap a link in after the check.
+//! No confined command runs on a system without `/proc`, so none can swap a link in after the check.
 
 use super::{Fence, Links, Located};
 use std::io;

@@ -11,6 +11,9 @@ const ATTEMPTS: usize = 8;
 
 /// With its real path; None if `below` leads out of the root.
 pub(super) fn find(fence: &Fence, below: &Path, links: Links) -> io::Result<Option<(Located, PathBuf)>> {
+    if !glassbox_exec::system::has_proc() {
+        return super::by_name::find(fence, below, links);
+    }
     let flags = OFlag::O_PATH | OFlag::O_CLOEXEC;
     let refused = match links {
         Links::Followed => ResolveFlag::RESOLVE_NO_MAGICLINKS,

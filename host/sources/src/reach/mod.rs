@@ -3,10 +3,14 @@
 //! Invariant (no detour): the kernel resolves a confined command's path, and what it finds is then read through its
 //! descriptor. So no link leads outside, even one that is swapped in between the two.
 
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "other_unix.rs")]
-mod platform;
+mod by_name;
+#[cfg(target_os = "linux")]
+mod linux;
 
+#[cfg(not(target_os = "linux"))]
+use by_name::find;
+#[cfg(target_os = "linux")]
+use linux::find;
 use std::any::Any;
 use std::io;
 use std::ops::Deref;
@@ -72,7 +76,7 @@ impl Reach {
         let Some(fence) = &self.0 else { return Ok(Located { path: path.to_owned(), _descriptor: None }) };
         let outside = || io::Error::other("it lies outside the repository's own files");
         let below = Path::new(".").join(path.strip_prefix(&fence.root).map_err(|_| outside())?);
-        let (located, real) = platform::find(fence, &below, links)?.ok_or_else(outside)?;
+        let (located, real) = find(fence, &below, links)?.ok_or_else(outside)?;
         if self.hides(&real) { Err(outside()) } else { Ok(located) }
     }
 }

@@ -13,6 +13,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 const BROWSERS: [&str; 5] = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"];
+const MACOS_BROWSERS: [&str; 3] =
+    ["/Applications/Google Chrome.app", "/Applications/Chromium.app", "/Applications/Microsoft Edge.app"];
 const LITTLE_SPACE: u64 = 1 << 30;
 const NO_SPACE: u64 = 16 << 20;
 
@@ -53,7 +55,8 @@ fn browser() -> Finding {
     let caches = env::var_os("PLAYWRIGHT_BROWSERS_PATH").map(PathBuf::from).into_iter().chain(caches);
     let downloads = caches.filter_map(|cache| cache.read_dir().ok()).flatten().flatten();
     let downloaded = downloads.filter(|entry| entry.file_name().to_string_lossy().starts_with("chrom"));
-    match on_path.chain(downloaded.map(|entry| entry.path())).find(|path| path.exists()) {
+    let installed = on_path.chain(MACOS_BROWSERS.map(PathBuf::from));
+    match installed.chain(downloaded.map(|entry| entry.path())).find(|path| path.exists()) {
         Some(path) => Finding::ok("browser", path.display()),
         None => Finding::warning(
             "browser",
