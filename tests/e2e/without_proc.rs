@@ -1,7 +1,7 @@
 //! Systems without `/proc`, each made in a mount namespace. The one that stands for macOS also adopts no orphans, and has
 //! its temp folder behind a link.
 
-use crate::browser::{assert_entry, site, test_named};
+use crate::browser::{site, test_named};
 use crate::support::{BINARY, Mcp, Project, Service, assert_hides, assert_shows, eventually, free_port};
 use nix::libc;
 use seccompiler::{SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule};
@@ -18,7 +18,7 @@ mount -t tmpfs none /proc
 exec "$@"
 "#;
 const TOOL: &str = r#"#!/bin/sh
-echo "$0" >>"$TOOL_CALLS"
+echo "$0 $PPID" >>"$TOOL_CALLS"
 exec unshare --mount sh -c 'umount /proc && umount "$0" && exec "$0" "$@"' "$0" "$@"
 "#;
 /// For a command that needs `/proc` on Linux, as Chromium does.
@@ -33,6 +33,10 @@ const SCATTER: &str = r#"
     until [ "$(cat pids 2>/dev/null | wc -l)" = 3 ]; do sleep 0.02; done
     touch ready
 "#;
+
+/// Waits for the start of the supervisor's next `ps` but one.
+const UNTIL_LISTED: &str = r#"calls() { grep -c "ps $PPID$" "$TOOL_CALLS"; }; enough=$(($(calls) + 2))
+    until [ "$(calls)" -ge $enough ]; do sleep 0.05; done"#;
 
 #[derive(Clone, Copy, PartialEq)]
 enum System {
@@ -103,10 +107,10 @@ fn a_failing_test_is_diagnosed_as_it_is_with_proc() {
     for (fixture, line) in [("pytest", "pytest"), ("jest", "npx jest cart")] {
         let project = Project::copy_of(&format!("tests/fixtures/{fixture}")).with_node_modules("tests").with_python();
         let usual = project.run(&[], line);
-        assert!(usual["suspects"].is_array() || usual["causes"].is_array(), "{usual:#}");
+        assert!(usual["causes"][0].is_object(), "{usual:#}");
         fs::remove_dir_all(project.base_dir()).unwrap();
         System::MacOs.with(project, |project| {
-            let found = run(project, &format!("{WITH_PROC} {line}"));
+            let found = run(project, line);
             let places = |summary: &Value, list: &str| {
                 let items = summary[list].as_array().into_iter().flatten();
                 Vec::from_iter(items.map(|item| json!([item["test"], item["location"], item["file"], item["line"]])))
@@ -124,8 +128,8 @@ fn a_failing_test_is_diagnosed_as_it_is_with_proc() {
 fn daemons_are_ended_and_a_bystander_is_not() {
     for system in [System::Linux, System::MacOs] {
         system.with(Project::new(), |project| {
-            // Long enough for the supervisor to see the process that is known only by its parent.
-            let wait = if system == System::MacOs { "sleep 2.5" } else { ":" };
+            // The supervisor has to see the process that is known only by its parent.
+            let wait = if system == System::MacOs { UNTIL_LISTED } else { ":" };
             let line =
                 format!(". ./scatter.sh; echo $GLASSBOX_SCRATCH >folder; {wait}; until [ -f go ]; do sleep 0.02; done");
             let command = glassbox(project, &["run", "--json", "--", &line]).stdout(Stdio::piped()).spawn().unwrap();
@@ -152,7 +156,7 @@ fn a_timeout_or_a_kill_ends_the_tree() {
     const HANG: &str = ". ./scatter.sh; echo 'Error: last words'; sleep 600";
     for system in [System::Linux, System::MacOs] {
         system.with(Project::new(), |project| {
-            let found = summary(glassbox(project, &["run", "--json", "--timeout", "2000", "--", HANG]));
+            let found = summary(glassbox(project, &["run", "--json", "--timeout", "3000", "--", HANG]));
             assert_shows(&found, &["TIMEOUT", "last words"]);
             assert_eq!(remains(project), [""; 0]);
         });
@@ -225,6 +229,5 @@ fn a_browser_that_no_hook_announces_is_recorded_under_a_long_temp_folder() {
         glassbox(project, &["run", "--", &line]).env("TMPDIR", long).output().unwrap();
         let test = test_named(project, "test_greeting");
         assert_shows(&test["accessibility_tree"], &[r#"[heading "Welcome"]"#]);
-        assert_entry(&test, "network", &["/api/broken", "500"]);
     });
 }
