@@ -98,8 +98,9 @@ impl Exchange {
     }
 
     pub fn size(&self) -> usize {
-        let texts = [&self.request.url, &self.request.headers, &self.headers].map(String::len);
-        OVERHEAD + texts.iter().sum::<usize>() + self.sent.bytes.len() + self.received.bytes.len()
+        let Request { method, url, headers, attempts, .. } = &self.request;
+        let texts = [method, url, headers, &self.headers].into_iter().chain(attempts).chain(&self.failure);
+        OVERHEAD + texts.map(String::len).sum::<usize>() + self.sent.bytes.len() + self.received.bytes.len()
     }
 
     pub fn into_event(self) -> Event {

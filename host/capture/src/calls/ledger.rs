@@ -14,8 +14,10 @@ pub const MOST_HELD_BYTES: usize = 32 << 20;
 pub const EARLY_BYTES: usize = 12 << 20;
 /// The latest exchanges of passing attempts stay whole too: a body may still be coming, or a failure be reported late.
 const LINGERING_BYTES: usize = 1 << 20;
-/// Of the thinned-out exchanges that went well, and again of the others.
-const MOST_EVENTS: usize = 50_000;
+/// Of the thinned-out exchanges that went well, and again of the others. Each takes about 1 kB.
+const MOST_EVENT_BYTES: usize = 48 << 20;
+/// Roughly what an attr takes in memory beyond its value.
+const ATTR_OVERHEAD: usize = 96;
 const TOO_MANY: &str = "dropped with most headers, as the run made too many requests";
 
 /// A writer, and its id for an exchange.
@@ -40,8 +42,9 @@ pub struct Ledger {
     lingering: VecDeque<(Key, usize)>,
     lingering_bytes: usize,
     thinner: Thinner,
-    /// Those that went well, and the others.
-    events: [Vec<Event>; 2],
+    events: Vec<Event>,
+    /// Of those that went well, and of the others.
+    event_bytes: [usize; 2],
     left_out: usize,
 }
 
@@ -56,7 +59,8 @@ impl Ledger {
             groups: FxHashMap::default(),
             lingering: VecDeque::new(),
             lingering_bytes: 0,
-            events: Default::default(),
+            events: Vec::new(),
+            event_bytes: [0; 2],
             left_out: 0,
         }
     }
@@ -82,6 +86,7 @@ impl Ledger {
                 break;
             };
             self.release(key, TOO_MANY);
+            self.groups.retain(|_, group| !group.early.is_empty() || !group.later.is_empty());
         }
     }
 
@@ -121,12 +126,13 @@ impl Ledger {
         self.held_bytes -= exchange.size();
         let mut event = exchange.into_event();
         self.secrets.learn_from_event(&event);
-        let events = &mut self.events[usize::from(event.level >= Level::WARN)];
-        if events.len() >= MOST_EVENTS {
+        let bytes = &mut self.event_bytes[usize::from(event.level >= Level::WARN)];
+        if *bytes > MOST_EVENT_BYTES {
             return self.left_out += 1;
         }
         self.thinner.thin(&mut event, why);
-        events.push(event);
+        *bytes += event.text.len() + event.attrs.iter().map(|(_, value)| ATTR_OVERHEAD + value.len()).sum::<usize>();
+        self.events.push(event);
     }
 
     pub fn learn_from_held(&mut self) {
@@ -136,8 +142,8 @@ impl Ledger {
     pub fn finish(self) -> Report {
         let mut held = Vec::from_iter(self.held);
         held.sort_by_key(|(key, _)| *key);
-        let released = self.events.into_iter().flatten();
-        let events = released.chain(held.into_iter().map(|(_, exchange)| exchange.into_event())).collect();
+        let events =
+            self.events.into_iter().chain(held.into_iter().map(|(_, exchange)| exchange.into_event())).collect();
         let left_out = self.left_out;
         let warning =
             format!("the run made too many HTTP calls: {left_out} were left out, those of passing tests first");

@@ -28,29 +28,29 @@ impl Calls {
         let shared = Arc::downgrade(&calls.0);
         std::thread::Builder::new().spawn(move || {
             std::thread::sleep(POLL);
-            while shared.upgrade().is_some_and(|shared| Calls(shared).catch_up().is_some()) {
+            while shared.upgrade().is_some_and(|shared| Calls(shared).catch_up(false).is_some()) {
                 std::thread::sleep(POLL);
             }
         })?;
         Ok(calls)
     }
 
-    fn catch_up(&self) -> MutexGuard<'_, Option<(Spool, Ledger)>> {
+    fn catch_up(&self, is_over: bool) -> MutexGuard<'_, Option<(Spool, Ledger)>> {
         let mut guard = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((spool, ledger)) = &mut *guard {
-            spool.read(&mut |writer, frame, body| ledger.add(writer, frame, body));
+            spool.read(is_over, &mut |writer, frame, body| ledger.add(writer, frame, body));
         }
         guard
     }
 
     /// Teaches the run's secrets those of all calls so far.
     pub fn learn_so_far(&self) {
-        self.catch_up().iter_mut().for_each(|(_, ledger)| ledger.learn_from_held());
+        self.catch_up(false).iter_mut().for_each(|(_, ledger)| ledger.learn_from_held());
     }
 
     /// Once the command has ended.
     pub fn finish(&self) -> Report {
-        let Some((spool, ledger)) = self.catch_up().take() else { return Report::default() };
+        let Some((spool, ledger)) = self.catch_up(true).take() else { return Report::default() };
         let mut report = ledger.finish();
         if spool.damaged > 0 {
             report.warnings.push(format!("skipped {} damaged piece(s) of the record of HTTP calls", spool.damaged));

@@ -18,7 +18,9 @@ use std::time::{Duration, Instant};
 const FOLDER: &str = "calls";
 /// Hooks check that their file is still there after a pause of half as long.
 pub const IDLE: Duration = Duration::from_secs(1);
-const MOST_FRAME_BYTES: usize = 8 << 20;
+const MOST_FRAME_BYTES: usize = 1 << 20;
+/// Further writers wait for their turn, which leaves descriptors for the rest of the process.
+pub const MOST_OPEN: usize = 128;
 /// Small enough to stay in the processor's cache.
 const READ_BYTES: u64 = 256 << 10;
 
@@ -57,8 +59,8 @@ impl Spool {
         Ok(Spool { folder: File::open(&path)?, path, writers: HashMap::new(), damaged: 0 })
     }
 
-    /// Visits the frames that have been written since the last call.
-    pub fn read(&mut self, visit: Visit<'_>) {
+    /// Visits the frames that have been written since the last call. `is_over` says that no more will be.
+    pub fn read(&mut self, is_over: bool, visit: Visit<'_>) {
         let mut latest = HashMap::<String, u64>::new();
         for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
             let name = entry.file_name();
@@ -70,8 +72,14 @@ impl Spool {
             let index = self.writers.len();
             self.writers.entry(name.clone()).or_insert(Writer { index, number: 0, open: None });
         }
+        let mut open = self.writers.values().filter(|writer| writer.open.is_some()).count();
         for (name, writer) in &mut self.writers {
-            self.damaged += writer.read(&self.folder, name, latest.get(name).copied(), visit);
+            open -= usize::from(writer.open.is_some());
+            if open < MOST_OPEN || is_over {
+                self.damaged += writer.read(&self.folder, name, latest.get(name).copied(), visit);
+            }
+            writer.open.take_if(|_| is_over);
+            open += usize::from(writer.open.is_some());
         }
     }
 }

@@ -52,7 +52,7 @@ impl Hook {
     }
 
     fn files(&self) -> usize {
-        drop(self.calls.catch_up());
+        drop(self.calls.catch_up(false));
         fs::read_dir(self.scratch.path().join("calls")).unwrap().count()
     }
 }
@@ -134,6 +134,16 @@ fn files_go_once_they_are_read_and_a_damaged_one_costs_only_its_rest() {
     let urls = Vec::from_iter(report.events.iter().filter_map(|event| event.attrs.get(key::URL)));
     assert_eq!((urls, find(&report, "/split").text.as_str()), (vec!["/split", "/next", "/woken"], "abcd"));
     assert_eq!(report.warnings, ["skipped 1 damaged piece(s) of the record of HTTP calls"]);
+}
+
+#[test]
+fn more_writers_than_can_be_open_are_all_read() {
+    let (hook, count) = (Hook::new(), 2 * spool::MOST_OPEN + 1);
+    for writer in 0..count {
+        fs::write(hook.scratch.path().join(format!("calls/{writer}.0")), "{\"request\":{}}\n").unwrap();
+    }
+    hook.files();
+    assert_eq!(hook.calls.finish().events.len(), count);
 }
 
 #[test]
