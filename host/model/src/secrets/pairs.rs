@@ -34,7 +34,7 @@ struct Pair {
 /// Looks at the name around `part`.
 pub fn after_name(scan: &mut Scan, part: Range<usize>) {
     let text = scan.text;
-    let Some((name, kind)) = secret_name(text, part.start) else { return };
+    let Some((name, kind)) = secret_name(scan, part.start) else { return };
     if escaped::around_name(scan, &name) {
         return;
     }
@@ -118,7 +118,8 @@ fn unquoted_item(text: &[u8], name: &Range<usize>) -> Option<Range<usize>> {
     (is_item && values::looks_secret(&text[start..end])).then_some(start..end)
 }
 
-fn secret_name(text: &[u8], inside: usize) -> Option<(Range<usize>, Kind)> {
+fn secret_name(scan: &mut Scan, inside: usize) -> Option<(Range<usize>, Kind)> {
+    let text = scan.text;
     let end = skip(window(text, inside, MAX_NAME), inside, is_name);
     let mut start = skip_back(text, inside, MAX_NAME, is_name);
     // In `\npassword` the `n` belongs to the escape.
@@ -138,7 +139,12 @@ fn secret_name(text: &[u8], inside: usize) -> Option<(Range<usize>, Kind)> {
     }
     // A diff puts its `-` right before the name.
     start += usize::from(text[start] == b'-' && matches!(rest(text, end), [b':', b' ', ..]));
-    let kind = names::classify(&text[start..end])?;
+    let (name, slots) = (&text[start..end], scan.plain_names.len());
+    let plain = &mut scan.plain_names[name.len() % slots];
+    let Some(kind) = (*plain != name).then(|| names::classify(name)).flatten() else {
+        *plain = name;
+        return None;
+    };
     Some((start..end, if in_query && kind == Kind::Lexeme { Kind::Token } else { kind }))
 }
 

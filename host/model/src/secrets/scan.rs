@@ -51,11 +51,13 @@ pub struct Scan<'a> {
     pub open: Option<usize>,
     /// The end of the last text with escaped quotes, which has been read decoded.
     pub decoded_until: usize,
+    /// Some names that were found not to be secret, by their lengths. The rows of a list repeat theirs.
+    pub plain_names: [&'a [u8]; 8],
 }
 
 impl<'a> Scan<'a> {
     pub fn new(text: &'a [u8], known: &'a Known) -> Scan<'a> {
-        Scan { text, known, finds: Vec::new(), open: None, decoded_until: 0 }
+        Scan { text, known, finds: Vec::new(), open: None, decoded_until: 0, plain_names: [b""; 8] }
     }
 
     pub fn leave_open(&mut self, start: usize) {

@@ -46,10 +46,15 @@ fn is_token(user: &[u8]) -> bool {
 pub fn url(scan: &mut Scan, trigger: Range<usize>) {
     let text = window(scan.text, trigger.end, MAX_USER_INFO);
     let start = skip_one_of(text, trigger.end, &["\\/"]).unwrap_or(trigger.end);
-    user_info(scan, trigger.start..start);
     let end = skip(text, start, is_name);
+    if byte(text, end) != b'/' {
+        user_info(scan, trigger.start..start);
+    }
     let host = &text[start..end];
-    if let Some((_, plain)) = HOOK_HOSTS.iter().find(|(known, _)| host.ends_with(known.as_bytes())) {
+    // Each known host is longer than a word of memory, which is quick to compare.
+    let is_under =
+        |known: &str| host.last_chunk::<8>() == known.as_bytes().last_chunk() && host.ends_with(known.as_bytes());
+    if let Some((_, plain)) = HOOK_HOSTS.iter().find(|(known, _)| is_under(known)) {
         let is_plain = |part: &Range<usize>| is_among(&text[part.clone()], plain);
         hook_path(
             scan,
@@ -64,7 +69,7 @@ pub fn url(scan: &mut Scan, trigger: Range<usize>) {
         if let Some(key) = segments(text, end).next().filter(|first| is_token(&text[first.clone()])) {
             scan.found(key, Origin::Token);
         }
-    } else if KEY_HOSTS.iter().any(|known| host.ends_with(known.as_bytes())) {
+    } else if KEY_HOSTS.iter().any(|known| is_under(known)) {
         for part in segments(text, end).filter(|part| is_key(&text[part.clone()])) {
             scan.found(part, Origin::Shape);
         }

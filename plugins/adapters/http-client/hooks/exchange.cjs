@@ -28,6 +28,7 @@ let exchanges = 0;
 
 /** @type {(chunk: unknown, encoding: unknown, most: number) => Uint8Array | undefined} */
 function bytesOf(chunk, encoding, most) {
+  if (chunk instanceof Uint8Array && chunk.length <= most) return chunk;
   if (ArrayBuffer.isView(chunk))
     return new Uint8Array(chunk.buffer, chunk.byteOffset, Math.min(chunk.byteLength, most));
   if (typeof chunk !== "string") return undefined;
@@ -166,6 +167,7 @@ function quietly(work) {
 /** @param {number} worker @param {() => string[]} [running] the keys of the attempts that run */
 const recorder = (worker, running = attempts.all) => ({
   quietly,
+  together: spool.together,
   traceHeader: TRACE_HEADER,
   traceId: process.env.GLASSBOX_TRACE_ID,
   /** @type {(method: string, url: string, headers: unknown[] | Record<string, unknown>, isInjected?: boolean) => Exchange | undefined} */

@@ -14,7 +14,8 @@ from glassbox_journal import Journal, now, quote
 from glassbox_spool import spool
 
 MAX_BODY_BYTES = 64 * 1024
-SMALL_CHUNK_BYTES = 1024
+#: What has come of a body is written once it is this many times what has been written.
+GROWTH = 4
 TRACE_HEADER = "X-Agent-Trace-Id"
 TRACE_ID = os.environ.get("GLASSBOX_TRACE_ID")
 #: Packages whose calls steer the test's tools, and are not the test's own.
@@ -53,23 +54,27 @@ def raw_lines(headers: Iterable[tuple[bytes, bytes]]) -> str:
 class Exchange:
     """`headers` are `name: value` lines. Frames are spelt out, which takes a fraction of the time of a JSON encoder."""
 
-    __slots__ = ("_has_failed", "_id", "_received", "_room_to_send", "_time", "_unwritten")
+    __slots__ = ("_has_failed", "_id", "_received", "_room_to_send", "_start", "_time", "_unwritten")
 
     def __init__(self, method: str, url: str, headers: str, body: object = None, is_in_process: bool = False) -> None:
         global _caller
-        if state.ports and not is_in_process:
-            port = LOCAL_PORT.match(url)
-            is_in_process = bool(port and int(port[1]) in state.ports)
+        port = state.ports and not is_in_process and LOCAL_PORT.match(url)
+        is_own = is_in_process or (port and int(port[1]) in state.ports)
         attempt = _caller = state.attempt
-        sent = bytes(body[:MAX_BODY_BYTES]) if isinstance(body, (bytes, bytearray)) else b""
-        self._id, self._has_failed = next(_ids), False
+        sent = body[:MAX_BODY_BYTES] if isinstance(body, (bytes, bytearray)) else b""
+        self._id, self._time, self._has_failed = next(_ids), now(), False
         self._room_to_send, self._received, self._unwritten = MAX_BODY_BYTES - len(sent), 0, b""
-        self._write(
-            f',"request":{{"worker":{spool.pid},"attempts":[{quote(attempt) if attempt else ""}],'
-            f'"method":{quote(method)},"url":{quote(url)},"headers":{quote(headers)},'
-            f'"inProcess":{"true" if is_in_process else "false"}}},"body":"sent"',
-            sent,
-        )
+        self._start = (
+            f'{{"id":{self._id},"time":{self._time:.3f},"bytes":{len(sent)},"body":"sent","request":{{'
+            f'"worker":{spool.pid},"attempts":[{quote(attempt) if attempt else ""}],"method":{quote(method)},'
+            f'"url":{quote(url)},"headers":{quote(headers)},"inProcess":{"true" if is_own else "false"}}}}}\n'
+        ).encode("utf-8", "replace") + sent
+        # Where an app hangs in the test's own process, the test's stack tells.
+        if is_in_process:
+            _waiting.add(self)
+        else:
+            spool.write(self._start)
+            self._start = b""
 
     def send(self, chunk: object) -> None:
         if self._room_to_send and isinstance(chunk, (bytes, bytearray)):
@@ -81,36 +86,52 @@ class Exchange:
         self._write(f',"status":{status:d},"headers":{quote(headers)}', body[:MAX_BODY_BYTES])
 
     def receive(self, chunk: bytes, *, is_last: bool = False) -> None:
-        """A test may stop reading at any point, or read byte by byte. So small chunks wait until the body has doubled."""
+        """The first chunk is written at once. Later ones wait for more, or for the test's failure or end."""
         self._unwritten += chunk[: MAX_BODY_BYTES - self._received - len(self._unwritten)]
         waiting = len(self._unwritten)
-        if waiting >= min(self._received or 1, SMALL_CHUNK_BYTES) or (is_last and (waiting or now() - self._time >= 1)):
-            self._write_received("")
+        if waiting > GROWTH * self._received or (is_last and (waiting or now() - self._time >= 1)):
+            self.flush()
+        elif waiting:
+            _waiting.add(self)
 
     def fail(self, error: BaseException) -> None:
         # What interrupts a call from outside, such as a test's timeout, leaves it unanswered.
         if isinstance(error, Exception) and not self._has_failed:
             self._has_failed = True
-            self._write_received(',"failure":' + quote(f"{type(error).__name__}: {error}".rstrip(": ")))
+            self.flush(',"failure":' + quote(f"{type(error).__name__}: {error}".rstrip(": ")))
 
-    def _write_received(self, fields: str) -> None:
+    def flush(self, fields: str = "", time: float | None = None) -> None:
         body, self._unwritten = self._unwritten, b""
         self._received += len(body)
-        self._write(fields, body)
+        self._write(fields, body, time)
 
-    def _write(self, fields: str, body: bytes = b"") -> None:
-        self._time: float = now()
-        spool.write(f'{{"id":{self._id},"time":{self._time:.3f},"bytes":{len(body)}{fields}}}', body)
+    def _write(self, fields: str, body: bytes, time: float | None = None) -> None:
+        start, self._start, self._time = self._start, b"", time or now()
+        _waiting.discard(self)
+        frame = f'{{"id":{self._id},"time":{self._time:.3f},"bytes":{len(body)}{fields}}}\n'
+        spool.write(start + frame.encode("utf-8", "replace") + body)
+
+
+#: Those of which something has not been written.
+_waiting: set[Exchange] = set()
+
+
+def _write_waiting() -> None:
+    for exchange in list(_waiting):
+        exchange.flush(time=exchange._time)
 
 
 def _note_failure(attempt: str) -> None:
     global _failed
     _failed = attempt
+    _write_waiting()
 
 
 def _note_end(attempt: str) -> None:
+    if _waiting:
+        _write_waiting()
     if attempt == _caller and attempt != _failed:
-        spool.write(f'{{"passed":{quote(attempt)}}}')
+        spool.write(f'{{"passed":{quote(attempt)}}}\n'.encode())
 
 
 state.on_failure.append(_note_failure)

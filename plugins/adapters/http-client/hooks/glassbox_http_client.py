@@ -84,7 +84,7 @@ def _send(connection: Any, data: object) -> None:
 def _respond(connection: Any, response: Any) -> None:
     if (call := _calls.pop(connection, None)) and call.exchange:
         _calls[response] = call
-        call.exchange.respond(response.status, lines(response.getheaders()))
+        call.exchange.respond(response.status, lines(response.headers.raw_items()))
 
 
 def _read(response: Any, data: bytes) -> None:

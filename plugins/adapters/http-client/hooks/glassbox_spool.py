@@ -27,9 +27,8 @@ class Spool:
         self._lock, self._name = RLock(), f"{SCRATCH}/calls/{self.pid}-{now():.0f}"
         self._file, self._inode, self._files = -1, 0, 0
 
-    def write(self, frame: str, body: bytes = b"") -> None:
-        """`frame` is a JSON object that announces the bytes of `body`."""
-        data = f"{frame}\n".encode("utf-8", "replace") + body
+    def write(self, data: bytes) -> None:
+        """Takes whole frames."""
         with self._lock:
             try:
                 if not self._has_room():

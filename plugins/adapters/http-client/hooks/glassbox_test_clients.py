@@ -21,12 +21,16 @@ def _start(method: str, url: str, query: str, headers: list[tuple[str, str]], st
     return Exchange(method, f"{url}?{query}" if query else url, lines(headers), body, is_in_process=True)
 
 
+@functools.lru_cache
+def _header_name(key: str) -> str | None:
+    return key.replace("HTTP_", "", 1).replace("_", "-") if key.startswith(("HTTP_", "CONTENT_")) else None
+
+
 def _start_wsgi(environ: dict[str, Any]) -> Exchange | None:
     with journal.quietly():
         host = environ.get("HTTP_HOST") or environ.get("SERVER_NAME")
         url = f"{environ.get('wsgi.url_scheme')}://{host}{environ.get('SCRIPT_NAME', '')}{environ['PATH_INFO']}"
-        names = [name for name in environ if name.startswith(("HTTP_", "CONTENT_")) and environ[name]]
-        headers = [(name.replace("HTTP_", "", 1).replace("_", "-"), environ[name]) for name in names]
+        headers = [(name, value) for key, value in environ.items() if (name := _header_name(key)) and value]
         return _start(
             environ["REQUEST_METHOD"], url, environ.get("QUERY_STRING", ""), headers, environ.get("wsgi.input")
         )
@@ -72,8 +76,12 @@ def watch_werkzeug(test: Any) -> None:
     @functools.wraps(respond)
     def get_wsgi_response(self: Any, environ: object) -> Any:
         __tracebackhide__ = True
-        with journal.quietly():
-            _body.set(b"".join(self.iter_encoded()) if self.is_sequence else b"")
+        try:
+            chunks = self.response if isinstance(self.response, (list, tuple)) else ()
+            is_plain = len(chunks) == 1 and type(chunks[0]) is bytes
+            _body.set(chunks[0] if is_plain else b"".join(self.iter_encoded()) if chunks else b"")
+        except Exception as error:  # noqa: BLE001
+            journal.hook_failed(error)
         return respond(self, environ)
 
     @functools.wraps(run)

@@ -8,7 +8,7 @@ const { ClientRequest } = require("node:http");
 /** @typedef {NonNullable<ReturnType<import("./exchange.cjs").Recorder["start"]>>} Exchange */
 
 /** @param {import("./exchange.cjs").Recorder} recorder */
-function watch({ quietly, start, traceHeader, traceId }) {
+function watch({ quietly, together, start, traceHeader, traceId }) {
   /** @type {WeakMap<ClientRequest, Exchange | undefined>} */
   const exchanges = new WeakMap();
 
@@ -45,11 +45,9 @@ function watch({ quietly, start, traceHeader, traceId }) {
   const requests = ClientRequest.prototype;
   before(requests, "flushHeaders", exchangeOf);
   before(requests, "write", (request, chunk, encoding) => exchangeOf(request)?.send(chunk, encoding));
-  before(
-    requests,
-    "end",
-    (request, chunk, encoding) => request.writableEnded || exchangeOf(request)?.send(chunk, encoding),
-  );
+  before(requests, "end", (request, chunk, encoding) => {
+    if (!request.writableEnded) together(() => exchangeOf(request)?.send(chunk, encoding));
+  });
   before(requests, "destroy", (request) => request.res || exchanges.get(request)?.abandon());
   before(requests, "emit", (request, event, argument) => {
     const exchange = exchanges.get(request);

@@ -4,12 +4,13 @@
 "use strict";
 
 // Taken now, as tests mock `fs`.
-const { closeSync, fstatSync, openSync, writeSync, writevSync } = require("node:fs");
+const { closeSync, fstatSync, openSync, writeSync } = require("node:fs");
 const { join } = require("node:path");
 const { now } = require("../../../lib/journal/hooks/journal.cjs");
 const { stringify } = JSON;
 
 const FILE_BYTES = 2 << 20;
+const MAX_BYTES_PER_CHAR = 3;
 /** The host removes a file that has not grown for twice as long. Bun's fake timers stop every clock. */
 const IDLE_MS = process.versions.bun ? -Infinity : 500;
 
@@ -23,6 +24,9 @@ let file;
 let files = 0;
 let size = 0;
 let written = 0;
+/** The frames that are about to be written, and the time of the last. */
+let [buffer, used, latest] = [Buffer.alloc(0), 0, 0];
+let isGathering = false;
 
 /** @type {(key: string, value: unknown) => unknown} */
 const wellFormed = (_, value) => (typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\ufffd") : value);
@@ -51,13 +55,38 @@ function write(frame, body) {
   try {
     const text = stringify(frame);
     const line = `${text.includes("\\ud") ? stringify(frame, wellFormed) : text}\n`;
-    const into = currentFile(frame.time);
-    const bytes = body ? writevSync(into, [Buffer.from(line), body]) : writeSync(into, line);
+    const most = MAX_BYTES_PER_CHAR * line.length + (body?.length ?? 0);
+    if (buffer.length - used < most) buffer = Buffer.concat([buffer.subarray(0, used)], 2 * (used + most));
+    used += buffer.write(line, used);
+    if (body) buffer.set(body, used);
+    used += body?.length ?? 0;
+    latest = frame.time;
+  } catch {
+    // A frame that cannot be spelt is left out.
+  }
+  if (!isGathering) flush();
+}
+
+function flush() {
+  try {
+    const bytes = used && writeSync(currentFile(latest), buffer, 0, used);
     // Nothing can be read behind a frame that is cut short.
-    size += bytes < line.length + (body?.length ?? 0) ? Infinity : bytes;
+    size += bytes < used ? Infinity : bytes;
   } catch {
     // A full disk costs the evidence, not the test.
   }
+  used = 0;
 }
 
-module.exports = { write };
+/** Writes the frames of `work` at once, which must run none of the user's code. @param {() => void} work */
+function together(work) {
+  isGathering = true;
+  try {
+    work();
+  } finally {
+    isGathering = false;
+    flush();
+  }
+}
+
+module.exports = { together, write };
