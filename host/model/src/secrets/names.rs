@@ -10,6 +10,8 @@ pub enum Kind {
     Password,
     /// `secret` alone: a password, or the name of one in a vault or a cluster.
     Secret,
+    /// `pwd` alone: a password, or the working directory.
+    Pwd,
     /// Made by a machine.
     Token,
     /// `token` alone: a credential, or what a lexer has read.
@@ -104,8 +106,7 @@ fn by_last_words(name: &[u8], previous: &[u8], last: &[u8]) -> Option<Kind> {
     } else if ["password", "passwd", "passphrase", "passcode", "secret"].into_iter().any(ends) || PASSWORDS.has(last) {
         Kind::Password
     } else if is("pwd") || (is("pw") && !previous.is_empty()) {
-        // Alone, it is mostly the working directory.
-        if matches!(name, b"PWD" | b"pwd") { Kind::Doubtful } else { Kind::Password }
+        if matches!(name, b"PWD" | b"pwd") { Kind::Pwd } else { Kind::Password }
     } else if is("pass") {
         let counts_tests = name == b"PASS" || is_among(previous, "test tests first second render should proxy");
         (!counts_tests).then_some(Kind::Password)?

@@ -15,7 +15,7 @@ const VALUE_KEYS: Words = Words::new("value val data raw plain plaintext current
 
 /// Whether a value of this kind may be a structure that holds secrets.
 pub fn may_hold_secrets(kind: Kind) -> bool {
-    !matches!(kind, Kind::Doubtful | Kind::SetCookie)
+    !matches!(kind, Kind::Doubtful | Kind::Pwd | Kind::SetCookie)
 }
 
 /// Judges a value somewhere under a name of `kind`. `key` is empty for an item of a list.

@@ -430,7 +430,8 @@ fn is_bare_secret(scan: &Scan, pair: &Pair, range: Range<usize>) -> bool {
     if is_identifier && matches!(next, b',' | b')' | b';') && names::classify(value).is_some() {
         return false;
     }
-    if scan.known.contains(value) && !matches!(pair.kind, Kind::Doubtful | Kind::Credentials | Kind::Likely) {
+    if scan.known.contains(value) && !matches!(pair.kind, Kind::Doubtful | Kind::Pwd | Kind::Credentials | Kind::Likely)
+    {
         return true;
     }
     let is_count = value.len() < 4 && value.iter().all(|b| b.is_ascii_digit() || *b == b'.');

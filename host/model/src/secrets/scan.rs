@@ -36,7 +36,7 @@ impl From<Kind> for Origin {
     fn from(kind: Kind) -> Origin {
         match kind {
             Kind::Password => Origin::Password,
-            Kind::Secret => Origin::Secret,
+            Kind::Secret | Kind::Pwd => Origin::Secret,
             Kind::Doubtful | Kind::Cookie | Kind::SetCookie => Origin::Doubtful,
             _ => Origin::Token,
         }

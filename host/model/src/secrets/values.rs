@@ -177,13 +177,19 @@ fn is_variable_name(value: &[u8]) -> bool {
     is_upper_snake(value) && value.contains(&b'_') && is_slug(value) && names::classify(value).is_some()
 }
 
+/// A value without quotes ends at a backslash, so of a path on Windows it may be only the drive.
+fn starts_like_folder(value: &[u8]) -> bool {
+    matches!(value, [b'/' | b'\\', ..] | [b'~' | b'.', b'/', ..] | [_, b':'] | [_, b':', b'\\' | b'/', ..])
+}
+
 /// For a value whose extent is certain, as inside quotes.
 pub fn is_secret(kind: Kind, value: &[u8]) -> bool {
     let is_opaque = || !is_message(value) && !is_location(value) && !is_variable_name(value);
     let is_random = || looks_random(value) && !is_slug(value);
     match kind {
         _ if is_placeholder(value) => false,
-        Kind::Password | Kind::Secret => is_opaque() && !is_error_code(value),
+        Kind::Pwd if starts_like_folder(value) => is_random(),
+        Kind::Password | Kind::Secret | Kind::Pwd => is_opaque() && !is_error_code(value),
         Kind::Doubtful | Kind::Cookie | Kind::SetCookie => is_random(),
         // `user:password`
         Kind::Credentials => is_random() || value.splitn(2, |&b| b == b':').nth(1).is_some_and(looks_secret),
