@@ -1,13 +1,15 @@
 // GLASSBOX=path/to/glassbox node benches/plugin-load.mjs
 //
-// How long a cached Rust plugin takes to load, as the `plugins` query reports it, and what 50
-// installed plugins that a run does not use cost it. The figures are medians.
+// How long the first run on a machine takes, how long a cached Rust plugin takes to load, as the `plugins`
+// query reports it, and what 50 installed plugins that a run does not use cost it. The figures are medians.
+import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { glassbox, median, root } from './common.mjs';
 
 const ROUNDS = 41;
+const FIRST_RUNS = 7;
 const UNUSED = 50;
 const cwd = mkdtempSync(`${tmpdir()}/plugin-load-`);
 const filter = `${root}/tests/fixtures/frozen/frozen-filter.wasm`;
@@ -31,7 +33,24 @@ function runMs(home) {
   return performance.now() - began;
 }
 
+/** A failing test, with an empty cache and a new base directory. */
+function firstRunMs(round) {
+  const { env, ...rest } = options(`first-${round}`);
+  const timed = (program, ...args) => {
+    const began = performance.now();
+    assert.equal(spawnSync(program, args, { ...rest, env: { ...env, GLASSBOX_CACHE_DIR: `${cwd}/cache-${round}` } }).status, 1);
+    return performance.now() - began;
+  };
+  return [timed('node', '--test', 'sum.test.js'), timed(glassbox, 'run', 'node --test sum.test.js')];
+}
+
 try {
+  writeFileSync(`${cwd}/sum.js`, 'exports.sum = (a, b) => a - b;');
+  writeFileSync(`${cwd}/sum.test.js`, `require('node:test')('adds', () => require('node:assert').equal(require('./sum').sum(1, 2), 3));`);
+  const firsts = Array.from({ length: FIRST_RUNS }, (_, round) => firstRunMs(round));
+  const [bare, watched] = [0, 1].map((side) => median(firsts.map((round) => round[side])).toFixed(0));
+  console.log(`the first run of a failing test, with its search for suspects: ${watched} ms, and ${bare} ms bare`);
+
   for (const [file, name] of [[filter, 'frozen-filter'], [`${root}/plugins/dist/text-log.wasm`, 'text-log']]) {
     loadMs(file, name);
     const rounds = Array.from({ length: ROUNDS }, () => loadMs(file, name));

@@ -10,8 +10,6 @@ use tokio_util::task::TaskTracker;
 
 /// A glassbox in a Job's image is used only if it has the same.
 pub const JOB_PROTOCOL: &str = concat!(env!("CARGO_PKG_VERSION"), "+1");
-/// In a Job's pod, the compiled plugins lie here.
-pub const POD_CACHE: &str = "/glassbox/cache";
 
 const LACKS_FEATURE: &str = "this glassbox was built without Kubernetes; build it with `--features cluster`";
 

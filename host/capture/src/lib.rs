@@ -39,7 +39,7 @@ mod upload;
 mod variables;
 mod verdict;
 
-pub use cluster::{Cluster, JOB_PROTOCOL, JobSpec, Loss, NoCluster, POD_CACHE, Pod, PodFollower, Unfollowed};
+pub use cluster::{Cluster, JOB_PROTOCOL, JobSpec, Loss, NoCluster, Pod, PodFollower, Unfollowed};
 pub use confinement::{Confinement, Place, reach_of, run_in_pod};
 pub use digest::read_log;
 pub use env_files::learn_env_files;

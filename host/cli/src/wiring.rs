@@ -1,7 +1,7 @@
 //! Puts the parts together, for the binary and the library alike. Not part of the public API.
 
 use glassbox_config::{Home, SharedFiles};
-use glassbox_plugins::{Bundled, Catalog, Choice, Library, Options};
+use glassbox_plugins::{Catalog, Choice, Library, Options};
 use glassbox_runs::{Error, Runs, Settings};
 use glassbox_store::services::Services;
 use glassbox_store::{LazyStore, SharedSettings};
@@ -60,6 +60,5 @@ fn services(_: &Path, database: Option<String>, _: Option<String>) -> Result<Ser
 }
 
 pub fn catalog() -> Catalog {
-    let bundled: Vec<Bundled> = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
-    Catalog::new(bundled, Options { library: Library::of_user(), ..Options::default() })
+    Catalog::new(glassbox_bundled::all(), Options { library: Library::of_user(), ..Options::default() })
 }

@@ -7,7 +7,7 @@ use crate::capability::Identity;
 use crate::component::Component;
 use crate::kind::kinds_of;
 use crate::runtime::Runtime;
-use crate::{About, Error, Fault, Installed, Kind, Library, Limits, Origin, cache, sha256_of};
+use crate::{About, Contents, Error, Fault, Installed, Kind, Library, Limits, Origin, cache, sha256_of};
 use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -21,13 +21,19 @@ const MAX_FILES_REMEMBERED: usize = 64;
 #[derive(Clone, Copy)]
 pub struct Bundled {
     pub name: &'static str,
-    pub bytes: &'static [u8],
+    pub contents: Contents<'static>,
 }
 
 impl Bundled {
     /// Needs no compiling.
     pub fn kinds(&self) -> Result<Vec<Kind>, Error> {
-        kinds_of(self.bytes).map_err(|fault| fault.of(self.name))
+        kinds_of(self.contents).map_err(|fault| fault.of(self.name))
+    }
+
+    /// For tests.
+    #[doc(hidden)]
+    pub const fn of_wasm(name: &'static str, wasm: &'static [u8]) -> Bundled {
+        Bundled { name, contents: Contents::Wasm(wasm) }
     }
 
     /// The `.wasm` files of a folder, for tests. Their memory is never freed.
@@ -37,7 +43,7 @@ impl Bundled {
         for entry in fs::read_dir(dir)? {
             let entry = entry?;
             if let Some(name) = entry.file_name().to_string_lossy().strip_suffix(".wasm") {
-                all.push(Bundled { name: name.to_owned().leak(), bytes: fs::read(entry.path())?.leak() });
+                all.push(Bundled::of_wasm(name.to_owned().leak(), fs::read(entry.path())?.leak()));
             }
         }
         all.sort_by_key(|bundled| bundled.name);
@@ -53,7 +59,7 @@ impl fmt::Debug for Bundled {
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// Without one, every process compiles anew.
+    /// Without one, every process compiles the plugins that are not bundled anew.
     pub cache_dir: Option<PathBuf>,
     pub limits: Limits,
     /// Empty by default.
@@ -146,7 +152,7 @@ impl Catalog {
 
     /// Compiles a component and asks it for its manifest, with nothing granted.
     pub fn examine(&self, label: &str, wasm: &[u8]) -> Result<About, Error> {
-        let component = self.load(Identity::new(label, Origin::File), wasm, sha256_of(wasm));
+        let component = self.load(Identity::new(label, Origin::File), Contents::Wasm(wasm), sha256_of(wasm));
         Ok(component.map_err(|fault| fault.of(label))?.about.clone())
     }
 
@@ -159,8 +165,8 @@ impl Catalog {
         Error::Unknown { name: name.to_owned(), known: self.names() }
     }
 
-    pub(crate) fn load_bundled(&self, Bundled { name, bytes }: Bundled) -> Loaded {
-        let load = || self.load(Identity::new(name, Origin::Bundled), bytes, sha256_of(bytes));
+    pub(crate) fn load_bundled(&self, Bundled { name, contents }: Bundled) -> Loaded {
+        let load = || self.load(Identity::new(name, Origin::Bundled), contents, contents.sha256());
         self.0.loaded_bundled[name].get_or_init(load).clone()
     }
 
@@ -176,7 +182,7 @@ impl Catalog {
         let wasm = self.read(path)?;
         let sha256 = sha256_of(&wasm);
         check_pin(&sha256, pin).map_err(|fault| fault.of(&label))?;
-        let loaded = self.load(Identity::new(&label, Origin::File), &wasm, sha256.clone());
+        let loaded = self.load(Identity::new(&label, Origin::File), Contents::Wasm(&wasm), sha256.clone());
         // On an overloaded machine a sound plugin may time out once.
         if !matches!(loaded, Err(Fault::Looped(_))) {
             let mut files = files();
@@ -188,9 +194,9 @@ impl Catalog {
         loaded.map_err(|fault| fault.of(&label))
     }
 
-    fn load(&self, stranger: Identity, wasm: &[u8], sha256: String) -> Loaded {
+    fn load(&self, stranger: Identity, contents: Contents, sha256: String) -> Loaded {
         let runtime = self.0.runtime.get_or_init(|| Runtime::new(&self.0.options).map(Arc::new)).clone()?;
-        Component::load(runtime, stranger, wasm, sha256).map(Arc::new)
+        Component::load(runtime, stranger, contents, sha256).map(Arc::new)
     }
 
     fn version_of(&self, path: &Path) -> Result<FileVersion, Error> {

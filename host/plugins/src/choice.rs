@@ -13,7 +13,7 @@ use crate::kind::kinds_of;
 use crate::plugin::{Engaged, Terms};
 use crate::set::Entry;
 use crate::{
-    Bundled, Catalog, Error, Fault, Found, Grant, Manifest, Origin, Plugin, Plugins, Wish, settings, sha256_of,
+    Bundled, Catalog, Contents, Error, Fault, Found, Grant, Manifest, Origin, Plugin, Plugins, Wish, settings,
 };
 use serde_json::Value;
 use std::sync::Arc;
@@ -34,7 +34,7 @@ impl Catalog {
         for wanted in &choice.with {
             match self.find(wanted)? {
                 Found::File(path) => {
-                    kinds_of(&self.read(&path)?).map_err(|fault| fault.of(wanted))?;
+                    kinds_of(Contents::Wasm(&self.read(&path)?)).map_err(|fault| fault.of(wanted))?;
                     has_file = true;
                 }
                 found if choice.without.contains(wanted) && !self.replaces_bundled(&found) => {
@@ -204,7 +204,7 @@ impl Chooser<'_> {
         if let Found::Bundled(bundled) = found {
             let named = |fault: Fault| fault.of(bundled.name);
             if pin.is_some() {
-                check_pin(&sha256_of(bundled.bytes), pin).map_err(named)?;
+                check_pin(&bundled.contents.sha256(), pin).map_err(named)?;
             }
             let terms = match self.wish(bundled.name) {
                 Some(_) => self.terms(&self.catalog.load_bundled(bundled).map_err(named)?.about.manifest)?,

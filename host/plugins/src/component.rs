@@ -6,7 +6,7 @@ use crate::error::excerpt;
 use crate::instance::{Instance, exported};
 use crate::kind::{examines, kinds_of};
 use crate::runtime::Runtime;
-use crate::{Fault, Grant, Kind};
+use crate::{Contents, Fault, Grant, Kind};
 use glassbox_model::Attrs;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -53,14 +53,19 @@ pub(crate) struct Component {
 
 impl Component {
     /// `stranger` stands for the plugin until it has said its name.
-    pub fn load(runtime: Arc<Runtime>, stranger: Identity, wasm: &[u8], sha256: String) -> Result<Component, Fault> {
-        let kinds = kinds_of(wasm)?;
-        let linked = runtime.link(wasm, &sha256)?;
+    pub fn load(
+        runtime: Arc<Runtime>,
+        stranger: Identity,
+        contents: Contents,
+        sha256: String,
+    ) -> Result<Component, Fault> {
+        let kinds = kinds_of(contents)?;
+        let linked = runtime.link(contents, &sha256)?;
         let state = State::new(Arc::new(stranger), None, &runtime.limits);
         let manifest = describe(Instance::new(&runtime, &linked, state)?)?;
         Ok(Component {
-            about: About { manifest, kinds, sha256, bytes: wasm.len() as u64 },
-            examines: examines(wasm),
+            about: About { manifest, kinds, sha256, bytes: contents.size() as u64 },
+            examines: examines(contents),
             runtime,
             linked,
         })

@@ -1,8 +1,7 @@
 //! Reads from a component's exports what kinds of plugin it is, without compiling it.
 
-use crate::Fault;
+use crate::{Contents, Fault};
 use serde::{Deserialize, Serialize};
-use wasmparser::{BinaryReaderError, Chunk, Parser, Payload};
 
 pub(crate) const WIT_VERSION: &str = "0.1.0";
 /// The releases of the interface that link with ours.
@@ -55,15 +54,9 @@ impl Kind {
     }
 }
 
-pub(crate) fn kinds_of(wasm: &[u8]) -> Result<Vec<Kind>, Fault> {
-    if Parser::is_core_wasm(wasm) {
-        return Err(Fault::CoreModule);
-    }
-    if !Parser::is_component(wasm) {
-        return Err(Fault::NotWasm);
-    }
+pub(crate) fn kinds_of(contents: Contents) -> Result<Vec<Kind>, Fault> {
     let mut interfaces = Vec::new();
-    for export in export_names(wasm)? {
+    for export in contents.exports()? {
         let Some(ours) = export.strip_prefix(PACKAGE) else { continue };
         let (interface, version) = ours.split_once('@').unwrap_or((ours, "(none)"));
         if !version.starts_with(COMPATIBLE_VERSIONS) {
@@ -79,32 +72,6 @@ pub(crate) fn kinds_of(wasm: &[u8]) -> Result<Vec<Kind>, Fault> {
 }
 
 /// Whether an adapter has the interface by which its tests are examined.
-pub(crate) fn examines(wasm: &[u8]) -> bool {
-    export_names(wasm).is_ok_and(|names| names.iter().any(|name| name.starts_with(&format!("{PACKAGE}examiner@"))))
-}
-
-/// Steps over the nested modules, so that the code is not even paged in.
-fn export_names(mut rest: &[u8]) -> Result<Vec<&str>, Fault> {
-    let damaged = |error: BinaryReaderError| Fault::Damaged(error.message().to_owned());
-    let cut_short = || Fault::Damaged("the file is cut short".to_owned());
-    let mut parser = Parser::new(0);
-    let mut names = Vec::new();
-    loop {
-        let Chunk::Parsed { consumed, payload } = parser.parse(rest, true).map_err(damaged)? else {
-            return Err(cut_short());
-        };
-        rest = &rest[consumed..];
-        match payload {
-            Payload::ModuleSection { unchecked_range, .. } | Payload::ComponentSection { unchecked_range, .. } => {
-                rest = rest.get(unchecked_range.len()..).ok_or_else(cut_short)?;
-            }
-            Payload::ComponentExportSection(exports) => {
-                for export in exports {
-                    names.push(export.map_err(damaged)?.name.name);
-                }
-            }
-            Payload::End(_) => return Ok(names),
-            _ => {}
-        }
-    }
+pub(crate) fn examines(contents: Contents) -> bool {
+    contents.exports().is_ok_and(|names| names.iter().any(|name| name.starts_with(&format!("{PACKAGE}examiner@"))))
 }

@@ -38,7 +38,7 @@ impl Entry {
     /// One whose kinds cannot be read may be of any, so that loading it tells what is wrong.
     pub fn may_be(&self, kind: Kind) -> bool {
         match self {
-            Entry::Bundled { bundled, .. } => kinds_of(bundled.bytes).map_or(true, |kinds| kinds.contains(&kind)),
+            Entry::Bundled { bundled, .. } => kinds_of(bundled.contents).map_or(true, |kinds| kinds.contains(&kind)),
             Entry::Loaded(plugin) => plugin.kinds().contains(&kind),
         }
     }

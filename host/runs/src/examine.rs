@@ -113,12 +113,11 @@ impl Context {
             && let Place::Job(spec) = &only.place
         {
             let time_to_start = spec.time_to_start.min(deadline.saturating_duration_since(Instant::now()));
-            let (spec, plugins) = (JobSpec { time_to_start, ..spec.clone() }, self.plugins_of(&sealed)?);
-            let job =
-                self.start_job(only, &spec, Some(&plugins), &cancel).map_err(|loss| match Instant::now() < deadline {
-                    true => unanswered(loss),
-                    false => glassbox_examine::Error::OutOfTime.into(),
-                });
+            let spec = JobSpec { time_to_start, ..spec.clone() };
+            let job = self.start_job(only, &spec, &cancel).map_err(|loss| match Instant::now() < deadline {
+                true => unanswered(loss),
+                false => glassbox_examine::Error::OutOfTime.into(),
+            });
             return job?.ask(&sealed, replay, subject, &request.question, deadline);
         }
         let trials = Trials::of_stored(&sealed, replay, self.plugins_of(&sealed)?, confinement, &self.own_secrets());

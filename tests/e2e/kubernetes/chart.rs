@@ -2,7 +2,7 @@
 
 use super::jobs::shop;
 use super::{Namespace, WITH_GLASSBOX, feed, pod, printed, tool};
-use crate::support::{assert_hides, assert_shows, cache_dir, merged, repository};
+use crate::support::{assert_hides, assert_shows, merged, repository};
 use serde_json::{Value, json};
 use std::process::{Command, Output};
 
@@ -52,13 +52,6 @@ fn the_chart_installs_and_diagnoses_through_a_job_with_its_own_rights() {
     let project = shop();
     project.write("glassbox.toml", "[run]\nexamine_ms = 200000");
     unpack("/data/repos/app", project.program("tar").args(["-c", "."]));
-    // A debug build would take a minute to compile the plugins.
-    project.run(&[], "pytest test_pricing.py");
-    let bundled =
-        std::fs::read_dir(repository("plugins/dist")).unwrap().map(|file| std::fs::read(file.unwrap().path()));
-    let patterns = Vec::from_iter(bundled.map(|wasm| format!("*/{}-*", glassbox_plugins::sha256_of(&wasm.unwrap()))));
-    let line = format!("tar -c --ignore-failed-read {}", patterns.join(" "));
-    unpack("/data/cache", Command::new("sh").args(["-c", &line]).current_dir(cache_dir()));
 
     let run = |request: Value| -> Value {
         let request = merged(json!({"repo": "app", "waitMs": 0}), request);

@@ -1,5 +1,6 @@
 //! Using other people's plugins: installing, granting, choosing in `glassbox.toml`, and surviving them.
 
+mod bundled;
 mod fetching;
 mod installing;
 mod misbehaving;

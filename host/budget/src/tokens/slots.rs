@@ -3,7 +3,7 @@
 //! A slot is a little-endian `u32`: a token's offset among all tokens' bytes, shifted over its
 //! length. Zero is an empty slot. Tokens lie in the order of their ranks, so slots compare as ranks do.
 
-pub const SLOTS: usize = 1 << 19;
+pub const SLOTS: usize = 1 << 18;
 pub const LENGTH_BITS: u32 = 8;
 
 /// The slots in which `token` may lie, in order.

@@ -2,7 +2,7 @@
 
 use super::network::Destinations;
 use super::{LEASE, longest_life};
-use glassbox_capture::{JobSpec, POD_CACHE};
+use glassbox_capture::JobSpec;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -32,7 +32,7 @@ pub fn job(name: &str, spec: &JobSpec, destinations: &Destinations) -> Value {
         ("USER", "glassbox"),
         ("TMPDIR", "/tmp"),
         ("GLASSBOX_BASE_DIR", "/glassbox/base"),
-        ("GLASSBOX_CACHE_DIR", POD_CACHE),
+        ("GLASSBOX_CACHE_DIR", "/glassbox/cache"),
     ];
     let (millicores, memory, life) =
         ((spec.cpus * 1e3).round() as u64, u64::from(spec.memory_mb), longest_life(spec).as_secs());

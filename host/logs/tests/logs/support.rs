@@ -11,11 +11,9 @@ use std::sync::LazyLock;
 /// Obeys the lines that it is fed: `record OFFSET LENGTH ID-START ID-LENGTH`, `attrs INDEX`, `panic`.
 /// Its confidence is the length of the sample, modulo 256.
 pub const UNRULY: Bundled =
-    Bundled { name: "unruly", bytes: include_bytes!("../../../../tests/fixtures/plugins/unruly.wasm") };
-pub const TEXT_LOG: Bundled =
-    Bundled { name: "text-log", bytes: include_bytes!("../../../../plugins/dist/text-log.wasm") };
-pub const JSON_LOG: Bundled =
-    Bundled { name: "json-log", bytes: include_bytes!("../../../../plugins/dist/json-log.wasm") };
+    Bundled::of_wasm("unruly", include_bytes!("../../../../tests/fixtures/plugins/unruly.wasm"));
+pub const TEXT_LOG: Bundled = Bundled::of_wasm("text-log", include_bytes!("../../../../plugins/dist/text-log.wasm"));
+pub const JSON_LOG: Bundled = Bundled::of_wasm("json-log", include_bytes!("../../../../plugins/dist/json-log.wasm"));
 
 pub static NO_PARSER: LazyLock<Plugins> = LazyLock::new(|| plugins(&[], &[]));
 pub static PARSERS: LazyLock<Plugins> = LazyLock::new(|| plugins(&[TEXT_LOG, JSON_LOG], &[]));

@@ -29,8 +29,8 @@ fn each_loads_under_the_name_of_its_file() {
 
 #[test]
 fn none_holds_a_path_of_the_machine_that_built_it() {
-    for Bundled { name, bytes } in dist().into_iter().chain([Bundled { name: "unruly", bytes: UNRULY }]) {
-        let text = String::from_utf8_lossy(bytes);
+    for plugin in dist().into_iter().chain([Bundled::of_wasm("unruly", UNRULY)]) {
+        let (name, text) = (plugin.name, String::from_utf8_lossy(wasm_of(plugin)));
         for local in ["/registry/src/", "/lib/rustlib/src/", &format!("{}/", repository().display())] {
             // A parser of stack traces may know these folders, but not a source file in one. Rust ends those with a NUL.
             let is_in_a_path =

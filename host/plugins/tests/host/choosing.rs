@@ -10,9 +10,9 @@ const EMPTY_COMPONENT: &[u8] = b"\0asm\x0d\0\x01\0";
 fn bundled() -> Vec<Bundled> {
     let copy = |name, order| {
         let wasm = patched(&[("name=unruly", &format!("name={name}")), ("order=55", &format!("order={order}"))]);
-        Bundled { name, bytes: wasm.leak() }
+        Bundled::of_wasm(name, wasm.leak())
     };
-    vec![Bundled { name: "unruly", bytes: UNRULY }, copy("second", "09"), copy("eighth", "??")]
+    vec![Bundled::of_wasm("unruly", UNRULY), copy("second", "09"), copy("eighth", "??")]
 }
 
 /// `+X` stands for `--plugin X` and `-X` for `--without X`.
@@ -121,7 +121,7 @@ fn a_schema_cannot_make_the_host_read_a_file() {
 
 #[test]
 fn a_bundled_plugin_that_does_not_load_costs_only_itself() {
-    let bundled = vec![Bundled { name: "broken", bytes: b"" }, Bundled { name: "unruly", bytes: UNRULY }];
+    let bundled = vec![Bundled::of_wasm("broken", b""), Bundled::of_wasm("unruly", UNRULY)];
     expect![[r#"unruly plugin "broken" is not WebAssembly; give the .wasm file that its build wrote"#]]
         .assert_eq(&names(&choose(bundled, "", options()).unwrap(), Kind::ReportReader));
 }
@@ -130,7 +130,7 @@ fn a_bundled_plugin_that_does_not_load_costs_only_itself() {
 fn nothing_is_loaded_until_its_kind_is_asked_for() {
     let dir = TempDir::new().unwrap();
     let cache_dir = dir.path().join("cache");
-    let no_embedder = Bundled { name: "unruly", bytes: patched(&[("plugin/embedding", "plugin/something")]).leak() };
+    let no_embedder = Bundled::of_wasm("unruly", patched(&[("plugin/embedding", "plugin/something")]).leak());
     let options = Options { cache_dir: Some(cache_dir.clone()), ..options() };
     let plugins = choose(vec![no_embedder], "+unruly", options).unwrap();
     assert_eq!(names(&plugins, Kind::Embedder), "");
@@ -141,6 +141,6 @@ fn nothing_is_loaded_until_its_kind_is_asked_for() {
 
 #[test]
 fn one_component_may_be_of_every_kind() {
-    let plugins = choose(vec![Bundled { name: "unruly", bytes: UNRULY }], "", options()).unwrap();
+    let plugins = choose(vec![Bundled::of_wasm("unruly", UNRULY)], "", options()).unwrap();
     assert_eq!(Kind::ALL.map(|kind| names(&plugins, kind)), ["unruly"; 6]);
 }

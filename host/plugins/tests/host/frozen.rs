@@ -23,7 +23,7 @@ fn frozen(kind: Kind) -> Plugin {
 
 #[test]
 fn the_fixtures_were_not_rebuilt() {
-    let all: Vec<&[u8]> = components().iter().map(|component| component.bytes).chain([RELEASED.as_bytes()]).collect();
+    let all: Vec<&[u8]> = components().into_iter().map(wasm_of).chain([RELEASED.as_bytes()]).collect();
     assert_eq!(sha256_of(&all.concat()), "770aa40eabb4a4f39d8ae4d554a69ec6c7e08ea1be953b062b1bab5bcd4de5fb");
 }
 

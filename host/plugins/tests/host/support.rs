@@ -1,4 +1,4 @@
-use glassbox_plugins::{Bundled, Choice, Command, Error, Kind, Options, Plugin, Plugins, Roots, Run};
+use glassbox_plugins::{Bundled, Choice, Command, Contents, Error, Kind, Options, Plugin, Plugins, Roots, Run};
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -14,8 +14,13 @@ pub fn options() -> Options {
     Options { cache_dir: Some(Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugin-host")), ..Options::default() }
 }
 
+pub fn wasm_of(plugin: Bundled) -> &'static [u8] {
+    let Contents::Wasm(wasm) = plugin.contents else { panic!("{plugin:?} is packed") };
+    wasm
+}
+
 pub fn load(options: Options) -> Plugin {
-    let bundled = vec![Bundled { name: "unruly", bytes: UNRULY }];
+    let bundled = vec![Bundled::of_wasm("unruly", UNRULY)];
     let mut warnings = Vec::new();
     let plugins = Plugins::with_options(bundled, &Choice::default(), options).unwrap();
     plugins.of_kind(Kind::TestAdapter, &mut warnings).pop().unwrap_or_else(|| panic!("{warnings:?}"))

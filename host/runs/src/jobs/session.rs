@@ -7,7 +7,6 @@ use super::wire::{Receiver, Sender, Turn};
 use crate::context::Context;
 use glassbox_capture::{Confinement, JobSpec, Loss, Pod, Progress};
 use glassbox_model::cut;
-use glassbox_plugins::{Kind, Plugins};
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -31,21 +30,11 @@ pub struct Job {
 }
 
 impl Context {
-    /// Returns once the pod has its files. `plugins` are those that its task will use.
-    pub fn start_job(
-        &self,
-        only: &Confinement,
-        spec: &JobSpec,
-        plugins: Option<&Plugins>,
-        cancel: &CancellationToken,
-    ) -> Result<Job, Loss> {
+    /// Returns once the pod has its files.
+    pub fn start_job(&self, only: &Confinement, spec: &JobSpec, cancel: &CancellationToken) -> Result<Job, Loss> {
         let (end, listening) = (CancellationToken::new(), Arc::new(OnceLock::new()));
         let _end = end.clone().drop_guard();
         self.tasks.spawn(pass_on_cancel(cancel.clone(), listening.clone(), end.clone()));
-        // Compiled here, they stay in the cache for every later pod.
-        for kind in [Kind::TestAdapter, Kind::ReportReader, Kind::LogParser, Kind::TelemetryFilter] {
-            plugins.iter().for_each(|plugins| drop(plugins.of_kind(kind, &mut Vec::new())));
-        }
         let started = self.cluster.start_job(spec, &end, &self.tasks);
         let Pod { input, output, warnings, loss } = started.map_err(|loss| unless_canceled(cancel, || loss))?;
         let job = Job {
@@ -59,19 +48,16 @@ impl Context {
             cancel: cancel.clone(),
             _end,
         };
-        let sent = self.send_files(&mut job.sender.turn(), only, plugins.is_some());
+        let sent = self.send_files(&mut job.sender.turn(), only);
         sent.map_err(|error| job.explain(&error))?;
         listening.get_or_init(|| job.sender.clone());
         Ok(job)
     }
 
-    fn send_files(&self, turn: &mut Turn<'_>, only: &Confinement, has_plugins: bool) -> io::Result<()> {
+    fn send_files(&self, turn: &mut Turn<'_>, only: &Confinement) -> io::Result<()> {
         let secrets = turn.stream(|out| {
             let mut shipment = Shipment::new(out, &only.secrets);
             shipment.add_shown(&only.sandbox)?;
-            if has_plugins {
-                shipment.add_compiled_plugins(&self.catalog)?;
-            }
             shipment.finish()
         })?;
         let (repo, fence, pods) = (only.repo.clone(), only.fence(), only.pods.clone());

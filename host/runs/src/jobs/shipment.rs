@@ -2,8 +2,6 @@
 //!
 //! Invariant (no detour): links are packed as links, and a file is opened by a path that holds none.
 
-use glassbox_capture::POD_CACHE;
-use glassbox_plugins::{Catalog, sha256_of};
 use glassbox_sandbox::Sandbox;
 use glassbox_sources::Reach;
 use memchr::memmem;
@@ -52,21 +50,6 @@ impl<'a> Shipment<'a> {
                     self.add(header, path, 0, io::empty())?;
                 }
             }
-        }
-        Ok(())
-    }
-
-    /// Spares each pod the compiling. It passes over what was compiled for another processor.
-    pub fn add_compiled_plugins(&mut self, catalog: &Catalog) -> io::Result<()> {
-        let Some(cache) = glassbox_plugins::cache_dir() else { return Ok(()) };
-        let hashes = Vec::from_iter(catalog.bundled().iter().map(|plugin| sha256_of(plugin.bytes)));
-        let is_bundled =
-            |entry: &DirEntry| hashes.iter().any(|hash| entry.file_name().to_string_lossy().starts_with(hash));
-        for entry in WalkDir::new(&cache).max_depth(2).into_iter().flatten().filter(is_bundled) {
-            let (Ok(file), Ok(name)) = (File::open(entry.path()), entry.path().strip_prefix(&cache)) else { continue };
-            let mut header = Header::new_gnu();
-            header.set_metadata(&file.metadata()?);
-            self.archive.append_data(&mut header, from_root(Path::new(POD_CACHE)).join(name), file)?;
         }
         Ok(())
     }

@@ -39,7 +39,7 @@ impl Context {
         let task = Task::Run(Box::new(Planned { run, source_maps, plugin_choice, env, pods, log_files, limits }));
 
         progress.tell(SoFar { last_line: "waiting for the Job's pod to start".to_owned(), ..SoFar::default() });
-        let mut job = match self.start_job(only, spec, Some(capture.plugins()), cancel) {
+        let mut job = match self.start_job(only, spec, cancel) {
             Ok(job) => job,
             Err(loss) => return (capture.adopt(Err(loss), warnings), None),
         };
@@ -128,7 +128,7 @@ impl Runs {
                 return Err(Error::Invalid("this repository runs no Jobs".to_owned()));
             };
             let task = Task::Shell { line, timeout: timeout.min(spec.deadline) };
-            let answer = context.start_job(only, spec, None, &stop).and_then(|mut job| {
+            let answer = context.start_job(only, spec, &stop).and_then(|mut job| {
                 let answer = job.exchange(|turn| turn.message(&task), Receiver::message::<(Ending, String)>)?;
                 let (ending, mut text) = answer.map_err(|why| failed_in_pod(&why))?;
                 if ending == Ending::TimedOut && timeout > spec.deadline {

@@ -67,8 +67,8 @@ fn browser() -> Finding {
 }
 
 fn plugins(catalog: &Catalog) -> Vec<Finding> {
-    // The smallest proves that components compile and run here.
-    if let Some(smallest) = catalog.bundled().iter().min_by_key(|bundled| bundled.bytes.len())
+    // The smallest proves that components load and run here.
+    if let Some(smallest) = catalog.bundled().iter().min_by_key(|bundled| bundled.contents.size())
         && let Err(error) = catalog.about(&Found::Bundled(*smallest))
     {
         return vec![Finding::of_error("plugins", error, "check the limits on memory, and GLASSBOX_CACHE_DIR")];
