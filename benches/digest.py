@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Measures `glassbox digest` beside Drain3: speed on a large log, and peak memory at two sizes.
+"""Measures `glassbox digest` beside Drain3: speed and disk use on a large log, and peak memory at two sizes.
 
     cargo build --release && pip install drain3
-    benches/digest.py                   # a generated log, as text and as JSON lines
+    benches/digest.py                   # a generated log as text and as JSON lines, and one of random words
     benches/digest.py --repeat app.log  # a log of yours, repeated to size
 
 GLASSBOX names the binary. Its time is the whole process's, from reading the file to printing the
@@ -14,12 +14,13 @@ import importlib.util
 import json
 import os
 import random
+import string
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -27,6 +28,7 @@ MB = 1_000_000
 # Generated once and repeated; far more than any compressor's window or processor's cache holds.
 GENERATED_BYTES = 16 * MB
 DRAIN_BYTES = 5 * MB
+VOCABULARY_WORDS = 20_000
 
 # Weight, level, logger and message.
 TEMPLATES = [
@@ -79,6 +81,14 @@ def entries() -> Iterator[Entry]:
         yield Entry(stamp, level, logger, f"{chance.getrandbits(48):012x}", message)
 
 
+def dissimilar_entries() -> Iterator[Entry]:
+    """No two messages resemble each other, so a parser can reuse nothing that it learned of one."""
+    chance = random.Random(2)
+    words = ["".join(chance.choices(string.ascii_lowercase, k=chance.randint(3, 9))) for _ in range(VOCABULARY_WORDS)]
+    for entry in entries():
+        yield replace(entry, message=" ".join(chance.choices(words, k=chance.randint(6, 14))))
+
+
 def as_text(entry: Entry) -> str:
     line = f"{entry.time} {entry.level:5} [{entry.logger}] request_id={entry.request} {entry.message}"
     return f"{line}\n{STACK}" if entry.level == "ERROR" else line
@@ -90,10 +100,21 @@ def as_json(entry: Entry) -> str:
     return json.dumps(fields, separators=(",", ":"), ensure_ascii=False)
 
 
-def generate(path: Path, layout: Callable[[Entry], str]) -> Path:
+def as_bare_text(entry: Entry) -> str:
+    return f"{entry.time} {entry.level} {entry.message}"
+
+
+GENERATED = {
+    "text.log": map(as_text, entries()),
+    "json.log": map(as_json, entries()),
+    "dissimilar.log": map(as_bare_text, dissimilar_entries()),
+}
+
+
+def generate(path: Path, records: Iterator[str]) -> Path:
     with path.open("wb") as file:
-        for entry in entries():
-            file.write(f"{layout(entry)}\n".encode())
+        for record in records:
+            file.write(f"{record}\n".encode())
             if file.tell() >= GENERATED_BYTES:
                 break
     return path
@@ -114,6 +135,7 @@ class Measurement:
     seconds: float
     cpu_seconds: float
     peak_mib: float
+    stored_bytes: int
 
 
 def digest(binary: str, log: Path) -> Measurement:
@@ -123,9 +145,10 @@ def digest(binary: str, log: Path) -> Measurement:
         process = subprocess.Popen([binary, "digest", "--json", log], env=environment, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
+        stored = sum(file.stat().st_size for file in Path(base).rglob("*") if file.is_file())
     if status != 0:
         sys.exit(f"{binary} digest failed on {log}")
-    return Measurement(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Measurement(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, stored)
 
 
 def drain_rate(log: Path) -> float:
@@ -143,7 +166,6 @@ def drain_rate(log: Path) -> float:
 
 def compare(binary: str, source: Path, folder: Path, megabytes: int, rounds: int) -> str:
     log = repeat(source, folder / "measured.log", megabytes * MB // 10)
-    digest(binary, log)  # The first run compiles the plugins.
     small_peak = max(digest(binary, log).peak_mib for _ in range(rounds))
     repeat(source, log, megabytes * MB)
     runs = [digest(binary, log) for _ in range(rounds)]
@@ -151,14 +173,14 @@ def compare(binary: str, source: Path, folder: Path, megabytes: int, rounds: int
     rate, drain = megabytes / best.seconds, max(drain_rate(log) for _ in range(rounds))
     return (
         f"| {source.name} | {rate:.0f} | {drain:.1f} | {rate / drain:.1f} | {best.cpu_seconds:.2f} "
-        f"| {small_peak:.0f} | {peak:.0f} |"
+        f"| {best.stored_bytes / MB:.0f} | {small_peak:.0f} | {peak:.0f} |"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--repeat", type=Path, nargs="+", default=[], metavar="FILE", help="logs to repeat")
-    parser.add_argument("--megabytes", type=int, default=500, help="the larger size; the smaller is a tenth")
+    parser.add_argument("--megabytes", type=int, default=200, help="the larger size; the smaller is a tenth")
     parser.add_argument("--rounds", type=int, default=3, help="the best time and the worst memory count")
     options = parser.parse_args()
     binary = os.environ.get("GLASSBOX", str(Path(__file__).parent.parent / "target/release/glassbox"))
@@ -169,10 +191,10 @@ def main() -> None:
             parser.error(f"{source} is missing or empty")
 
     sizes = " | ".join(f"peak MiB at {size} MB" for size in (options.megabytes // 10, options.megabytes))
-    print(f"| Log | glassbox MB/s | Drain3 MB/s | Ratio | CPU s | {sizes} |\n{'|---' * 7}|")
+    print(f"| Log | glassbox MB/s | Drain3 MB/s | Ratio | CPU s | MB on disk | {sizes} |\n{'|---' * 8}|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        generated = (generate(folder / file, layout) for file, layout in [("text.log", as_text), ("json.log", as_json)])
+        generated = (generate(folder / file, records) for file, records in GENERATED.items())
         for source in options.repeat or generated:
             print(compare(binary, source, folder, options.megabytes, options.rounds), flush=True)
 

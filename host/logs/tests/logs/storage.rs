@@ -31,6 +31,14 @@ fn version_1_stays_readable() {
     "#]].assert_eq(&read_all(bytes).unwrap());
 }
 
+/// Its text is padded, as it ends in a flood.
+#[test]
+fn version_2_stays_readable() {
+    let records = read_all(include_bytes!("../../../../tests/fixtures/logs/version-2.gblog")).unwrap();
+    assert_eq!(records.matches("flood ").count(), 99 * 200);
+    expect![[r#"Record { line: 1, time: 1767323045000000000, time_slack: 1000000000, level: Level(17), template: 6623334481475171394, own_template: 6623334481475171394, correlation: "r-12345678", text: "2026-01-02T03:04:05Z ERROR café is closed request_id=r-12345678\n  more", attrs: None }"#]].assert_eq(records.lines().next().unwrap());
+}
+
 #[test]
 fn any_damage_is_an_error_that_says_so() {
     let log = Ingested::of(&PARSERS, "2026-01-02 03:04:05 WARN slow\n2026-01-02 03:04:06 ERROR lost\n");
@@ -85,13 +93,21 @@ fn an_error_on_the_way_stops_every_stage() {
 }
 
 #[test]
-fn a_large_log_is_compressed_only_where_that_is_cheap() {
+fn a_large_log_is_compressed_throughout() {
     let mut random = fastrand::Rng::with_seed(2);
-    let line = |_| format!("{}\n", format!("{:032x}", random.u128(..)).repeat(3));
-    let varied: String = (0..130_000).map(line).collect();
-    let content = varied.clone() + &format!("{}\n", "flood ".repeat(99)).repeat(50_000);
+    let line = |_| format!("the order {:08x} was paid by the customer {}\n", random.u32(..), random.u16(..));
+    let content: String = (0..150_000).map(line).collect();
     let log = Ingested::of(&NO_PARSER, &content);
     assert!(log.map(|record| format!("{}\n", record.text)).concat() == content);
     let size = log.files.read(FILE).unwrap().len();
-    assert!(size > varied.len() / 2 && size < content.len() / 2, "{size} bytes for {}", content.len());
+    assert!(size < content.len() / 3, "{size} bytes for {}", content.len());
+}
+
+/// It compresses further than the reader lets a frame expand.
+#[test]
+fn a_flood_of_one_line_is_read_back() {
+    let content = format!("{}\n", "flood ".repeat(99)).repeat(10_000);
+    let log = Ingested::of(&NO_PARSER, &content);
+    assert!(log.map(|record| format!("{}\n", record.text)).concat() == content);
+    assert!(log.files.read(FILE).unwrap().len() < content.len() / 200);
 }

@@ -1,6 +1,6 @@
 //! A stretch of a log's text with the table of its records. It is read without any other block.
 //!
-//! Invariant (frozen): `Table` and `Row` are version 1 of the stored format; a change needs a new version.
+//! Invariant (frozen): `Table` and `Row` are part of the stored format; a change needs a new version.
 
 use super::Record;
 use glassbox_model::{Attrs, Level, LogRecord, Timestamp};

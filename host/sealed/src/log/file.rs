@@ -7,19 +7,19 @@ use crate::{RunFile, RunFiles};
 use glassbox_model::Attrs;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Write};
+use zstd::bulk::Compressor;
 
 const MAGIC: &[u8; 6] = b"GBXLOG";
-const VERSION: u16 = 1;
+const VERSION: u16 = 2;
+const LZ4_VERSION: u16 = 1;
 const HEADER_BYTES: u64 = 8;
 const FRAME_HEADER_BYTES: usize = 12;
-/// LZ4 cannot expand further, so a larger size is damage.
+/// No frame expands further, which bounds the memory and time that a log from elsewhere can cost.
 const MAX_EXPANSION: usize = 255;
-/// Compressing a varied log costs as much as parsing it and saves little. So once a file has this
-/// size, only text that shrinks by [`CHEAP_RATIO`] is compressed: LZ4 is fastest where it saves most.
-const ALWAYS_COMPRESSED_BYTES: u64 = 4 << 20;
-const CHEAP_RATIO: usize = 6;
-/// One block in so many is compressed regardless, to see whether the text has changed.
-const PROBE_INTERVAL: u64 = 32;
+/// Starts a frame of Zstandard that a decoder skips.
+const SKIPPABLE_MAGIC: u32 = 0x184D_2A50;
+/// Faster levels do not code literals, and then a log's ids and numbers take twice the room.
+const LEVEL: i32 = 1;
 
 /// Stored as JSON: fields are only added.
 #[derive(Default, Serialize, Deserialize)]
@@ -36,9 +36,7 @@ pub struct Footer {
 pub struct Writer {
     file: Box<dyn Write + Send>,
     length: u64,
-    blocks: u64,
-    /// Whether the last text that was compressed shrank by [`CHEAP_RATIO`].
-    compresses_cheaply: bool,
+    compressor: Compressor<'static>,
     packed: Vec<u8>,
 }
 
@@ -47,42 +45,37 @@ impl Writer {
         let mut file = files.create(name)?;
         file.write_all(MAGIC)?;
         file.write_all(&VERSION.to_le_bytes())?;
-        Ok(Writer { file, length: HEADER_BYTES, blocks: 0, compresses_cheaply: true, packed: Vec::new() })
+        Ok(Writer { file, length: HEADER_BYTES, compressor: Compressor::new(LEVEL)?, packed: Vec::new() })
     }
 
     pub fn write(&mut self, block: &Block) -> io::Result<()> {
-        let compress = self.length < ALWAYS_COMPRESSED_BYTES
-            || self.compresses_cheaply
-            || self.blocks.is_multiple_of(PROBE_INTERVAL);
-        self.blocks += 1;
-        self.compresses_cheaply = self.write_frame(block.text.as_bytes(), compress)? * CHEAP_RATIO <= block.text.len();
-        self.write_frame(&postcard::to_allocvec(&block.table).map_err(io::Error::other)?, compress).map(drop)
+        self.write_frame(block.text.as_bytes())?;
+        self.write_frame(&postcard::to_allocvec(&block.table).map_err(io::Error::other)?)
     }
 
     pub fn finish(mut self, footer: &Footer) -> io::Result<()> {
         let footer_offset = self.length;
-        self.write_frame(&serde_json::to_vec(footer)?, true)?;
+        self.write_frame(&serde_json::to_vec(footer)?)?;
         self.file.write_all(&footer_offset.to_le_bytes())?;
         self.file.flush()
     }
 
-    /// Returns the length of the content as it was stored.
-    fn write_frame(&mut self, content: &[u8], compress: bool) -> io::Result<usize> {
-        let mut stored = content;
-        if compress {
-            let room = lz4_flex::block::get_maximum_output_size(content.len());
-            self.packed.resize(self.packed.len().max(room), 0);
-            let length = lz4_flex::block::compress_into(content, &mut self.packed).map_err(io::Error::other)?;
-            if length < content.len() {
-                stored = &self.packed[..length];
-            }
+    fn write_frame(&mut self, content: &[u8]) -> io::Result<()> {
+        self.packed.clear();
+        self.packed.reserve(zstd::zstd_safe::compress_bound(content.len()));
+        let length = self.compressor.compress_to_buffer(content, &mut self.packed)?;
+        // A flood of one line would expand too far, so it is padded.
+        if let Some(padding) = (content.len() / MAX_EXPANSION).checked_sub(length) {
+            self.packed.extend([SKIPPABLE_MAGIC, padding as u32].map(u32::to_le_bytes).as_flattened());
+            self.packed.resize(self.packed.len() + padding, 0);
         }
+        let stored = if self.packed.len() < content.len() { &self.packed } else { content };
         for number in [stored.len() as u32, content.len() as u32, crc32fast::hash(stored)] {
             self.file.write_all(&number.to_le_bytes())?;
         }
         self.file.write_all(stored)?;
         self.length += (FRAME_HEADER_BYTES + stored.len()) as u64;
-        Ok(stored.len())
+        Ok(())
     }
 }
 
@@ -91,22 +84,24 @@ pub struct Reader {
     place: String,
     file: Box<dyn RunFile>,
     length: u64,
+    version: u16,
     footer_offset: u64,
 }
 
 impl Reader {
     pub fn open(files: &dyn RunFiles, name: &str) -> io::Result<(Reader, Footer)> {
         let (file, place) = (files.open(name)?, format!("{}/{name}", files.location()));
-        let mut reader = Reader { place, length: file.length()?, file, footer_offset: 0 };
+        let mut reader = Reader { place, length: file.length()?, file, version: 0, footer_offset: 0 };
         let [magic @ .., low, high]: [u8; HEADER_BYTES as usize] = reader.array_at(0)?;
         if magic != *MAGIC {
             return Err(reader.damaged("it does not start like one"));
         }
         let version = u16::from_le_bytes([low, high]);
-        if version != VERSION {
+        if !(LZ4_VERSION..=VERSION).contains(&version) {
             let message = format!("{} has format {version}, from a newer glassbox; upgrade to read it", reader.place);
             return Err(io::Error::new(io::ErrorKind::Unsupported, message));
         }
+        reader.version = version;
         reader.footer_offset = u64::from_le_bytes(reader.array_at(reader.length - 8)?);
         let footer = reader.frame_at(&mut reader.footer_offset.clone())?;
         let footer = serde_json::from_slice(&footer).map_err(|_| reader.damaged("its footer is unreadable"))?;
@@ -156,7 +151,8 @@ impl Reader {
         let is_intact = crc32fast::hash(&packed) == checksum && length as usize <= packed.len() * MAX_EXPANSION;
         let content = match is_intact {
             true if packed_length == length => Some(packed),
-            true => lz4_flex::block::decompress(&packed, length as usize).ok(),
+            true if self.version == LZ4_VERSION => lz4_flex::block::decompress(&packed, length as usize).ok(),
+            true => zstd::bulk::decompress(&packed, length as usize).ok(),
             false => None,
         };
         content.filter(|content| content.len() == length as usize).ok_or_else(|| self.damaged("a checksum fails"))
