@@ -32,34 +32,79 @@ struct Cli {
     command: Command,
 }
 
+// Deferred, so that a start builds only the flags of its own command.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Run a test command and show the cause of its failure
+    ///
+    /// Exits as the command did; 124 on a timeout, 125 on an error of glassbox's own.
     Run(run::Args),
+    /// Get detail from a stored run
     Query(query::Args),
+    /// Run a failed test again to answer a question about it
+    ///
+    /// Exits with 0 when it has an answer.
     Examine(examine::Args),
+    /// List the stored runs, newest first
     Runs(runs::Args),
+    /// Show a run in the browser
     Open(open::Args),
+    /// Summarise logs, reports and traces that exist already, and store them as a run
     Digest(digest::Args),
+    /// Parse one log and print its records, with their secrets masked
     Logs(logs::Args),
+    /// Send a run to the team's service, and print the address of its page
+    ///
+    /// GLASSBOX_SERVER names the service, and GLASSBOX_TOKEN is your token. What waits in the outbox is sent too.
     Push(push::Args),
+    /// Search and keep the knowledge base of reviewed diagnoses
     Kb(kb::Args),
+    /// Approve, correct or reject the entries that wait for review
     Review(review::Args),
+    /// Save and restore a container with its volumes
     Savepoint(savepoint::Args),
+    /// Install, list and write plugins
     Plugin(plugin::Args),
+    /// Serve the tools over MCP on standard input and output
     Mcp(mcp::Args),
+    /// Have an agent's test commands run through glassbox
     Hook(hook::Args),
+    /// Write the config and store the provider's key, by prompts or from a file
     Init(init::Args),
+    /// Clone or update the configured repositories
     Sync(sync::Args),
+    /// Run the HTTP service and the workbench
     Serve(serve::Args),
+    /// Make, list and revoke the service's named tokens
+    ///
+    /// With GLASSBOX_SERVER set it asks that service, which needs an administrator's GLASSBOX_TOKEN. Otherwise it works on
+    /// this base directory's store, also while the service runs.
     Token(token::Args),
+    /// Ask the agent about a repository, with no service running
+    ///
+    /// From a pipe, each line is a message, sent when the one before it has been answered.
     Chat(chat::Args),
+    /// Print the HTTP API's OpenAPI 3.0 document
     Openapi(openapi::Args),
+    /// Check the config and what glassbox needs of this machine
     Doctor(doctor::Args),
+    /// Copy the base directory, also while the service runs
+    ///
+    /// The copy holds the config, the keys, the database, the runs' files and the agent's logs, but not the repositories.
+    /// It is a base directory itself: to restore it, put it in the old one's place and run `glassbox sync`.
     Backup(backup::Args),
+    /// Copy the base directory to PostgreSQL and the object store
+    ///
+    /// GLASSBOX_DATABASE_URL and GLASSBOX_OBJECT_STORE name them. Stop the service first. The base directory stays as it is,
+    /// and after an interruption the same command goes on where it was.
     Migrate(migrate::Args),
+    /// Print a shell's completion script
     Completions(completions::Args),
+    /// Write the man pages, for a package
     #[command(hide = true)]
     Man(man::Args),
+    /// What runs in the pod of a Job
     #[command(hide = true)]
     Job(job::Args),
 }

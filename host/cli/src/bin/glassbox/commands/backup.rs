@@ -9,10 +9,6 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
-/// Copy the base directory, also while the service runs
-///
-/// The copy holds the config, the keys, the database, the runs' files and the agent's logs, but not the repositories.
-/// It is a base directory itself: to restore it, put it in the old one's place and run `glassbox sync`.
 #[derive(clap::Args)]
 pub struct Args {
     /// The folder to make

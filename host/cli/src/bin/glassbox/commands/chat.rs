@@ -18,9 +18,6 @@ const PASTE: Duration = Duration::from_millis(30);
 const MOST_READ: u64 = 65 << 20;
 const HELP: &str = "Type while it works to steer it. Ctrl-C stops an answer, /new starts over, Ctrl-D or /quit leaves.";
 
-/// Ask the agent about a repository, with no service running
-///
-/// From a pipe, each line is a message, sent when the one before it has been answered.
 #[derive(clap::Args)]
 pub struct Args {
     /// A repository of the config [default: the only one]

@@ -2,7 +2,6 @@ use crate::output;
 use clap_complete::Shell;
 use std::path::Path;
 
-/// Print a shell's completion script
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(ignore_case = true)]

@@ -3,7 +3,6 @@ use crate::summary::{self, Occasion};
 use glassbox_runs::DigestRequest;
 use std::path::PathBuf;
 
-/// Summarise logs, reports and traces that exist already, and store them as a run
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

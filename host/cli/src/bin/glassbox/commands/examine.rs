@@ -7,18 +7,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
-/// Run a failed test again to answer a question about it
-///
-/// Exits with 0 when it has an answer.
 #[derive(clap::Args)]
-#[command(
-    verbatim_doc_comment,
-    after_help = "Questions:
+#[command(after_help = "Questions:
   probe FILE:LINE EXPR…  The values of the expressions each time that the test reaches the line
   order                  The test that pollutes this one
   flaky [N]              How many of N runs fail, and what differs when they do [default: 10]
-  base [REF]             Whether it fails there too [default: HEAD, or HEAD~1 if nothing is edited]"
-)]
+  base [REF]             Whether it fails there too [default: HEAD, or HEAD~1 if nothing is edited]")]
 pub struct Args {
     /// A run's id, the start of one, or `latest`
     #[arg(value_name = "RUN")]

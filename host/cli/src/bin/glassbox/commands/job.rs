@@ -1,4 +1,3 @@
-/// What runs in the pod of a Job
 #[derive(clap::Args)]
 pub struct Args {
     /// Only tell, by the exit code, whether this program speaks that protocol

@@ -8,7 +8,6 @@ use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-/// Parse one log and print its records, with their secrets masked
 #[derive(clap::Args)]
 pub struct Args {
     /// Print a JSON object a record: line, level, template, text

@@ -1,6 +1,5 @@
 use std::path::PathBuf;
 
-/// Write the man pages, for a package
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(value_name = "DIR")]

@@ -3,10 +3,6 @@ use glassbox_store::{Moved, RETENTION_FILE, Tally};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::path::PathBuf;
 
-/// Copy the base directory to PostgreSQL and the object store
-///
-/// GLASSBOX_DATABASE_URL and GLASSBOX_OBJECT_STORE name them. Stop the service first. The base directory stays as it is,
-/// and after an interruption the same command goes on where it was.
 #[derive(clap::Args)]
 pub struct Args {}
 

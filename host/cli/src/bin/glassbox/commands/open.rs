@@ -16,7 +16,6 @@ const SYSTEM_OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-
 /// How long the browser has to start and read the redirecting page.
 const REDIRECT_LIFETIME: Duration = Duration::from_secs(120);
 
-/// Show a run in the browser
 #[derive(clap::Args)]
 pub struct Args {
     /// A run's id, or the start of one [default: the latest run]

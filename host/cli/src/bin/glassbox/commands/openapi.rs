@@ -1,6 +1,5 @@
 use crate::output;
 
-/// Print the HTTP API's OpenAPI 3.0 document
 #[derive(clap::Args)]
 pub struct Args {
     /// As YAML instead of JSON

@@ -4,9 +4,6 @@ use glassbox_runs::{Delivery, Finished, ParcelKind, Patience, Pushed, Runs, Team
 use std::io::Write;
 use std::path::PathBuf;
 
-/// Send a run to the team's service, and print the address of its page
-///
-/// GLASSBOX_SERVER names the service, and GLASSBOX_TOKEN is your token. What waits in the outbox is sent too.
 #[derive(clap::Args)]
 pub struct Args {
     /// Its id or the start of it [default: latest]

@@ -8,7 +8,6 @@ use serde_json::Value;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-/// Get detail from a stored run
 #[derive(clap::Args)]
 pub struct Args {
     /// A run's id, the start of one, or `latest`

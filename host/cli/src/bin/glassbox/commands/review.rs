@@ -9,7 +9,6 @@ use std::path::PathBuf;
 const KEYS: &str = "[a]pprove  [e]dit  [r]eject  [d]elete  [s]kip  [b]ack  [q]uit";
 const KEYS_WITH_TIES: &str = "[a]pprove  [e]dit  [u]ntie  [r]eject  [d]elete  [s]kip  [b]ack  [q]uit";
 
-/// Approve, correct or reject the entries that wait for review
 #[derive(clap::Args)]
 pub struct Args {
     /// Only this entry, whatever its status; may repeat

@@ -14,9 +14,6 @@ use std::time::{Duration, Instant};
 const TIMED_OUT: u8 = 124;
 const REDRAW: Duration = Duration::from_millis(120);
 
-/// Run a test command and show the cause of its failure
-///
-/// Exits as the command did; 124 on a timeout, 125 on an error of glassbox's own.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

@@ -8,7 +8,6 @@ use std::path::PathBuf;
 /// More would scroll the newest out of sight.
 const ROWS_AT_A_TERMINAL: usize = 50;
 
-/// List the stored runs, newest first
 #[derive(clap::Args)]
 pub struct Args {
     /// Print an array of JSON objects

@@ -3,7 +3,6 @@ use crate::signals::Signals;
 use anyhow::Context;
 use glassbox_docker::{Docker, Savepoint};
 
-/// Save and restore a container with its volumes
 #[derive(clap::Args)]
 pub struct Args {
     /// The container, or its Compose service

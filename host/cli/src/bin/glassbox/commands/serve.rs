@@ -6,7 +6,6 @@ use glassbox_server::{Options, Server};
 use std::io::Write;
 use std::path::PathBuf;
 
-/// Run the HTTP service and the workbench
 #[derive(clap::Args)]
 pub struct Args {
     /// The address to listen on [default: $HOST, or the config's]

@@ -6,7 +6,6 @@ use serde_json::json;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// Clone or update the configured repositories
 #[derive(clap::Args)]
 pub struct Args {
     /// Only these [default: all]

@@ -7,10 +7,6 @@ use glassbox_store::{Store, Token};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
-/// Make, list and revoke the service's named tokens
-///
-/// With GLASSBOX_SERVER set it asks that service, which needs an administrator's GLASSBOX_TOKEN. Otherwise it works on
-/// this base directory's store, also while the service runs.
 #[derive(clap::Args)]
 pub struct Args {
     /// Print JSON

@@ -9,7 +9,6 @@ use glassbox_config::Home;
 use serde_json::json;
 use std::fmt::Display;
 
-/// Check the config and what glassbox needs of this machine
 #[derive(clap::Args)]
 pub struct Args {
     /// Also ask the model for a few tokens, and each remote for its branch

@@ -17,7 +17,6 @@ use std::path::PathBuf;
 /// Far more than an event whose command could be rewritten.
 const LONGEST_EVENT: u64 = 1 << 20;
 
-/// Have an agent's test commands run through glassbox
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]

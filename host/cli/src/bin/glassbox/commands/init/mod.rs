@@ -8,7 +8,6 @@ use std::path::PathBuf;
 
 const LONGEST_KEY: u64 = 64 << 10;
 
-/// Write the config and store the provider's key, by prompts or from a file
 #[derive(clap::Args)]
 pub struct Args {
     /// Take the config from this file, and ask nothing

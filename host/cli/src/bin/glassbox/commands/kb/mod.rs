@@ -9,7 +9,6 @@ use crate::options::PluginFlags;
 use glassbox_kb::Action;
 use std::path::PathBuf;
 
-/// Search and keep the knowledge base of reviewed diagnoses
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]

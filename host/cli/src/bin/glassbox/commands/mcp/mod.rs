@@ -5,7 +5,6 @@ use crate::signals::Signals;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-/// Serve the tools over MCP on standard input and output
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct Args {

@@ -11,7 +11,6 @@ mod remove;
 mod revoke;
 mod test;
 
-/// Install, list and write plugins
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
