@@ -1,6 +1,8 @@
 //! What a line looks like as a part of a stack trace, judged without its neighbours.
 
+use crate::scan::{PlainWord, find, find_pair, is};
 use glassbox_sdk::stack::{self, Syntax};
+use wide::u8x16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Cue {
@@ -74,6 +76,20 @@ const OPENINGS: &[(&str, Cue)] = &[
     ("(Background on this error", Cue::Detail),
 ];
 
+/// Whether an opening may start with these two bytes, which spares most lines the search.
+static OPENING_PAIRS: [bool; 1024] = {
+    let (mut pairs, mut rest) = ([false; 1024], OPENINGS);
+    while let [(opening, _), others @ ..] = rest {
+        pairs[pair_index([opening.as_bytes()[0], opening.as_bytes()[1]])] = true;
+        rest = others;
+    }
+    pairs
+};
+
+const fn pair_index([first, second]: [u8; 2]) -> usize {
+    (first as usize * 37 + second as usize) % 1024
+}
+
 impl Cue {
     /// `line` has no escape sequences and no prefix, but keeps its indentation.
     pub fn of(line: &[u8]) -> Cue {
@@ -85,8 +101,9 @@ impl Cue {
             indented(text, line[0] == b'\t')
         } else if text.starts_with(b"---> ") {
             Cue::Cause
-        } else if let Some(&(_, cue)) =
-            OPENINGS.iter().find(|(start, _)| start.as_bytes()[0] == first && text.starts_with(start.as_bytes()))
+        } else if text.first_chunk().is_some_and(|&pair| OPENING_PAIRS[pair_index(pair)])
+            && let Some(&(_, cue)) =
+                OPENINGS.iter().find(|(start, _)| start.as_bytes()[0] == first && text.starts_with(start.as_bytes()))
         {
             cue
         } else {
@@ -139,7 +156,7 @@ fn frame_syntax(text: &[u8]) -> Option<Syntax> {
 }
 
 fn has_ruby_label(text: &[u8]) -> bool {
-    memchr::memchr_iter(b':', text).any(|at| text[at..].starts_with(b":in "))
+    contains(text, b":in ")
 }
 
 fn is_source_position(text: &[u8]) -> bool {
@@ -154,6 +171,9 @@ fn is_source_position(text: &[u8]) -> bool {
 
 fn starts_with_exception(text: &[u8]) -> bool {
     let text = text.strip_prefix(b"Uncaught ").unwrap_or(text);
+    if PlainWord::at(text, 0).is_some() {
+        return false;
+    }
     let mut end = 0;
     loop {
         end += text[end..].iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || b"._$".contains(&byte)).count();
@@ -169,7 +189,7 @@ fn starts_with_exception(text: &[u8]) -> bool {
     }
     let has_code =
         rest.starts_with(b" [") && contains(rest, b"]: ") || rest.starts_with(b" (") && contains(rest, b"):");
-    is_exception_name(name) && (rest.is_empty() || rest[0] == b':' || has_code)
+    (rest.is_empty() || rest[0] == b':' || has_code) && is_exception_name(name)
 }
 
 /// `TypeError`, `java.io.IOException`, `requests.exceptions.ReadTimeout`.
@@ -184,18 +204,18 @@ pub fn is_exception_name(name: &[u8]) -> bool {
 /// Whether a stack trace or an indented block after this message would belong to it.
 pub fn announces_more(message: &[u8]) -> bool {
     let message = message.trim_ascii_end();
+    let may_mention = |this: u8x16, next: u8x16| {
+        let (this, next) = (this | u8x16::splat(0x20), next | u8x16::splat(0x20));
+        is(this, b'e') & (is(next, b'r') | is(next, b'x')) | (is(this, b'f') | is(this, b'p')) & is(next, b'a')
+    };
     let mentions = |at: usize| {
         let starts = |word: &[u8]| message[at..].get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word));
-        match message[at] | 0x20 {
-            b'e' => starts(b"error") || starts(b"exception"),
-            b'f' => starts(b"fail"),
-            b'p' => starts(b"panic"),
-            _ => false,
-        }
+        starts(b"error") || starts(b"exception") || starts(b"fail") || starts(b"panic")
     };
-    message.last().is_none_or(|last| b":{[(".contains(last)) || (0..message.len().min(200)).any(mentions)
+    message.last().is_none_or(|last| b":{[(".contains(last))
+        || find_pair(&message[..message.len().min(201)], may_mention, mentions).is_some()
 }
 
 fn contains(text: &[u8], part: &[u8]) -> bool {
-    memchr::memchr_iter(part[0], text).any(|at| text[at..].starts_with(part))
+    find(text, part).is_some()
 }

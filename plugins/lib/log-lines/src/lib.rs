@@ -12,6 +12,7 @@
 mod cue;
 mod lines;
 mod records;
+pub mod scan;
 
 pub use cue::{Cue, announces_more, is_exception_name};
 pub use lines::{Line, Lines};

@@ -10,6 +10,7 @@ use diagnostics::{Kind, classify, is_crash, is_shell_error};
 use glassbox_sdk::Level;
 use glassbox_sdk::level::{ERROR, FATAL, UNKNOWN, WARN};
 use log_lines::Cue;
+use log_lines::scan::{find_pair, is};
 
 /// What is known of a stream before its lines are read.
 pub struct Dialect {
@@ -98,11 +99,13 @@ pub fn dissect(line: &[u8], dialect: &Dialect, fields: &mut Fields) -> Dissectio
 
 /// A stated level stands, except that sanitizers warn of their finds, and supervisors report a crash calmly.
 fn alarm(line: &[u8], message: usize, has_level: bool) -> Option<Level> {
-    if has_level
-        && !["Sanitizer: ", "DATA RACE", "terminated by "]
-            .iter()
-            .any(|words| crate::find(line, words.as_bytes()).is_some())
-    {
+    let overrides = |at: usize| {
+        ["Sanitizer: ", "DATA RACE", "terminated by "].iter().any(|words| line[at..].starts_with(words.as_bytes()))
+    };
+    let may_override = |this, next| {
+        is(this, b'S') & is(next, b'a') | is(this, b'D') & is(next, b'A') | is(this, b't') & is(next, b'e')
+    };
+    if has_level && find_pair(line, may_override, overrides).is_none() {
         return None;
     }
     // A shell's name and line number look like a header, and a bare `Killed` can follow one.
@@ -144,10 +147,11 @@ fn find_header(line: &[u8], start: usize, cue: Cue, layout: &Layout, wrapping: O
 /// where a header ends in a bracket and so has no width to fill.
 fn cue_after(line: &[u8], header: &Header) -> Cue {
     let after = &line[header.end..];
-    match Cue::of(after.strip_prefix(b" ").unwrap_or(after)) {
+    let padded = after.strip_prefix(b" ").unwrap_or(after);
+    match Cue::of(padded) {
         cue @ (Cue::Frame | Cue::PythonFrame) => cue,
         cue @ (Cue::Indented | Cue::Caret) if line[..header.end].ends_with(b"]") && after.starts_with(b"     ") => cue,
-        _ => match Cue::of(&line[header.message..]) {
+        cue => match if padded.len() + header.message == line.len() { cue } else { Cue::of(&line[header.message..]) } {
             Cue::Source | Cue::Closer => Cue::Plain,
             cue => cue,
         },

@@ -33,6 +33,7 @@ pub use survey::{Fit, Survey};
 use dissect::Dialect;
 use endings::Ending;
 use glassbox_sdk::logs::Batch;
+use log_lines::scan::find;
 use log_lines::{Lines, Records};
 use memo::Memo;
 
@@ -137,11 +138,6 @@ fn shifted(span: Span, by: usize) -> Span {
 #[inline]
 fn run_end(text: &[u8], from: usize, test: impl Fn(u8) -> bool) -> usize {
     from + text.iter().skip(from).take_while(|&&byte| test(byte)).count()
-}
-
-/// For a short `part` that is not empty, where setting up a better search would cost more than it saves.
-fn find(text: &[u8], part: &[u8]) -> Option<usize> {
-    memchr::memchr_iter(part[0], text).find(|&at| text[at..].starts_with(part))
 }
 
 /// A key in any spelling as lower-case letters and digits: `X-Request-ID` gives `xrequestid`.

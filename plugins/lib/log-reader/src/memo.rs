@@ -17,6 +17,7 @@ const ABUNDANT_SHAPES: u64 = 2000;
 const STUBBORN_SHAPES: u64 = 8000;
 /// After a failed trial this many lines for each word of it get none, so that trials stay a small cost.
 const PAUSE_PER_WORD: u64 = 8;
+const SIGHTED_TEMPLATES: usize = 1 << 15;
 
 #[derive(Default)]
 pub struct Memo {
@@ -39,6 +40,8 @@ pub struct Memo {
     /// How many lines were read in full.
     parsed: u64,
     next_trial: u64,
+    /// Recent templates. Newer ones overwrite older ones.
+    sighted: Vec<u32>,
 }
 
 impl Memo {
@@ -157,6 +160,9 @@ impl Memo {
         }
         if self.parsed > ABUNDANT_SHAPES && is_scanned && guessed_right {
             facts.verdict.template = self.judge.clusters.root(facts.verdict.template);
+            if self.is_first_sight(facts.verdict.template) {
+                return (facts.verdict, facts.time, facts.correlation.unwrap_or(0..0));
+            }
             if let Some(shape) = loose_shape {
                 self.try_loose_shape(shape, &facts, padded, dialect);
             }
@@ -171,6 +177,13 @@ impl Memo {
             self.shapes.remember(shape, &self.edges, &facts, text);
         }
         (facts.verdict, facts.time, facts.correlation.unwrap_or(0..0))
+    }
+
+    /// Learning from a line costs a third as much as reading it, and pays only if its template recurs.
+    fn is_first_sight(&mut self, template: u64) -> bool {
+        self.sighted.resize(SIGHTED_TEMPLATES, 0);
+        let slot = &mut self.sighted[(template >> 32) as usize % SIGHTED_TEMPLATES];
+        std::mem::replace(slot, template as u32) != template as u32
     }
 
     /// Files `facts` under `shape` if the words that it lacks make no difference, or else finds one that does.

@@ -4,6 +4,9 @@ use crate::time::{self, Style};
 use crate::{Span, correlation, level, run_end};
 use glassbox_sdk::Level;
 
+/// More than the longest time stamp and the name of a stream.
+const MAX_STAMP_BYTES: usize = 49;
+
 #[derive(Default)]
 pub struct Prefix {
     /// Where the program's own line starts.
@@ -61,7 +64,9 @@ impl Prefix {
     /// `docker logs --timestamps` always prints nine decimals; a CRI file adds `stdout F`.
     fn take_runtime_stamp(&mut self, line: &[u8]) {
         let text = &line[self.end..];
-        if text.get(10) != Some(&b'T') {
+        let may_be_stamped =
+            || text.get(29) == Some(&b'Z') || crate::find(&text[..text.len().min(MAX_STAMP_BYTES)], b" std").is_some();
+        if text.get(10) != Some(&b'T') || !may_be_stamped() {
             return;
         }
         let Some((Style::Numeric(_), length)) = time::recognize(text) else { return };

@@ -6,6 +6,7 @@
 use crate::Span;
 use ansi::ESCAPE;
 use log_lines::mix;
+use log_lines::scan::{is, within};
 use wide::u8x16;
 
 /// How many readable bytes must follow a line.
@@ -197,16 +198,6 @@ pub fn word_bits(bytes: &[u8]) -> u32 {
 #[inline(always)]
 fn word_bytes(block: u8x16) -> u8x16 {
     within(block | u8x16::splat(0x20), b'a', b'z') | is(block, b'-') | is(block, b'_')
-}
-
-#[inline(always)]
-fn is(block: u8x16, byte: u8) -> u8x16 {
-    block.simd_eq(u8x16::splat(byte))
-}
-
-#[inline(always)]
-fn within(block: u8x16, low: u8, high: u8) -> u8x16 {
-    (block - u8x16::splat(low)).simd_le(u8x16::splat(high - low))
 }
 
 /// One bit for each of 64 bytes.

@@ -1,14 +1,23 @@
 //! The English that tells a value from a statement.
 
 use log_lines::mix;
+use log_lines::scan::PlainWord;
+
+static UNITS: WordSet = WordSet::new(
+    "b kb mb gb tb kib mib gib tib byte bytes ns us ms s sec secs second seconds millis milliseconds min mins \
+     minute minutes hour hours day days am pm utc gmt",
+);
+static BEFORE_NAMES: WordSet = WordSet::new("user username account customer tenant host");
+static OUTCOMES: WordSet = WordSet::new(
+    "true false yes no not ok on off up down good bad success successful successfully fail fails failure \
+     error errors warning critical fatal timeout valid invalid available unavailable unreachable healthy \
+     unhealthy hit miss found lost sent paid done complete start stop begin end open close dead died alive \
+     full empty reset broken corrupt forbidden ready busy idle stale undefined login logout in out",
+);
 
 /// Belongs to the number before it: `5 ms` and `2 seconds` are one value each.
 #[inline(always)]
 pub fn is_unit(word: &[u8]) -> bool {
-    static UNITS: WordSet = WordSet::new(
-        "b kb mb gb tb kib mib gib tib byte bytes ns us ms s sec secs second seconds millis milliseconds min mins \
-         minute minutes hour hours day days am pm utc gmt",
-    );
     UNITS.contains(word) || matches!(word, [b'A'..=b'Z', b'S' | b'D', b'T'] | b"CET" | b"CEST")
 }
 
@@ -92,8 +101,7 @@ pub fn introduces_status(word: &[u8]) -> bool {
 
 /// The word after it tends to be somebody's or something's name.
 pub fn introduces_name(word: &[u8]) -> bool {
-    static INTRODUCERS: WordSet = WordSet::new("user username account customer tenant host");
-    INTRODUCERS.contains(word)
+    BEFORE_NAMES.contains(word)
 }
 
 /// Changes how it or the word beside it is read.
@@ -105,14 +113,31 @@ pub fn is_marker(word: &[u8], after_dot: bool) -> bool {
 /// Says what happened or how it went, so that messages which differ in it are never one.
 #[inline(always)]
 pub fn is_outcome(word: &[u8]) -> bool {
-    static OUTCOMES: WordSet = WordSet::new(
-        "true false yes no not ok on off up down good bad success successful successfully fail fails failure \
-         error errors warning critical fatal timeout valid invalid available unavailable unreachable healthy \
-         unhealthy hit miss found lost sent paid done complete start stop begin end open close dead died alive \
-         full empty reset broken corrupt forbidden ready busy idle stale undefined login logout in out",
-    );
     let is_participle = word.len() > 5 && word.ends_with(b"ed") || word.len() > 6 && word.ends_with(b"ing");
     is_participle || OUTCOMES.contains(word)
+}
+
+/// Is no unit and no outcome, and introduces no name. It may say no of a word that is none of these.
+#[inline(always)]
+pub fn is_prose(PlainWord { length, halves, .. }: PlainWord) -> bool {
+    static MEANINGFUL: [u64; 64] = {
+        let (mut filter, mut index) = ([0; 64], 0);
+        while index < 64 {
+            filter[index] = UNITS.filter[index] | BEFORE_NAMES.filter[index] | OUTCOMES.filter[index];
+            index += 1;
+        }
+        filter
+    };
+    let last_three = if length < 3 { 0 } else { bytes_from(halves, length - 3) as u32 };
+    let may_be_participle = last_three >> 8 == u32::from_le_bytes(*b"ed\0\0") || last_three.to_le_bytes() == *b"ing\0";
+    !may_be_participle && !WordSet::passes(&MEANINGFUL, WordSet::key_of(length, halves))
+}
+
+/// Eight bytes of a word, from `start` on.
+#[inline(always)]
+fn bytes_from([low, high]: [u64; 2], start: usize) -> u64 {
+    let shift = 8 * (start as u32 % 8);
+    std::hint::select_unpredictable(start < 8, low >> shift | high << 1 << (63 - shift), high >> shift)
 }
 
 /// Words in any letter case, in a hash table that is built at compile time.
@@ -147,21 +172,38 @@ impl WordSet {
     fn contains(&self, word: &[u8]) -> bool {
         let key = WordSet::key(word);
         let slots = (0..=u8::MAX).map(|step| self.slots[usize::from(step.wrapping_add(key as u8))]);
-        self.filter[(key >> 14 & 63) as usize] >> (key >> 8 & 63) & 1 == 1
-            && slots.take_while(|&slot| slot != 0).any(|slot| slot == key)
+        WordSet::passes(&self.filter, key) && slots.take_while(|&slot| slot != 0).any(|slot| slot == key)
     }
 
-    /// From the length and from both ends, which is all of a word of up to 16 bytes.
+    #[inline(always)]
+    fn passes(filter: &[u64; 64], key: u64) -> bool {
+        filter[(key >> 14 & 63) as usize] >> (key >> 8 & 63) & 1 == 1
+    }
+
     #[inline(always)]
     const fn key(word: &[u8]) -> u64 {
-        const LOWER_CASE: u64 = 0x2020_2020_2020_2020;
-        let (head, tail) = match (word.first_chunk(), word.last_chunk(), word.first_chunk(), word.last_chunk(), word) {
-            (Some(head), Some(tail), ..) => (u64::from_le_bytes(*head), u64::from_le_bytes(*tail)),
-            (_, _, Some(head), Some(tail), _) => (u32::from_le_bytes(*head) as u64, u32::from_le_bytes(*tail) as u64),
-            (.., [first, .., last]) => (*first as u64 | (word[1] as u64) << 8, *last as u64),
-            (.., [only]) => (*only as u64, 0),
-            _ => (0, 0),
+        let length = word.len();
+        let halves = match (word.first_chunk(), word.last_chunk(), word.first_chunk(), word.last_chunk(), word) {
+            (Some(head), Some(tail), ..) if length <= 16 => {
+                [u64::from_le_bytes(*head), u64::from_le_bytes(*tail).unbounded_shr(8 * (16 - length as u32))]
+            }
+            (None, _, Some(head), Some(tail), _) => {
+                [u32::from_le_bytes(*head) as u64 | (u32::from_le_bytes(*tail) as u64) << (8 * (length - 4)), 0]
+            }
+            (None, .., [first, .., last]) => {
+                [*first as u64 | (word[1] as u64) << 8 | (*last as u64) << (8 * (length - 1)), 0]
+            }
+            (.., [only]) => [*only as u64, 0],
+            // No word of a set is empty, or as long.
+            _ => [0, 0],
         };
-        mix(mix(mix(0, word.len() as u64), head | LOWER_CASE), tail | LOWER_CASE)
+        WordSet::key_of(length, halves)
+    }
+
+    /// `halves` are a word's bytes, padded with zeros.
+    #[inline(always)]
+    const fn key_of(length: usize, [low, high]: [u64; 2]) -> u64 {
+        const LOWER_CASE: u64 = 0x2020_2020_2020_2020;
+        mix(mix(mix(0, length as u64), low | LOWER_CASE), high | LOWER_CASE)
     }
 }

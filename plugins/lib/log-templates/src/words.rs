@@ -1,6 +1,7 @@
 //! A message as its constant words, with one blank for each stretch of values. Punctuation is dropped.
 
 use crate::vocabulary as english;
+use log_lines::scan::PlainWord;
 use log_lines::{announces_more, is_exception_name, mix};
 use std::ops::Range;
 
@@ -54,6 +55,8 @@ impl Words {
             } else if !is_word_byte(text[at]) {
                 quote = quote.or_else(|| Some((closing_quote(text, at)?, self.list.len())));
                 at += 1;
+            } else if let Some(end) = self.add_prose(text, at, &mut previous) {
+                at = end;
             } else {
                 let end = word_end(text, at);
                 let word = trim(&text[at..end]);
@@ -79,6 +82,24 @@ impl Words {
     /// Where the message has a status or an exit code: the one number that its template depends on.
     pub fn status(&self) -> Option<Range<usize>> {
         self.status.clone()
+    }
+
+    /// What [`Words::add`] would do for a run of words that are only prose, but faster. Gives where the run ends.
+    #[inline(always)]
+    fn add_prose<'a>(&mut self, text: &'a [u8], start: usize, previous: &mut &'a [u8]) -> Option<usize> {
+        let (mut word, mut at) = (prose(text, start)?, start);
+        if text[..start].trim_ascii_end().ends_with(b"=") || english::introduces_name(previous) {
+            return None;
+        }
+        loop {
+            self.list.push(Word { hash: hash_of_plain(word), role: Role::Prose });
+            let end = at + word.length;
+            let Some(next) = (if end < text.len() { prose(text, end + 1) } else { None }) else {
+                *previous = &text[at..end];
+                return Some(end);
+            };
+            (word, at) = (next, end + 1);
+        }
     }
 
     fn add(&mut self, word: &[u8], previous: &[u8], text: &[u8], place: Range<usize>) {
@@ -142,6 +163,12 @@ impl Words {
             self.list.push(word);
         }
     }
+}
+
+#[inline(always)]
+fn prose(text: &[u8], at: usize) -> Option<PlainWord> {
+    let word = PlainWord::at(text, at)?;
+    if !word.may_be_hex && english::is_prose(word) { Some(word) } else { None }
 }
 
 /// Blanks in a row count as one, and not at all at the start.
@@ -213,6 +240,14 @@ pub fn hash(bytes: &[u8]) -> u64 {
     let (blocks, rest) = bytes.as_chunks::<8>();
     let sum = blocks.iter().fold(mix(2, bytes.len() as u64), |sum, block| mix(sum, u64::from_le_bytes(*block)));
     mix(sum, rest.iter().fold(0, |tail, &byte| tail << 8 | u64::from(byte)))
+}
+
+/// [`hash`], with no branch.
+#[inline(always)]
+fn hash_of_plain(PlainWord { length, halves: [low, high], .. }: PlainWord) -> u64 {
+    let sum = mix(2, length as u64);
+    let (sum, rest) = std::hint::select_unpredictable(length < 8, (sum, low), (mix(sum, low), high));
+    mix(sum, rest.swap_bytes().wrapping_shr(64 - 8 * (length as u32 % 8)))
 }
 
 const LOWER: u8 = 1;
@@ -288,4 +323,26 @@ fn is_host_or_file(word: &[u8], last_part: &[u8], traits: u8) -> bool {
 /// Hexadecimal that happens to lack digits: a short hash, or a group of a MAC or IPv6 address.
 fn is_hex(word: &[u8], in_address: bool) -> bool {
     (word.len() >= 6 || in_address && matches!(word.len(), 2 | 4)) && word.iter().all(u8::is_ascii_hexdigit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A tab after a word keeps it from being plain, and changes nothing else.
+    #[test]
+    fn prose_is_read_like_any_other_words() {
+        let words = "a the user ada ms 42 in not failed loading sing red face deadbeef = : ' order status eightttt \
+                     ninetyone fifteenlettersx sixteenlettersxx Name x.js";
+        let (words, mut random) = (Vec::from_iter(words.split(' ')), fastrand::Rng::with_seed(1));
+        let read = |message: String| {
+            let mut words = Words::default();
+            words.read(message.as_bytes());
+            (Vec::from_iter(words.list.iter().map(|word| (word.hash, word.role as u8))), words.status)
+        };
+        for _ in 0..3_000 {
+            let message = Vec::from_iter((0..random.usize(1..9)).map(|_| *random.choice(&words).unwrap()));
+            assert_eq!(read(message.join(" ")), read(message.join("\t") + "\t"), "{message:?}");
+        }
+    }
 }

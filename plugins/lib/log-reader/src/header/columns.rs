@@ -4,6 +4,7 @@ use crate::level::{self, Needs};
 use crate::time::{self, Style};
 use crate::{Span, run_end};
 use glassbox_sdk::Level;
+use log_lines::scan::PlainWord;
 
 pub const MAX_COLUMNS: usize = 14;
 /// After this many plain words the message has surely begun.
@@ -59,11 +60,23 @@ impl std::ops::Deref for Columns {
 }
 
 impl Columns {
-    pub fn of(line: &[u8]) -> Columns {
+    /// Stops at the second plain word in a row if `is_settled` by the columns up to there.
+    #[inline(always)]
+    pub fn of(line: &[u8], is_settled: impl Fn(&[Column]) -> bool) -> Columns {
         let mut columns = Columns { list: Default::default(), count: 0, rest: skip_separators(line, 0).0 };
-        let mut words = 0;
+        let (mut words, mut after_prose) = (0, false);
         while columns.rest < line.len() && columns.count < MAX_COLUMNS && words < MAX_WORDS {
             let at = columns.rest;
+            if let Some(span) = prose(line, at) {
+                (columns.rest, words) = (span.end + 1, words + 1);
+                columns.list[columns.count].span = span;
+                columns.count += 1;
+                if std::mem::replace(&mut after_prose, true) && is_settled(&columns) {
+                    break;
+                }
+                continue;
+            }
+            after_prose = false;
             // As in `ERROR:root:message`.
             let in_colon_list = columns.last().is_some_and(|last| last.level.is_some()) && line[at - 1] == b':';
             let mut column = read(line, at, in_colon_list);
@@ -76,6 +89,14 @@ impl Columns {
         }
         columns
     }
+}
+
+/// A plain word that is no level, before a single space and another word: the default [`Column`].
+#[inline(always)]
+fn prose(line: &[u8], at: usize) -> Option<Span> {
+    let span = at..at + PlainWord::at(line, at)?.length;
+    let word = &line[span.clone()];
+    (line.get(span.end + 1)?.is_ascii_alphanumeric() && level::of_spelling(word, word).is_none()).then_some(span)
 }
 
 fn skip_separators(line: &[u8], mut at: usize) -> (usize, bool) {
@@ -93,6 +114,7 @@ fn skip_separators(line: &[u8], mut at: usize) -> (usize, bool) {
     }
 }
 
+#[inline(never)]
 fn read(line: &[u8], at: usize, in_colon_list: bool) -> Column {
     let line = &line[..line.len().min(at + MAX_COLUMN_BYTES)];
     let column = |kind, span, level| Column { kind, span, level, ..Column::default() };

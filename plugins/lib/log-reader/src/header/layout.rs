@@ -54,7 +54,7 @@ pub struct Tally {
 
 impl Tally {
     pub fn add(&mut self, line: &[u8]) {
-        let columns = Columns::of(line);
+        let columns = Columns::of(line, |_| false);
         let time = first_time(&columns);
         let style = time.map(|(_, style)| style);
         let index = self.families.iter().position(|counts| counts.style == style).unwrap_or_else(|| {

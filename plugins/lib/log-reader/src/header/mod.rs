@@ -11,7 +11,7 @@ pub use layout::{Layout, Tally};
 use crate::level::Needs;
 use crate::time::Style;
 use crate::{Span, correlation, find};
-use columns::{Column, Columns, Kind};
+use columns::{Column, Columns, Kind, LevelWord};
 use glassbox_sdk::Level;
 use glassbox_sdk::level::{DEBUG, INFO, TRACE, WARN};
 use layout::Habits;
@@ -42,7 +42,7 @@ pub enum Wrapping {
 
 impl Header {
     pub fn of(line: &[u8], layout: &Layout, wrapping: Option<Wrapping>) -> Option<Header> {
-        let columns = Columns::of(line);
+        let columns = Columns::of(line, starts_with_time_and_level);
         let time = first_time(&columns)
             .filter(|&(index, style)| is_header_time(line, &columns, index, layout.habits(Some(style))));
         let habits = layout.habits(time.map(|(_, style)| style)).filter(|_| wrapping.is_none());
@@ -105,6 +105,7 @@ impl Header {
                     self.name = next.map(|next| next.span.clone());
                     return index + 1;
                 }
+                Kind::Word if !column.has_colon && !column.is_delimited => break,
                 Kind::Name
                     if text.contains(&b'@') && next.is_some_and(|next| next.has_colon) && self.level.is_none() =>
                 {
@@ -132,6 +133,18 @@ impl Header {
         }
         last
     }
+}
+
+/// Nothing in the message of such a line changes how its header is read.
+fn starts_with_time_and_level(columns: &[Column]) -> bool {
+    matches!(
+        columns,
+        [
+            Column { kind: Kind::Time(_), .. },
+            Column { level: Some(LevelWord { needs: Needs::AnyMark, in_capitals: true, .. }), .. },
+            ..
+        ]
+    )
 }
 
 fn first_time(columns: &[Column]) -> Option<(usize, Style)> {

@@ -15,11 +15,11 @@ pub fn read(line: &[u8], mut at: usize, fields: &mut Vec<Field>) -> bool {
         let word_end = |at: usize| run_end(line, at, |byte| byte != b' ');
         let key = at..run_end(line, at, |byte| byte.is_ascii_alphanumeric() || b"_-.@/#".contains(&byte));
         if key.is_empty() || line.get(key.end) != Some(&b'=') {
+            let Some(last) = fields.last_mut() else { return false };
             at = word_end(at);
-            match fields.last_mut() {
-                None => return false,
-                Some(last) if last.kind == Value::Bare => last.value.end = at,
-                Some(_) => fields.push(Field::new(key.start..key.start, key.start..at, Value::Bare, None)),
+            match last.kind {
+                Value::Bare => last.value.end = at,
+                _ => fields.push(Field::new(key.start..key.start, key.start..at, Value::Bare, None)),
             }
         } else if line.get(key.end + 1) == Some(&b'"') {
             let value = key.end + 2..string_end(line, key.end + 2);
