@@ -1,5 +1,5 @@
 // @ts-check
-// This process's connection to the recorder; docs/browser.md has the protocol.
+// This process's connection to the recorder; host/browser/README.md has the protocol.
 // Nothing here throws, keeps the process alive, or waits for a recorder that has stopped answering.
 "use strict";
 

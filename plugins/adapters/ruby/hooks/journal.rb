@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# Appends to a runner's journal; docs/runners.md has the format. Forked workers share their parent's file.
+# Appends to a runner's journal; plugins/lib/journal/README.md has the format. Forked workers share their parent's file.
 class Journal
   MAX_TEXT_CHARS = 256 * 1024
   PROGRESS_INTERVAL_MS = 500

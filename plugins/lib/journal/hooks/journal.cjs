@@ -1,5 +1,5 @@
 // @ts-check
-// Appends to an adapter's journal, one file per process or thread. docs/runners.md has the format.
+// Appends to an adapter's journal, one file per process or thread. plugins/lib/journal/README.md has the format.
 // Each line is on disk when the call returns, and no failure to write reaches the tests.
 "use strict";
 

@@ -1,4 +1,4 @@
-//! How hooks inside a test process report to their adapter. `docs/runners.md` has the format.
+//! How hooks inside a test process report to their adapter. `plugins/lib/journal/README.md` has the format.
 //!
 //! Hooks append JSON lines to `journal/ADAPTER/*.jsonl` in the scratch folder, and [`read`] turns
 //! them into a report. [`node::preload`] gets a hook into every Node process.

@@ -1,6 +1,6 @@
 // @ts-check
 // Tells the browser recorder and the other hooks which attempts run in this thread.
-// docs/browser.md has the recorder's protocol. Without the recorder nothing waits.
+// host/browser/README.md has the recorder's protocol. Without the recorder nothing waits.
 "use strict";
 
 // Taken now, as tests fake timers and intercept sockets.

@@ -1,4 +1,4 @@
-"""Appends to an adapter's journal, one file per process. docs/runners.md has the format.
+"""Appends to an adapter's journal, one file per process. plugins/lib/journal/README.md has the format.
 
 Each line is on disk when the call returns, and no failure to write reaches the tests.
 """

@@ -32,8 +32,9 @@ const TASK_RUNNERS: [&str; 11] = [
 /// Of `timeout`, and of a command that SIGINT or SIGTERM ended. Its test may well hang.
 pub const STOP_CODES: [i32; 3] = [124, 130, 143];
 
-/// Of a process that SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGKILL or SIGSEGV ended, as native code does at shutdown.
-const FATAL_SIGNAL_CODES: [i32; 6] = [132, 134, 135, 136, 137, 139];
+/// Of a process that SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGKILL or SIGSEGV ended, as native code does at
+/// shutdown. SIGBUS gives 135 on Linux and 138 on macOS.
+const FATAL_SIGNAL_CODES: [i32; 8] = [132, 133, 134, 135, 136, 137, 138, 139];
 
 pub struct Hooked {
     /// Of the adapter and its journal.

@@ -12,7 +12,7 @@ const NESTED_FOLDERS: [(&str, &str); 5] =
 #[rustfmt::skip]
 const PREFIXES: &[&str] = &[
     "node:", "vg_replace_", "pptr:", "<", "/usr/lib/", "/usr/local/lib/", "/usr/include/", "/usr/local/go/",
-    "library/core/", "library/std/", "library/alloc/",
+    "library/core/", "library/std/", "library/alloc/", "/opt/homebrew/", "/Library/Developer/", "/Applications/Xcode",
 ];
 #[rustfmt::skip]
 const NAMESPACES: &[&str] = &[
