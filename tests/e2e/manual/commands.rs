@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 /// Flags of other programs that the manual names without their program.
-const FOREIGN_FLAGS: [&str; 16] = [
+const FOREIGN_FLAGS: [&str; 18] = [
+    "--allowedTools",
     "--env-file",
     "--experimental-permission",
     "--no-sandbox",
@@ -25,13 +26,15 @@ const FOREIGN_FLAGS: [&str; 16] = [
     "--token",
     "--ui",
     "--user-data-dir",
+    "--wildcards",
 ];
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).unwrap()
 }
 
-static FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[\s\[|])(--?[a-z][a-z0-9-]*)(?:[ =]([a-z][a-z|-]*))?"));
+static FLAG: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:^|[\s\[|])(--?[a-z][a-zA-Z0-9-]*)(?:[ =]([a-z][a-z|-]*))?"));
 static HELP_ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ {2,6}(?:(-\w), )?(--[a-z0-9-]+)"));
 static HELP_CHOICES: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[possible\s+values:([^\]]+)"));
 static HELP_COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^  ([a-z][a-z-]*)"));
