@@ -16,13 +16,10 @@ const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suit
 for (const name of names) assert(name in suites, `no suite ${name}; there are ${Object.keys(suites).join(', ')}`);
 const work = mkdtempSync(`${tmpdir()}/glassbox-overhead-`);
 
-/** Seconds. The shell's `times` counts all the processes that were waited for, so not a server that the suite calls. */
+/** A server that the suite calls is not among its processes. */
 async function measure(command, { cwd, env }) {
-  const began = performance.now();
-  const { stdout } = await promisify(execFile)('bash', ['-c', `${command} && times`], { cwd, env, maxBuffer: 1 << 28 });
-  const wall = (performance.now() - began) / 1000;
-  const ofChildren = [...stdout.trim().split('\n').at(-1).matchAll(/(\d+)m([\d.]+)s/g)];
-  return { wall, cpu: ofChildren.reduce((sum, [, minutes, seconds]) => sum + 60 * minutes + Number(seconds), 0) };
+  const { stdout } = await promisify(execFile)('python3', [`${import.meta.dirname}/overhead/measure.py`, command], { cwd, env });
+  return JSON.parse(stdout);
 }
 
 function megabytes(folder) {
@@ -56,7 +53,7 @@ for (const name of names) {
   const suite = { cwd, ...(await suites[name](cwd)) };
   // Without its cache of bytecode, pytest is slower than it is for its users.
   const { PYTHONDONTWRITEBYTECODE: _, ...variables } = process.env;
-  suite.env = { ...variables, LC_NUMERIC: 'C', TMPDIR, GLASSBOX_BASE_DIR: `${work}/${name}/base`, ...suite.env };
+  suite.env = { ...variables, TMPDIR, GLASSBOX_BASE_DIR: `${work}/${name}/base`, ...suite.env };
   const commands = { bare: suite.command, watched: `'${glassbox}' run ${suite.flags ?? ''} -- ${suite.command}` };
   try {
     const size = await sizes(commands.watched, suite);
