@@ -122,6 +122,10 @@ impl Ledger {
     }
 
     fn release(&mut self, key: Key, why: &str) {
+        // Only so many secrets are learned in full, and those of the calls that are kept come first.
+        if self.events.is_empty() {
+            self.learn_from_held();
+        }
         let Some(exchange) = self.held.remove(&key) else { return };
         self.held_bytes -= exchange.size();
         let mut event = exchange.into_event();

@@ -11,6 +11,8 @@ use std::sync::RwLockWriteGuard;
 
 /// Bounds the memory for what requests hold. Further values count as those of log lines do.
 const MAX_CERTAIN_VALUES: usize = 2_000;
+/// Past that, passwords have this much room of their own: a fresh token in each request must not crowd them out.
+const ROOM_FOR_PASSWORDS: usize = 2_000;
 
 /// Values known to be secret.
 #[derive(Clone, Default)]
@@ -90,13 +92,14 @@ impl Secrets {
             return;
         }
         let known = &mut self.known();
-        if known.count() >= MAX_CERTAIN_VALUES {
-            return learn_candidate(known, text, &finds);
+        for find in &finds {
+            let is_password = matches!(find.origin, Origin::Password | Origin::Secret | Origin::Basic);
+            if known.count() < MAX_CERTAIN_VALUES + if is_password { ROOM_FOR_PASSWORDS } else { 0 } {
+                for_each_reading(text, find, |value, _| add(known, value));
+            } else {
+                learn_candidate(known, text, std::slice::from_ref(find));
+            }
         }
-        for find in &finds[..finds.len().min(MAX_CERTAIN_VALUES)] {
-            for_each_reading(text, find, |value, _| add(known, value));
-        }
-        learn_candidate(known, text, &finds[finds.len().min(MAX_CERTAIN_VALUES)..]);
     }
 
     /// Learns what the rules find in a log or a message, unless masking it everywhere would hide ordinary text.

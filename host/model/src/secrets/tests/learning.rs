@@ -168,3 +168,14 @@ fn a_tests_name_stays_unless_it_holds_a_real_secret() {
     assert_eq!(report.attrs, Attrs::default());
     check(&masker, "✖ rejects password: hunter22 (3ms), sent password: «hunter22»");
 }
+
+#[test]
+fn a_flood_of_tokens_leaves_room_for_a_password() {
+    let mut secrets = Secrets::default();
+    for number in 0..2_500_u64 {
+        secrets
+            .learn_from_text(&format!("Authorization: Bearer x7{:016x}", number.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+    }
+    secrets.learn_from_text(r#"{"user":"ada","password":"blue_Falcon"}"#);
+    check(&secrets.masker(), "no such login: ada / «blue_Falcon»");
+}
