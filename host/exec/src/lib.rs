@@ -26,7 +26,7 @@ pub use descriptors::raise_descriptor_limit;
 pub use lease::Lease;
 pub use output::Output;
 pub use run::{run, run_launcher};
-pub use supervisor::supervise_if_asked;
+pub use supervisor::{shell_for_a_plain_line, supervise_if_asked};
 
 /// A job should set it to a path in its scratch folder. Where orphans cannot be adopted, it shows whose a daemon is.
 pub const RUN_VARIABLE: &str = "GLASSBOX_SCRATCH";

@@ -14,6 +14,8 @@ mod sys;
 mod table;
 mod tree;
 
+pub use shell::shell_for_a_plain_line;
+
 use crate::protocol::{self, Exit, Report, SCRATCH_VARIABLE, SUPERVISOR_NAME, Start};
 use crate::{Error, scratch};
 use members::Members;

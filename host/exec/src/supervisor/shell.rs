@@ -5,8 +5,12 @@
 
 use crate::protocol::{SCRATCH_VARIABLE, Start};
 use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 
+const SH: &str = "/bin/sh";
+const BASH: &str = "/bin/bash";
 /// Built-in commands that leave the shell nothing to do at its exit. Some also exist as programs, which differ.
 const PLAIN_BUILTINS: [&str; 13] =
     ["[", "cd", "echo", "export", "false", "kill", "printf", "pwd", "test", "true", "ulimit", "umask", "unset"];
@@ -17,13 +21,25 @@ pub fn command(start: &Start) -> Command {
     let given_path = start.env.iter().rfind(|(name, _)| name == "PATH").map(|(_, value)| OsString::from(value));
     let path = given_path.or_else(|| std::env::var_os("PATH")).unwrap_or_default();
     let is_on_path = |name: &str| std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
-    let mut command = Command::new("/bin/sh");
+    let plain_line = with_exec(&start.line, is_on_path);
+    let mut command = if plain_line.is_some() { shell_for_a_plain_line(&start.env) } else { Command::new(SH) };
     command.env_remove(SCRATCH_VARIABLE);
     let own = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let exports = loader_exports(own.chain(start.env.iter().cloned()));
-    command.arg("-c").arg(exports + with_exec(&start.line, is_on_path).as_deref().unwrap_or(&start.line));
+    command.arg("-c").arg(exports + plain_line.as_deref().unwrap_or(&start.line));
     command.envs(start.env.iter().cloned());
     command
+}
+
+/// dash drops a variable such as `app.mode`, whose name no shell could set. bash passes it on, and as `sh` it reads a
+/// plain line alike. `added` are the variables that the command gets beside this process's.
+pub fn shell_for_a_plain_line(added: &[(String, String)]) -> Command {
+    let own = std::env::vars_os().map(|(name, _)| name.to_string_lossy().into_owned());
+    let mut names = own.chain(added.iter().map(|(name, _)| name.clone()));
+    let needs_bash = names.any(|name| !is_assignment(&format!("{name}="))) && Path::new(BASH).is_file();
+    let mut shell = Command::new(if needs_bash { BASH } else { SH });
+    shell.arg0(SH);
+    shell
 }
 
 /// macOS takes its loader's variables away from the system's shell, and so from a command that would have had them.

@@ -5,7 +5,6 @@ use crate::output::{self, plain};
 use glassbox_model::{SoFar, cut};
 use std::io::Write;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
 use std::time::Duration;
 
 pub const DEFAULT_PATIENCE_MS: u64 = 120_000;
@@ -38,7 +37,7 @@ impl Flags {
 /// Replaces this process with the bare command, and returns only if that fails too.
 pub fn run_bare(line: &str, obstacle: &anyhow::Error) -> anyhow::Error {
     output::warn(&format!("run without glassbox: {}", obstacle.to_string().lines().next().unwrap_or_default()));
-    Command::new("/bin/sh").args(["-c", line]).exec().into()
+    glassbox_exec::shell_for_a_plain_line(&[]).args(["-c", line]).exec().into()
 }
 
 /// A client that stops waiting would otherwise have seen nothing, where the bare command had shown its progress.
