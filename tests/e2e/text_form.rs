@@ -88,8 +88,10 @@ fn a_green_run_is_two_lines_and_the_second_leads_to_its_output() {
     let words = shlex::split(more.strip_prefix("more: glassbox ").unwrap()).unwrap();
     assert!(project.succeeds(&Vec::from_iter(words[..5].iter().map(String::as_str))).contains("in stock"), "{more}");
     project.write("test_cart.py", "import warnings\ndef test_total():\n    warnings.warn('old', DeprecationWarning)\n");
-    let ours = text(&project, &["--", "pytest"]);
-    assert!(ours.contains("with warnings in the output\nmore: ") && ours.lines().count() == 2, "{ours}");
+    for line in ["pytest", "pytest -q"] {
+        let ours = text(&project, &["--", line]);
+        assert!(ours.contains("with warnings in the output\nmore: ") && ours.lines().count() == 2, "{ours}");
+    }
 }
 
 #[test]

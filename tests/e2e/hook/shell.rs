@@ -73,6 +73,17 @@ fn what_ran_no_tests_prints_what_the_bare_command_would() {
     project.write("errors", &errors);
     let (code, text) = routed(&project, "./pytest");
     assert!(code == Some(2) && text.starts_with(&format!("FAILED: exit 2\n{errors}")), "{text}");
+    let (_, text) = routed(&project, "./pytest | tail -5");
+    assert!(text.starts_with("FAILED") && text.contains("TS2322"), "{text}");
+}
+
+#[test]
+fn a_variable_that_no_shell_could_set_reaches_the_runner() {
+    let project = project().with_env("app.mode", "x7");
+    project.write("pytest", "#!/bin/bash\nprintenv app.mode\n");
+    fs::set_permissions(project.path("pytest"), fs::Permissions::from_mode(0o755)).unwrap();
+    let (code, text) = routed(&project, "./pytest");
+    assert!(code == Some(0) && text.contains("x7"), "{text}");
 }
 
 #[test]

@@ -54,7 +54,9 @@ fn with_whole_output(diagnosis: &Diagnosis, printed: &str, occasion: &Occasion<'
     let rows = layout.sections.iter().flat_map(|section| &section.rows).filter(|row| !is_all || row.label != MORE);
     let output = printed.trim_matches('\n').lines().map(str::to_owned);
     let lines = [verdict(&diagnosis, &layout)].into_iter().chain(output).chain(rows.flat_map(labelled));
-    Some(Vec::from_iter(lines).join("\n")).filter(|text| occasion.budget.unwrap_or(budget).holds(text))
+    let text = Vec::from_iter(lines).join("\n");
+    let has_room = text.lines().count() <= occasion.lines.unwrap_or(usize::MAX);
+    (has_room && occasion.budget.unwrap_or(budget).holds(&text)).then_some(text)
 }
 
 /// None if no sparing makes it so short, as when the command printed to a file.

@@ -28,7 +28,13 @@ pub fn take_green_output(diagnosis: &mut Diagnosis) -> bool {
     let has_passed = diagnosis.status == Status::Ok && diagnosis.tests.is_some_and(|tests| tests.passed > Some(0));
     let taken = Vec::from_iter(diagnosis.clues.extract_if(.., |clue| has_passed && is_output(&clue.kind)));
     diagnosis.omitted.output += taken.iter().map(|clue| clue.count).sum::<u64>();
-    taken.iter().any(|clue| clue.level >= Level::WARN)
+    taken.iter().any(|clue| clue.level >= Level::WARN || counts_warnings(&clue.text))
+}
+
+/// As in `3 passed, 1 warning`.
+fn counts_warnings(text: &str) -> bool {
+    let words = Vec::from_iter(text.split([' ', ',', '\n']));
+    words.windows(2).any(|pair| matches!((pair[0].parse::<u32>(), pair[1]), (Ok(1..), "warning" | "warnings")))
 }
 
 /// What is left to say beside the command's whole output.
