@@ -104,3 +104,45 @@ fn of_many_node_calls_only_passing_ones_lose_their_bodies() {
 fn of_many_python_calls_only_passing_ones_lose_their_bodies() {
     check_many_calls("pytest");
 }
+
+#[test]
+#[ignore = "needs Node"]
+fn a_huge_header_costs_no_later_call() {
+    let source = "const { test } = require('node:test'), http = require('node:http');
+        test('pays', async () => {
+          const server = http.createServer({ maxHeaderSize: 1 << 23 }, (_, answer) => answer.end('ledger is locked'));
+          await new Promise((listening) => server.listen(0, '127.0.0.1', listening).unref());
+          const get = (path, headers) => new Promise((ended) =>
+            http.get({ port: server.address().port, host: '127.0.0.1', path, headers }, (it) => it.resume().on('end', ended)));
+          await get('/huge', { 'x-note': 'a b '.repeat(400_000) });
+          await get('/pay');
+          throw new Error('not paid');
+        });";
+    let project = Project::new();
+    project.write("pay.test.js", source).run(&["--no-examine"], "node --test");
+    assert_shows(&project.query(&["network_request_full", "/pay"]), &["ledger is locked"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_killed_test_shows_the_events_that_it_had_read_of_a_stream() {
+    let source = "import os, httpx, socket, threading
+def test_follows():
+    server, has_read = socket.create_server(('127.0.0.1', 0)), threading.Semaphore(0)
+    def answer():
+        client, _ = server.accept()
+        client.sendall(b'HTTP/1.1 200 OK\\r\\n\\r\\n')
+        for event in [b'the import has begun', b'quota exceeded']:
+            client.sendall(b'data: ' + event + b'\\n')
+            has_read.acquire()
+    threading.Thread(target=answer).start()
+    with httpx.stream('GET', f'http://127.0.0.1:{server.getsockname()[1]}/events', trust_env=False) as stream:
+        for line in stream.iter_lines():
+            if 'quota' in line:
+                os.kill(os.getpid(), 9)
+            has_read.release()
+";
+    let project = Project::new().with_python();
+    project.write("test_stream.py", source).run(&["--no-examine"], "pytest");
+    assert_shows(&project.query(&["network_request_full", "/events"]), &["quota exceeded"]);
+}

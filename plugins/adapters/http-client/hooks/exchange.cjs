@@ -8,6 +8,8 @@ const { ports } = require("../../../lib/runner/hooks/servers.cjs");
 const spool = require("./spool.cjs");
 
 const MAX_BODY_BYTES = 64 * 1024;
+/** Of an address, of all headers and of an error. The host takes a frame of over 1 MiB for damage. */
+const MAX_TEXT_CHARS = 64 * 1024;
 const MAX_DECOMPRESSED_BYTES = 16 * 1024 * 1024;
 /** A request is of no test in particular if more run at once. */
 const MOST_ATTEMPTS = 32;
@@ -84,7 +86,7 @@ function headerLines(headers) {
   if (Array.isArray(headers))
     for (let at = 0; at < headers.length; at += 2) lines += `${headers[at]}: ${headers[at + 1]}\n`;
   else for (const name of Object.keys(headers)) lines += `${name}: ${headers[name]}\n`;
-  return lines;
+  return lines.slice(0, MAX_TEXT_CHARS);
 }
 
 class Exchange {
@@ -132,7 +134,7 @@ class Exchange {
 
   /** @param {unknown} failure */
   fail(failure) {
-    spool.write({ id: this.id, time: now(), failure: String(failure) });
+    spool.write({ id: this.id, time: now(), failure: String(failure).slice(0, MAX_TEXT_CHARS) });
   }
 
   /** The client has lost patience, or needs no more of the body: no failure of the exchange. */
@@ -178,7 +180,7 @@ const recorder = (worker, running = attempts.all) => ({
     const keys = all.length > MOST_ATTEMPTS ? [] : all;
     for (const key of keys) callers.add(key);
     const inProcess = isInjected || (ports.size > 0 && ports.has(Number(LOCAL_PORT.exec(url)?.[1])));
-    return new Exchange({ worker, method, url, headers, attempts: keys, inProcess });
+    return new Exchange({ worker, method, url: url.slice(0, MAX_TEXT_CHARS), headers, attempts: keys, inProcess });
   },
 });
 

@@ -14,6 +14,8 @@ from glassbox_journal import Journal, now, quote
 from glassbox_spool import spool
 
 MAX_BODY_BYTES = 64 * 1024
+#: Of an address, of all headers and of an error. The host takes a frame of over 1 MiB for damage.
+MAX_TEXT_CHARS = 64 * 1024
 #: What has come of a body is written once it is this many times what has been written.
 GROWTH = 4
 TRACE_HEADER = "X-Agent-Trace-Id"
@@ -67,7 +69,8 @@ class Exchange:
         self._start = (
             f'{{"id":{self._id},"time":{self._time:.3f},"bytes":{len(sent)},"body":"sent","request":{{'
             f'"worker":{spool.pid},"attempts":[{quote(attempt) if attempt else ""}],"method":{quote(method)},'
-            f'"url":{quote(url)},"headers":{quote(headers)},"inProcess":{"true" if is_own else "false"}}}}}\n'
+            f'"url":{quote(url[:MAX_TEXT_CHARS])},"headers":{quote(headers[:MAX_TEXT_CHARS])},'
+            f'"inProcess":{"true" if is_own else "false"}}}}}\n'
         ).encode("utf-8", "replace") + sent
         # Where an app hangs in the test's own process, the test's stack tells.
         if is_in_process:
@@ -83,13 +86,14 @@ class Exchange:
             self._write(',"body":"sent"', sent)
 
     def respond(self, status: int, headers: str, body: bytes = b"") -> None:
-        self._write(f',"status":{status:d},"headers":{quote(headers)}', body[:MAX_BODY_BYTES])
+        self._write(f',"status":{status:d},"headers":{quote(headers[:MAX_TEXT_CHARS])}', body[:MAX_BODY_BYTES])
 
     def receive(self, chunk: bytes, *, is_last: bool = False) -> None:
-        """The first chunk is written at once. Later ones wait for more, or for the test's failure or end."""
+        """The first chunk, and a stream's whole lines, are written at once. Others wait for more, or the test's end."""
         self._unwritten += chunk[: MAX_BODY_BYTES - self._received - len(self._unwritten)]
         waiting = len(self._unwritten)
-        if waiting > GROWTH * self._received or (is_last and (waiting or now() - self._time >= 1)):
+        is_due = waiting > GROWTH * self._received or self._unwritten.endswith(b"\n")
+        if is_due or (is_last and (waiting or now() - self._time >= 1)):
             self.flush()
         elif waiting:
             _waiting.add(self)
@@ -98,7 +102,7 @@ class Exchange:
         # What interrupts a call from outside, such as a test's timeout, leaves it unanswered.
         if isinstance(error, Exception) and not self._has_failed:
             self._has_failed = True
-            self.flush(',"failure":' + quote(f"{type(error).__name__}: {error}".rstrip(": ")))
+            self.flush(',"failure":' + quote(f"{type(error).__name__}: {error}".rstrip(": ")[:MAX_TEXT_CHARS]))
 
     def flush(self, fields: str = "", time: float | None = None) -> None:
         body, self._unwritten = self._unwritten, b""
