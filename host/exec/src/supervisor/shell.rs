@@ -36,7 +36,7 @@ pub fn command(start: &Start) -> Command {
 pub fn shell_for_a_plain_line(added: &[(String, String)]) -> Command {
     let own = std::env::vars_os().map(|(name, _)| name.to_string_lossy().into_owned());
     let mut names = own.chain(added.iter().map(|(name, _)| name.clone()));
-    let needs_bash = names.any(|name| !is_assignment(&format!("{name}="))) && Path::new(BASH).is_file();
+    let needs_bash = names.any(|name| !is_name(&name)) && Path::new(BASH).is_file();
     let mut shell = Command::new(if needs_bash { BASH } else { SH });
     shell.arg0(SH);
     shell
@@ -44,7 +44,7 @@ pub fn shell_for_a_plain_line(added: &[(String, String)]) -> Command {
 
 /// macOS takes its loader's variables away from the system's shell, and so from a command that would have had them.
 fn loader_exports(variables: impl Iterator<Item = (String, String)>) -> String {
-    let is_of_loader = |name: &str| name.starts_with("DYLD_") && is_assignment(&format!("{name}="));
+    let is_of_loader = |name: &str| name.starts_with("DYLD_") && is_name(name);
     let kept = variables.filter(|(name, _)| is_of_loader(name));
     kept.filter_map(|(name, value)| Some(format!("export {name}={}; ", shlex::try_quote(&value).ok()?))).collect()
 }
@@ -105,10 +105,13 @@ fn first_word(text: &str) -> Option<&str> {
 }
 
 fn is_assignment(word: &str) -> bool {
-    word.split_once('=').is_some_and(|(name, _)| {
-        name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
-    })
+    word.split_once('=').is_some_and(|(name, _)| is_name(name))
+}
+
+/// Whether a shell can set a variable of this name.
+fn is_name(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
 }
 
 #[cfg(test)]
