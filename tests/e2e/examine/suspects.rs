@@ -71,6 +71,12 @@ fn a_raise_shows_its_locals() {
     assert_eq!((&suspect["line"], &suspect["why"]), (&json!(3), &json!("on the stack")));
     assert_shows(&suspect, &["mean(all=[]) raised ZeroDivisionError(", "with count=0"]);
 
+    project.write("conftest.py", "import pytest\npytest.register_assert_rewrite('mean')\n");
+    project.write("mean.py", "def mean(all):\n    count = len(all)\n    assert count > 0\n");
+    let suspect = run(&project, "pytest")["suspects"][0].take();
+    assert_shows(&suspect, &["mean(all=[]) raised AssertionError(", "with count=0"]);
+    assert_hides(&suspect, &["@py_"]);
+
     project.write("first.js", "exports.first = function (all) {\n  const [one] = all, count = all.length;\n  one.id++;\n  return count;\n};\n");
     project.write("a.test.js", "require('node:test').test('none', () => require('./first').first([]));");
     let suspect = run(&project, "node --test")["suspects"][0].take();

@@ -43,6 +43,9 @@ fn go_reports_subtests_and_panics_in_each_format() {
         let summary = check(&project, &format!("go test {flag} ./..."), counts, &expected);
         assert_shows(&summary, &["got 3, want 4", "assignment to entry in nil map"]);
     }
+    for line in ["go test -run Absent ./...", "cd cart && go test -run Absent"] {
+        check_causes(&project, line, &["no-tests"]);
+    }
 }
 
 #[test]

@@ -28,6 +28,23 @@ fn subtests_class_fixtures_and_imports_are_reported() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn a_folder_with_the_name_of_a_standard_module_is_the_projects_own() {
+    for folder in ["tests/unittest", "tests/asyncio"] {
+        let project = Project::new().with_python();
+        let test = "import unittest\nclass Cart(unittest.TestCase):\n    def test_adds(self):\n        self.fail()\n";
+        project.write(&format!("{folder}/test_cart.py"), test);
+        for runner in ["pytest", "python -m unittest discover -s"] {
+            let expected = format!("failed Cart › test_adds {folder}/test_cart.py:4");
+            check(&project, &format!("{runner} {folder}"), [0, 0], &[&expected]);
+        }
+        project.write(&format!("{folder}/test_cart.py"), "\nimport absent_module");
+        let summary = project.run(&[], &format!("python -m unittest discover -s {folder}"));
+        assert_shows(&summary["causes"], &[&format!("{folder}/test_cart.py:2")]);
+    }
+}
+
+#[test]
 #[ignore = "needs Python"]
 fn without_the_hook_the_printed_failures_are_read() {
     let expected = [

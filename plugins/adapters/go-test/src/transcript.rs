@@ -61,10 +61,12 @@ impl Transcript {
         if let Some(rest) = verdict {
             self.in_build_errors = false;
             self.packages += 1;
-            self.packages_with_tests += usize::from(!rest.contains("[no test"));
             let unbuilt = rest.ends_with(" failed]");
             self.build_failed |= unbuilt;
             let package = self.open.remove(key).unwrap_or_default();
+            // If the command names no package, the verdict lacks that note, and only the warning tells.
+            let was_warned = package.tests.is_empty() && package.printed.contains("testing: warning: no tests to run");
+            self.packages_with_tests += usize::from(!rest.contains("[no test") && !was_warned);
             self.close(package, rest.split(['\t', ' ']).next().unwrap_or(rest), line.starts_with('F') && !unbuilt);
         } else if line.starts_with("# ") && self.open.get(key).is_none_or(|package| package.tests.is_empty()) {
             self.in_build_errors = true;

@@ -175,7 +175,8 @@ def _note(call: dict[str, Any], frame: FrameType, event: str, value: Any) -> Non
     code = frame.f_code
     if event == "exception":
         if not any(value[0] is kind for kind in _CONTROL_FLOW):
-            names = [name for name in frame.f_locals if name not in ("self", "cls")]
+            # pytest's rewritten assertions keep their parts in variables such as `@py_assert1`.
+            names = [name for name in frame.f_locals if name.isidentifier() and name not in ("self", "cls")]
             pairs = [(name, describe(frame.f_locals[name])) for name in names[: len(call["arguments"]) + MOST_LOCALS]]
             call["error"] = {
                 "raised": describe(value[1]),

@@ -12,7 +12,7 @@ from typing import Any
 
 import glassbox_attempts
 import glassbox_environment
-from glassbox_failure import Failure, describe_exception
+from glassbox_failure import Failure, describe_exception, is_machinery
 from glassbox_journal import Journal, now
 from glassbox_task import task
 
@@ -182,7 +182,8 @@ class Run:
         if type(test).__name__ == "_FailedTest":
             # The message holds the whole traceback of the import.
             lines = failure.message.splitlines()
-            frames = re.findall(r'File "(?!<)((?:(?!/unittest/).)*)", line (\d+), in (.*)', failure.message)
+            printed = re.findall(r'File "(?!<)(.*)", line (\d+), in (.*)', failure.message)
+            frames = [frame for frame in printed if not is_machinery(frame[0])]
             text = "\n".join(
                 [lines[-1], *(f"    at {name} ({file}:{line})" for file, line, name in frames[::-1]), lines[0]]
             )

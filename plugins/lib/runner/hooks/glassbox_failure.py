@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+import os
 import re
 import traceback
 from collections.abc import Iterable
@@ -15,8 +16,9 @@ MAX_CODE_CHARS = 300
 
 #: A test checks that this agrees with `stack::is_library` of the SDK.
 _LIBRARY = re.compile(r"^<|/(site|dist)-packages/|/lib(64)?/python3")
-#: Frames of the runner and of these hooks, which say nothing about the test.
-_MACHINERY = re.compile(r"^<frozen |^<glassbox_|/(_pytest|pluggy|unittest|importlib|asyncio)/")
+_STDLIB = re.escape(os.path.dirname(traceback.__file__))
+#: Frames of the runner and of these hooks, which say nothing about the test. A project may have its own `asyncio/`.
+_MACHINERY = re.compile(rf"^<frozen |^<glassbox_|/(_pytest|pluggy)/|^{_STDLIB}/(unittest|importlib|asyncio)/")
 
 
 class Failure(NamedTuple):
@@ -39,8 +41,12 @@ class Failure(NamedTuple):
         return f"{self.message}\n{self.stack}".strip()
 
 
+def is_machinery(file: str) -> bool:
+    return bool(_MACHINERY.search(file))
+
+
 def is_own(file: str) -> bool:
-    return not _LIBRARY.search(file) and not _MACHINERY.search(file)
+    return not _LIBRARY.search(file) and not is_machinery(file)
 
 
 def _frames(error: BaseException) -> list[tuple[str, str, int]]:
@@ -52,7 +58,7 @@ def _shown(outermost_first: Iterable[tuple[FrameType, int]]) -> list[tuple[str, 
     frames = [
         (frame.f_code.co_name, frame.f_code.co_filename, line)
         for frame, line in outermost_first
-        if not _MACHINERY.search(frame.f_code.co_filename)
+        if not is_machinery(frame.f_code.co_filename)
     ][::-1]
     return (frames[:1] + [frame for frame in frames[1:] if is_own(frame[1])])[:MAX_FRAMES]
 
