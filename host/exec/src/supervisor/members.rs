@@ -28,13 +28,13 @@ impl Members {
 
     /// Notes the sessions that descendants have made, while their parents still show whose they are.
     pub fn note_sessions(&mut self) {
-        if let Some(mut all) = table::from_proc().or_else(table::from_ps) {
+        if let Some(mut all) = table::list() {
             self.take_from(&mut all);
         }
     }
 
     pub fn list(&mut self) -> Vec<Process> {
-        let listed = table::from_proc().or_else(table::from_ps);
+        let listed = table::list();
         self.was_blind = listed.is_none() && !self.adopts_orphans;
         let mut others = listed.unwrap_or_else(table::by_trying_ids);
         let mut members = self.take_from(&mut others);

@@ -21,7 +21,12 @@ pub struct Process {
     pub age_seconds: Option<u64>,
 }
 
-pub fn from_proc() -> Option<Vec<Process>> {
+/// None if there is neither `/proc` nor `ps`.
+pub fn list() -> Option<Vec<Process>> {
+    from_proc().or_else(from_ps)
+}
+
+fn from_proc() -> Option<Vec<Process>> {
     let entries = system::has_proc().then(|| fs::read_dir("/proc"))?.ok()?.flatten();
     let folders = entries.filter(|entry| entry.file_name().as_encoded_bytes().iter().all(u8::is_ascii_digit));
     let stats = folders.filter_map(|folder| fs::read(folder.path().join("stat")).ok());
@@ -48,7 +53,7 @@ fn parse_stat(stat: &str) -> Option<Process> {
     })
 }
 
-pub fn from_ps() -> Option<Vec<Process>> {
+fn from_ps() -> Option<Vec<Process>> {
     let id = |id: u32| Pid::from_raw(id.cast_signed());
     let process = |listed: system::Listed| {
         Some(Process {
