@@ -12,8 +12,7 @@ test('plugins show their grants, settings, timings and errors', async ({ page, g
   await page.goto(glassbox.link('/plugins'));
 
   const row = (name: string) => page.getByRole('row').filter({ has: page.getByRole('link', { name, exact: true }) });
-  // With a cold cache, every plugin is compiled first.
-  await expect(row('rank')).toContainText(/\d ms|\d s/, { timeout: 200_000 });
+  await expect(row('rank')).toContainText(/\d ms|\d s/, { timeout: 60_000 });
   await expect(row('frozen-adapter')).toContainText(/Installed.*launch.*not granted/);
   await expect(page.getByRole('table', { name: 'With errors' })).toContainText('gone');
   await audit(page, 'plugins');
