@@ -106,18 +106,40 @@ pub fn lock_folder_of(file: &Path, create: fn(&Path) -> io::Result<()>) -> io::R
     Ok(folder)
 }
 
-/// The caller holds a lock on the folder.
+/// The caller holds a lock on the folder. The umask narrows the `mode` of a new file.
 pub fn replace(path: &Path, contents: impl AsRef<[u8]>, mode: u32) -> io::Result<()> {
     // One name will do under the lock, and the next write clears what a killed one left.
     let draft = path.with_file_name(format!(".{}.new", path.file_name().unwrap_or_default().to_string_lossy()));
     let _ = fs::remove_file(&draft);
-    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&draft)?;
-    // Root must not lock the owner out. Anyone else cannot give a file away.
-    let _ = fs::metadata(path).and_then(|old| fchown(&file, Some(old.uid()), Some(old.gid())));
-    let replaced = file
-        .set_permissions(fs::Permissions::from_mode(mode))
+    let old = fs::metadata(path).ok();
+    let first_mode = if old.is_some() { 0o600 } else { mode };
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(first_mode).open(&draft)?;
+    let hand_over = |old: fs::Metadata| {
+        // Root must not lock the owner out. Anyone else cannot give a file away.
+        let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
+        file.set_permissions(fs::Permissions::from_mode(mode))
+    };
+    let replaced = old
+        .map_or(Ok(()), hand_over)
         .and_then(|()| file.write_all(contents.as_ref()))
         .and_then(|()| file.sync_all())
         .and_then(|()| fs::rename(&draft, path));
     replaced.inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+/// Not atomic, but the file keeps its other names and its ACL.
+pub fn overwrite(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let mut file = OpenOptions::new().write(true).open(path)?;
+    file.write_all(contents)?;
+    file.set_len(contents.len() as u64)?;
+    file.sync_all()
+}
+
+pub fn has_hard_links(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.nlink() > 1)
+}
+
+/// The group's bits of its mode are then the ACL's mask, which a copy would grant to the group.
+pub fn has_acl(path: &Path) -> bool {
+    rustix::fs::getxattr(path, "system.posix_acl_access", &mut [0_u8; 0]).is_ok()
 }

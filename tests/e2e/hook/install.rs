@@ -4,6 +4,7 @@ use super::{event, project, with_input};
 use crate::support::Project;
 use serde_json::{Value, json};
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 const SETTINGS: &str = ".claude/settings.json";
 const THEIRS: &str = r#"{
@@ -78,6 +79,55 @@ fn other_hooks_and_settings_stay_as_they_were_typed() {
     project.succeeds(&["hook", "uninstall", "claude-code"]);
     let left: Value = serde_json::from_slice(&fs::read(project.path(SETTINGS)).unwrap()).unwrap();
     assert_eq!(left, json!({"hooks": {"PreToolUse": [{"hooks": entries[..1]}]}}));
+}
+
+#[test]
+fn the_command_stays_as_typed_and_a_hook_that_cannot_run_is_named() {
+    let project = project().with_env("FOLDER", env!("CARGO_BIN_EXE_glassbox").trim_end_matches("/glassbox"));
+    project.succeeds(&["hook", "install", "claude", "--command", r#"UNUSED=1 "$FOLDER"/glassbox"#]);
+    assert!(call(&project, SETTINGS).1.contains("run --routed -- npm test"));
+    let output = project.write(SETTINGS, r#"{"disableAllHooks": true}"#).glassbox(&["hook", "install", "claude"]);
+    assert!(String::from_utf8(output.stderr).unwrap().contains("disableAllHooks"));
+}
+
+#[test]
+fn what_the_user_has_added_to_the_hook_or_the_note_is_not_removed() {
+    let project = project();
+    for (client, file, ours, theirs) in [
+        ("claude", SETTINGS, r#""command": ""#, "./guard.sh && "),
+        ("claude", SETTINGS, "|| true", "; ./log.sh"),
+        ("codex", "AGENTS.md", "own output.\n", "Never test against production.\n"),
+    ] {
+        project.succeeds(&["hook", "install", client, "--force"]);
+        let changed = fs::read_to_string(project.path(file)).unwrap().replacen(ours, &format!("{ours}{theirs}"), 1);
+        project.write(file, &changed).refuses(&["hook", "uninstall", client], &[file, "by hand"]);
+        assert_eq!(fs::read_to_string(project.path(file)).unwrap(), changed);
+    }
+    check_round_trip("codex", "AGENTS.md", b"Keep out of `<!-- glassbox:start -->` to `<!-- glassbox:end -->`.\n");
+}
+
+#[test]
+#[ignore = "needs Python, and a file system with ACLs"]
+fn hard_links_an_acl_and_the_umask_hold() {
+    let project = project().with_python();
+    let install = format!("umask 077; {} hook install gemini", env!("CARGO_BIN_EXE_glassbox"));
+    assert!(project.bare(&install).status.success());
+    assert_eq!(fs::metadata(project.path("GEMINI.md")).unwrap().permissions().mode() & 0o777, 0o600);
+
+    fs::hard_link(project.write("CLAUDE.md", "").path("CLAUDE.md"), project.path("AGENTS.md")).unwrap();
+    for (action, has_note) in [("install", true), ("uninstall", false)] {
+        project.succeeds(&["hook", action, "codex"]);
+        assert_eq!(fs::read_to_string(project.path("CLAUDE.md")).unwrap().contains("glassbox"), has_note);
+    }
+
+    // The owner and user 65534 may read and write, and the group nothing.
+    let acl = "0200000001000600ffffffff02000600feff000004000000ffffffff10000600ffffffff20000000ffffffff";
+    let python = |call: &str| project.bare(&format!("python -c \"import os; print({call})\"")).stdout;
+    let attribute = format!("'{SETTINGS}', 'system.posix_acl_access'");
+    project.write(SETTINGS, "{}");
+    python(&format!("os.setxattr({attribute}, bytes.fromhex('{acl}'))"));
+    project.succeeds(&["hook", "install", "claude"]);
+    assert_eq!(String::from_utf8(python(&format!("os.getxattr({attribute}).hex()"))).unwrap().trim(), acl);
 }
 
 #[test]

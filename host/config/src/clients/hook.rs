@@ -1,7 +1,7 @@
 //! Adds a command to the `hooks` of Claude Code's settings, and takes it out again.
 
 use super::json::{check_single, top_of};
-use super::{Added, Edit, Edited, PRIVATE, edit_file, saved_like};
+use super::{Added, Edit, Edited, PRIVATE, edit_file, is_linked, saved_like};
 use crate::{Result, document};
 use glassbox_model::saved_text;
 use jsonc_parser::cst::{CstArray, CstObject};
@@ -26,23 +26,32 @@ impl Hook<'_> {
         edit_file(path, PRIVATE, conflict, |bytes| Ok(self.edit(&saved_text(bytes))?.saved_like(bytes)))
     }
 
-    /// Says whether there was one. What only held it goes too.
-    pub fn remove(path: &Path, mark: &str) -> Result<bool> {
-        super::remove_from(path, |bytes| {
+    /// Whether the settings turn every hook off.
+    pub fn are_all_disabled(path: &Path) -> bool {
+        let tree = std::fs::read(path).ok().and_then(|bytes| top_of(&saved_text(&bytes), HOOKS).ok());
+        tree.is_some_and(|(_root, top)| top.to_serde_value().unwrap_or_default()["disableAllHooks"] == true)
+    }
+
+    /// Says whether there was one. What only held it goes too. It refuses a command that `is_only_ours` denies.
+    pub fn remove(path: &Path, mark: &str, is_only_ours: impl Fn(&str) -> bool) -> Result<bool> {
+        super::remove_from(path, "it has a hook that runs glassbox and something else", |bytes| {
             let (root, top) = top_of(&saved_text(bytes), HOOKS)?;
-            let (before, Some(events)) = (root.to_string(), top.object_value(HOOKS)) else { return Ok(None) };
+            let (before, Some(events)) = (root.to_string(), top.object_value(HOOKS)) else { return Ok(Edit::Needless) };
+            let lists = Vec::from_iter(events.properties().iter().filter_map(|event| event.array_value()));
+            let mut ours = lists.iter().flat_map(objects).flat_map(|group| entries(&group, mark));
+            let edit = if ours.all(|entry| is_only_ours(&command_of(&entry))) { Edit::New } else { Edit::Replacing };
             for event in events.properties() {
                 if event.array_value().is_some_and(|groups| remove_in(&groups, mark)) {
                     event.remove();
                 }
             }
             if root.to_string() == before {
-                return Ok(None);
+                return Ok(Edit::Needless);
             }
             top.get(HOOKS).filter(|_| events.properties().is_empty()).into_iter().for_each(|field| field.remove());
             let text = root.to_string();
             let is_empty = text.chars().all(|c| c.is_whitespace() || "{}".contains(c));
-            Ok(Some(if is_empty && !path.is_symlink() { Vec::new() } else { saved_like(bytes, &text) }))
+            Ok(edit(if is_empty && !is_linked(path) { Vec::new() } else { saved_like(bytes, &text) }))
         })
     }
 
@@ -94,8 +103,9 @@ fn objects(list: &CstArray) -> Vec<CstObject> {
 }
 
 fn entries(group: &CstObject, mark: &str) -> Vec<CstObject> {
-    let is_ours = |entry: &CstObject| {
-        entry.to_serde_value().unwrap_or_default()["command"].as_str().is_some_and(|command| command.contains(mark))
-    };
-    group.array_value(HOOKS).iter().flat_map(objects).filter(is_ours).collect()
+    group.array_value(HOOKS).iter().flat_map(objects).filter(|entry| command_of(entry).contains(mark)).collect()
+}
+
+fn command_of(entry: &CstObject) -> String {
+    entry.to_serde_value().unwrap_or_default()["command"].as_str().unwrap_or_default().to_owned()
 }

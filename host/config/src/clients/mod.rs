@@ -52,7 +52,7 @@ enum Edit<T = String> {
     Needless,
     /// Also of an entry that only lacked something.
     New(T),
-    /// Of an entry that started or said something else.
+    /// Of an entry that started or said something else, or of what the user has changed.
     Replacing(T),
 }
 
@@ -142,20 +142,30 @@ fn edit_file(
         (Edit::New(bytes) | Edit::Replacing(bytes), _) => bytes,
     };
     let mode = fs::metadata(&target).map_or(mode, |file| file.permissions().mode() & 0o777);
-    let saved =
-        if new.is_empty() && !path.is_symlink() { fs::remove_file(path) } else { file::replace(&target, new, mode) };
+    let saved = if new.is_empty() && !is_linked(path) {
+        fs::remove_file(path)
+    } else if file::has_hard_links(&target) || file::has_acl(&target) {
+        file::overwrite(&target, &new)
+    } else {
+        file::replace(&target, new, mode)
+    };
     saved.and_then(|()| folder.sync_all()).map_err(unwritable)?;
     Ok(Added::Now)
 }
 
-/// Says whether `remove` found anything to take out.
-fn remove_from(path: &Path, remove: impl FnOnce(&[u8]) -> Edited<Option<Vec<u8>>>) -> Result<bool> {
-    let edit = |bytes: &[u8]| Ok(remove(bytes)?.map_or(Edit::Needless, Edit::New));
-    Ok(path.try_exists().unwrap_or(true) && matches!(edit_file(path, PRIVATE, None, edit)?, Added::Now))
+fn is_linked(path: &Path) -> bool {
+    path.is_symlink() || file::has_hard_links(path)
+}
+
+/// Says whether `remove` found anything to take out. It answers `Replacing` if the user's own words would go too.
+fn remove_from(path: &Path, conflict: &str, remove: impl FnOnce(&[u8]) -> Edited<Edit<Vec<u8>>>) -> Result<bool> {
+    let conflict = Some((conflict, "take it out by hand"));
+    Ok(path.try_exists().unwrap_or(true) && matches!(edit_file(path, PRIVATE, conflict, remove)?, Added::Now))
 }
 
 fn saved_like(old: &[u8], text: &str) -> Vec<u8> {
     let bom = if old.starts_with(BOM.as_bytes()) { BOM } else { "" };
-    let line_end = if old.contains(&b'\r') { "\r\n" } else { "\n" };
+    let parts = |end: u8| old.split(|&byte| byte == end).count() - 1;
+    let line_end = if parts(b'\r') * 2 > parts(b'\n') { "\r\n" } else { "\n" };
     format!("{bom}{}", text.replace('\n', line_end)).into_bytes()
 }

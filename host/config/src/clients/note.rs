@@ -4,20 +4,23 @@
 
 use super::{Added, Edit, Edited, edit_file};
 use crate::Result;
+use glassbox_model::saved_text;
 use std::ops::Range;
 use std::path::Path;
 
 const START: &str = "<!-- glassbox:start -->";
 const END: &str = "<!-- glassbox:end -->";
+/// Enough to see whether a mark shares its line.
+const BYTES_BESIDE: usize = 64;
 
 /// With `force`, a note with other words is replaced.
 pub fn add_note(path: &Path, note: &str, force: bool) -> Result<Added> {
     let conflict = ("it has a note of glassbox's with other words", "to replace that note, add --force");
-    edit_file(path, 0o644, (!force).then_some(conflict), |bytes| {
+    edit_file(path, 0o666, (!force).then_some(conflict), |bytes| {
         let file = File::of(bytes);
         let (block, line_end) = (file.encode(&format!("{START}\n{note}\n{END}")), file.encode("\n"));
         Ok(match file.note()? {
-            Some(old) if bytes[old.clone()] == block => Edit::Needless,
+            Some(old) if file.words_of(&old) == note => Edit::Needless,
             Some(old) => Edit::Replacing([&bytes[..old.start], &block, &bytes[old.end..]].concat()),
             None if bytes.is_empty() => Edit::New([block, line_end].concat()),
             None if bytes.ends_with(&line_end) => Edit::New([bytes, &line_end, &block, &line_end].concat()),
@@ -27,15 +30,16 @@ pub fn add_note(path: &Path, note: &str, force: bool) -> Result<Added> {
     })
 }
 
-/// Says whether there was one.
-pub fn remove_note(path: &Path) -> Result<bool> {
-    super::remove_from(path, |bytes| {
+/// Says whether there was one. It refuses a note that `is_only_ours` denies.
+pub fn remove_note(path: &Path, is_only_ours: impl Fn(&str) -> bool) -> Result<bool> {
+    super::remove_from(path, "it has a note of glassbox's with other words", |bytes| {
         let file = File::of(bytes);
-        let (Some(note), line_end) = (file.note()?, file.encode("\n")) else { return Ok(None) };
+        let (Some(note), line_end) = (file.note()?, file.encode("\n")) else { return Ok(Edit::Needless) };
+        let edit = if is_only_ours(&file.words_of(&note)) { Edit::New } else { Edit::Replacing };
         let (before, after) = (&bytes[..note.start], &bytes[note.end..]);
         let without_gap = before.strip_suffix(&line_end.repeat(2)[..]);
         let rest = after.strip_prefix(&line_end[..]).unwrap_or(after);
-        Ok(Some(match without_gap {
+        Ok(edit(match without_gap {
             Some(text) if after.is_empty() => text.to_vec(),
             Some(text) => [text, &line_end, rest].concat(),
             None => [before, rest].concat(),
@@ -74,11 +78,31 @@ impl File<'_> {
         Some(start..start + wanted.len())
     }
 
+    /// Only one that has a line to itself, as a sentence may quote it.
+    fn find_mark(&self, mark: &str, from: usize) -> Option<Range<usize>> {
+        let mut all = std::iter::successors(self.find(mark, from), |found| self.find(mark, found.end));
+        all.find(|found| {
+            let before = self.decode(found.start.saturating_sub(BYTES_BESIDE)..found.start);
+            let after = self.decode(found.end..self.bytes.len().min(found.end + BYTES_BESIDE));
+            let beside = [before.rsplit('\n').next(), after.split('\n').next()];
+            beside.into_iter().flatten().all(|text| text.trim_matches([' ', '\t', '\u{feff}']).is_empty())
+        })
+    }
+
+    fn decode(&self, part: Range<usize>) -> String {
+        let byte_order_mark = if self.wide.is_some() { &self.bytes[..2] } else { &[] };
+        saved_text(&[byte_order_mark, &self.bytes[part]].concat())
+    }
+
+    fn words_of(&self, note: &Range<usize>) -> String {
+        self.decode(note.clone()).trim_start_matches(START).trim_end_matches(END).trim().to_owned()
+    }
+
     /// With its marks.
     fn note(&self) -> Edited<Option<Range<usize>>> {
-        let Some(start) = self.find(START, 0) else { return Ok(None) };
-        let next = self.find(START, start.end).map_or(usize::MAX, |next| next.start);
-        let end = self.find(END, start.end).filter(|end| end.start < next);
+        let Some(start) = self.find_mark(START, 0) else { return Ok(None) };
+        let next = self.find_mark(START, start.end).map_or(usize::MAX, |next| next.start);
+        let end = self.find_mark(END, start.end).filter(|end| end.start < next);
         Ok(Some(start.start..end.ok_or(format!("it has {START} without {END}"))?.end))
     }
 }

@@ -10,6 +10,14 @@ use std::path::PathBuf;
 
 /// Tells our entries in a settings file from others.
 const CALL: &str = "hook answer claude-code";
+/// A glassbox that is gone would be an error at every command. One without this subcommand exits with 2, which blocks.
+const FAIL_OPEN: &str = " 2>/dev/null || true";
+/// The line that starts glassbox stands between these.
+const NOTE: [&str; 2] = [
+    "Run tests through glassbox, as in `",
+    " run -- npm test`. It exits as the command does, and prints a short\n\
+     summary with the causes of failures, so it needs no `tail`. Run the bare command when you need the runner's own output.",
+];
 
 #[derive(clap::Args)]
 pub struct Target {
@@ -48,14 +56,20 @@ enum Client {
 
 pub fn install(Args { target, command, force }: &Args, base_dir: Option<PathBuf>) -> anyhow::Result<()> {
     let file = target.file()?;
-    let mut words = command.as_deref().map_or_else(|| Ok(vec![this_program(target.user)?]), words_of)?;
+    let mut glassbox = match command {
+        // A shell runs it, so it stays as typed: it may start with "$CLAUDE_PROJECT_DIR".
+        Some(line) => words_of(line).map(|_| line.trim().to_owned())?,
+        None => shlex::try_quote(&this_program(target.user)?)?.into_owned(),
+    };
     if let Some(base_dir) = base_dir {
-        words.extend(["--base-dir".to_owned(), unicode(&std::path::absolute(base_dir)?)?]);
+        glassbox += &format!(" --base-dir {}", shlex::try_quote(&unicode(&std::path::absolute(base_dir)?)?)?);
     }
-    let (place, glassbox) = (file.display(), shlex::try_join(words.iter().map(String::as_str))?);
+    let place = file.display();
     let message = if target.client == Client::ClaudeCode {
-        // A glassbox that is gone would be an error at every command. One without this subcommand exits with 2, which blocks.
-        let command = format!("{glassbox} {CALL} 2>/dev/null || true");
+        if Hook::are_all_disabled(&file) {
+            output::warn(&format!("{place} sets disableAllHooks; remove that, or the hook will not run"));
+        }
+        let command = format!("{glassbox} {CALL}{FAIL_OPEN}");
         match (Hook { command: &command, mark: CALL, events: &claude_code::EVENTS }).add(&file, *force)? {
             Added::Now => format!(
                 "{place} now runs test commands through glassbox\n  restart Claude Code; {SWITCH}=off before a command leaves it as it is"
@@ -63,7 +77,7 @@ pub fn install(Args { target, command, force }: &Args, base_dir: Option<PathBuf>
             Added::Before => format!("{place} already runs test commands through glassbox"),
         }
     } else {
-        match add_note(&file, &note(&glassbox), *force)? {
+        match add_note(&file, &NOTE.join(&glassbox), *force)? {
             Added::Now => format!(
                 "{place} now asks agents to run tests through glassbox\n  allow whole commands, such as \
                  `glassbox run -- npm test`: `glassbox run` alone can start any program"
@@ -77,8 +91,8 @@ pub fn install(Args { target, command, force }: &Args, base_dir: Option<PathBuf>
 pub fn uninstall(target: &Target) -> anyhow::Result<()> {
     let file = target.file()?;
     let (what, was_there) = match target.client {
-        Client::ClaudeCode => ("hook", Hook::remove(&file, CALL)?),
-        _ => ("note", remove_note(&file)?),
+        Client::ClaudeCode => ("hook", Hook::remove(&file, CALL, is_only_our_call)?),
+        _ => ("note", remove_note(&file, is_only_our_note)?),
     };
     let other_scope = if target.user { "a project's, leave out" } else { "that of all your projects, add" };
     Ok(output::print(&match was_there {
@@ -87,11 +101,14 @@ pub fn uninstall(target: &Target) -> anyhow::Result<()> {
     })?)
 }
 
-fn note(glassbox: &str) -> String {
-    format!(
-        "Run tests through glassbox, as in `{glassbox} run -- npm test`. It exits as the command does, and prints a short\n\
-         summary with the causes of failures, so it needs no `tail`. Run the bare command when you need the runner's own output."
-    )
+fn is_only_our_call(command: &str) -> bool {
+    command.trim_end_matches(FAIL_OPEN).strip_suffix(CALL).is_some_and(|start| !start.contains([';', '&', '|', '\n']))
+}
+
+/// An editor may have wrapped its lines anew.
+fn is_only_our_note(note: &str) -> bool {
+    let [note, start, end] = [note, NOTE[0], NOTE[1]].map(|text| Vec::from_iter(text.split_whitespace()).join(" "));
+    note.strip_prefix(&start).and_then(|rest| rest.strip_suffix(&end)).is_some_and(|program| !program.contains('`'))
 }
 
 impl Target {
