@@ -95,6 +95,40 @@ fn a_green_run_is_two_lines_and_the_second_leads_to_its_output() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn a_diff_keeps_its_columns_and_the_authors_message() {
+    let project = Project::new().with_python();
+    let test = r"self.assertEqual('top\nmid\n  b\nend\n', 'top\nmid\n    b\nend\n', 'user ' + str(17))";
+    project.write("test_a.py", format!("import unittest\nclass A(unittest.TestCase):\n    def test_a(self): {test}"));
+    for line in ["python -m unittest", "pytest"] {
+        let ours = text(&project, &["--no-examine", "--", line]);
+        let column = |part: &str| ours.lines().find_map(|line| Some(line[..line.find(part)?].chars().count())).unwrap();
+        assert!(column("-   b") == column("+     b") && ours.contains(": user 17"), "{ours}");
+    }
+}
+
+#[test]
+#[ignore = "needs Jest, Vitest and Mocha"]
+fn a_thrown_error_shows_the_fields_that_its_message_lacks() {
+    let fields = "{ code: '23505', table: 'users', detail: 'Key (email) exists', password: 'made-up-Pw-7731' }";
+    let save = format!(
+        "const fields = {fields};\nmodule.exports = () => {{\n  throw Object.assign(Error('Bad users'), fields);\n}};"
+    );
+    for (line, import) in [
+        ("node --test", "const it = require('node:test');"),
+        ("npx jest", ""),
+        ("npx vitest --globals", ""),
+        ("npx mocha a.test.js", ""),
+    ] {
+        let project = Project::new().with_node_modules("tests");
+        project.write("package.json", "{}").write("save.js", &save);
+        project.write("a.test.js", format!("{import}\nit('saves', () => require('./save')());"));
+        let ours = text(&project, &["--no-examine", "--", line]);
+        assert!(ours.contains(r#"{ code: "23505", detail: "Key (email) exists", password: "[redacted]" }"#), "{ours}");
+    }
+}
+
+#[test]
 fn a_command_that_ran_no_tests_shows_its_short_output_whole_and_masked() {
     let project = Project::new().with_env("SHOP_API_KEY", "made-up-Key-55821");
     let line = r"printf 'usage: t [-k KEY]\n\n  -k  now %s\n' $SHOP_API_KEY; echo 'no option -z' >&2; exit 64";

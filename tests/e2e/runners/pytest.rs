@@ -80,6 +80,10 @@ fn what_fails_outside_tests_is_named() {
     check_causes(&project, "pytest test_die.py", &["crash", "died after pytest's tests"]);
     project.write("test_import.py", "import absent_module");
     check_causes(&project, "pytest", &["collection-error", "test_import.py", "No module named 'absent_module'"]);
+    project.write("test_import.py", "x = max(1, 2 3)");
+    let summary = check_causes(&project, "pytest", &["SyntaxError"]);
+    let error = summary["causes"].as_array().unwrap().iter().find_map(|cause| cause["error"].as_str()).unwrap();
+    assert!(error.contains("\n    x = max(1, 2 3)\n               ^^^\n") && !error.contains("importlib"), "{error}");
     project.write("conftest.py", "raise OSError('no settings')");
     check_causes(&project, "pytest", &["load-error", "conftest.py", "OSError: no settings"]);
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+import textwrap
 import threading
 from collections.abc import Generator
 from dataclasses import dataclass, field
@@ -13,12 +14,13 @@ from typing import Any
 import glassbox_actions
 import glassbox_attempts
 import pytest
-from glassbox_failure import Failure, describe_exception, describe_running
+from glassbox_failure import Failure, describe_exception, describe_running, is_machinery, is_own
 from glassbox_journal import Journal, now, quote
 from glassbox_task import task
 
 MAX_OUTPUT_CHARS = 32 * 1024
 MAX_FAILURES = 5
+_FRAME = re.compile(r"(\S.*):\d+: in \S+$")
 #: Those that a single test needs too.
 OPTIONS = ("-c", "--config-file", "--rootdir", "-p", "-o", "--override-ini", "--import-mode", "--ds", "--timeout")
 #: pytest prints a letter for each subtest, into the output that it is capturing.
@@ -200,6 +202,22 @@ class Attempts:
         self._attempts.close()
 
 
+def _collection_error(lines: list[str]) -> str:
+    """pytest's report with the error first, and without the frames that import the test's module."""
+    errors = textwrap.dedent("\n".join(line[1:] for line in lines if line.startswith("E ")))
+    rest, has_own_frame, is_shown = [], False, True
+    for line in lines:
+        frame = _FRAME.match(line)
+        if frame:
+            has_own_frame = has_own_frame or is_own(frame[1])
+            is_shown = has_own_frame and not is_machinery(frame[1])
+        elif not line.startswith(" "):
+            is_shown = not line.startswith(("E ", "Hint: ", "Traceback:"))
+        if is_shown:
+            rest.append(line)
+    return "\n".join([errors, *rest]).strip()
+
+
 class Problems:
     """What fails outside any test. Under xdist, only the controller reports it."""
 
@@ -226,10 +244,8 @@ class Problems:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             with journal.quietly():
-                lines = report.longreprtext.splitlines()
-                errors = [line[1:].strip() for line in lines if line.startswith("E ")]
-                rest = [line for line in lines if not line.startswith(("E ", "Hint: ", "Traceback:"))]
-                journal.problem("collection-error", "\n".join(errors + rest), file=str(self._root / report.fspath))
+                text = _collection_error(report.longreprtext.splitlines())
+                journal.problem("collection-error", text, file=str(self._root / report.fspath))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, report: pytest.TestReport) -> None:

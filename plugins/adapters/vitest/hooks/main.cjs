@@ -34,6 +34,8 @@ function readable(error) {
         `    at ${method || "<anonymous>"} (${file}:${line}:${column})`,
     ) ?? `${error.stack}`.split("\n").filter((line) => /^\s+at /.test(line));
   return {
+    ...error,
+    message: undefined,
     stack: [message, ...frames].join("\n"),
     cause: readable(error.cause),
     errors: error.errors?.map?.(readable),

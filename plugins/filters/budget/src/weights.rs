@@ -75,6 +75,7 @@ pub const STACK_HEADING: f32 = 0.9;
 pub const COMPARED_VALUE: f32 = 0.95;
 /// By the number of changed lines above it.
 pub const CHANGED_LINE: Falling = Falling::new(0.94, 0.07, 0.15);
+pub const AUTHORS_MESSAGE: f32 = 0.93;
 pub const LEGEND: f32 = 0.6;
 /// Shares of a changed line's weight.
 pub const MARKER_SHARE: f32 = 0.85;

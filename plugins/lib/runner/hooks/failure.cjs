@@ -8,6 +8,8 @@ const { inspect, stripVTControlCharacters } = require("node:util");
 
 const MAX_CAUSES = 8;
 const MAX_ERRORS = 5;
+const MAX_FIELDS = 6;
+const MAX_FIELD_CHARS = 200;
 const MAX_CODE_CHARS = 300;
 const MAX_OUTPUT_CHARS = 32 * 1024;
 const FRAME = /^\s+at (?:.*:\d+:\d+\)?|.*\((?:<anonymous>|native|index \d+)\)|<anonymous>)(?: \{)?$/;
@@ -23,6 +25,10 @@ const LIBRARY = /\/node_modules\//;
 /** Frames of the runtime, of runners and of these hooks, which say nothing about the test. */
 const MACHINERY =
   /[( ]node:|\((?:<anonymous>|native|index \d+)\)$|node_modules\/(?:@?jest|@?vitest|mocha\/|expect\/|tiny|p-limit)/;
+/** Properties that repeat an error's text, or that a runtime or a runner has put on it. */
+const IDLE_FIELD = /^(?:name|message|stack|cause|errno|length|(?:name|stack)Str|diff|snippet|frame|codeFrame|VITEST_.*)$/;
+/** Vitest passes an error's methods on as text. */
+const METHOD = /^Function<.*>$/;
 
 /** @typedef {{ file: string, line: number, column: number }} Location */
 
@@ -50,13 +56,34 @@ function split(error) {
   return { head: head.trim(), frames };
 }
 
-/** @type {(error: any, seen: Set<unknown>) => string[]} */
-function causes(error, seen) {
+/**
+ * The error's own strings and numbers that its message lacks, such as a database's `detail`, as a line if there are any.
+ * @type {(error: any, head: string) => string[]}
+ */
+function fields(error, head) {
+  const properties = typeof error?.stack === "string" ? Object.getOwnPropertyDescriptors(error) : {};
+  const code = properties.code?.value;
+  const isRunners = ["actual", "expected", "matcherResult"].some((name) => name in properties);
+  if (isRunners || (typeof code === "string" && /^ERR_(?:MOCHA|TEST)_/.test(code))) return [];
+  const isNews = (/** @type {unknown} */ value) =>
+    (typeof value === "string" || typeof value === "number") &&
+    `${value}`.length <= MAX_FIELD_CHARS &&
+    !METHOD.test(`${value}`) &&
+    !head.includes(`${value}`);
+  const told = Object.entries(properties)
+    .filter(([name, { enumerable, value }]) => enumerable && !IDLE_FIELD.test(name) && isNews(value))
+    .slice(0, MAX_FIELDS)
+    .map(([name, { value }]) => `${name}: ${JSON.stringify(value)}`);
+  return told.length > 0 ? [`  { ${told.join(", ")} }`] : [];
+}
+
+/** @type {(error: any, seen: Set<unknown>, fieldsOf: typeof fields) => string[]} */
+function causes(error, seen, fieldsOf) {
   const inner = [error?.cause, ...(Array.isArray(error?.errors) ? error.errors : [])];
   return inner.flatMap((cause) => {
     if (cause === undefined || cause === null || seen.has(cause) || seen.size > MAX_CAUSES) return [];
     const { head, frames } = typeof cause === "string" ? { head: cause, frames: [] } : split(cause);
-    return [`Caused by: ${head}`, ...frames, ...causes(cause, seen.add(cause))];
+    return [`Caused by: ${head}`, ...frames, ...fieldsOf(cause, head), ...causes(cause, seen.add(cause), fieldsOf)];
   });
 }
 
@@ -88,10 +115,13 @@ function codeAt(location) {
  * @param {unknown[]} errors
  * @param {Location} [declared] stands in when no frame is the user's
  */
-function describe(errors, declared) {
+function describe(errors, declared, fieldsOf = fields) {
   const shown = errors.slice(0, MAX_ERRORS);
   const parts = shown.map(split);
-  const stack = shown.flatMap((error, index) => [...parts[index].frames, ...causes(error, new Set([error]))]);
+  const stack = shown.flatMap((error, index) => {
+    const { head, frames } = parts[index];
+    return [...frames, ...fieldsOf(error, head), ...causes(error, new Set([error]), fieldsOf)];
+  });
   const location = locate(stack) ?? declared;
   const message = [...new Set(parts.map(({ head }) => head))].join("\n\n");
   return { message, stack: stack.join("\n"), location, code: codeAt(location) };
@@ -100,9 +130,9 @@ function describe(errors, declared) {
 /** Where an error that a runner made at a declaration points. @param {unknown} error */
 const locationOf = (error) => locate(split(error).frames);
 
-/** The text of a `problem`. @param {unknown[]} errors */
+/** The text of a `problem`. The fields of such errors, as of a loader's, only repeat their message. @param {unknown[]} errors */
 function textOf(errors) {
-  const { message, stack } = describe(errors);
+  const { message, stack } = describe(errors, undefined, () => []);
   return `${message}\n${stack}`.trim();
 }
 

@@ -25,6 +25,9 @@ pub fn weigh(lines: &mut [Line<'_>]) {
     // Unchanged lines are indented past the signs.
     let column = |line: &Line<'_>| line.text.len() - unprefixed(line.text).len();
     let margin = column(&lines[last]);
+    // unittest appends the author's own message to a diff, as ` : message`.
+    let is_message = |line: &Line<'_>| column(line) == margin + 1 && unprefixed(line.text).starts_with(": ");
+    lines[last..].iter_mut().filter(|line| is_message(line)).for_each(|line| line.raise(AUTHORS_MESSAGE));
     let is_unchanged = |line: &Line<'_>| {
         let is_gap = unprefixed(line.text).starts_with("@@") || matches!(line.text.trim(), "..." | "…");
         line.weight.is_none() && (column(line) > margin || is_gap) && !line.text.contains("Expected")

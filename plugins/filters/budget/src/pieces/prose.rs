@@ -35,12 +35,15 @@ pub fn weigh(lines: &mut [Line<'_>], keywords: &Keywords) {
     let mut seen = BTreeSet::new();
     let last = lines.iter().rposition(|line| line.weight.is_none());
     let mut position: f32 = 0.0;
+    // The latest line under which a syntax error's `^^^` would still point at the right place.
+    let mut shown_whole = None;
     let mut words_said: BTreeSet<String> = ["with", "waiting", "for"].map(String::from).into();
     for (index, line) in lines.iter_mut().enumerate().filter(|(_, line)| line.weight.is_none()) {
         // Retries print the same line again with a count before it: `5 × waiting for …`.
         let said =
             line.text.split_once(" × ").map_or(line.text, |(_, said)| said).trim_start().trim_start_matches("- ");
-        let is_rule = line.text.len() >= BYTES_OF_A_RULE && !line.text.chars().any(char::is_alphanumeric);
+        let points_up = said.starts_with('^') && shown_whole == index.checked_sub(1);
+        let is_rule = !points_up && line.text.len() >= BYTES_OF_A_RULE && !line.text.chars().any(char::is_alphanumeric);
         let is_repeat = !seen.insert(said) && said.len() >= BYTES_OF_A_REPEAT;
         line.raise(0.0);
         if index > 0 && (is_rule || is_repeat) || line.text.ends_with("log:") {
@@ -64,6 +67,7 @@ pub fn weigh(lines: &mut [Line<'_>], keywords: &Keywords) {
             () => by_position,
         });
         position += 1.0;
+        shown_whole = Some(index).filter(|_| line.text.len() <= LONGEST_PIECE);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::output::plain;
 use console::{Style, style};
 use glassbox_budget::{Budget, count_tokens};
 use glassbox_diagnose::{Cause, Diagnosis, Omitted};
-use glassbox_model::Status;
+use glassbox_model::{CUT_MARK, Status};
 
 /// A shorter time is of no use for choosing a time limit.
 const NOTABLE_MS: u64 = 10_000;
@@ -118,7 +118,9 @@ fn failure(Section { notes, rows, .. }: &Section, number: Option<usize>) -> Para
     ];
     let heading = Some(Vec::from_iter(heading.into_iter().flatten()).join(" ")).filter(|line| !line.is_empty());
     let code = row(CODE).into_iter().flat_map(lines_of).map(|line| format!("{INDENT}> {line}"));
-    let error = row(ERROR).into_iter().flat_map(lines_of).map(|line| format!("{INDENT}{line}"));
+    // A cut mark hangs in the margin, so that the columns of a diff stay under each other.
+    let margin = |line: &str| if line.starts_with(CUT_MARK) && line != CUT_MARK { &INDENT[1..] } else { INDENT };
+    let error = row(ERROR).into_iter().flat_map(lines_of).map(|line| format!("{}{line}", margin(&line)));
     heading.into_iter().chain(code).chain(error).collect()
 }
 
