@@ -110,7 +110,8 @@ fn a_diff_keeps_its_columns_and_the_authors_message() {
 #[test]
 #[ignore = "needs Jest, Vitest and Mocha"]
 fn a_thrown_error_shows_the_fields_that_its_message_lacks() {
-    let fields = "{ code: '23505', table: 'users', detail: 'Key (email) exists', password: 'made-up-Pw-7731' }";
+    let fields =
+        "{ code: '23505', table: 'users', length: 212, detail: 'Key (email) exists', password: 'made-up-Pw-7731' }";
     let save = format!(
         "const fields = {fields};\nmodule.exports = () => {{\n  throw Object.assign(Error('Bad users'), fields);\n}};"
     );

@@ -26,7 +26,9 @@ const LIBRARY = /\/node_modules\//;
 const MACHINERY =
   /[( ]node:|\((?:<anonymous>|native|index \d+)\)$|node_modules\/(?:@?jest|@?vitest|mocha\/|expect\/|tiny|p-limit)/;
 /** Properties that repeat an error's text, or that a runtime or a runner has put on it. */
-const IDLE_FIELD = /^(?:name|message|stack|cause|errno|length|(?:name|stack)Str|diff|snippet|frame|codeFrame|VITEST_.*)$/;
+const IDLE_FIELD = /^(?:name|message|stack|cause|(?:name|stack)Str|diff|snippet|frame|codeFrame|VITEST_.*)$/;
+/** Other numbers are mostly offsets and sizes, which would make failures of one cause look different. */
+const TELLING_NUMBER = /(?:status|code|id)$/i;
 /** Vitest passes an error's methods on as text. */
 const METHOD = /^Function<.*>$/;
 
@@ -65,13 +67,14 @@ function fields(error, head) {
   const code = properties.code?.value;
   const isRunners = ["actual", "expected", "matcherResult"].some((name) => name in properties);
   if (isRunners || (typeof code === "string" && /^ERR_(?:MOCHA|TEST)_/.test(code))) return [];
-  const isNews = (/** @type {unknown} */ value) =>
-    (typeof value === "string" || typeof value === "number") &&
+  /** @type {(name: string, value: unknown) => boolean} */
+  const isNews = (name, value) =>
+    (typeof value === "string" || (typeof value === "number" && TELLING_NUMBER.test(name))) &&
     `${value}`.length <= MAX_FIELD_CHARS &&
     !METHOD.test(`${value}`) &&
     !head.includes(`${value}`);
   const told = Object.entries(properties)
-    .filter(([name, { enumerable, value }]) => enumerable && !IDLE_FIELD.test(name) && isNews(value))
+    .filter(([name, { enumerable, value }]) => enumerable && !IDLE_FIELD.test(name) && isNews(name, value))
     .slice(0, MAX_FIELDS)
     .map(([name, { value }]) => `${name}: ${JSON.stringify(value)}`);
   return told.length > 0 ? [`  { ${told.join(", ")} }`] : [];
