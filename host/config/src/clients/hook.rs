@@ -1,8 +1,8 @@
 //! Adds a command to the `hooks` of Claude Code's settings, and takes it out again.
 
 use super::json::{check_single, top_of};
-use super::{Added, Edit, Edited, PRIVATE, edit_file, is_linked, saved_like};
-use crate::{Result, document};
+use super::{Added, Edit, Edited, MAX_BYTES, PRIVATE, edit_file, is_linked, saved_like};
+use crate::{Result, document, file};
 use glassbox_model::saved_text;
 use jsonc_parser::cst::{CstArray, CstObject};
 use serde_json::json;
@@ -28,7 +28,8 @@ impl Hook<'_> {
 
     /// Whether the settings turn every hook off.
     pub fn are_all_disabled(path: &Path) -> bool {
-        let tree = std::fs::read(path).ok().and_then(|bytes| top_of(&saved_text(&bytes), HOOKS).ok());
+        let bytes = file::read_bytes(path, MAX_BYTES).ok().flatten();
+        let tree = bytes.and_then(|bytes| top_of(&saved_text(&bytes), HOOKS).ok());
         tree.is_some_and(|(_root, top)| top.to_serde_value().unwrap_or_default()["disableAllHooks"] == true)
     }
 
